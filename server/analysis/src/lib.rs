@@ -1,0 +1,1 @@
+//! Facts about storage, address spaces, access costs and hazards.

@@ -1,0 +1,1 @@
+//! Architectures and their bank, sector and occupancy rules.

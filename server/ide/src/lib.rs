@@ -1,0 +1,1 @@
+//! Settings, caches, check, explain, hover, hints and actions.

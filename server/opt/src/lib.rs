@@ -1,0 +1,1 @@
+//! Rewrites the IR as nvcc would.

@@ -1,0 +1,1 @@
+//! Lowers the AST to the IR.

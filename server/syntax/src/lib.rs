@@ -1,0 +1,1 @@
+//! The preprocessor, the parser and an owned AST.
