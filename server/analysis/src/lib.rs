@@ -1,1 +1,4 @@
 //! Facts about storage, address spaces, access costs and hazards.
+
+pub mod access;
+pub mod hazards;

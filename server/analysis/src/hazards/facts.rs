@@ -1,0 +1,74 @@
+//! Bugs that surely happen, each with the threads and the bytes that show it.
+
+use ir::VariableId;
+use source::Span;
+
+use crate::access::{Object, Operation, Shape};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hazard {
+    pub kind: HazardKind,
+    /// The access or the barrier to report.
+    pub span: Span,
+    /// The `threadIdx` of a thread that shows it there.
+    pub thread: [u32; 3],
+    /// Its `blockIdx`, if that matters.
+    pub block: Option<[u32; 3]>,
+    /// An assumed shape means that the hazard is there under every plausible one.
+    pub shape: Shape,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum HazardKind {
+    /// Two threads touch one byte, at least one writes it, and nothing orders them.
+    Race(Race),
+    /// More threads than there are elements write an array at indexes that are not known, so some
+    /// two of them meet.
+    Crowded { variable: VariableId, writers: u32, elements: u64 },
+    /// An access outside its variable, which has `size` bytes.
+    OutOfBounds { touch: Touch, size: u64 },
+    /// An access past the `size` bytes of dynamic shared memory that a launch gives, where the
+    /// block uses `needed`.
+    DynamicOverrun { touch: Touch, size: u64, needed: u64, launch: Span },
+    /// A subscript outside an inner array, such as a row, though the access stays in the variable.
+    RowOverrun { variable: VariableId, index: i64, length: u64 },
+    /// An address that is `remainder` bytes past a multiple of `align`.
+    Misaligned {
+        object: Object,
+        offset: Option<i64>,
+        operation: Operation,
+        width: u32,
+        align: u32,
+        remainder: u32,
+    },
+    /// A read of shared memory that no thread has written. `writes` are the places that write
+    /// other parts of the variable.
+    Uninitialized { touch: Touch, writes: Vec<Span> },
+    /// A barrier that the thread `absent` does not reach, because of the branch or loop `condition`.
+    DivergentBarrier { absent: [u32; 3], condition: Span },
+}
+
+/// Some bytes of a variable; [`ir::Program::element_name`] names them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Touch {
+    pub variable: VariableId,
+    pub offset: i64,
+    pub width: u32,
+    pub operation: Operation,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Race {
+    /// What the reported access does. It is the later of the two in program order.
+    pub touch: Touch,
+    pub other_span: Span,
+    pub other_thread: [u32; 3],
+    pub other_operation: Operation,
+    /// Only lanes of one warp meet here: the code relies on lockstep, and `__syncwarp` would do.
+    pub is_within_warp: bool,
+    /// The head of the loop whose next iteration makes the reported access.
+    pub across_loop: Option<Span>,
+    /// A place in the statement before which a barrier would order the two. Every thread of the
+    /// block reaches that statement. It is an access, a branch's condition or a loop's head.
+    pub barrier_before: Option<Span>,
+}
