@@ -1,1 +1,4 @@
 //! Lowers the AST to the IR.
+
+pub mod prelude;
+pub mod ptx;

@@ -1,0 +1,122 @@
+//! The `__cudalint_*` calls through which the prelude reaches the IR.
+
+use ir::{
+    Atomic, Binary, Builder, Builtin, Intrinsic, Math, Op, Scalar, Shuffle, Space, Unknown, UnknownKind,
+    Value, Vote,
+};
+
+pub const PREFIX: &str = "__cudalint_";
+
+/// Lowers a call of `PREFIX` + `name`. None if there is no such intrinsic for these arguments.
+pub fn lower(builder: &mut Builder, name: &str, arguments: &[Value]) -> Option<Value> {
+    let ty = |at: usize| arguments.get(at).map(|&value| builder.ty(value));
+    let (op, ty) = match (name, arguments) {
+        ("min", &[a, b]) => (Op::Binary(Binary::Min, a, b), ty(0)?),
+        ("max", &[a, b]) => (Op::Binary(Binary::Max, a, b), ty(0)?),
+        ("fmod", &[a, b]) => (Op::Binary(Binary::Remainder, a, b), ty(0)?),
+        ("bitcast", &[_, value]) => (Op::Bitcast(value), ty(0)?),
+        ("copy", &[to, from, bytes]) => (Op::Copy { to, from, bytes, ty: None, align: 1 }, Scalar::Void),
+        ("fill", &[to, byte, bytes]) => (Op::Fill { to, byte, bytes, ty: None, align: 1 }, Scalar::Void),
+        ("lane_id", []) => (Op::Builtin(Builtin::LaneId), Scalar::U32),
+        ("computation", [_, rest @ ..]) => (unknown(builder, UnknownKind::Computation, rest), ty(0)?),
+        ("opaque", [_, rest @ ..]) => (unknown(builder, UnknownKind::Opaque, rest), ty(0)?),
+        ("printf", _) => {
+            let promoted = arguments.iter().map(|&value| promote(builder, value)).collect();
+            (Op::Intrinsic(Intrinsic::Printf, promoted), Scalar::I32)
+        }
+        (_, &[address, value, ref rest @ ..]) if name.starts_with("atomic_") => {
+            (Op::Atomic { op: atomic(name)?, address, value, expected: rest.first().copied() }, ty(1)?)
+        }
+        _ => match Math::from_name(name) {
+            Some(math) => (Op::Math(math, arguments.into()), ty(0)?),
+            None => {
+                let (intrinsic, result) = gpu_operation(name)?;
+                (Op::Intrinsic(intrinsic, arguments.into()), result.or(ty(1))?)
+            }
+        },
+    };
+    Some(builder.push(op, ty))
+}
+
+fn unknown(builder: &Builder, kind: UnknownKind, operands: &[Value]) -> Op {
+    let reason = format!("what `{}` computes is not modelled", builder.function.name);
+    Op::Unknown(
+        Box::new(Unknown { kind, category: "library function", reason, cause: None }),
+        operands.into(),
+    )
+}
+
+/// The default promotions of a variadic argument.
+fn promote(builder: &mut Builder, value: Value) -> Value {
+    match builder.ty(value) {
+        Scalar::F32 => builder.convert(value, Scalar::F64),
+        ty if ty.is_integer() && ty.size() < 4 => builder.convert(value, Scalar::I32),
+        _ => value,
+    }
+}
+
+fn atomic(name: &str) -> Option<Atomic> {
+    Some(match name.strip_prefix("atomic_")? {
+        "add" => Atomic::Add,
+        "sub" => Atomic::Subtract,
+        "exch" => Atomic::Exchange,
+        "min" => Atomic::Min,
+        "max" => Atomic::Max,
+        "inc" => Atomic::Increment,
+        "dec" => Atomic::Decrement,
+        "and" => Atomic::And,
+        "or" => Atomic::Or,
+        "xor" => Atomic::Xor,
+        "cas" => Atomic::CompareAndSwap,
+        _ => return None,
+    })
+}
+
+/// With the type of its result; None for the type of the value that follows the mask.
+fn gpu_operation(name: &str) -> Option<(Intrinsic, Option<Scalar>)> {
+    use Intrinsic::*;
+    use Scalar::{Bool, I32, Ptr, U32, U64, Void};
+    Some(match name {
+        "barrier" => (Barrier, Some(Void)),
+        "barrier_and" => (BarrierVote(Vote::All), Some(I32)),
+        "barrier_or" => (BarrierVote(Vote::Any), Some(I32)),
+        "barrier_count" => (BarrierVote(Vote::Count), Some(I32)),
+        "warp_barrier" => (WarpBarrier, Some(Void)),
+        "other_barrier" => (OtherBarrier, Some(Void)),
+        "fence" => (Fence, Some(Void)),
+        "shuffle" => (Shuffle(self::Shuffle::Index), None),
+        "shuffle_up" => (Shuffle(self::Shuffle::Up), None),
+        "shuffle_down" => (Shuffle(self::Shuffle::Down), None),
+        "shuffle_xor" => (Shuffle(self::Shuffle::Xor), None),
+        "vote_all" => (WarpVote(Vote::All), Some(I32)),
+        "vote_any" => (WarpVote(Vote::Any), Some(I32)),
+        "vote_ballot" => (WarpVote(Vote::Ballot), Some(U32)),
+        "match_any" => (MatchAny, Some(U32)),
+        "reduce_add" => (WarpReduce(Binary::Add), None),
+        "reduce_min" => (WarpReduce(Binary::Min), None),
+        "reduce_max" => (WarpReduce(Binary::Max), None),
+        "reduce_and" => (WarpReduce(Binary::And), None),
+        "reduce_or" => (WarpReduce(Binary::Or), None),
+        "reduce_xor" => (WarpReduce(Binary::Xor), None),
+        "active_mask" => (ActiveMask, Some(U32)),
+        "to_shared" => (ToShared, Some(U64)),
+        "from_shared" => (FromShared, Some(Ptr)),
+        "is_local" => (IsIn(Space::Local), Some(Bool)),
+        "is_shared" => (IsIn(Space::Shared), Some(Bool)),
+        "is_global" => (IsIn(Space::Global), Some(Bool)),
+        "is_constant" => (IsIn(Space::Constant), Some(Bool)),
+        "copy_async_4" => (CopyAsync { bytes: 4 }, Some(Void)),
+        "copy_async_8" => (CopyAsync { bytes: 8 }, Some(Void)),
+        "copy_async_16" => (CopyAsync { bytes: 16 }, Some(Void)),
+        "commit_copies" => (CommitCopies, Some(Void)),
+        "wait_copies" => (WaitCopies, Some(Void)),
+        "library_read" => (LibraryRead, Some(U32)),
+        "library_write" => (LibraryWrite, Some(Void)),
+        "trap" => (Trap, Some(Void)),
+        "allocate" => (Allocate, Some(Ptr)),
+        "free" => (Free, Some(Void)),
+        "alloca" => (Alloca, Some(Ptr)),
+        "clock" => (Clock, Some(U64)),
+        _ => return None,
+    })
+}
