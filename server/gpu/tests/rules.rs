@@ -1,0 +1,91 @@
+use cudalint_gpu::banks::{Banks, Collision, Kind};
+use cudalint_gpu::occupancy::{self, Demand, Limiter};
+use cudalint_gpu::{Arch, Request, sectors};
+use serde_json::Value;
+
+fn arch(name: &str) -> &'static Arch {
+    Arch::parse(name).unwrap()
+}
+
+/// Calls `check` with each recorded request and its record.
+fn recorded(file: &str, check: impl Fn(Request, &Value)) {
+    let path = format!("{}/../../tests/corpus/wavefronts/{file}", env!("CARGO_MANIFEST_DIR"));
+    for line in std::fs::read_to_string(path).unwrap().lines() {
+        let record: Value = serde_json::from_str(line).unwrap();
+        let lane = |lane: usize| record["addresses"][lane].as_u64();
+        let addresses = std::array::from_fn(|l| lane(l).unwrap_or(0));
+        let mask = (0..32).filter(|&l| lane(l).is_some()).map(|l| 1 << l).sum();
+        check(
+            Request { width: record["width"].as_u64().unwrap() as u32, addresses: &addresses, mask },
+            &record,
+        );
+    }
+}
+
+fn addresses(width: u32, index: impl Fn(u64) -> u64) -> [u64; 32] {
+    std::array::from_fn(|lane| index(lane as u64) * u64::from(width))
+}
+
+#[test]
+fn the_bank_rule_gives_every_measured_count() {
+    for file in ["patterns.jsonl", "increments.jsonl"] {
+        recorded(file, |request, record| {
+            let kind = match record["op"].as_str().unwrap() {
+                "load" => Kind::Load,
+                "store" | "increment" => Kind::Store,
+                "atomic" => Kind::Atomic,
+                _ => Kind::Matrix,
+            };
+            let cost = Banks::Modern.cost(kind, request);
+            assert_eq!(record["wavefronts"], cost.wavefronts, "{record}");
+            assert_eq!(record["conflicts"], cost.conflicts, "{record}");
+            assert_eq!(Banks::Modern.collision(kind, request).is_some(), cost.conflicts > 0, "{record}");
+        });
+    }
+}
+
+#[test]
+fn the_sector_rule_gives_every_measured_count() {
+    recorded("sectors.jsonl", |request, record| {
+        let cost = sectors::cost(Arch::DEFAULT, request);
+        assert_eq!((&record["sectors"], &record["ideal"]), (&cost.sectors.into(), &cost.ideal.into()));
+    });
+}
+
+#[test]
+fn a_collision_names_its_bank_and_lanes() {
+    let request = Request { width: 4, addresses: &addresses(4, |lane| 2 * lane + 1), mask: !0 };
+    assert_eq!(Banks::Modern.collision(Kind::Load, request), Some(Collision { bank: 1, lanes: 1 | 1 << 16 }));
+}
+
+#[test]
+fn first_generation_coalescing_is_stricter() {
+    let moved = |name, index: fn(u64) -> u64| {
+        sectors::cost(arch(name), Request { width: 4, addresses: &addresses(4, index), mask: !0 }).sectors
+    };
+    assert_eq!(["sm_10", "sm_13", "sm_90"].map(|name| moved(name, |lane| lane)), [4, 4, 4]);
+    assert_eq!(["sm_10", "sm_13", "sm_90"].map(|name| moved(name, |lane| lane ^ 1)), [32, 4, 4]);
+    assert_eq!(["sm_10", "sm_13", "sm_90"].map(|name| moved(name, |lane| lane + 1)), [32, 7, 5]);
+}
+
+#[test]
+fn occupancy_names_what_limits_it() {
+    let fit = |name, threads, registers_per_thread, shared_bytes| {
+        let found = occupancy::of(arch(name), Demand { threads, registers_per_thread, shared_bytes });
+        (found.blocks, found.percent, found.limiter)
+    };
+    assert_eq!(fit("sm_90", 256, 32, 0), (8, 100, Limiter::Warps));
+    assert_eq!(fit("sm_90", 32, 32, 0), (32, 50, Limiter::Blocks));
+    assert_eq!(fit("sm_90", 128, 32, 48 << 10), (4, 25, Limiter::SharedMemory));
+    assert_eq!(fit("sm_90", 256, 128, 0), (2, 25, Limiter::Registers));
+    assert_eq!(fit("sm_10", 256, 11, 0), (2, 66, Limiter::Registers));
+    assert_eq!(fit("sm_10", 1024, 8, 0).0, 0);
+}
+
+#[test]
+fn architectures_are_named_in_every_usual_way() {
+    for name in ["sm_90", "sm_90a", "compute_90", "90", "9.0"] {
+        assert_eq!(arch(name), Arch::DEFAULT);
+    }
+    assert!(Arch::parse("sm_91").unwrap_err().contains("`sm_91`"));
+}
