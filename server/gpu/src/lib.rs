@@ -15,7 +15,7 @@ pub struct Request<'a> {
     /// Bytes for each lane: 1, 2, 4, 8 or 16. A matrix row is 16.
     pub width: u32,
     /// Byte addresses, aligned to `width`. Those of inactive lanes are ignored.
-    pub addresses: &'a [u64; WARP_SIZE],
+    pub addresses: &'a [u64; 32],
     /// Bit `l` is set if lane `l` takes part.
     pub mask: u32,
 }

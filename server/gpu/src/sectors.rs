@@ -13,10 +13,12 @@ pub struct Cost {
 }
 
 pub fn cost(arch: &Arch, request: Request) -> Cost {
-    let half_warps = || groups(request.mask, 16).map(|mask| Request { mask, ..request });
+    let by_half_warp = |rule: fn(Request) -> u32| {
+        groups(request.mask, 16).map(|mask| rule(Request { mask, ..request })).sum()
+    };
     let sectors = match arch.version {
-        10 | 11 => half_warps().map(in_order_or_one_each).sum(),
-        12 | 13 => half_warps().map(by_segment).sum(),
+        10 | 11 => by_half_warp(in_order_or_one_each),
+        12 | 13 => by_half_warp(by_segment),
         _ => distinct(lanes(request.mask).map(|lane| request.addresses[lane] / u64::from(SECTOR_BYTES))),
     };
     Cost { sectors, ideal: sectors.min(request.bytes().div_ceil(SECTOR_BYTES)) }
