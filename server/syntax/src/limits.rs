@@ -1,0 +1,16 @@
+//! What the front end refuses. docs/limits.md gives the same figures to users.
+
+/// Files that include each other.
+pub const INCLUDE_DEPTH: usize = 200;
+/// `#include` lines followed for one file.
+pub const INCLUDES: usize = 50_000;
+/// Tokens that one use of a macro may produce, those of the macros that it uses included.
+pub const MACRO_TOKENS: usize = 1_000_000;
+/// Macro uses within the arguments of macro uses.
+pub const MACRO_DEPTH: usize = 256;
+/// Tokens read or produced for one file and all that it includes.
+pub const UNIT_TOKENS: usize = 10_000_000;
+/// Brackets, statements, types and prefix operators within each other.
+pub const NESTING: usize = 256;
+/// Operators applied one after the other, as in `a + b + c`, or `else if`s in a row.
+pub const OPERATOR_CHAIN: usize = 4096;

@@ -1,0 +1,105 @@
+//! Interned spellings: of identifiers, and of every other token too.
+
+use std::cell::RefCell;
+use std::fmt;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+struct Entry {
+    text: &'static str,
+    hash: u32,
+    index: u32,
+}
+
+/// Compares in one instruction. Hashes and orders by its text, so no result depends on which thread
+/// met it first.
+#[derive(Clone, Copy)]
+pub struct Name(&'static Entry);
+
+type Table = FxHashMap<&'static str, Name>;
+
+static ALL: Mutex<Table> = Mutex::new(Table::with_hasher(FxBuildHasher));
+
+thread_local! {
+    /// Spares the lock for the names that this thread has met.
+    static MET: RefCell<Table> = RefCell::new(Table::with_capacity_and_hasher(400, FxBuildHasher));
+}
+
+impl Name {
+    pub fn new(text: &str) -> Name {
+        MET.with_borrow_mut(|met| {
+            met.get(text).copied().unwrap_or_else(|| {
+                let name = intern(text);
+                met.insert(name.as_str(), name);
+                name
+            })
+        })
+    }
+
+    pub fn as_str(self) -> &'static str {
+        self.0.text
+    }
+
+    /// Small and dense, for tables. It differs from run to run.
+    pub fn index(self) -> usize {
+        self.0.index as usize
+    }
+}
+
+fn intern(text: &str) -> Name {
+    let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(&name) = all.get(text) {
+        return name;
+    }
+    let text: &'static str = Box::leak(text.into());
+    let entry = Entry { text, hash: FxBuildHasher.hash_one(text) as u32, index: all.len() as u32 };
+    let name = Name(Box::leak(Box::new(entry)));
+    all.insert(text, name);
+    name
+}
+
+impl PartialEq for Name {
+    fn eq(&self, other: &Name) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Name {}
+
+impl PartialEq<&str> for Name {
+    fn eq(&self, other: &&str) -> bool {
+        self.as_str() == *other
+    }
+}
+
+impl Hash for Name {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u32(self.0.hash);
+    }
+}
+
+impl Ord for Name {
+    fn cmp(&self, other: &Name) -> std::cmp::Ordering {
+        self.as_str().cmp(other.as_str())
+    }
+}
+
+impl PartialOrd for Name {
+    fn partial_cmp(&self, other: &Name) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl fmt::Debug for Name {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}

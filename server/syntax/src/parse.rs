@@ -1,0 +1,7 @@
+//! Tokens to syntax trees.
+
+/// A function's body, not yet parsed.
+#[derive(Debug)]
+pub struct Body {
+    pub span: source::Span,
+}
