@@ -1,1 +1,85 @@
 //! Rewrites the IR as nvcc would.
+
+mod expand;
+mod notes;
+mod origins;
+mod prune;
+
+use ir::{Function, FunctionId, Idx, Op, Program, Value, VariableId};
+
+pub use notes::{Notes, OutOfLine, Rolled};
+pub use origins::{Origin, Origins};
+pub use prune::prune;
+
+/// The compiler's flags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    pub arch: &'static gpu::Arch,
+    /// `-G`
+    pub debug: bool,
+    pub fast_math: bool,
+    /// `-maxrregcount`
+    pub max_registers: Option<u32>,
+}
+
+impl Target {
+    /// With nvcc's default flags.
+    pub fn new(arch: &'static gpu::Arch) -> Target {
+        Target { arch, debug: false, fast_math: false, max_registers: None }
+    }
+}
+
+/// Both functions compute what the source does. Their `variables` are those of the function and of
+/// all that was inlined into it, and a `Value` of `expanded` is the same instruction in `optimised`.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    /// Calls are inlined, constants folded, loops unrolled where nvcc would unroll them fully, and
+    /// local variables with constant offsets turned into values and registers. Every other access,
+    /// every barrier, every `Return` and every `Subscript` that may be out of range is still there.
+    ///
+    /// Constants, arguments, built-ins and addresses of variables stand at the top. A rolled loop
+    /// starts with a `Get` of each register that it carries, and ends with a `Set` of each.
+    pub expanded: Function,
+    /// What is left of that without dead code, and with accesses as the machine would make them.
+    pub optimised: Function,
+    pub notes: Notes,
+}
+
+pub fn compile(program: &Program, function: FunctionId, target: &Target) -> Compiled {
+    let (expanded, notes) = expand::device(program, function, target);
+    let mut optimised = expanded.clone();
+    prune(program, &mut optimised);
+    Compiled { expanded, optimised, notes }
+}
+
+/// Runs a `constexpr` call on scalar arguments. None if the result is not a constant.
+pub fn evaluate(program: &Program, function: FunctionId, arguments: &[u64]) -> Option<u64> {
+    expand::constant(program, function, arguments)
+}
+
+/// Expands a host function, so that the operands of each `Op::Launch` are constants where they can
+/// be. The known scalars of an aggregate argument are stored just before the launch. The result is
+/// for reading, not for running: a call that is left may change only what it is handed.
+pub fn fold(program: &Program, function: FunctionId) -> Function {
+    expand::host(program, function)
+}
+
+/// The variable and the offset in it, if an address of an expanded function is a constant.
+pub fn constant_address(function: &Function, mut address: Value) -> Option<(VariableId, i64)> {
+    let mut offset = 0i64;
+    loop {
+        match function[address].op {
+            Op::Address(variable) => return Some((variable, offset)),
+            Op::Element { base, index, stride } => {
+                offset = offset.wrapping_add((function.constant(index)? as i64).wrapping_mul(stride));
+                address = base;
+            }
+            _ => return None,
+        }
+    }
+}
+
+/// The position of a value or a register in its arena, for dense tables.
+pub fn index<T>(id: Idx<T>) -> usize {
+    id.into_raw().into_u32() as usize
+}

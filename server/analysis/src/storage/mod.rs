@@ -1,0 +1,5 @@
+//! Where each variable lives, and why.
+
+mod facts;
+
+pub use facts::*;
