@@ -26,9 +26,15 @@ pub struct Notes {
 pub enum Rolled {
     RunTimeBound,
     /// `size` is that of the unrolled loop, in the units of `limit`.
-    TooLarge { trips: u64, size: u64, limit: u64 },
+    TooLarge {
+        trips: u64,
+        size: u64,
+        limit: u64,
+    },
     /// `#pragma unroll N`, with N below the number of trips.
-    Pragma { trips: u64 },
+    Pragma {
+        trips: u64,
+    },
     /// nvcc rewrites `if (i == key) use(a[i])` to `use(a[key])` before it unrolls.
     Equality,
     OverBudget,

@@ -157,13 +157,14 @@ impl Origins {
             }
             Op::Intrinsic(Intrinsic::Allocate, _) => self.single(Origin::Heap),
             Op::Intrinsic(Intrinsic::Alloca, _) => self.single(Origin::Alloca),
-            Op::Intrinsic(intrinsic @ (Intrinsic::Hide | Intrinsic::ToShared | Intrinsic::FromShared), ref all) => {
-                match all.first().map_or(0, |&a| self.id(a)) {
-                    0 if intrinsic == Intrinsic::FromShared => self.single(Origin::Shared),
-                    0 if is_pointer => self.single(Origin::Unknown),
-                    set => set,
-                }
-            }
+            Op::Intrinsic(
+                intrinsic @ (Intrinsic::Hide | Intrinsic::ToShared | Intrinsic::FromShared),
+                ref all,
+            ) => match all.first().map_or(0, |&a| self.id(a)) {
+                0 if intrinsic == Intrinsic::FromShared => self.single(Origin::Shared),
+                0 if is_pointer => self.single(Origin::Unknown),
+                set => set,
+            },
             Op::Call { .. } | Op::CallIndirect { .. } | Op::Unknown(..) | Op::Intrinsic(..) if is_pointer => {
                 self.single(Origin::Unknown)
             }

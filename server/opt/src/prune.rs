@@ -134,7 +134,8 @@ impl Marker<'_> {
 
     fn all_origins(&self, address: Value, test: impl Fn(&ir::Variable) -> bool) -> bool {
         let origins = self.origins.of(address);
-        let passes = |origin: &Origin| matches!(*origin, Origin::Variable(id) if test(&self.program.variables[id]));
+        let passes =
+            |origin: &Origin| matches!(*origin, Origin::Variable(id) if test(&self.program.variables[id]));
         !origins.is_empty() && origins.iter().all(passes)
     }
 
@@ -159,7 +160,9 @@ impl Marker<'_> {
         let Op::Store { values, .. } = &self.function[write].op else { return false };
         let reads_it = |value: Value| matches!(self.function[value].op, Op::Load { address: from, .. } if from == address);
         constant_address(self.function, address).is_none()
-            && values.iter().any(|&value| matches!(self.function[value].op, Op::Binary(_, a, b) if reads_it(a) || reads_it(b)))
+            && values.iter().any(
+                |&value| matches!(self.function[value].op, Op::Binary(_, a, b) if reads_it(a) || reads_it(b)),
+            )
             && std::iter::successors(self.parents[index(write)], |&inner| self.parents[index(inner)])
                 .any(|outer| matches!(self.function[outer].op, Op::Loop { .. }))
     }
@@ -227,7 +230,9 @@ impl Marker<'_> {
     fn observe(&mut self, pointer: Value) {
         for origin in self.origins.of(pointer) {
             match *origin {
-                Origin::Variable(variable) if self.writes.contains_key(&variable) => self.observed.push(variable),
+                Origin::Variable(variable) if self.writes.contains_key(&variable) => {
+                    self.observed.push(variable)
+                }
                 Origin::Shared | Origin::Unknown => self.observe_shared(),
                 _ => {}
             }

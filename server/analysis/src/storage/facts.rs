@@ -142,17 +142,27 @@ pub enum CauseKind {
     /// Its address is written to memory.
     AddressStored,
     /// Its address goes to a call that is not inlined. None is `printf`, or a call through a pointer.
-    PassedOutOfLine { callee: Option<FunctionId>, is_recursive: bool },
+    PassedOutOfLine {
+        callee: Option<FunctionId>,
+        is_recursive: bool,
+    },
 
     /// The value changes in this loop, whose number of trips is known only at run time. The causes
     /// after it say what the bound depends on.
     RunTimeLoop,
     /// The value changes in this loop, which is too large to unroll.
-    LargeLoop { trips: u64, unroll: Unroll },
+    LargeLoop {
+        trips: u64,
+        unroll: Unroll,
+    },
     /// The value changes in this loop, which `#pragma unroll N` keeps from unrolling fully.
-    PartlyUnrolledLoop { factor: u32 },
+    PartlyUnrolledLoop {
+        factor: u32,
+    },
     /// nvcc rewrites this loop over `if (i == k) a[i]` to `a[k]`.
-    EqualityLoop { has_pragma: bool },
+    EqualityLoop {
+        has_pragma: bool,
+    },
 
     /// The value depends on this parameter of the function analysed.
     Argument(VariableId),
@@ -245,7 +255,11 @@ pub struct Registers {
 pub enum CapReason {
     #[default]
     Architecture,
-    LaunchBounds { threads: u32, blocks: u32, span: Span },
+    LaunchBounds {
+        threads: u32,
+        blocks: u32,
+        span: Span,
+    },
     /// `__maxnreg__`
     Attribute,
     /// `-maxrregcount`
