@@ -2,10 +2,5 @@
 
 pub mod intrinsic;
 
-/// The `#define`s that stand before every file.
-pub const MACROS: &str = "";
-
-/// Self-contained declarations of those of `identifiers` that the prelude knows.
-pub fn declarations(_identifiers: &mut dyn Iterator<Item = &str>) -> String {
-    String::new()
-}
+pub static PRELUDE: syntax::Prelude =
+    syntax::Prelude::new(include_str!(concat!(env!("OUT_DIR"), "/prelude.index")));

@@ -1,0 +1,71 @@
+// Barriers, fences, warp functions and atomics.
+
+void __syncthreads() { __cudalint_barrier(); }
+void __syncwarp(unsigned mask = 0xffffffffu) { __cudalint_warp_barrier(mask); }
+void __barrier_sync(unsigned id) { __cudalint_other_barrier(id); }
+void __barrier_sync_count(unsigned id, unsigned threads) { __cudalint_other_barrier(id, threads); }
+unsigned __activemask() { return __cudalint_active_mask(); }
+
+// each $F: and, or, count
+int __syncthreads_$F(int predicate) { return __cudalint_barrier_$F(predicate != 0); }
+
+// each $S: , _block, _system, _cluster
+void __threadfence$S() { __cudalint_fence(); }
+
+// each $F=$T: all=int, any=int, ballot=unsigned
+$T __$F_sync(unsigned mask, int predicate) { return __cudalint_vote_$F(mask, predicate != 0); }
+$T __$F(int predicate) { return __cudalint_vote_$F(__cudalint_active_mask(), predicate != 0); }
+
+int __uni_sync(unsigned mask, int predicate) { return __all_sync(mask, predicate) || !__any_sync(mask, predicate); }
+
+// each $S: , _up, _down, _xor
+template <class T> T __shfl$S_sync(unsigned mask, T value, int lane, int width = 32) {
+    return __cudalint_shuffle$S(mask, value, lane, width);
+}
+template <class T> T __shfl$S(T value, int lane, int width = 32) {
+    return __shfl$S_sync(__cudalint_active_mask(), value, lane, width);
+}
+
+// each $S: , _up, _down, _xor
+// each $H: __half2, __nv_bfloat162
+$H __shfl$S_sync(unsigned mask, $H value, int lane, int width = 32) {
+    *(unsigned*)&value = __cudalint_shuffle$S(mask, *(unsigned*)&value, lane, width);
+    return value;
+}
+
+// The shuffles of cooperative groups and CUB take any type.
+// each $S: , _up, _down, _xor
+template <class T> T __shuffle_object$S(unsigned mask, T value, int lane, int width) {
+    if constexpr (sizeof(T) % 4 == 0) {
+#pragma unroll
+        for (int i = 0; i < (int)sizeof(T) / 4; ++i) ((int*)&value)[i] = __cudalint_shuffle$S(mask, ((int*)&value)[i], lane, width);
+    } else {
+#pragma unroll
+        for (int i = 0; i < (int)sizeof(T); ++i) ((char*)&value)[i] = __cudalint_shuffle$S(mask, ((char*)&value)[i], lane, width);
+    }
+    return value;
+}
+
+template <class T> unsigned __match_any_sync(unsigned mask, T value) { return __cudalint_match_any(mask, value); }
+template <class T> unsigned __match_all_sync(unsigned mask, T value, int* same) {
+    *same = __match_any_sync(mask, value) == __ballot_sync(mask, 1);
+    return *same ? mask : 0;
+}
+
+// each $F: add, min, max, and, or, xor
+// each $T: int, unsigned
+$T __reduce_$F_sync(unsigned mask, $T value) { return __cudalint_reduce_$F(mask, value); }
+
+// each $F=$I: Add=add, Sub=sub, Exch=exch, Min=min, Max=max, Inc=inc, Dec=dec, And=and, Or=or, Xor=xor
+// each $S: , _block, _system
+template <class T> T atomic$F$S(T* address, typename __same<T>::type value) { return __cudalint_atomic_$I(address, value); }
+
+// each $S: , _block, _system
+template <class T> T atomicCAS$S(T* address, typename __same<T>::type expected, typename __same<T>::type value) {
+    return __cudalint_atomic_cas(address, value, expected);
+}
+
+// each $V: __half2, __nv_bfloat162, float2
+$V atomicAdd($V* address, $V value) {
+    return {__cudalint_atomic_add(&address->x, value.x), __cudalint_atomic_add(&address->y, value.y)};
+}

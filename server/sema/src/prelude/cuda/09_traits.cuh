@@ -1,0 +1,148 @@
+// Type traits, in std and cuda::std.
+
+namespace std {
+template <class T, T V> struct integral_constant {
+    static constexpr T value = V;
+    typedef T value_type;
+    typedef integral_constant type;
+    constexpr operator T() const { return V; }
+    constexpr T operator()() const { return V; }
+};
+template <bool V> using bool_constant = integral_constant<bool, V>;
+typedef integral_constant<bool, true> true_type;
+typedef integral_constant<bool, false> false_type;
+template <class...> using void_t = void;
+template <class T> T&& declval();
+
+template <bool C, class T = void> struct enable_if {};
+template <class T> struct enable_if<true, T> { typedef T type; };
+template <bool C, class T = void> using enable_if_t = typename enable_if<C, T>::type;
+template <bool C, class T, class F> struct conditional { typedef T type; };
+template <class T, class F> struct conditional<false, T, F> { typedef F type; };
+template <bool C, class T, class F> using conditional_t = typename conditional<C, T, F>::type;
+
+// each $F: type_identity, remove_const, remove_volatile, remove_reference, remove_pointer, remove_extent,
+//   make_signed, make_unsigned
+template <class T> struct $F { typedef T type; };
+
+// each $F=$P: remove_const=const T, remove_volatile=volatile T, remove_reference=T&, remove_reference=T&&,
+//   remove_pointer=T*, remove_pointer=T* const
+template <class T> struct $F<$P> { typedef T type; };
+
+template <class T, unsigned long N> struct remove_extent<T[N]> { typedef T type; };
+template <class T> struct remove_cv { typedef typename remove_const<typename remove_volatile<T>::type>::type type; };
+template <class T> struct remove_cvref { typedef typename remove_cv<typename remove_reference<T>::type>::type type; };
+template <class T> struct __decayed { typedef typename remove_cv<T>::type type; };
+template <class T, unsigned long N> struct __decayed<T[N]> { typedef T* type; };
+template <class T> struct decay { typedef typename __decayed<typename remove_reference<T>::type>::type type; };
+template <class T> struct add_const { typedef const T type; };
+template <class T> struct add_pointer { typedef typename remove_reference<T>::type* type; };
+template <class T> struct add_lvalue_reference { typedef T& type; };
+template <class T> struct underlying_type { typedef __underlying_type(T) type; };
+
+// each $T: char, short, int, long, long long
+template <> struct make_unsigned<$T> { typedef unsigned $T type; };
+template <> struct make_signed<unsigned $T> { typedef signed $T type; };
+
+template <> struct make_unsigned<signed char> { typedef unsigned char type; };
+
+// each $F: type_identity, remove_const, remove_volatile, remove_reference, remove_pointer, remove_extent,
+//   make_signed, make_unsigned, remove_cv, remove_cvref, decay, add_const, add_pointer, add_lvalue_reference,
+//   underlying_type
+template <class T> using $F_t = typename $F<T>::type;
+
+template <class T, class U = T> struct common_type { typedef decay_t<decltype(true ? declval<T>() : declval<U>())> type; };
+template <class T, class U = T> using common_type_t = typename common_type<T, U>::type;
+template <class F, class... A> struct invoke_result { typedef decltype(declval<F>()(declval<A>()...)) type; };
+template <class F, class... A> using invoke_result_t = typename invoke_result<F, A...>::type;
+
+template <class T, class U> struct is_same : false_type {};
+template <class T> struct is_same<T, T> : true_type {};
+template <class T, class U> constexpr bool is_same_v = is_same<T, U>::value;
+
+// each $F=$P: is_const=const T, is_volatile=volatile T, is_lvalue_reference=T&, is_rvalue_reference=T&&,
+//   __pointer=T*
+template <class T> struct $F : false_type {};
+template <class T> struct $F<$P> : true_type {};
+
+template <class T> struct is_array : false_type {};
+template <class T, unsigned long N> struct is_array<T[N]> : true_type {};
+template <class T> struct extent : integral_constant<unsigned long, 0> {};
+template <class T, unsigned long N> struct extent<T[N]> : integral_constant<unsigned long, N> {};
+template <class T> constexpr unsigned long extent_v = extent<T>::value;
+template <class T> struct alignment_of : integral_constant<unsigned long, alignof(T)> {};
+template <class T> constexpr unsigned long alignment_of_v = alignof(T);
+
+template <class T> struct __void : is_same<T, void> {};
+
+// 1 for signed integers, 2 for unsigned ones and 3 for floats.
+template <class T> struct __number { static constexpr int kind = 0; };
+
+// each $T=$K: char=1, signed char=1, short=1, int=1, long=1, long long=1, bool=2, unsigned char=2,
+//   unsigned short=2, unsigned=2, unsigned long=2, unsigned long long=2, float=3, double=3
+template <> struct __number<$T> { static constexpr int kind = $K; };
+
+// each $F=$E: is_integral=1 << __number<remove_cv_t<T>>::kind & 6, is_floating_point=__number<remove_cv_t<T>>::kind == 3,
+//   is_arithmetic=__number<remove_cv_t<T>>::kind != 0, is_signed=__number<remove_cv_t<T>>::kind & 1,
+//   is_unsigned=__number<remove_cv_t<T>>::kind == 2, is_pointer=__pointer<remove_cv_t<T>>::value,
+//   is_reference=is_lvalue_reference<T>::value || is_rvalue_reference<T>::value, is_void=__void<remove_cv_t<T>>::value,
+//   is_enum=__is_enum(T), is_class=__is_class(T), is_union=__is_union(T), is_empty=__is_empty(T),
+//   is_scalar=is_arithmetic<T>::value || is_pointer<T>::value || __is_enum(T),
+//   is_trivially_copyable=__is_trivially_copyable(T), is_trivial=__is_trivial(T)
+template <class T> constexpr bool $F_v = (bool)($E);
+template <class T> struct $F : integral_constant<bool, $F_v<T>> {};
+
+// each $F: is_const, is_volatile, is_array, is_lvalue_reference, is_rvalue_reference
+template <class T> constexpr bool $F_v = $F<T>::value;
+
+// each $F: is_base_of, is_convertible
+template <class T, class U> constexpr bool $F_v = __$F(T, U);
+template <class T, class U> struct $F : integral_constant<bool, $F_v<T, U>> {};
+
+// each $F=$O: conjunction=&&, disjunction=||
+template <class... T> constexpr bool $F_v = (T::value $O ...);
+template <class... T> struct $F : integral_constant<bool, $F_v<T...>> {};
+
+template <class T> struct negation : integral_constant<bool, !T::value> {};
+
+template <class T, T... I> struct integer_sequence { static constexpr unsigned long size() { return sizeof...(I); } };
+template <unsigned long... I> using index_sequence = integer_sequence<unsigned long, I...>;
+template <class T, int N, T... I> struct __count { typedef typename __count<T, N - 1, (T)(N - 1), I...>::type type; };
+template <class T, T... I> struct __count<T, 0, I...> { typedef integer_sequence<T, I...> type; };
+template <class T, T N> using make_integer_sequence = typename __count<T, N>::type;
+template <unsigned long N> using make_index_sequence = typename __count<unsigned long, N>::type;
+template <class... T> using index_sequence_for = make_index_sequence<sizeof...(T)>;
+
+template <class T> struct numeric_limits {
+    static constexpr bool is_specialized = true, is_integer = true, has_infinity = false, has_quiet_NaN = false;
+    static constexpr bool is_signed = (T)-1 < (T)0;
+    static constexpr int digits = 8 * sizeof(T) - is_signed;
+    static constexpr T max() { return (T)(~0ull >> (64 - digits)); }
+    static constexpr T min() { return is_signed ? (T)~max() : (T)0; }
+    static constexpr T lowest() { return min(); }
+    static constexpr T epsilon() { return 0; }
+    static constexpr T infinity() { return 0; }
+    static constexpr T quiet_NaN() { return 0; }
+};
+
+// each $T=$D=$L=$H=$E: float=24=1.17549435e-38f=3.40282347e+38f=1.19209290e-7f,
+//   double=53=2.2250738585072014e-308=1.7976931348623157e+308=2.2204460492503131e-16,
+//   __half=11=6.103515625e-5f=65504.0f=9.765625e-4f, __nv_bfloat16=8=1.17549435e-38f=3.38953139e+38f=7.8125e-3f
+template <> struct numeric_limits<$T> {
+    static constexpr bool is_specialized = true, is_integer = false, has_infinity = true, has_quiet_NaN = true;
+    static constexpr bool is_signed = true;
+    static constexpr int digits = $D;
+    static constexpr $T max() { return $H; }
+    static constexpr $T min() { return $L; }
+    static constexpr $T lowest() { return -$H; }
+    static constexpr $T epsilon() { return $E; }
+    static constexpr $T denorm_min() { return $L * $E; }
+    static constexpr $T infinity() { return __cudalint_bitcast(0.0f, 0x7f800000); }
+    static constexpr $T quiet_NaN() { return __cudalint_bitcast(0.0f, 0x7fc00000); }
+};
+
+}
+
+namespace cuda {
+namespace std = ::std;
+}

@@ -1,0 +1,155 @@
+// Cooperative groups.
+
+namespace cooperative_groups {
+unsigned __rank_in_block() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+unsigned __block_size() { return blockDim.x * blockDim.y * blockDim.z; }
+
+// A block if it has no mask, else lanes of one warp.
+struct thread_group {
+    unsigned __mask, __rank, __size;
+    void sync() const { if (__mask == 0) __cudalint_barrier(); else __cudalint_warp_barrier(__mask); }
+    unsigned thread_rank() const { return __rank; }
+    unsigned size() const { return __size; }
+    unsigned num_threads() const { return __size; }
+};
+
+struct thread_block {
+    static void sync() { __cudalint_barrier(); }
+    static unsigned thread_rank() { return __rank_in_block(); }
+    static unsigned size() { return __block_size(); }
+    static unsigned num_threads() { return __block_size(); }
+    static dim3 group_index() { return dim3(blockIdx.x, blockIdx.y, blockIdx.z); }
+    static dim3 thread_index() { return dim3(threadIdx.x, threadIdx.y, threadIdx.z); }
+    static dim3 group_dim() { return dim3(blockDim.x, blockDim.y, blockDim.z); }
+    static dim3 dim_threads() { return group_dim(); }
+    operator thread_group() const { return {0, thread_rank(), size()}; }
+};
+template <unsigned N = 1024> struct block_tile_memory { unsigned long long __words[N / 32]; };
+thread_block this_thread_block() { return thread_block(); }
+template <unsigned N> thread_block this_thread_block(block_tile_memory<N>&) { return thread_block(); }
+
+struct grid_group {
+    static bool is_valid() { return true; }
+    static void sync() { __cudalint_other_barrier(); }
+    static unsigned long long block_rank() { return ((unsigned long long)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
+    static unsigned long long num_blocks() { return (unsigned long long)gridDim.x * gridDim.y * gridDim.z; }
+    static unsigned long long thread_rank() { return block_rank() * __block_size() + __rank_in_block(); }
+    static unsigned long long size() { return num_blocks() * __block_size(); }
+    static unsigned long long num_threads() { return size(); }
+    static dim3 block_index() { return dim3(blockIdx.x, blockIdx.y, blockIdx.z); }
+    static dim3 group_dim() { return dim3(gridDim.x, gridDim.y, gridDim.z); }
+    static dim3 dim_blocks() { return group_dim(); }
+};
+grid_group this_grid() { return grid_group(); }
+
+struct cluster_group {
+    static void sync() { __cudalint_other_barrier(); }
+    static unsigned block_rank() { return __cudalint_computation(0u); }
+    static unsigned num_blocks() { return __cudalint_computation(0u); }
+    static unsigned thread_rank() { return block_rank() * __block_size() + __rank_in_block(); }
+    static unsigned size() { return num_blocks() * __block_size(); }
+    static unsigned num_threads() { return size(); }
+    static dim3 dim_blocks() { return dim3(__cudalint_computation(0u), __cudalint_computation(0u), __cudalint_computation(0u)); }
+    template <class T> static T* map_shared_rank(T* address, int rank) { return (T*)__cudalint_opaque(address, address, rank); }
+};
+cluster_group this_cluster() { return cluster_group(); }
+
+template <unsigned N, class Parent = void> struct thread_block_tile {
+    unsigned __meta_rank, __meta_size;
+    thread_block_tile(unsigned rank, unsigned size) : __meta_rank(rank), __meta_size(size) {}
+    template <class P> thread_block_tile(const thread_block_tile<N, P>& other) : __meta_rank(other.__meta_rank), __meta_size(other.__meta_size) {}
+    static unsigned __first_lane() { return N >= 32 ? 0 : __cudalint_lane_id() & ~(N - 1); }
+    static unsigned __lanes() { return N >= 32 ? 0xffffffffu : ((1u << N % 32) - 1) << __first_lane(); }
+    static void sync() { if (N > 32) __cudalint_other_barrier(); else __cudalint_warp_barrier(__lanes()); }
+    static unsigned thread_rank() { return __rank_in_block() & (N - 1); }
+    static constexpr unsigned size() { return N; }
+    static constexpr unsigned num_threads() { return N; }
+    unsigned meta_group_rank() const { return __meta_rank; }
+    unsigned meta_group_size() const { return __meta_size; }
+    template <class T> static T shfl(T value, int lane) { return __shuffle_object(__lanes(), value, lane, N); }
+    template <class T> static T shfl_up(T value, int delta) { return __shuffle_object_up(__lanes(), value, delta, N); }
+    template <class T> static T shfl_down(T value, int delta) { return __shuffle_object_down(__lanes(), value, delta, N); }
+    template <class T> static T shfl_xor(T value, int mask) { return __shuffle_object_xor(__lanes(), value, mask, N); }
+    static int any(int predicate) { return __cudalint_vote_any(__lanes(), predicate != 0); }
+    static int all(int predicate) { return __cudalint_vote_all(__lanes(), predicate != 0); }
+    static unsigned ballot(int predicate) { return __cudalint_vote_ballot(__lanes(), predicate != 0) >> __first_lane(); }
+    template <class T> static unsigned match_any(T value) { return __cudalint_match_any(__lanes(), value) >> __first_lane(); }
+    operator thread_group() const { return {__lanes(), thread_rank(), N}; }
+};
+template <unsigned N, class Parent> thread_block_tile<N> tiled_partition(const Parent& parent) {
+    return thread_block_tile<N>(parent.thread_rank() / N, (parent.size() + N - 1) / N);
+}
+template <class Parent> thread_group tiled_partition(const Parent& parent, unsigned size) {
+    return {0xffffffffu >> (32 - size) << (__cudalint_lane_id() & ~(size - 1)), parent.thread_rank() & (size - 1), size};
+}
+thread_block_tile<1> this_thread() { return thread_block_tile<1>(__rank_in_block(), __block_size()); }
+
+struct coalesced_group {
+    unsigned __mask;
+    unsigned __lanes() const { return __mask; }
+    int __lane_of(unsigned rank) const {
+        unsigned rest = __mask;
+        for (unsigned i = 0; i < rank; ++i) rest &= rest - 1;
+        return __cudalint_ffs(rest) - 1;
+    }
+    void sync() const { __cudalint_warp_barrier(__mask); }
+    unsigned thread_rank() const { return __cudalint_popc(__mask & ((1u << __cudalint_lane_id()) - 1)); }
+    unsigned size() const { return __cudalint_popc(__mask); }
+    unsigned num_threads() const { return size(); }
+    unsigned meta_group_rank() const { return 0; }
+    unsigned meta_group_size() const { return 1; }
+    template <class T> T shfl(T value, unsigned rank) const { return __shuffle_object(__mask, value, __lane_of(rank), 32); }
+    template <class T> T shfl_up(T value, unsigned delta) const { return shfl(value, thread_rank() - (delta <= thread_rank() ? delta : 0)); }
+    template <class T> T shfl_down(T value, unsigned delta) const { return shfl(value, thread_rank() + (thread_rank() + delta < size() ? delta : 0)); }
+    int any(int predicate) const { return __cudalint_vote_any(__mask, predicate != 0); }
+    int all(int predicate) const { return __cudalint_vote_all(__mask, predicate != 0); }
+    unsigned ballot(int predicate) const { return __cudalint_reduce_or(__mask, (unsigned)(predicate != 0) << thread_rank()); }
+    operator thread_group() const { return {__mask, thread_rank(), size()}; }
+};
+coalesced_group coalesced_threads() { return {__cudalint_active_mask()}; }
+template <class G, class L> coalesced_group labeled_partition(const G& group, L label) { return {__cudalint_match_any(group.__lanes(), label)}; }
+template <class G> coalesced_group binary_partition(const G& group, bool side) { return labeled_partition(group, (int)side); }
+
+template <class G> void sync(const G& group) { group.sync(); }
+template <class G> auto thread_rank(const G& group) { return group.thread_rank(); }
+template <class G> auto group_size(const G& group) { return group.size(); }
+
+// each $F=$E: plus=a + b, less=b < a ? b : a, greater=a < b ? b : a, bit_and=a & b, bit_or=a | b, bit_xor=a ^ b
+template <class T> struct $F { T operator()(T a, T b) const { return $E; } };
+
+template <class G, class T, class F> T inclusive_scan(const G& group, T value, F op) {
+    if (group.size() > 32) __cudalint_opaque(0);
+#pragma unroll
+    for (unsigned delta = 1; delta < 32; delta *= 2) {
+        if (delta >= group.size()) break;
+        T before = group.shfl_up(value, delta);
+        if (group.thread_rank() >= delta) value = op(before, value);
+    }
+    return value;
+}
+template <class G, class T> T inclusive_scan(const G& group, T value) { return inclusive_scan(group, value, plus<T>()); }
+template <class G, class T, class F> T exclusive_scan(const G& group, T value, F op) {
+    T before = group.shfl_up(inclusive_scan(group, value, op), 1);
+    return group.thread_rank() == 0 ? T() : before;
+}
+template <class G, class T> T exclusive_scan(const G& group, T value) { return exclusive_scan(group, value, plus<T>()); }
+
+template <unsigned N, class P, class T, class F> T reduce(const thread_block_tile<N, P>& tile, T value, F op) {
+    if (N > 32) __cudalint_opaque(0);
+#pragma unroll
+    for (int mask = N / 2; mask > 0; mask /= 2) value = op(value, tile.shfl_xor(value, mask));
+    return value;
+}
+template <class T, class F> T reduce(const coalesced_group& group, T value, F op) {
+    return group.shfl(inclusive_scan(group, value, op), group.size() - 1);
+}
+
+template <class G, class S> void memcpy_async(const G&, void* to, const void* from, S bytes) {
+    __cudalint_library_write(to, __cudalint_library_read(from), (size_t)bytes);
+}
+template <class G, class T> void memcpy_async(const G& group, T* to, size_t room, const T* from, size_t count) {
+    memcpy_async(group, to, from, (room < count ? room : count) * sizeof(T));
+}
+template <class G> void wait(const G& group) { group.sync(); }
+template <unsigned N, class G> void wait_prior(const G& group) { group.sync(); }
+}
