@@ -1,1 +1,13 @@
-//! Settings, caches, check, explain, hover, hints and actions.
+//! The facade: settings, caches, check, explain, hover, hints and actions.
+
+mod allow;
+mod analysed;
+mod check;
+mod error;
+pub mod settings;
+mod workspace;
+
+pub use analysed::{Analysed, Instance, Unit};
+pub use check::{Checked, Coverage};
+pub use error::Error;
+pub use workspace::{STACK_BYTES, Workspace, surviving};

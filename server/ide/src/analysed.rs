@@ -1,0 +1,99 @@
+//! Everything that is known of one file.
+
+use std::sync::Arc;
+
+use analysis::{Facts, Subject};
+use ir::{Function, FunctionId, Kernel, Program};
+use rustc_hash::FxHashMap;
+use source::{File, FileId, Sources, Span};
+
+use crate::settings::Settings;
+
+pub struct Analysed {
+    pub sources: Arc<Sources>,
+    pub file: Arc<File>,
+    pub settings: Settings,
+    /// One for each architecture, and at least one.
+    pub units: Vec<Unit>,
+}
+
+/// The file and its includes, as compiled for one architecture.
+pub struct Unit {
+    pub target: opt::Target,
+    pub program: Arc<Program>,
+    /// Kernels in source order, then the device functions that no kernel calls.
+    pub instances: Vec<Instance>,
+    /// Every file that was read.
+    pub files: Vec<FileId>,
+    pub problems: Vec<syntax::Problem>,
+    pub allows: Vec<syntax::Allow>,
+}
+
+/// One kernel instance, or one uncalled device function. It stands alone, so that it can outlive an
+/// edit elsewhere in its file: its handles and spans are those of its own `program`.
+#[derive(Clone)]
+pub struct Instance {
+    pub program: Arc<Program>,
+    pub function: FunctionId,
+    pub kernel: Option<Kernel>,
+    pub target: opt::Target,
+    pub compiled: Arc<opt::Compiled>,
+    pub facts: Arc<Facts>,
+    /// Where its spans are now; those that are not listed have not moved.
+    pub moves: FxHashMap<Span, Span>,
+}
+
+impl Instance {
+    pub fn new(program: &Arc<Program>, function: FunctionId, kernel: Option<Kernel>, target: opt::Target) -> Instance {
+        let compiled = Arc::new(opt::compile(program, function, &target));
+        let subject = Subject { program, function, kernel: kernel.as_ref(), compiled: &compiled, target: &target };
+        let facts = Arc::new(analysis::analyse(&subject));
+        Instance { program: program.clone(), function, kernel, target, compiled, facts, moves: FxHashMap::default() }
+    }
+
+    pub fn subject(&self) -> Subject<'_> {
+        Subject {
+            program: &self.program,
+            function: self.function,
+            kernel: self.kernel.as_ref(),
+            compiled: &self.compiled,
+            target: &self.target,
+        }
+    }
+
+    pub fn function(&self) -> &Function {
+        &self.program.functions[self.function]
+    }
+
+    /// `transpose<float, 32>`
+    pub fn title(&self) -> String {
+        format!("{}{}", self.function().name, self.function().template_args)
+    }
+
+    /// Where one of its spans is in today's text.
+    pub fn now(&self, span: Span) -> Span {
+        self.moves.get(&span).copied().unwrap_or(span)
+    }
+}
+
+impl Analysed {
+    pub fn instances(&self) -> impl Iterator<Item = &Instance> {
+        self.units.iter().flat_map(|unit| &unit.instances)
+    }
+
+    pub fn kernels(&self) -> impl Iterator<Item = &Instance> {
+        self.instances().filter(|instance| instance.kernel.is_some())
+    }
+
+    /// Calls `read` with what rules and descriptions need to know of an instance.
+    pub fn with_context<T>(&self, instance: &Instance, read: impl FnOnce(&lint::Context) -> T) -> T {
+        read(&lint::Context {
+            sources: &self.sources,
+            subject: instance.subject(),
+            facts: &instance.facts,
+            thresholds: self.settings.thresholds.unwrap_or_default(),
+            budgets: self.settings.budgets_of(&instance.function().name),
+            moved: &|span| instance.now(span),
+        })
+    }
+}

@@ -1,0 +1,126 @@
+//! The findings of one file: every rule on every instance, merged by place.
+
+use std::collections::BTreeMap;
+
+use analysis::Gap;
+use lint::{Check, Diagnostic, FileContext, Level, words};
+use source::{FileId, Span};
+
+use crate::{Analysed, Instance, allow};
+
+/// What is left of an analysis once the IR is dropped.
+#[derive(Clone, Debug, Default)]
+pub struct Checked {
+    /// By place, each at the level that the settings give it.
+    pub diagnostics: Vec<Diagnostic>,
+    /// One for each kernel as it is written, however many instances it has.
+    pub kernels: Vec<Coverage>,
+    pub problems: Vec<syntax::Problem>,
+    /// Every file that was read.
+    pub files: Vec<FileId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Coverage {
+    pub name: String,
+    pub span: Span,
+    /// What was not understood in any of its instances. Empty means understood fully.
+    pub gaps: Vec<Gap>,
+}
+
+/// One instance's finding; a finding about the whole file has no instance.
+type Raised<'a> = (Diagnostic, Option<&'a Instance>);
+
+impl Analysed {
+    pub fn check(&self) -> Checked {
+        let mut by_place: BTreeMap<_, Vec<Raised>> = BTreeMap::new();
+        for (diagnostic, instance) in self.raised() {
+            by_place.entry((diagnostic.span, diagnostic.rule)).or_default().push((diagnostic, instance));
+        }
+        let merged = by_place.into_values().filter_map(|same| self.merge(same)).collect();
+        let mut diagnostics = allow::apply(self, merged);
+        for diagnostic in &mut diagnostics {
+            diagnostic.level = self.settings.level(diagnostic.rule, diagnostic.level);
+        }
+        diagnostics.retain(|diagnostic| diagnostic.level != Level::Off);
+        diagnostics.sort_by_key(|diagnostic| (diagnostic.span, diagnostic.rule));
+
+        let mut checked = Checked { diagnostics, kernels: self.coverage(), ..Checked::default() };
+        for unit in &self.units {
+            extend_unique(&mut checked.problems, &unit.problems);
+            extend_unique(&mut checked.files, &unit.files);
+        }
+        checked
+    }
+
+    /// One instance's findings in today's text, before `allow` comments and levels apply.
+    pub fn findings_of(&self, instance: &Instance) -> Vec<Diagnostic> {
+        let rules = lint::rules::ALL.iter().filter(|rule| self.settings.is_on(rule));
+        let mut found: Vec<Diagnostic> = self.with_context(instance, |context| {
+            rules.flat_map(|rule| if let Check::Function(check) = rule.check { check(context) } else { Vec::new() }).collect()
+        });
+        found.retain(|diagnostic| !diagnostic.span.is_builtin());
+        for diagnostic in &mut found {
+            diagnostic.span = instance.now(diagnostic.span);
+            diagnostic.related.iter_mut().for_each(|related| related.span = instance.now(related.span));
+        }
+        found
+    }
+
+    fn raised(&self) -> Vec<Raised<'_>> {
+        let mut raised = Vec::new();
+        for instance in self.instances() {
+            raised.extend(self.findings_of(instance).into_iter().map(|found| (found, Some(instance))));
+        }
+        for (unit, rule) in self.units.iter().flat_map(|unit| lint::rules::ALL.iter().map(move |rule| (unit, rule))) {
+            if let Check::File(check) = rule.check {
+                raised.extend(check(&FileContext { program: &unit.program }).into_iter().map(|found| (found, None)));
+            }
+        }
+        raised
+    }
+
+    /// The worst of one place's findings, saying which instances and architectures have it.
+    fn merge(&self, same: Vec<Raised>) -> Option<Diagnostic> {
+        let (worst, instance) = same.iter().rev().max_by_key(|(found, _)| (found.level, found.weight))?;
+        let mut merged = worst.clone();
+        let Some(instance) = instance else { return Some(merged) };
+        let has_it = |other: &&Instance| same.iter().any(|(_, by)| by.is_some_and(|by| std::ptr::eq(by, *other)));
+
+        let place = |instance: &Instance| (instance.now(instance.function().span), instance.target.arch);
+        let siblings = || self.instances().filter(|other| place(other) == place(instance));
+        let (affected, all) = (siblings().filter(has_it).count(), siblings().count());
+        if affected < all {
+            merged.message += &format!(", in {affected} of {all} instances");
+        }
+        if all > 1 {
+            merged.notes.push(format!("shown for {}", words::code(&instance.title())));
+        }
+        let units = self.units.iter().filter(|unit| unit.instances.iter().any(|other| has_it(&other)));
+        let architectures: Vec<String> = units.map(|unit| unit.target.arch.to_string()).collect();
+        if architectures.len() < self.units.len() {
+            merged.message += &format!(", on {}", words::list(&architectures, "and"));
+        }
+        Some(merged)
+    }
+
+    fn coverage(&self) -> Vec<Coverage> {
+        let mut kernels = BTreeMap::new();
+        for instance in self.kernels() {
+            let (name, span) = (&instance.function().name, instance.now(instance.function().span));
+            let fresh = || Coverage { name: name.clone(), span, gaps: Vec::new() };
+            let gaps: Vec<Gap> = instance.facts.gaps.iter().map(|gap| Gap { span: instance.now(gap.span), ..gap.clone() }).collect();
+            extend_unique(&mut kernels.entry((span, name)).or_insert_with(fresh).gaps, &gaps);
+        }
+        kernels.into_values().collect()
+    }
+}
+
+fn extend_unique<T: Clone + PartialEq>(all: &mut Vec<T>, more: &[T]) {
+    let known = all.len();
+    for item in more {
+        if !all[..known].contains(item) {
+            all.push(item.clone());
+        }
+    }
+}

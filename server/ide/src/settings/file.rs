@@ -1,0 +1,183 @@
+//! Reads `cudalint.toml`.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use globset::{GlobBuilder, GlobMatcher};
+use gpu::Arch;
+use lint::{Budgets, Thresholds};
+use serde::Deserialize;
+use source::{File, Span};
+use toml::Spanned;
+
+use super::{KernelSettings, Settings, level_named, rule_named, unknown};
+use crate::Error;
+
+pub const FILE_NAME: &str = "cudalint.toml";
+
+/// The format that this release writes about; a file with no `version` is of format 1.
+const VERSION: u32 = 1;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Written {
+    version: Option<Spanned<u32>>,
+    arch: Option<Spanned<Names>>,
+    include: Vec<PathBuf>,
+    define: Vec<String>,
+    exclude: Vec<Spanned<String>>,
+    compile_commands: Option<PathBuf>,
+    debug: Option<bool>,
+    fast_math: Option<bool>,
+    max_registers: Option<u32>,
+    fail_on: Option<Spanned<String>>,
+    min_understood: Option<Spanned<f64>>,
+    rules: BTreeMap<Spanned<String>, Spanned<String>>,
+    thresholds: WrittenThresholds,
+    kernel: Vec<WrittenKernel>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a name such as \"sm_90\", or a list of them")]
+enum Names {
+    One(String),
+    Several(Vec<String>),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct WrittenThresholds {
+    bank_conflict: Option<Spanned<f64>>,
+    uncoalesced_access: Option<Spanned<f64>>,
+    constant_divergence: Option<u32>,
+    local_memory: Option<u64>,
+    low_occupancy: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct WrittenKernel {
+    name: Spanned<String>,
+    block: Option<Spanned<Vec<u32>>>,
+    max_local_bytes: Option<u64>,
+    max_shared_bytes: Option<u64>,
+    min_occupancy: Option<u32>,
+}
+
+/// What is wrong, and at which bytes.
+type Mistake = (Range<usize>, String);
+
+/// The nearest settings file in `folder` or above it.
+pub fn find(folder: &Path) -> Option<PathBuf> {
+    folder.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file())
+}
+
+pub fn read(file: &File) -> Result<Settings, Error> {
+    let written = toml::from_str(&file.text).map_err(|error| (error.span().unwrap_or(0..0), reword(error.message())));
+    written
+        .and_then(|written| settings(written, file))
+        .map_err(|(at, message)| Error::Settings(file.path.clone(), file.position(at.start as u32), message))
+}
+
+/// Serde lists every valid key after an unknown one; the nearest says more.
+fn reword(message: &str) -> String {
+    let mut names = message.split('`').skip(1).step_by(2);
+    match names.next() {
+        Some(key) if message.starts_with("unknown field") => unknown("key", key, names),
+        _ => message.to_owned(),
+    }
+}
+
+fn checked<T, U>(value: &Spanned<T>, check: impl Fn(&T) -> Result<U, String>) -> Result<U, Mistake> {
+    check(value.get_ref()).map_err(|message| (value.span(), message))
+}
+
+fn optional<T, U>(value: &Option<Spanned<T>>, check: impl Fn(&T) -> Result<U, String>) -> Result<Option<U>, Mistake> {
+    value.as_ref().map(|value| checked(value, check)).transpose()
+}
+
+fn settings(written: Written, file: &File) -> Result<Settings, Mistake> {
+    let root = file.path.parent().unwrap_or(Path::new(""));
+    optional(&written.version, |&version| match version {
+        VERSION => Ok(()),
+        _ => Err(format!("this release of cudalint reads format {VERSION}, not {version}")),
+    })?;
+    let level = |(rule, level)| {
+        Ok((checked(rule, |name: &String| rule_named(name))?.name, checked(level, |name: &String| level_named(name))?))
+    };
+    Ok(Settings {
+        root: Some(root.to_owned()),
+        architectures: optional(&written.arch, architectures)?.unwrap_or_default(),
+        include_dirs: written.include.iter().map(|folder| root.join(folder)).collect(),
+        defines: written.define,
+        debug: written.debug,
+        fast_math: written.fast_math,
+        max_registers: written.max_registers,
+        compile_commands: written.compile_commands.map(|path| root.join(path)),
+        excludes: written.exclude.iter().map(|text| checked(text, |text| exclusion(text))).collect::<Result<_, _>>()?,
+        levels: written.rules.iter().map(level).collect::<Result<_, _>>()?,
+        selected: Vec::new(),
+        ignored: Vec::new(),
+        fail_on: optional(&written.fail_on, |name| level_named(name))?,
+        min_understood: optional(&written.min_understood, |&value| super::percentage(value))?,
+        thresholds: Some(thresholds(&written.thresholds)?),
+        kernels: written.kernel.iter().map(|entry| kernel(entry, file)).collect::<Result<_, _>>()?,
+    })
+}
+
+fn architectures(names: &Names) -> Result<Vec<&'static Arch>, String> {
+    match names {
+        Names::One(name) => Ok(vec![Arch::parse(name)?]),
+        Names::Several(names) => names.iter().map(|name| Arch::parse(name)).collect(),
+    }
+}
+
+fn pattern(text: &str) -> Result<GlobMatcher, String> {
+    let glob = GlobBuilder::new(text).literal_separator(true).build();
+    Ok(glob.map_err(|error| error.to_string())?.compile_matcher())
+}
+
+/// As in `.gitignore`, a pattern with no slash before its end matches at any depth.
+fn exclusion(text: &str) -> Result<GlobMatcher, String> {
+    let text = text.trim_end_matches('/');
+    if text.contains('/') {
+        pattern(text.trim_start_matches("./").trim_start_matches('/'))
+    } else {
+        pattern(&format!("**/{text}"))
+    }
+}
+
+fn thresholds(written: &WrittenThresholds) -> Result<Thresholds, Mistake> {
+    let ratio = |&value: &f64| if value > 1.0 { Ok(value) } else { Err("expected a ratio above 1".to_owned()) };
+    let usual = Thresholds::default();
+    Ok(Thresholds {
+        bank_conflict: optional(&written.bank_conflict, ratio)?.unwrap_or(usual.bank_conflict),
+        uncoalesced_access: optional(&written.uncoalesced_access, ratio)?.unwrap_or(usual.uncoalesced_access),
+        constant_divergence: written.constant_divergence.unwrap_or(usual.constant_divergence),
+        local_memory: written.local_memory.unwrap_or(usual.local_memory),
+        low_occupancy: written.low_occupancy.unwrap_or(usual.low_occupancy),
+    })
+}
+
+fn kernel(written: &WrittenKernel, file: &File) -> Result<KernelSettings, Mistake> {
+    let place = written.block.as_ref().map(|at| Span::new(file.id, at.span().start as u32, at.span().end as u32));
+    Ok(KernelSettings {
+        name: checked(&written.name, |name| pattern(name))?,
+        block: optional(&written.block, |sizes| block(sizes))?.zip(place),
+        budgets: Budgets {
+            max_local_bytes: written.max_local_bytes,
+            max_shared_bytes: written.max_shared_bytes,
+            min_occupancy: written.min_occupancy,
+        },
+    })
+}
+
+fn block(sizes: &[u32]) -> Result<[u32; 3], String> {
+    let most = Arch::DEFAULT.max_threads_per_block;
+    let threads = sizes.iter().fold(1u32, |product, &size| product.saturating_mul(size));
+    if !(1..=3).contains(&sizes.len()) || !(1..=most).contains(&threads) {
+        return Err(format!("expected one to three sizes that make 1 to {most} threads, such as [32, 8]"));
+    }
+    Ok(std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1)))
+}

@@ -1,0 +1,133 @@
+//! What to check and how: `cudalint.toml`, under the command line's or the editor's settings.
+
+mod file;
+
+use std::path::{Path, PathBuf};
+
+use globset::GlobMatcher;
+use gpu::Arch;
+use lint::{Budgets, Level, Rule, Thresholds};
+
+pub use file::{FILE_NAME, find, read};
+
+/// One layer of settings. What is empty or None is left to the layer below, and in the end to the
+/// compile command and the defaults.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// Where the settings file is, if there is one.
+    pub root: Option<PathBuf>,
+    pub architectures: Vec<&'static Arch>,
+    pub include_dirs: Vec<PathBuf>,
+    /// `NAME` or `NAME=VALUE`.
+    pub defines: Vec<String>,
+    /// `-G`
+    pub debug: Option<bool>,
+    pub fast_math: Option<bool>,
+    pub max_registers: Option<u32>,
+    pub compile_commands: Option<PathBuf>,
+    /// Over paths relative to `root`.
+    pub excludes: Vec<GlobMatcher>,
+    /// A later entry wins.
+    pub levels: Vec<(&'static str, Level)>,
+    /// If not empty, only these rules run, even those that are off.
+    pub selected: Vec<&'static str>,
+    pub ignored: Vec<&'static str>,
+    /// The lowest level that fails a check. With `Off`, none does.
+    pub fail_on: Option<Level>,
+    /// The percentage of kernels that must be fully understood.
+    pub min_understood: Option<f64>,
+    pub thresholds: Option<Thresholds>,
+    /// A later entry wins.
+    pub kernels: Vec<KernelSettings>,
+}
+
+#[derive(Clone, Debug)]
+pub struct KernelSettings {
+    pub name: GlobMatcher,
+    /// With its place in the settings file.
+    pub block: Option<([u32; 3], source::Span)>,
+    pub budgets: Budgets,
+}
+
+impl Settings {
+    /// These settings, with `below` wherever they are silent.
+    pub fn over(&self, below: &Settings) -> Settings {
+        let top = self.clone();
+        let architectures = if top.architectures.is_empty() { &below.architectures } else { &top.architectures };
+        Settings {
+            root: top.root.or(below.root.clone()),
+            architectures: architectures.clone(),
+            include_dirs: [&top.include_dirs[..], &below.include_dirs].concat(),
+            defines: [&below.defines[..], &top.defines].concat(),
+            debug: top.debug.or(below.debug),
+            fast_math: top.fast_math.or(below.fast_math),
+            max_registers: top.max_registers.or(below.max_registers),
+            compile_commands: top.compile_commands.or(below.compile_commands.clone()),
+            excludes: [&below.excludes[..], &top.excludes].concat(),
+            levels: [&below.levels[..], &top.levels].concat(),
+            selected: top.selected,
+            ignored: top.ignored,
+            fail_on: top.fail_on.or(below.fail_on),
+            min_understood: top.min_understood.or(below.min_understood),
+            thresholds: top.thresholds.or(below.thresholds),
+            kernels: [&below.kernels[..], &top.kernels].concat(),
+        }
+    }
+
+    /// The level of a finding that its rule raised at `raised`.
+    pub fn level(&self, rule: &str, raised: Level) -> Level {
+        let level = self.levels.iter().rfind(|(name, _)| *name == rule).map_or(raised, |(_, level)| *level);
+        match self.selected.contains(&rule) {
+            _ if self.ignored.contains(&rule) => Level::Off,
+            true => level.max(Level::Info),
+            false if self.selected.is_empty() => level,
+            false => Level::Off,
+        }
+    }
+
+    pub fn is_on(&self, rule: &Rule) -> bool {
+        self.level(rule.name, rule.level) != Level::Off
+    }
+
+    /// A pattern that matches a folder excludes all that is in it.
+    pub fn excludes(&self, path: &Path) -> bool {
+        let Some(relative) = self.root.as_ref().and_then(|root| path.strip_prefix(root).ok()) else { return false };
+        relative.ancestors().any(|part| self.excludes.iter().any(|pattern| pattern.is_match(part)))
+    }
+
+    pub fn block_of(&self, kernel: &str) -> Option<([u32; 3], source::Span)> {
+        self.of_kernel(kernel, |entry| entry.block)
+    }
+
+    pub fn budgets_of(&self, kernel: &str) -> Budgets {
+        Budgets {
+            max_local_bytes: self.of_kernel(kernel, |entry| entry.budgets.max_local_bytes),
+            max_shared_bytes: self.of_kernel(kernel, |entry| entry.budgets.max_shared_bytes),
+            min_occupancy: self.of_kernel(kernel, |entry| entry.budgets.min_occupancy),
+        }
+    }
+
+    fn of_kernel<T>(&self, kernel: &str, pick: impl Fn(&KernelSettings) -> Option<T>) -> Option<T> {
+        self.kernels.iter().rev().filter(|entry| entry.name.is_match(kernel)).find_map(pick)
+    }
+}
+
+/// The error names the nearest valid rule.
+pub fn rule_named(name: &str) -> Result<&'static Rule, String> {
+    lint::rules::find(name).ok_or_else(|| unknown("rule", name, lint::rules::ALL.iter().map(|rule| rule.name)))
+}
+
+pub fn level_named(name: &str) -> Result<Level, String> {
+    let found = Level::ALL.into_iter().find(|level| level.name() == name);
+    found.ok_or_else(|| unknown("level", name, Level::ALL.map(Level::name)))
+}
+
+fn unknown<'a>(what: &str, name: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
+    let likeness = |other: &&str| strsim::jaro_winkler(name, other) + strsim::sorensen_dice(name, other);
+    let nearest = valid.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
+    format!("unknown {what} `{name}`; the nearest is `{nearest}`")
+}
+
+pub fn percentage(value: f64) -> Result<f64, String> {
+    if (0.0..=100.0).contains(&value) { Ok(value) } else { Err("expected a percentage from 0 to 100".to_owned()) }
+}

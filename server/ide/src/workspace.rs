@@ -1,0 +1,100 @@
+//! From a path to its analysis.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use gpu::Arch;
+use ir::{Kernel, Program};
+use source::{File, Sources};
+
+use crate::settings::{self, Settings};
+use crate::{Analysed, Error, Instance, Unit};
+
+/// The stack that a thread needs to analyse code that nests as deeply as the limits allow.
+pub const STACK_BYTES: usize = 256 << 20;
+
+/// What a run or an editor keeps between files. Safe to share between threads.
+#[derive(Default)]
+pub struct Workspace {
+    pub sources: Arc<Sources>,
+    /// From the command line or the editor; they win over the settings file.
+    pub overrides: Settings,
+    /// A settings file to use for every file, instead of the nearest.
+    pub settings_file: Option<PathBuf>,
+    pub(crate) preambles: Arc<syntax::Cache>,
+}
+
+impl Workspace {
+    pub fn new(overrides: Settings) -> Workspace {
+        Workspace { overrides, ..Workspace::default() }
+    }
+
+    /// The settings for the files of a folder.
+    pub fn settings(&self, folder: &Path) -> Result<Settings, Error> {
+        match self.settings_file.clone().or_else(|| settings::find(&source::normalize(folder))) {
+            Some(path) => Ok(self.overrides.over(&settings::read(&*self.load(&path)?)?)),
+            None => Ok(self.overrides.clone()),
+        }
+    }
+
+    pub fn load(&self, path: &Path) -> Result<Arc<File>, Error> {
+        self.sources.load(path).map_err(|cause| Error::Unreadable(path.to_owned(), cause))
+    }
+
+    pub fn analyse(&self, path: &Path) -> Result<Analysed, Error> {
+        self.analyse_until(path, &AtomicBool::new(false))
+    }
+
+    /// Gives up between two kernels once `cancelled` is set.
+    pub fn analyse_until(&self, path: &Path, cancelled: &AtomicBool) -> Result<Analysed, Error> {
+        let file = self.load(path)?;
+        let settings = self.settings(file.path.parent().unwrap_or(path))?;
+        let architectures = if settings.architectures.is_empty() { &[Arch::DEFAULT] } else { &settings.architectures[..] };
+        let units = surviving(path, || {
+            architectures.iter().map(|arch| self.unit(&file, &settings, arch, cancelled)).collect::<Result<_, _>>()
+        })?;
+        Ok(Analysed { sources: self.sources.clone(), file, settings, units })
+    }
+
+    fn unit(&self, file: &Arc<File>, settings: &Settings, arch: &'static Arch, cancelled: &AtomicBool) -> Result<Unit, Error> {
+        let target = opt::Target {
+            arch,
+            debug: settings.debug.unwrap_or(false),
+            fast_math: settings.fast_math.unwrap_or(false),
+            max_registers: settings.max_registers,
+        };
+        let options = syntax::Options {
+            include_dirs: settings.include_dirs.clone(),
+            defines: settings.defines.clone(),
+            cuda_arch: arch.version * 10,
+            ..syntax::Options::default()
+        };
+        let lowered = sema::lower(&self.sources, file, &options, &self.preambles);
+        let program = Arc::new(lowered.program);
+        let kernels = program.kernels.iter().map(|kernel| (kernel.function, Some(configured(kernel, &program, settings))));
+        let mut instances = Vec::new();
+        for (function, kernel) in kernels.chain(program.uncalled.iter().map(|&function| (function, None))) {
+            if cancelled.load(Ordering::Relaxed) {
+                return Err(Error::Cancelled);
+            }
+            instances.push(Instance::new(&program, function, kernel, target));
+        }
+        Ok(Unit { target, program, instances, files: lowered.files, problems: lowered.problems, allows: lowered.allows })
+    }
+}
+
+/// A block shape in the settings counts as a directive, but yields to one in the source.
+fn configured(kernel: &Kernel, program: &Program, settings: &Settings) -> Kernel {
+    let block_directive = kernel.block_directive.or_else(|| settings.block_of(&program.functions[kernel.function].name));
+    Kernel { block_directive, ..kernel.clone() }
+}
+
+/// Runs work on one file, so that a bug costs that file's result and no more.
+pub fn surviving<T>(path: &Path, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::Internal(path.to_owned(), message.unwrap_or_default().to_owned()))
+    })
+}

@@ -1,0 +1,87 @@
+//! What a rule may read.
+
+use analysis::{Facts, Subject};
+use ir::{Function, Program, VariableId};
+use source::{Sources, Span};
+
+/// Where the performance rules start to speak.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Thresholds {
+    /// An access's wavefronts over its conflict-free cost.
+    pub bank_conflict: f64,
+    /// An access's sectors over those that it needs.
+    pub uncoalesced_access: f64,
+    /// Different addresses in one warp's read of constant memory.
+    pub constant_divergence: u32,
+    /// The bytes of the smallest variable that is reported.
+    pub local_memory: u64,
+    /// Occupancy below this percentage is low.
+    pub low_occupancy: u32,
+}
+
+impl Default for Thresholds {
+    fn default() -> Thresholds {
+        Thresholds {
+            bank_conflict: 2.0,
+            uncoalesced_access: 4.0,
+            constant_divergence: 4,
+            local_memory: 1,
+            low_occupancy: 25,
+        }
+    }
+}
+
+/// Limits that the settings put on one kernel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Budgets {
+    pub max_local_bytes: Option<u64>,
+    pub max_shared_bytes: Option<u64>,
+    pub min_occupancy: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub sources: &'a Sources,
+    pub subject: Subject<'a>,
+    pub facts: &'a Facts,
+    pub thresholds: Thresholds,
+    pub budgets: Budgets,
+    /// Where a span of the program is in today's text, if edits have moved it since the analysis.
+    pub moved: &'a dyn Fn(Span) -> Span,
+}
+
+/// Rules read source text only through these, so that they see through `moved`.
+impl<'a> Context<'a> {
+    pub fn program(&self) -> &'a Program {
+        self.subject.program
+    }
+
+    /// The kernel or device function, as it is written.
+    pub fn function(&self) -> &'a Function {
+        &self.program().functions[self.subject.function]
+    }
+
+    pub fn line(&self, span: Span) -> u32 {
+        self.sources.position((self.moved)(span)).line
+    }
+
+    pub fn text(&self, span: Span) -> String {
+        self.sources.text((self.moved)(span))
+    }
+
+    /// The source at `span`, short, on one line and between backticks.
+    pub fn quote(&self, span: Span) -> String {
+        crate::words::code(&self.text(span))
+    }
+
+    /// A variable's name between backticks; for a temporary, what makes it.
+    pub fn name(&self, variable: VariableId) -> String {
+        let variable = &self.program().variables[variable];
+        if variable.name.is_empty() { self.quote(variable.span) } else { format!("`{}`", variable.name) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct FileContext<'a> {
+    pub program: &'a Program,
+}

@@ -1,0 +1,44 @@
+//! What a rule is made of.
+
+use crate::{Context, Diagnostic, FileContext, Level};
+
+pub struct Rule {
+    pub name: &'static str,
+    /// Unless the settings say otherwise.
+    pub level: Level,
+    pub check: Check,
+    pub(crate) doc_lines: &'static [&'static str],
+}
+
+pub enum Check {
+    /// Runs on each kernel instance, and on each device function that no kernel calls.
+    Function(fn(&Context) -> Vec<Diagnostic>),
+    /// Runs once on a translation unit.
+    File(fn(&FileContext) -> Vec<Diagnostic>),
+    /// Raised by the simulator, or by the handling of `allow` comments.
+    Elsewhere,
+}
+
+impl Rule {
+    pub fn summary(&self) -> &'static str {
+        self.doc_lines.first().map_or("", |line| line.trim())
+    }
+
+    /// Markdown, starting with the summary.
+    pub fn doc(&self) -> String {
+        self.doc_lines.iter().flat_map(|line| [line.strip_prefix(' ').unwrap_or(line), "\n"]).collect()
+    }
+}
+
+/// Declares a file's `RULE`. Its doc comment is the manual's: a one-line summary, then `## Why`,
+/// `## Example` and `## Instead`. The last two each hold a whole program in a `cuda` block; a test
+/// checks that the first raises the rule and that the second raises nothing.
+macro_rules! rule {
+    ($(#[doc = $doc:literal])+ $name:literal, $level:ident, $check:expr $(,)?) => {
+        $(#[doc = $doc])+
+        pub static RULE: $crate::Rule =
+            $crate::Rule { name: $name, level: $crate::Level::$level, check: $check, doc_lines: &[$($doc),+] };
+    };
+}
+
+pub(crate) use rule;
