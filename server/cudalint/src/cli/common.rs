@@ -1,0 +1,61 @@
+//! The options that say how the code is compiled, which most commands share.
+
+use std::path::PathBuf;
+
+use gpu::Arch;
+use ide::Workspace;
+use ide::settings::Settings;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "How the code is compiled")]
+pub struct Common {
+    /// Target architectures, separated by commas [default: sm_90]
+    #[arg(long, value_name = "sm_NN", value_delimiter = ',', value_parser = Arch::parse)]
+    pub arch: Vec<&'static Arch>,
+    /// Search this folder for headers
+    #[arg(short = 'I', long = "include", value_name = "DIR")]
+    pub include_dirs: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', long = "define", value_name = "NAME[=VALUE]")]
+    pub defines: Vec<String>,
+    /// A debug build of device code, as nvcc's -G
+    #[arg(short = 'G', long = "device-debug")]
+    pub debug: bool,
+    /// As nvcc's --use_fast_math
+    #[arg(long = "use-fast-math", alias = "use_fast_math")]
+    pub fast_math: bool,
+    /// As nvcc's -maxrregcount
+    #[arg(long = "maxrregcount", value_name = "N")]
+    pub max_registers: Option<u32>,
+    /// Take flags from this compile_commands.json, instead of the nearest
+    #[arg(short = 'p', long, value_name = "FILE")]
+    pub compile_commands: Option<PathBuf>,
+    /// Use this settings file, instead of the nearest cudalint.toml
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+}
+
+/// For the commands that have these two forms only.
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum TextOrJson {
+    #[default]
+    Text,
+    Json,
+}
+
+impl Common {
+    pub fn workspace(&self) -> Workspace {
+        let mut workspace = Workspace::new(Settings {
+            architectures: self.arch.clone(),
+            include_dirs: self.include_dirs.iter().map(|folder| source::normalize(folder)).collect(),
+            defines: self.defines.clone(),
+            debug: self.debug.then_some(true),
+            fast_math: self.fast_math.then_some(true),
+            max_registers: self.max_registers,
+            compile_commands: self.compile_commands.clone(),
+            ..Settings::default()
+        });
+        workspace.settings_file = self.config.clone();
+        workspace
+    }
+}

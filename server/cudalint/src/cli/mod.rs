@@ -1,0 +1,68 @@
+//! The commands. Each has a file with its `Args` and its `run`.
+
+mod check;
+mod common;
+mod rule;
+mod walk;
+
+use std::ffi::OsString;
+
+use clap::{Parser, Subcommand};
+
+use crate::output::terminal;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Clean = 0,
+    Findings = 1,
+    /// It could not do the job.
+    Failed = 2,
+}
+
+/// An error is printed, and the process exits with [`Status::Failed`].
+pub type Outcome<T = Status> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// Finds out, from source alone, where CUDA variables live and what memory accesses cost.
+#[derive(Parser)]
+#[command(name = "cudalint", version, arg_required_else_help = true, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "`cudalint PATH` means `cudalint check PATH`.\n\
+    Exit status: 0 no findings at warning level or above, 1 findings, 2 it could not do the job.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report findings in files and folders
+    Check(check::Args),
+    /// Show a rule's documentation, or list the rules
+    Rule(rule::Args),
+}
+
+pub fn main() -> Status {
+    let outcome = match Cli::parse_from(with_default_command(std::env::args_os().collect())).command {
+        Command::Check(args) => check::run(args),
+        Command::Rule(args) => rule::run(args),
+    };
+    outcome.unwrap_or_else(|error| fail(&error.to_string()))
+}
+
+pub fn fail(message: &str) -> Status {
+    terminal::complain("error", message);
+    Status::Failed
+}
+
+/// Puts `check` before a path or an option. A bare word that names nothing is left for clap, which
+/// suggests the command that was meant.
+fn with_default_command(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    let Some(first) = arguments.get(1) else { return arguments };
+    let word = first.to_string_lossy();
+    let is_own = Command::has_subcommand(&word) || ["help", "-h", "--help", "-V", "--version"].contains(&&*word);
+    let is_bare_word = word.chars().all(char::is_alphabetic) && !std::path::Path::new(first).exists();
+    if !is_own && !is_bare_word {
+        arguments.insert(1, "check".into());
+    }
+    arguments
+}

@@ -1,0 +1,110 @@
+//! From the paths on a command line to the analysis of each file.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use ide::{Analysed, Workspace};
+use rayon::prelude::*;
+
+use super::Outcome;
+
+/// Compiled on their own.
+const SOURCES: &[&str] = &["cu"];
+/// Analysed on their own only if no source includes them.
+const HEADERS: &[&str] = &["cuh"];
+/// Analysed only if they hold a kernel too.
+const MAYBE_CUDA: &[&str] = &["h", "hpp", "hh", "hxx", "inl", "c", "cc", "cpp", "cxx", "py"];
+
+pub struct Visited<T> {
+    /// In an order that depends on the paths alone.
+    pub results: Vec<T>,
+    /// Why some files have no result.
+    pub errors: Vec<String>,
+}
+
+/// Analyses each file, several at a time, and keeps only what `keep` makes of it. No path means
+/// the current folder.
+pub fn each_file<T: Send>(
+    workspace: &Workspace,
+    paths: &[PathBuf],
+    keep: impl Fn(&Analysed) -> T + Sync,
+) -> Outcome<Visited<T>> {
+    let mut errors = Vec::new();
+    let (mut first, mut later) = (BTreeSet::new(), BTreeSet::new());
+    let here = [PathBuf::from(".")];
+    for path in if paths.is_empty() { &here } else { paths } {
+        if !path.is_dir() {
+            first.insert(source::normalize(path));
+            continue;
+        }
+        for file in files_in(workspace, path, &mut errors)? {
+            if has_extension(&file, SOURCES) { first.insert(file) } else { later.insert(file) };
+        }
+    }
+
+    let included = Mutex::new(BTreeSet::new());
+    let analyse = |path: &PathBuf| {
+        let analysed = workspace.analyse(path)?;
+        if let Ok(mut included) = included.lock() {
+            included.extend(analysed.units.iter().flat_map(|unit| &unit.files).copied());
+        }
+        ide::surviving(path, || Ok(keep(&analysed)))
+    };
+    let mut outcomes = in_parallel(Vec::from_iter(first), analyse)?;
+    let seen: BTreeSet<PathBuf> = included.lock().map_or_else(
+        |_| BTreeSet::new(),
+        |included| included.iter().map(|&id| workspace.sources.file(id).path.clone()).collect(),
+    );
+    later.retain(|path| !seen.contains(path) && (has_extension(path, HEADERS) || holds_kernel(path)));
+    outcomes.extend(in_parallel(Vec::from_iter(later), analyse)?);
+
+    let mut results = Vec::new();
+    for outcome in outcomes {
+        match outcome.map_err(|error| error.to_string()) {
+            Ok(result) => results.push(result),
+            Err(message) if errors.contains(&message) => {}
+            Err(message) => errors.push(message),
+        }
+    }
+    Ok(Visited { results, errors })
+}
+
+fn in_parallel<T: Send>(paths: Vec<PathBuf>, work: impl Fn(&PathBuf) -> T + Sync) -> Outcome<Vec<T>> {
+    if paths.len() <= 1 {
+        return Ok(paths.iter().map(work).collect());
+    }
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(ide::STACK_BYTES).build()?;
+    Ok(pool.install(|| paths.par_iter().with_max_len(1).map(&work).collect()))
+}
+
+/// The files that may hold CUDA, less those that `.gitignore` or the settings exclude.
+fn files_in(workspace: &Workspace, folder: &Path, errors: &mut Vec<String>) -> Outcome<Vec<PathBuf>> {
+    let outer = workspace.settings(folder)?;
+    let walk = ignore::WalkBuilder::new(source::normalize(folder))
+        .require_git(false)
+        .filter_entry(move |entry| !outer.excludes(entry.path()))
+        .build();
+    let mut files = Vec::new();
+    for entry in walk {
+        match entry.map(ignore::DirEntry::into_path) {
+            Ok(path) if [SOURCES, HEADERS, MAYBE_CUDA].iter().any(|kind| has_extension(&path, kind)) && !path.is_dir() => {
+                // A folder on the way may have settings of its own.
+                let nearest = workspace.settings(path.parent().unwrap_or(folder))?;
+                files.extend((!nearest.excludes(&path)).then_some(path));
+            }
+            Ok(_) => {}
+            Err(error) => errors.push(format!("cannot read {error}")),
+        }
+    }
+    Ok(files)
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+/// Reads through a store of its own, so that the text of a large project is not kept.
+fn holds_kernel(path: &Path) -> bool {
+    source::Sources::default().load(path).is_ok_and(|file| file.text.contains("__global__"))
+}

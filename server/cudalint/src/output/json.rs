@@ -1,0 +1,62 @@
+//! The JSON forms. Scripts rely on every field here: add, but never rename or remove.
+
+use ide::ProblemKind;
+use lint::Diagnostic;
+use serde_json::{Value, json};
+use source::{Sources, Span};
+
+use super::{Run, shown};
+
+pub const VERSION: u32 = 1;
+
+/// An object of `fields`, followed by the file, line and column of `span`.
+pub fn at(sources: &Sources, span: Span, mut fields: Value) -> Value {
+    let file = sources.file(span.file);
+    let start = file.position(span.start);
+    fields["file"] = shown(&file.path).into();
+    fields["line"] = start.line.into();
+    fields["column"] = start.column.into();
+    fields
+}
+
+pub fn diagnostic(sources: &Sources, found: &Diagnostic) -> Value {
+    let head = json!({"rule": found.rule, "severity": found.level.name(), "message": found.message});
+    let end = sources.file(found.span.file).position(found.span.end);
+    let mut value = at(sources, found.span, head);
+    value["end_line"] = end.line.into();
+    value["end_column"] = end.column.into();
+    value["related"] =
+        found.related.iter().map(|related| at(sources, related.span, json!({"message": related.message}))).collect();
+    value["notes"] = json!(found.notes);
+    value["help"] = json!(found.help);
+    value
+}
+
+pub fn gap(sources: &Sources, gap: &ide::Gap) -> Value {
+    at(sources, gap.span, json!({"category": gap.category, "message": gap.reason}))
+}
+
+pub fn run(run: &Run) -> Value {
+    let sources = run.sources;
+    let partial = run.partial_kernels().map(|kernel| {
+        let reasons: Value = kernel.gaps.iter().map(|reason| gap(sources, reason)).collect();
+        at(sources, kernel.span, json!({"name": kernel.name, "reasons": reasons}))
+    });
+    let problems = run.problems.iter().map(|problem| {
+        let kind = match problem.kind {
+            ProblemKind::Limit => "limit",
+            ProblemKind::Syntax => "syntax",
+            ProblemKind::MissingInclude => "missing-include",
+        };
+        at(sources, problem.span, json!({"kind": kind, "message": problem.message}))
+    });
+    let in_part = run.partial_kernels().count();
+    json!({
+        "version": VERSION,
+        "diagnostics": run.diagnostics.iter().map(|found| diagnostic(sources, found)).collect::<Value>(),
+        "summary": {"files": run.files, "kernels": run.kernels.len(), "complete": run.kernels.len() - in_part, "partial": in_part},
+        "partial_kernels": partial.collect::<Value>(),
+        "problems": problems.collect::<Value>(),
+        "errors": run.errors,
+    })
+}

@@ -1,0 +1,48 @@
+//! Results as text for people and for programs.
+
+pub mod json;
+mod run;
+pub mod summary;
+pub mod terminal;
+pub mod text;
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use source::{Sources, Span};
+
+pub use run::Run;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// With the source, the causes and the cure
+    #[default]
+    Text,
+    /// A line for each finding
+    Concise,
+    Json,
+}
+
+pub fn render(run: &Run, format: Format, statistics: bool) -> String {
+    let each = |show: fn(&Sources, &lint::Diagnostic) -> String| -> String {
+        run.diagnostics.iter().map(|found| show(run.sources, found)).collect()
+    };
+    match format {
+        Format::Text | Format::Concise if statistics => summary::statistics(run) + &summary::totals(run),
+        Format::Text => each(text::full) + &summary::partial_kernels(run) + &summary::totals(run),
+        Format::Concise => each(text::concise) + &summary::totals(run),
+        Format::Json => format!("{:#}\n", json::run(run)),
+    }
+}
+
+/// Relative to the current folder if it is inside it, and with forward slashes.
+pub fn shown(path: &Path) -> String {
+    static HERE: LazyLock<std::path::PathBuf> = LazyLock::new(|| source::normalize(Path::new(".")));
+    path.strip_prefix(&*HERE).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// `a.cu:9:5`
+pub fn place(sources: &Sources, span: Span) -> String {
+    let at = sources.position(span);
+    format!("{}:{}:{}", shown(&sources.file(span.file).path), at.line, at.column)
+}

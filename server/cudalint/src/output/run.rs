@@ -1,0 +1,51 @@
+//! The results of several files as one.
+
+use std::cmp::Reverse;
+
+use ide::{Checked, Coverage, Problem, ProblemKind};
+use lint::Diagnostic;
+use source::{Sources, Span};
+
+/// Each list is in the order of paths and places. What several files found in one header stands once.
+pub struct Run<'a> {
+    pub sources: &'a Sources,
+    pub files: usize,
+    pub diagnostics: Vec<Diagnostic>,
+    pub kernels: Vec<Coverage>,
+    pub problems: Vec<Problem>,
+    /// Why some files were not checked.
+    pub errors: Vec<String>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(sources: &'a Sources, results: Vec<Checked>, errors: Vec<String>) -> Run<'a> {
+        let files = results.len();
+        let (mut diagnostics, mut kernels, mut problems) = (Vec::new(), Vec::new(), Vec::new());
+        for checked in results {
+            diagnostics.extend(checked.diagnostics);
+            kernels.extend(checked.kernels);
+            problems.extend(checked.problems);
+        }
+        // File ids depend on which thread was first; paths do not.
+        let place = |span: Span| (sources.file(span.file).path.clone(), span.start, span.end);
+        diagnostics.sort_by_cached_key(|found| (place(found.span), found.rule, Reverse((found.level, found.weight))));
+        diagnostics.dedup_by_key(|found| (found.span, found.rule));
+        kernels.sort_by_cached_key(|kernel| (place(kernel.span), kernel.name.clone(), kernel.rank()));
+        kernels.dedup_by(|a, b| (a.span, &a.name) == (b.span, &b.name));
+        problems.sort_by_cached_key(|problem| (place(problem.span), problem.message.clone()));
+        problems.dedup();
+        Run { sources, files, diagnostics, kernels, problems, errors }
+    }
+
+    pub fn partial_kernels(&self) -> impl Iterator<Item = &Coverage> {
+        self.kernels.iter().filter(|kernel| !kernel.gaps.is_empty())
+    }
+
+    pub fn understood_percent(&self) -> f64 {
+        100.0 - 100.0 * self.partial_kernels().count() as f64 / self.kernels.len().max(1) as f64
+    }
+
+    pub fn hit_limit(&self) -> bool {
+        self.problems.iter().any(|problem| problem.kind == ProblemKind::Limit)
+    }
+}

@@ -1,0 +1,97 @@
+//! What was checked, and what was not understood.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use ide::ProblemKind;
+use lint::{Level, words};
+
+use super::terminal::{self, BLUE, BOLD, inert, paint};
+use super::{Format, Run, place};
+
+/// How many kernels, problems or examples are named before the rest are only counted.
+const SHOWN: usize = 5;
+
+/// `2 warnings in 1 file. 3 kernels: 2 understood fully, 1 in part.`
+pub fn totals(run: &Run) -> String {
+    let counted = [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Info, "note")].map(|(level, noun)| {
+        let count = run.diagnostics.iter().filter(|found| found.level == level).count();
+        (count > 0).then(|| words::count(count as u64, noun))
+    });
+    let counted: Vec<String> = counted.into_iter().flatten().collect();
+    let findings = if counted.is_empty() { "No findings".to_owned() } else { words::list(&counted, "and") };
+    let (all, in_part) = (run.kernels.len() as u64, run.partial_kernels().count() as u64);
+    let kernels = match all {
+        0 => "No kernel was found".to_owned(),
+        _ => format!("{}: {} understood fully, {in_part} in part", words::count(all, "kernel"), words::number(all - in_part)),
+    };
+    format!("{} in {}. {kernels}.\n", paint(BOLD, &findings), words::count(run.files as u64, "file"))
+}
+
+pub fn partial_kernels(run: &Run) -> String {
+    let mut text = String::new();
+    for (kernel, gap) in run.partial_kernels().filter_map(|kernel| Some((kernel, kernel.gaps.first()?))).take(SHOWN) {
+        let note = format!("`{}` was understood in part: {}: {}", kernel.name, place(run.sources, gap.span), gap.reason);
+        text += &format!("{}: {}\n", paint(BLUE, "note"), inert(&note));
+    }
+    let more = run.partial_kernels().count().saturating_sub(SHOWN);
+    if more > 0 {
+        text += &format!("{}: so were {more} more; `--statistics` counts the reasons\n", paint(BLUE, "note"));
+    }
+    text
+}
+
+/// Says on stderr what kept files, or parts of them, from being checked.
+pub fn complain(run: &Run, format: Format) {
+    run.errors.iter().for_each(|error| terminal::complain("error", error));
+    let of_kind = |kind| run.problems.iter().filter(move |problem| problem.kind == kind);
+    let located = |problem: &ide::Problem| format!("{}: {}", place(run.sources, problem.span), problem.message);
+    of_kind(ProblemKind::Limit).for_each(|problem| terminal::complain("error", &located(problem)));
+    if format != Format::Json {
+        of_kind(ProblemKind::Syntax).take(SHOWN).for_each(|problem| terminal::complain("note", &located(problem)));
+    }
+}
+
+pub fn statistics(run: &Run) -> String {
+    let mut text = String::new();
+    let mut section = |title: &str, rows: String| {
+        if !rows.is_empty() {
+            text += &format!("{}\n{rows}\n", paint(BOLD, title));
+        }
+    };
+    let rules = tally(run.diagnostics.iter().map(|found| (found.rule, ())));
+    section("Findings", rules.iter().map(|(rule, all)| format!("{:6}  {rule}\n", all.len())).collect());
+    section("Kernels understood in part, by reason", reasons(run));
+    let missing = run.problems.iter().filter(|problem| problem.kind == ProblemKind::MissingInclude);
+    let missing = tally(missing.map(|problem| (problem.message.as_str(), ())));
+    let rows = missing.iter().take(4 * SHOWN).map(|(message, all)| format!("{:6}  {}\n", all.len(), inert(message)));
+    section("Headers that were skipped", rows.collect());
+    text
+}
+
+/// Counts kernels, not places, so that one cause in a hot helper is not counted a hundred times.
+fn reasons(run: &Run) -> String {
+    let all = run.kernels.iter().enumerate().flat_map(|(n, kernel)| kernel.gaps.iter().map(move |gap| (n, gap)));
+    let mut seen = BTreeSet::new();
+    let once = all.filter(|(n, gap)| seen.insert((*n, gap.category, &gap.reason)));
+    let mut categories = tally(once.map(|(n, gap)| (gap.category, (n, gap))));
+    let kernels = |gaps: &[(usize, &ide::Gap)]| gaps.iter().map(|(n, _)| n).collect::<BTreeSet<_>>().len();
+    categories.sort_by_cached_key(|(_, gaps)| Reverse(kernels(gaps)));
+    let mut text = String::new();
+    for (category, gaps) in categories {
+        text += &format!("{:6}  {category}\n", kernels(&gaps));
+        for (reason, spans) in tally(gaps.iter().map(|(_, gap)| (gap.reason.as_str(), gap.span))).into_iter().take(SHOWN) {
+            text += &format!("{:12}  {}\n", spans.len(), inert(&format!("{reason} ({})", place(run.sources, spans[0]))));
+        }
+    }
+    text
+}
+
+/// Groups values by their key, the largest group first.
+fn tally<'a, T>(pairs: impl Iterator<Item = (&'a str, T)>) -> Vec<(&'a str, Vec<T>)> {
+    let mut groups: BTreeMap<&str, Vec<T>> = BTreeMap::new();
+    pairs.for_each(|(key, value)| groups.entry(key).or_default().push(value));
+    let mut groups = Vec::from_iter(groups);
+    groups.sort_by_key(|(_, values)| Reverse(values.len()));
+    groups
+}
