@@ -29,6 +29,10 @@ pub fn find(subject: &Subject) -> Vec<Gap> {
             collect(subject, &program.functions[callee], &mut gaps, &mut callees);
         }
     }
+    if subject.compiled.notes.is_over_budget {
+        let reason = "it is too large to inline and unroll within the work limit".to_owned();
+        gaps.push(Gap { span: home, category: "work limit", reason });
+    }
     let mut reasons = FxHashSet::default();
     gaps.retain(|gap| reasons.insert(gap.reason.clone()));
     gaps.iter_mut().for_each(|gap| gap.span = gap.span.or(home));

@@ -18,7 +18,9 @@ pub fn apply(analysed: &Analysed, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagn
     let own = allows.iter().filter(|allow| allow.comment.file == analysed.file.id);
     let unused: Vec<Diagnostic> = own.flat_map(|allow| unused(analysed, allow, &diagnostics)).collect();
     diagnostics.extend(unused);
-    diagnostics.retain(|found| !allows.iter().any(|allow| allow.rules.iter().any(|name| silences(allow, name, found))));
+    diagnostics.retain(|found| {
+        !allows.iter().any(|allow| allow.rules.iter().any(|name| silences(allow, name, found)))
+    });
     diagnostics
 }
 

@@ -44,11 +44,25 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub fn new(program: &Arc<Program>, function: FunctionId, kernel: Option<Kernel>, target: opt::Target) -> Instance {
+    pub fn new(
+        program: &Arc<Program>,
+        function: FunctionId,
+        kernel: Option<Kernel>,
+        target: opt::Target,
+    ) -> Instance {
         let compiled = Arc::new(opt::compile(program, function, &target));
-        let subject = Subject { program, function, kernel: kernel.as_ref(), compiled: &compiled, target: &target };
+        let subject =
+            Subject { program, function, kernel: kernel.as_ref(), compiled: &compiled, target: &target };
         let facts = Arc::new(analysis::analyse(&subject));
-        Instance { program: program.clone(), function, kernel, target, compiled, facts, moves: FxHashMap::default() }
+        Instance {
+            program: program.clone(),
+            function,
+            kernel,
+            target,
+            compiled,
+            facts,
+            moves: FxHashMap::default(),
+        }
     }
 
     pub fn subject(&self) -> Subject<'_> {

@@ -26,6 +26,16 @@ pub struct Coverage {
     pub span: Span,
     /// What was not understood in any of its instances. Empty means understood fully.
     pub gaps: Vec<Gap>,
+    /// Whether it is a template that this file does not instantiate.
+    pub is_generic: bool,
+}
+
+impl Coverage {
+    /// Of several files' views of one header's kernel, the lowest counts: a real instance before
+    /// none, and then the least understood.
+    pub fn rank(&self) -> (bool, bool) {
+        (self.is_generic, self.gaps.is_empty())
+    }
 }
 
 /// One instance's finding; a finding about the whole file has no instance.
@@ -57,7 +67,11 @@ impl Analysed {
     pub fn findings_of(&self, instance: &Instance) -> Vec<Diagnostic> {
         let rules = lint::rules::ALL.iter().filter(|rule| self.settings.is_on(rule));
         let mut found: Vec<Diagnostic> = self.with_context(instance, |context| {
-            rules.flat_map(|rule| if let Check::Function(check) = rule.check { check(context) } else { Vec::new() }).collect()
+            rules
+                .flat_map(
+                    |rule| if let Check::Function(check) = rule.check { check(context) } else { Vec::new() },
+                )
+                .collect()
         });
         found.retain(|diagnostic| !diagnostic.span.is_builtin());
         for diagnostic in &mut found {
@@ -72,9 +86,13 @@ impl Analysed {
         for instance in self.instances() {
             raised.extend(self.findings_of(instance).into_iter().map(|found| (found, Some(instance))));
         }
-        for (unit, rule) in self.units.iter().flat_map(|unit| lint::rules::ALL.iter().map(move |rule| (unit, rule))) {
+        for (unit, rule) in
+            self.units.iter().flat_map(|unit| lint::rules::ALL.iter().map(move |rule| (unit, rule)))
+        {
             if let Check::File(check) = rule.check {
-                raised.extend(check(&FileContext { program: &unit.program }).into_iter().map(|found| (found, None)));
+                raised.extend(
+                    check(&FileContext { program: &unit.program }).into_iter().map(|found| (found, None)),
+                );
             }
         }
         raised
@@ -85,7 +103,8 @@ impl Analysed {
         let (worst, instance) = same.iter().rev().max_by_key(|(found, _)| (found.level, found.weight))?;
         let mut merged = worst.clone();
         let Some(instance) = instance else { return Some(merged) };
-        let has_it = |other: &&Instance| same.iter().any(|(_, by)| by.is_some_and(|by| std::ptr::eq(by, *other)));
+        let has_it =
+            |other: &&Instance| same.iter().any(|(_, by)| by.is_some_and(|by| std::ptr::eq(by, *other)));
 
         let place = |instance: &Instance| (instance.now(instance.function().span), instance.target.arch);
         let siblings = || self.instances().filter(|other| place(other) == place(instance));
@@ -108,8 +127,14 @@ impl Analysed {
         let mut kernels = BTreeMap::new();
         for instance in self.kernels() {
             let (name, span) = (&instance.function().name, instance.now(instance.function().span));
-            let fresh = || Coverage { name: name.clone(), span, gaps: Vec::new() };
-            let gaps: Vec<Gap> = instance.facts.gaps.iter().map(|gap| Gap { span: instance.now(gap.span), ..gap.clone() }).collect();
+            let is_generic = instance.kernel.as_ref().is_some_and(|kernel| kernel.is_generic);
+            let fresh = || Coverage { name: name.clone(), span, gaps: Vec::new(), is_generic };
+            let gaps: Vec<Gap> = instance
+                .facts
+                .gaps
+                .iter()
+                .map(|gap| Gap { span: instance.now(gap.span), ..gap.clone() })
+                .collect();
             extend_unique(&mut kernels.entry((span, name)).or_insert_with(fresh).gaps, &gaps);
         }
         kernels.into_values().collect()

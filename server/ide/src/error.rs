@@ -17,7 +17,9 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Error::Unreadable(path, cause) => write!(f, "cannot read {}: {cause}", path.display()),
-            Error::Settings(path, at, message) => write!(f, "{}:{}:{}: {message}", path.display(), at.line, at.column),
+            Error::Settings(path, at, message) => {
+                write!(f, "{}:{}:{}: {message}", path.display(), at.line, at.column)
+            }
             Error::Internal(path, message) => {
                 write!(f, "{} was not analysed, because of a bug in cudalint: {message}", path.display())
             }

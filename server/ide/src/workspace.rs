@@ -51,14 +51,24 @@ impl Workspace {
     pub fn analyse_until(&self, path: &Path, cancelled: &AtomicBool) -> Result<Analysed, Error> {
         let file = self.load(path)?;
         let settings = self.settings(file.path.parent().unwrap_or(path))?;
-        let architectures = if settings.architectures.is_empty() { &[Arch::DEFAULT] } else { &settings.architectures[..] };
+        let architectures =
+            if settings.architectures.is_empty() { &[Arch::DEFAULT] } else { &settings.architectures[..] };
         let units = surviving(path, || {
-            architectures.iter().map(|arch| self.unit(&file, &settings, arch, cancelled)).collect::<Result<_, _>>()
+            architectures
+                .iter()
+                .map(|arch| self.unit(&file, &settings, arch, cancelled))
+                .collect::<Result<_, _>>()
         })?;
         Ok(Analysed { sources: self.sources.clone(), file, settings, units })
     }
 
-    fn unit(&self, file: &Arc<File>, settings: &Settings, arch: &'static Arch, cancelled: &AtomicBool) -> Result<Unit, Error> {
+    fn unit(
+        &self,
+        file: &Arc<File>,
+        settings: &Settings,
+        arch: &'static Arch,
+        cancelled: &AtomicBool,
+    ) -> Result<Unit, Error> {
         let target = opt::Target {
             arch,
             debug: settings.debug.unwrap_or(false),
@@ -73,7 +83,10 @@ impl Workspace {
         };
         let lowered = sema::lower(&self.sources, file, &options, &self.preambles);
         let program = Arc::new(lowered.program);
-        let kernels = program.kernels.iter().map(|kernel| (kernel.function, Some(configured(kernel, &program, settings))));
+        let kernels = program
+            .kernels
+            .iter()
+            .map(|kernel| (kernel.function, Some(configured(kernel, &program, settings))));
         let mut instances = Vec::new();
         for (function, kernel) in kernels.chain(program.uncalled.iter().map(|&function| (function, None))) {
             if cancelled.load(Ordering::Relaxed) {
@@ -81,20 +94,29 @@ impl Workspace {
             }
             instances.push(Instance::new(&program, function, kernel, target));
         }
-        Ok(Unit { target, program, instances, files: lowered.files, problems: lowered.problems, allows: lowered.allows })
+        Ok(Unit {
+            target,
+            program,
+            instances,
+            files: lowered.files,
+            problems: lowered.problems,
+            allows: lowered.allows,
+        })
     }
 }
 
 /// A block shape in the settings counts as a directive, but yields to one in the source.
 fn configured(kernel: &Kernel, program: &Program, settings: &Settings) -> Kernel {
-    let block_directive = kernel.block_directive.or_else(|| settings.block_of(&program.functions[kernel.function].name));
+    let block_directive =
+        kernel.block_directive.or_else(|| settings.block_of(&program.functions[kernel.function].name));
     Kernel { block_directive, ..kernel.clone() }
 }
 
 /// Runs work on one file, so that a bug costs that file's result and no more.
 pub fn surviving<T>(path: &Path, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let message =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Error::Internal(path.to_owned(), message.unwrap_or_default().to_owned()))
     })
 }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use ide::settings::{self, Settings};
 use ide::Workspace;
+use ide::settings::{self, Settings};
 use lint::Level;
 
 use super::common::Common;

@@ -36,14 +36,14 @@ const AFTER_HELP: &str = "`cudalint PATH` means `cudalint check PATH`.\n\
 #[derive(Subcommand)]
 enum Command {
     /// Report findings in files and folders
-    Check(check::Args),
+    Check(Box<check::Args>),
     /// Show a rule's documentation, or list the rules
     Rule(rule::Args),
 }
 
 pub fn main() -> Status {
     let outcome = match Cli::parse_from(with_default_command(std::env::args_os().collect())).command {
-        Command::Check(args) => check::run(args),
+        Command::Check(args) => check::run(*args),
         Command::Rule(args) => rule::run(args),
     };
     outcome.unwrap_or_else(|error| fail(&error.to_string()))
@@ -59,7 +59,8 @@ pub fn fail(message: &str) -> Status {
 fn with_default_command(mut arguments: Vec<OsString>) -> Vec<OsString> {
     let Some(first) = arguments.get(1) else { return arguments };
     let word = first.to_string_lossy();
-    let is_own = Command::has_subcommand(&word) || ["help", "-h", "--help", "-V", "--version"].contains(&&*word);
+    let is_own =
+        Command::has_subcommand(&word) || ["help", "-h", "--help", "-V", "--version"].contains(&&*word);
     let is_bare_word = word.chars().all(char::is_alphabetic) && !std::path::Path::new(first).exists();
     if !is_own && !is_bare_word {
         arguments.insert(1, "check".into());

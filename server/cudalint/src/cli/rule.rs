@@ -19,7 +19,9 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let all = lint::rules::ALL.iter().copied();
     terminal::print(&match (args.name.and_then(lint::rules::find), args.format) {
-        (Some(rule), TextOrJson::Text) => format!("# {} (default: {})\n\n{}", rule.name, rule.level.name(), rule.doc()),
+        (Some(rule), TextOrJson::Text) => {
+            format!("# {} (default: {})\n\n{}", rule.name, rule.level.name(), rule.doc())
+        }
         (Some(rule), TextOrJson::Json) => format!("{:#}\n", described(rule)),
         (None, TextOrJson::Text) => {
             all.map(|rule| format!("{:21} {:8} {}\n", rule.name, rule.level.name(), rule.summary())).collect()

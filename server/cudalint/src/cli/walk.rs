@@ -39,7 +39,11 @@ pub fn each_file<T: Send>(
             continue;
         }
         for file in files_in(workspace, path, &mut errors)? {
-            if has_extension(&file, SOURCES) { first.insert(file) } else { later.insert(file) };
+            if has_extension(&file, SOURCES) {
+                first.insert(file)
+            } else {
+                later.insert(file)
+            };
         }
     }
 
@@ -88,7 +92,10 @@ fn files_in(workspace: &Workspace, folder: &Path, errors: &mut Vec<String>) -> O
     let mut files = Vec::new();
     for entry in walk {
         match entry.map(ignore::DirEntry::into_path) {
-            Ok(path) if [SOURCES, HEADERS, MAYBE_CUDA].iter().any(|kind| has_extension(&path, kind)) && !path.is_dir() => {
+            Ok(path)
+                if [SOURCES, HEADERS, MAYBE_CUDA].iter().any(|kind| has_extension(&path, kind))
+                    && !path.is_dir() =>
+            {
                 // A folder on the way may have settings of its own.
                 let nearest = workspace.settings(path.parent().unwrap_or(folder))?;
                 files.extend((!nearest.excludes(&path)).then_some(path));
@@ -101,7 +108,8 @@ fn files_in(workspace: &Workspace, folder: &Path, errors: &mut Vec<String>) -> O
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    path.extension()
+        .is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 /// Reads through a store of its own, so that the text of a large project is not kept.

@@ -25,8 +25,11 @@ pub fn diagnostic(sources: &Sources, found: &Diagnostic) -> Value {
     let mut value = at(sources, found.span, head);
     value["end_line"] = end.line.into();
     value["end_column"] = end.column.into();
-    value["related"] =
-        found.related.iter().map(|related| at(sources, related.span, json!({"message": related.message}))).collect();
+    value["related"] = found
+        .related
+        .iter()
+        .map(|related| at(sources, related.span, json!({"message": related.message})))
+        .collect();
     value["notes"] = json!(found.notes);
     value["help"] = json!(found.help);
     value

@@ -28,7 +28,9 @@ impl<'a> Run<'a> {
         }
         // File ids depend on which thread was first; paths do not.
         let place = |span: Span| (sources.file(span.file).path.clone(), span.start, span.end);
-        diagnostics.sort_by_cached_key(|found| (place(found.span), found.rule, Reverse((found.level, found.weight))));
+        diagnostics.sort_by_cached_key(|found| {
+            (place(found.span), found.rule, Reverse((found.level, found.weight)))
+        });
         diagnostics.dedup_by_key(|found| (found.span, found.rule));
         kernels.sort_by_cached_key(|kernel| (place(kernel.span), kernel.name.clone(), kernel.rank()));
         kernels.dedup_by(|a, b| (a.span, &a.name) == (b.span, &b.name));

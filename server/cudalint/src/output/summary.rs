@@ -14,24 +14,36 @@ const SHOWN: usize = 5;
 
 /// `2 warnings in 1 file. 3 kernels: 2 understood fully, 1 in part.`
 pub fn totals(run: &Run) -> String {
-    let counted = [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Info, "note")].map(|(level, noun)| {
-        let count = run.diagnostics.iter().filter(|found| found.level == level).count();
-        (count > 0).then(|| words::count(count as u64, noun))
-    });
+    let counted =
+        [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Info, "note")].map(|(level, noun)| {
+            let count = run.diagnostics.iter().filter(|found| found.level == level).count();
+            (count > 0).then(|| words::count(count as u64, noun))
+        });
     let counted: Vec<String> = counted.into_iter().flatten().collect();
     let findings = if counted.is_empty() { "No findings".to_owned() } else { words::list(&counted, "and") };
     let (all, in_part) = (run.kernels.len() as u64, run.partial_kernels().count() as u64);
     let kernels = match all {
         0 => "No kernel was found".to_owned(),
-        _ => format!("{}: {} understood fully, {in_part} in part", words::count(all, "kernel"), words::number(all - in_part)),
+        _ => format!(
+            "{}: {} understood fully, {in_part} in part",
+            words::count(all, "kernel"),
+            words::number(all - in_part)
+        ),
     };
     format!("{} in {}. {kernels}.\n", paint(BOLD, &findings), words::count(run.files as u64, "file"))
 }
 
 pub fn partial_kernels(run: &Run) -> String {
     let mut text = String::new();
-    for (kernel, gap) in run.partial_kernels().filter_map(|kernel| Some((kernel, kernel.gaps.first()?))).take(SHOWN) {
-        let note = format!("`{}` was understood in part: {}: {}", kernel.name, place(run.sources, gap.span), gap.reason);
+    for (kernel, gap) in
+        run.partial_kernels().filter_map(|kernel| Some((kernel, kernel.gaps.first()?))).take(SHOWN)
+    {
+        let note = format!(
+            "`{}` was understood in part: {}: {}",
+            kernel.name,
+            place(run.sources, gap.span),
+            gap.reason
+        );
         text += &format!("{}: {}\n", paint(BLUE, "note"), inert(&note));
     }
     let more = run.partial_kernels().count().saturating_sub(SHOWN);
@@ -45,10 +57,13 @@ pub fn partial_kernels(run: &Run) -> String {
 pub fn complain(run: &Run, format: Format) {
     run.errors.iter().for_each(|error| terminal::complain("error", error));
     let of_kind = |kind| run.problems.iter().filter(move |problem| problem.kind == kind);
-    let located = |problem: &ide::Problem| format!("{}: {}", place(run.sources, problem.span), problem.message);
+    let located =
+        |problem: &ide::Problem| format!("{}: {}", place(run.sources, problem.span), problem.message);
     of_kind(ProblemKind::Limit).for_each(|problem| terminal::complain("error", &located(problem)));
     if format != Format::Json {
-        of_kind(ProblemKind::Syntax).take(SHOWN).for_each(|problem| terminal::complain("note", &located(problem)));
+        of_kind(ProblemKind::Syntax)
+            .take(SHOWN)
+            .for_each(|problem| terminal::complain("note", &located(problem)));
     }
 }
 
@@ -64,14 +79,16 @@ pub fn statistics(run: &Run) -> String {
     section("Kernels understood in part, by reason", reasons(run));
     let missing = run.problems.iter().filter(|problem| problem.kind == ProblemKind::MissingInclude);
     let missing = tally(missing.map(|problem| (problem.message.as_str(), ())));
-    let rows = missing.iter().take(4 * SHOWN).map(|(message, all)| format!("{:6}  {}\n", all.len(), inert(message)));
+    let rows =
+        missing.iter().take(4 * SHOWN).map(|(message, all)| format!("{:6}  {}\n", all.len(), inert(message)));
     section("Headers that were skipped", rows.collect());
     text
 }
 
 /// Counts kernels, not places, so that one cause in a hot helper is not counted a hundred times.
 fn reasons(run: &Run) -> String {
-    let all = run.kernels.iter().enumerate().flat_map(|(n, kernel)| kernel.gaps.iter().map(move |gap| (n, gap)));
+    let all =
+        run.kernels.iter().enumerate().flat_map(|(n, kernel)| kernel.gaps.iter().map(move |gap| (n, gap)));
     let mut seen = BTreeSet::new();
     let once = all.filter(|(n, gap)| seen.insert((*n, gap.category, &gap.reason)));
     let mut categories = tally(once.map(|(n, gap)| (gap.category, (n, gap))));
@@ -80,8 +97,14 @@ fn reasons(run: &Run) -> String {
     let mut text = String::new();
     for (category, gaps) in categories {
         text += &format!("{:6}  {category}\n", kernels(&gaps));
-        for (reason, spans) in tally(gaps.iter().map(|(_, gap)| (gap.reason.as_str(), gap.span))).into_iter().take(SHOWN) {
-            text += &format!("{:12}  {}\n", spans.len(), inert(&format!("{reason} ({})", place(run.sources, spans[0]))));
+        for (reason, spans) in
+            tally(gaps.iter().map(|(_, gap)| (gap.reason.as_str(), gap.span))).into_iter().take(SHOWN)
+        {
+            text += &format!(
+                "{:12}  {}\n",
+                spans.len(),
+                inert(&format!("{reason} ({})", place(run.sources, spans[0])))
+            );
         }
     }
     text

@@ -16,7 +16,12 @@ pub fn concise(sources: &Sources, found: &Diagnostic) -> String {
         Level::Info | Level::Off => BLUE,
     };
     let kind = format!("{}[{}]", found.level.name(), found.rule);
-    format!("{}: {}: {}\n", paint(BOLD, &place(sources, found.span)), paint(style, &kind), inert(&found.message))
+    format!(
+        "{}: {}: {}\n",
+        paint(BOLD, &place(sources, found.span)),
+        paint(style, &kind),
+        inert(&found.message)
+    )
 }
 
 pub fn full(sources: &Sources, found: &Diagnostic) -> String {
@@ -25,8 +30,10 @@ pub fn full(sources: &Sources, found: &Diagnostic) -> String {
         Level::Warning => Heading::WARNING,
         Level::Info | Level::Off => Heading::INFO,
     };
-    let causes = found.related.iter().map(|related| (AnnotationKind::Context, related.span, &related.message));
-    let marks: Vec<_> = std::iter::once((AnnotationKind::Primary, found.span, &found.label)).chain(causes).collect();
+    let causes =
+        found.related.iter().map(|related| (AnnotationKind::Context, related.span, &related.message));
+    let marks: Vec<_> =
+        std::iter::once((AnnotationKind::Primary, found.span, &found.label)).chain(causes).collect();
     let mut ids: Vec<FileId> = Vec::new();
     for (_, span, _) in &marks {
         ids.extend((!ids.contains(&span.file)).then_some(span.file));
@@ -40,7 +47,8 @@ pub fn full(sources: &Sources, found: &Diagnostic) -> String {
             let span = first_line(file, *span);
             kind.span(span.range()).label((!label.is_empty()).then(|| inert(label)))
         });
-        group = group.element(Snippet::source(&file.text).path(inert(&shown(&file.path))).annotations(underlines));
+        group = group
+            .element(Snippet::source(&file.text).path(inert(&shown(&file.path))).annotations(underlines));
     }
     let notes = found.notes.iter().map(|note| Heading::NOTE.message(wrapped(note)));
     let help = found.help.iter().map(|help| Heading::HELP.message(wrapped(help)));

@@ -74,7 +74,8 @@ pub fn find(folder: &Path) -> Option<PathBuf> {
 }
 
 pub fn read(file: &File) -> Result<Settings, Error> {
-    let written = toml::from_str(&file.text).map_err(|error| (error.span().unwrap_or(0..0), reword(error.message())));
+    let written =
+        toml::from_str(&file.text).map_err(|error| (error.span().unwrap_or(0..0), reword(error.message())));
     written
         .and_then(|written| settings(written, file))
         .map_err(|(at, message)| Error::Settings(file.path.clone(), file.position(at.start as u32), message))
@@ -93,7 +94,10 @@ fn checked<T, U>(value: &Spanned<T>, check: impl Fn(&T) -> Result<U, String>) ->
     check(value.get_ref()).map_err(|message| (value.span(), message))
 }
 
-fn optional<T, U>(value: &Option<Spanned<T>>, check: impl Fn(&T) -> Result<U, String>) -> Result<Option<U>, Mistake> {
+fn optional<T, U>(
+    value: &Option<Spanned<T>>,
+    check: impl Fn(&T) -> Result<U, String>,
+) -> Result<Option<U>, Mistake> {
     value.as_ref().map(|value| checked(value, check)).transpose()
 }
 
@@ -104,7 +108,10 @@ fn settings(written: Written, file: &File) -> Result<Settings, Mistake> {
         _ => Err(format!("this release of cudalint reads format {VERSION}, not {version}")),
     })?;
     let level = |(rule, level)| {
-        Ok((checked(rule, |name: &String| rule_named(name))?.name, checked(level, |name: &String| level_named(name))?))
+        Ok((
+            checked(rule, |name: &String| rule_named(name))?.name,
+            checked(level, |name: &String| level_named(name))?,
+        ))
     };
     Ok(Settings {
         root: Some(root.to_owned()),
@@ -115,7 +122,11 @@ fn settings(written: Written, file: &File) -> Result<Settings, Mistake> {
         fast_math: written.fast_math,
         max_registers: written.max_registers,
         compile_commands: written.compile_commands.map(|path| root.join(path)),
-        excludes: written.exclude.iter().map(|text| checked(text, |text| exclusion(text))).collect::<Result<_, _>>()?,
+        excludes: written
+            .exclude
+            .iter()
+            .map(|text| checked(text, |text| exclusion(text)))
+            .collect::<Result<_, _>>()?,
         levels: written.rules.iter().map(level).collect::<Result<_, _>>()?,
         selected: Vec::new(),
         ignored: Vec::new(),
@@ -149,7 +160,8 @@ fn exclusion(text: &str) -> Result<GlobMatcher, String> {
 }
 
 fn thresholds(written: &WrittenThresholds) -> Result<Thresholds, Mistake> {
-    let ratio = |&value: &f64| if value > 1.0 { Ok(value) } else { Err("expected a ratio above 1".to_owned()) };
+    let ratio =
+        |&value: &f64| if value > 1.0 { Ok(value) } else { Err("expected a ratio above 1".to_owned()) };
     let usual = Thresholds::default();
     Ok(Thresholds {
         bank_conflict: optional(&written.bank_conflict, ratio)?.unwrap_or(usual.bank_conflict),
@@ -161,7 +173,8 @@ fn thresholds(written: &WrittenThresholds) -> Result<Thresholds, Mistake> {
 }
 
 fn kernel(written: &WrittenKernel, file: &File) -> Result<KernelSettings, Mistake> {
-    let place = written.block.as_ref().map(|at| Span::new(file.id, at.span().start as u32, at.span().end as u32));
+    let place =
+        written.block.as_ref().map(|at| Span::new(file.id, at.span().start as u32, at.span().end as u32));
     Ok(KernelSettings {
         name: checked(&written.name, |name| pattern(name))?,
         block: optional(&written.block, |sizes| block(sizes))?.zip(place),

@@ -53,7 +53,8 @@ impl Settings {
     /// These settings, with `below` wherever they are silent.
     pub fn over(&self, below: &Settings) -> Settings {
         let top = self.clone();
-        let architectures = if top.architectures.is_empty() { &below.architectures } else { &top.architectures };
+        let architectures =
+            if top.architectures.is_empty() { &below.architectures } else { &top.architectures };
         Settings {
             root: top.root.or(below.root.clone()),
             architectures: architectures.clone(),
@@ -91,7 +92,9 @@ impl Settings {
 
     /// A pattern that matches a folder excludes all that is in it.
     pub fn excludes(&self, path: &Path) -> bool {
-        let Some(relative) = self.root.as_ref().and_then(|root| path.strip_prefix(root).ok()) else { return false };
+        let Some(relative) = self.root.as_ref().and_then(|root| path.strip_prefix(root).ok()) else {
+            return false;
+        };
         relative.ancestors().any(|part| self.excludes.iter().any(|pattern| pattern.is_match(part)))
     }
 
@@ -114,7 +117,8 @@ impl Settings {
 
 /// The error names the nearest valid rule.
 pub fn rule_named(name: &str) -> Result<&'static Rule, String> {
-    lint::rules::find(name).ok_or_else(|| unknown("rule", name, lint::rules::ALL.iter().map(|rule| rule.name)))
+    lint::rules::find(name)
+        .ok_or_else(|| unknown("rule", name, lint::rules::ALL.iter().map(|rule| rule.name)))
 }
 
 pub fn level_named(name: &str) -> Result<Level, String> {
@@ -129,5 +133,9 @@ fn unknown<'a>(what: &str, name: &str, valid: impl IntoIterator<Item = &'a str>)
 }
 
 pub fn percentage(value: f64) -> Result<f64, String> {
-    if (0.0..=100.0).contains(&value) { Ok(value) } else { Err("expected a percentage from 0 to 100".to_owned()) }
+    if (0.0..=100.0).contains(&value) {
+        Ok(value)
+    } else {
+        Err("expected a percentage from 0 to 100".to_owned())
+    }
 }

@@ -45,14 +45,24 @@ pub fn check_with(settings: Settings, code: &str) {
     let analysed = analyse_with(settings, code);
     let checked = analysed.check();
     assert!(!checked.kernels.is_empty(), "no kernel was found");
-    assert!(checked.kernels.iter().all(|kernel| kernel.gaps.is_empty()), "not understood: {:#?}", checked.kernels);
+    assert!(
+        checked.kernels.iter().all(|kernel| kernel.gaps.is_empty()),
+        "not understood: {:#?}",
+        checked.kernels
+    );
 
-    let mut found: Vec<_> = checked.diagnostics.iter().map(|d| (analysed.sources.position(d.span), d.rule, &d.message)).collect();
+    let mut found: Vec<_> =
+        checked.diagnostics.iter().map(|d| (analysed.sources.position(d.span), d.rule, &d.message)).collect();
     for Mark { line, column, rule, message } in marks(code) {
         let matching = found.iter().position(|(at, name, text)| {
-            at.line == line && column.is_none_or(|column| at.column == column) && *name == rule && text.contains(message)
+            at.line == line
+                && column.is_none_or(|column| at.column == column)
+                && *name == rule
+                && text.contains(message)
         });
-        let Some(matching) = matching else { panic!("no {rule} `{message}` at {line}:{column:?}, but {found:#?}") };
+        let Some(matching) = matching else {
+            panic!("no {rule} `{message}` at {line}:{column:?}, but {found:#?}")
+        };
         found.remove(matching);
     }
     assert!(found.is_empty(), "not marked: {found:#?}");
@@ -68,7 +78,11 @@ struct Mark<'a> {
 fn marks(code: &str) -> Vec<Mark<'_>> {
     let (mut marks, mut line) = (Vec::new(), 0);
     for (number, text) in (1..).zip(code.lines()) {
-        let Some(mark) = text.trim_start().strip_prefix("//").map(str::trim_start).filter(|mark| mark.starts_with(['^', '<']))
+        let Some(mark) = text
+            .trim_start()
+            .strip_prefix("//")
+            .map(str::trim_start)
+            .filter(|mark| mark.starts_with(['^', '<']))
         else {
             line = number;
             continue;
