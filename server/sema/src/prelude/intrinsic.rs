@@ -25,7 +25,8 @@ pub fn lower(builder: &mut Builder, name: &str, arguments: &[Value]) -> Option<V
             (Op::Intrinsic(Intrinsic::Printf, promoted), Scalar::I32)
         }
         (_, &[address, value, ref rest @ ..]) if name.starts_with("atomic_") => {
-            (Op::Atomic { op: atomic(name)?, address, value, expected: rest.first().copied() }, ty(1)?)
+            let op = atomic(name.strip_prefix("atomic_")?)?;
+            (Op::Atomic { op, address, value, expected: rest.first().copied() }, ty(1)?)
         }
         _ => match Math::from_name(name) {
             Some(math) => (Op::Math(math, arguments.into()), ty(0)?),
@@ -55,8 +56,9 @@ fn promote(builder: &mut Builder, value: Value) -> Value {
     }
 }
 
-fn atomic(name: &str) -> Option<Atomic> {
-    Some(match name.strip_prefix("atomic_")? {
+/// By the name that PTX has for it too.
+pub fn atomic(name: &str) -> Option<Atomic> {
+    Some(match name {
         "add" => Atomic::Add,
         "sub" => Atomic::Subtract,
         "exch" => Atomic::Exchange,

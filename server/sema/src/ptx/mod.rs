@@ -1,6 +1,15 @@
 //! Inline PTX, lowered to the IR.
 
-use ir::{Builder, Op, Scalar, Unknown, UnknownKind, Value};
+mod arithmetic;
+mod bits;
+mod memory;
+mod parse;
+mod threads;
+
+use ir::{Binary, Builder, Intrinsic, Op, Operands, Scalar, Unary, Unknown, UnknownKind, Value};
+use rustc_hash::FxHashMap;
+
+use parse::Instruction;
 
 /// One operand of an `asm` statement.
 pub struct Operand<'a> {
@@ -14,11 +23,198 @@ pub struct Operand<'a> {
 
 /// `template` is the decoded text of the string, and `operands` are the outputs and then the inputs.
 /// Gives one value for each output, of that operand's type.
-pub fn lower(builder: &mut Builder, _template: &str, operands: &[Operand]) -> Vec<Value> {
-    let reason = "inline PTX".to_owned();
-    let unknown = Unknown { kind: UnknownKind::Opaque, category: "inline PTX", reason, cause: None };
-    let all =
-        builder.effect(Op::Unknown(Box::new(unknown), operands.iter().filter_map(|o| o.input).collect()));
-    let outputs = operands.iter().filter(|operand| operand.constraint.starts_with(['=', '+']));
-    outputs.zip(0..).map(|(operand, at)| builder.push(Op::Part(all, at), operand.ty)).collect()
+pub fn lower(builder: &mut Builder, template: &str, operands: &[Operand]) -> Vec<Value> {
+    let is_output = |operand: &&Operand| operand.constraint.starts_with(['=', '+']);
+    let outputs: Vec<Scalar> = operands.iter().take_while(is_output).map(|operand| operand.ty).collect();
+    let mut asm = Asm { builder, registers: FxHashMap::default() };
+    for (number, operand) in operands.iter().enumerate() {
+        // A digit ties an input to that output's register.
+        let register = format!("%{}", operand.constraint.parse().unwrap_or(number));
+        if let Some(input) = operand.input {
+            let input = if operand.ty == Scalar::Ptr { asm.hide(input) } else { input };
+            asm.registers.extend([(format!("%{number}"), input), (register, input)]);
+        }
+    }
+
+    let text = parse::without_comments(template);
+    let Some(instructions) = parse::instructions(&text) else {
+        return asm.with_branches(&text, operands, &outputs);
+    };
+    instructions.iter().for_each(|instruction| asm.guarded(instruction));
+    let result = |(number, &ty): (usize, &Scalar)| match asm.read(&format!("%{number}"), ty) {
+        Some(value) => asm.hide(value),
+        None => asm.builder.push(Op::Undefined, ty),
+    };
+    outputs.iter().enumerate().map(result).collect()
+}
+
+struct Asm<'a> {
+    builder: &'a mut Builder,
+    /// Each holds a value of the type that last wrote it.
+    registers: FxHashMap<String, Value>,
+}
+
+impl Asm<'_> {
+    fn guarded(&mut self, instruction: &Instruction) {
+        let Some(guard) = instruction.guard else { return self.lower(instruction) };
+        let condition = self.read(guard, Scalar::Bool).unwrap_or_else(|| self.unset(guard, Scalar::Bool));
+        let mut before = self.registers.clone();
+        self.builder.open();
+        self.lower(instruction);
+        let changed = self.registers.iter().filter(|(name, value)| before.get(*name) != Some(value));
+        let mut merges = Vec::new();
+        for (name, &value) in changed {
+            let ty = self.builder.ty(value);
+            let register = self.builder.function.registers.alloc(ty);
+            self.builder.effect(Op::Set(register, value));
+            merges.push((name.clone(), register, ty));
+        }
+        let then = self.builder.close();
+
+        std::mem::swap(&mut before, &mut self.registers);
+        for &(ref name, register, ty) in &merges {
+            let old = self.read(name, ty).unwrap_or_else(|| self.builder.push(Op::Undefined, ty));
+            self.builder.effect(Op::Set(register, old));
+        }
+        self.builder.effect(Op::If { condition, then, otherwise: Vec::new() });
+        for (name, register, ty) in merges {
+            self.registers.insert(name, self.builder.push(Op::Get(register), ty));
+        }
+    }
+
+    fn lower(&mut self, instruction: &Instruction) {
+        if self.memory(instruction).or_else(|| self.threads(instruction)).is_some() {
+            return;
+        }
+        let known = self.bits(instruction).or_else(|| self.arithmetic(instruction));
+        if known.is_none() {
+            self.unknown(instruction);
+        }
+    }
+
+    /// An instruction with no address computes registers from registers, whatever it is.
+    fn unknown(&mut self, instruction: &Instruction) {
+        let is_address = |operand: &&str| operand.starts_with('[');
+        let target = instruction.operands.first().filter(|operand| !is_address(operand));
+        let targets = target.map_or(Vec::new(), |operand| parse::elements(operand));
+        let sources = instruction.operands.iter().skip(usize::from(target.is_some()));
+        let names = sources.flat_map(|operand| operand.split(|c: char| "{}[],+| ".contains(c)));
+        let inputs = names.filter_map(|name| self.registers.get(name).copied()).collect();
+        let reads_tracked_memory = instruction.operands.iter().any(is_address)
+            && !instruction.name.starts_with("tex")
+            || ["wgmma", "tcgen05"].contains(&instruction.name);
+        let kind = if reads_tracked_memory { UnknownKind::Opaque } else { UnknownKind::Computation };
+        let reason = format!("the PTX instruction `{}` is not modelled", instruction.name);
+        let all = self.push_unknown(kind, reason, inputs, Scalar::Void);
+        let ty = instruction.types().next().filter(|ty| ty.size() == 8).unwrap_or(Scalar::U32);
+        self.write_parts(&targets, all, ty);
+    }
+
+    /// A loop around an `mbarrier` only waits; any other branch is not followed.
+    fn with_branches(&mut self, text: &str, operands: &[Operand], outputs: &[Scalar]) -> Vec<Value> {
+        let inputs = operands.iter().filter_map(|operand| operand.input).collect();
+        let all = if text.contains("mbarrier") {
+            self.intrinsic(Intrinsic::OtherBarrier, &[], Scalar::Void);
+            self.push_unknown(
+                UnknownKind::Computation,
+                "an `mbarrier` is not modelled".into(),
+                inputs,
+                Scalar::Void,
+            )
+        } else {
+            let kind = if text.contains('[') { UnknownKind::Opaque } else { UnknownKind::Computation };
+            self.push_unknown(kind, "this inline PTX has a branch".into(), inputs, Scalar::Void)
+        };
+        outputs.iter().zip(0..).map(|(&ty, part)| self.builder.push(Op::Part(all, part), ty)).collect()
+    }
+
+    fn push_unknown(&mut self, kind: UnknownKind, reason: String, inputs: Operands, ty: Scalar) -> Value {
+        let unknown = Unknown { kind, category: "inline PTX", reason, cause: None };
+        self.builder.push(Op::Unknown(Box::new(unknown), inputs), ty)
+    }
+
+    /// A register that another `asm` statement may have written.
+    fn unset(&mut self, name: &str, ty: Scalar) -> Value {
+        let reason = format!("`{name}` is set outside this `asm` statement");
+        self.push_unknown(UnknownKind::Computation, reason, Operands::new(), ty)
+    }
+
+    fn read(&mut self, operand: &str, ty: Scalar) -> Option<Value> {
+        if let Some(predicate) = operand.strip_prefix('!') {
+            let value = self.registers.get(predicate).copied()?;
+            return Some(self.builder.push(Op::Unary(Unary::Not, value), Scalar::Bool));
+        }
+        if let Some((own, bits)) = parse::literal(operand) {
+            let value = self.builder.constant(own, bits);
+            let is_number = own.is_float() == ty.is_float();
+            return Some(if is_number {
+                self.builder.convert(value, ty)
+            } else {
+                self.reinterpret(value, ty)
+            });
+        }
+        let value = self.registers.get(operand).copied().or_else(|| self.special_register(operand))?;
+        Some(self.reinterpret(value, ty))
+    }
+
+    /// The operands after the first, each as `ty`.
+    fn sources<const N: usize>(&mut self, instruction: &Instruction, ty: Scalar) -> Option<[Value; N]> {
+        let values = instruction.operands.get(1..=N)?.iter().map(|operand| self.read(operand, ty));
+        values.collect::<Option<Vec<_>>>()?.try_into().ok()
+    }
+
+    fn source(&mut self, instruction: &Instruction, at: usize, ty: Scalar) -> Option<Value> {
+        self.read(instruction.operands.get(at)?, ty)
+    }
+
+    fn write(&mut self, instruction: &Instruction, value: Value) -> Option<()> {
+        let target = *parse::elements(instruction.operands.first()?).first()?;
+        self.registers.insert(target.to_owned(), value);
+        Some(())
+    }
+
+    fn write_parts(&mut self, targets: &[&str], all: Value, ty: Scalar) {
+        for (&target, part) in targets.iter().zip(0..) {
+            self.registers.insert(target.to_owned(), self.builder.push(Op::Part(all, part), ty));
+        }
+    }
+
+    /// The same bits, cut or extended to another type.
+    fn reinterpret(&mut self, mut value: Value, ty: Scalar) -> Value {
+        let own = self.builder.ty(value);
+        if own == ty {
+            return value;
+        }
+        if let Some(bits) = Scalar::unsigned(own.size()).filter(|_| own.is_float()) {
+            value = self.builder.push(Op::Bitcast(value), bits);
+        }
+        match Scalar::unsigned(ty.size()).filter(|_| ty.is_float()) {
+            Some(bits) => {
+                let value = self.builder.convert(value, bits);
+                self.builder.push(Op::Bitcast(value), ty)
+            }
+            None => self.builder.convert(value, ty),
+        }
+    }
+
+    fn hide(&mut self, value: Value) -> Value {
+        self.intrinsic(Intrinsic::Hide, &[value], self.builder.ty(value))
+    }
+
+    fn intrinsic(&mut self, intrinsic: Intrinsic, operands: &[Value], ty: Scalar) -> Value {
+        self.builder.push(Op::Intrinsic(intrinsic, operands.into()), ty)
+    }
+
+    fn with_constant(&mut self, op: Binary, left: Value, right: u64) -> Value {
+        let right = self.builder.constant(self.builder.ty(left), right);
+        self.builder.binary(op, left, right)
+    }
+
+    fn not(&mut self, value: Value) -> Value {
+        self.builder.push(Op::Unary(Unary::Not, value), self.builder.ty(value))
+    }
+
+    fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
+        self.builder.push(Op::Select { condition, then, otherwise }, self.builder.ty(then))
+    }
 }

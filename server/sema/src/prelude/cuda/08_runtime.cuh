@@ -16,8 +16,27 @@ struct cudaPitchedPtr { void* ptr; size_t pitch, xsize, ysize; };
 struct alignas(64) CUtensorMap { unsigned long long opaque[16]; };
 cudaExtent make_cudaExtent(size_t width, size_t height, size_t depth) { return {width, height, depth}; }
 
-// each $F: cudaMalloc, cudaMallocManaged, cudaMallocHost, cudaHostAlloc, cudaMallocAsync
-template <class T, class... A> cudaError_t $F(T** pointer, size_t bytes, A...) {
-    *pointer = (T*)__cudalint_allocate(bytes);
-    return cudaSuccess;
+struct cudaLaunchConfig_t {
+    dim3 gridDim, blockDim;
+    size_t dynamicSmemBytes;
+    cudaStream_t stream;
+    void* attrs;
+    unsigned numAttrs;
+};
+
+// Host functions that write none of the variables that they are given by value.
+// each $F: cudaMemcpy, cudaMemcpyAsync, cudaMemcpy2D, cudaMemset, cudaMemsetAsync, cudaFree, cudaFreeHost,
+//   cudaFreeAsync, cudaMemcpyToSymbol, cudaMemcpyFromSymbol, cudaMemcpyToSymbolAsync, cudaMemPrefetchAsync,
+//   cudaDeviceSynchronize, cudaThreadSynchronize, cudaStreamSynchronize, cudaEventRecord, cudaEventSynchronize,
+//   cudaGetLastError, cudaPeekAtLastError, cudaSetDevice, cudaDeviceReset
+cudaError_t $F(...);
+
+const char* cudaGetErrorString(cudaError_t);
+const char* cudaGetErrorName(cudaError_t);
+
+// each $F=$R: fprintf=int, sprintf=int, snprintf=int, puts=int, fflush=int, fwrite=size_t, fread=size_t,
+//   atoi=int, atol=long, atof=double, rand=int, srand=void, exit=void, abort=void, calloc=void*
+$R $F(...);
+namespace std {
+using ::$F;
 }

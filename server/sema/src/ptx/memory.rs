@@ -1,0 +1,148 @@
+//! Loads, stores, atomics and copies.
+
+use ir::{Access, Atomic, Intrinsic, Op, Operands, Scalar, Value};
+
+use super::Asm;
+use super::parse::{self, Instruction};
+use crate::prelude::intrinsic::atomic;
+
+impl Asm<'_> {
+    pub(super) fn memory(&mut self, instruction: &Instruction) -> Option<()> {
+        // Another block's shared memory is not modelled.
+        if instruction.modifiers.contains(&"shared::cluster") {
+            return None;
+        }
+        match instruction.name {
+            "ld" | "ldu" => self.load(instruction),
+            "st" => self.store(instruction),
+            "atom" | "red" => self.atomic(instruction),
+            "ldmatrix" | "stmatrix" if instruction.has("m8n8") => self.matrices(instruction),
+            "cp" if !instruction.has("bulk") && !instruction.has("mbarrier") => self.copy_async(instruction),
+            "cvta" => self.change_space(instruction),
+            "prefetch" | "prefetchu" | "discard" | "applypriority" => Some(()),
+            _ => None,
+        }
+    }
+
+    fn load(&mut self, instruction: &Instruction) -> Option<()> {
+        let (ty, targets) = (instruction.ty()?, parse::elements(instruction.operands.first()?));
+        let address = self.address(instruction.operands.get(1)?, instruction.has("shared"))?;
+        let count = targets.len() as u32;
+        let all = self.builder.push(Op::Load { address, count, access: access(ty, count)? }, ty);
+        if count == 1 {
+            return self.write(instruction, all);
+        }
+        self.write_parts(&targets, all, ty);
+        Some(())
+    }
+
+    fn store(&mut self, instruction: &Instruction) -> Option<()> {
+        let ty = instruction.ty()?;
+        let address = self.address(instruction.operands.first()?, instruction.has("shared"))?;
+        let values = self.vector(instruction.operands.get(1)?, ty)?;
+        let access = access(ty, values.len() as u32)?;
+        self.builder.effect(Op::Store { address, values, access });
+        Some(())
+    }
+
+    fn atomic(&mut self, instruction: &Instruction) -> Option<()> {
+        let op = instruction.modifiers.iter().find_map(|name| atomic(name))?;
+        let (ty, at) = (instruction.ty()?, usize::from(instruction.name == "atom"));
+        let address = self.address(instruction.operands.get(at)?, instruction.has("shared"))?;
+        let first = self.source(instruction, at + 1, ty)?;
+        let (value, expected) = match op {
+            Atomic::CompareAndSwap => (self.source(instruction, at + 2, ty)?, Some(first)),
+            _ => (first, None),
+        };
+        let old = self.builder.push(Op::Atomic { op, address, value, expected }, ty);
+        if at == 1 { self.write(instruction, old) } else { Some(()) }
+    }
+
+    fn matrices(&mut self, instruction: &Instruction) -> Option<()> {
+        let is_load = instruction.name == "ldmatrix";
+        let [first, second] = <[&str; 2]>::try_from(&instruction.operands[..]).ok()?;
+        let (registers, address) = if is_load { (first, second) } else { (second, first) };
+        let address = self.address(address, instruction.has("shared"))?;
+        let targets = parse::elements(registers);
+        let matrices = [1, 2, 4].into_iter().find(|&count| usize::from(count) == targets.len())?;
+        let transpose = instruction.has("trans");
+        if is_load {
+            let all = self.intrinsic(Intrinsic::LoadMatrix { matrices, transpose }, &[address], Scalar::U32);
+            self.write_parts(&targets, all, Scalar::U32);
+        } else {
+            let mut operands = self.vector(registers, Scalar::U32)?;
+            operands.insert(0, address);
+            self.intrinsic(Intrinsic::StoreMatrix { matrices, transpose }, &operands, Scalar::Void);
+        }
+        Some(())
+    }
+
+    fn copy_async(&mut self, instruction: &Instruction) -> Option<()> {
+        if instruction.has("commit_group") || instruction.has("wait_all") {
+            self.intrinsic(Intrinsic::CommitCopies, &[], Scalar::Void);
+        }
+        if instruction.has("wait_group") || instruction.has("wait_all") {
+            let pending = self.read(instruction.operands.first().unwrap_or(&"0"), Scalar::U32)?;
+            self.intrinsic(Intrinsic::WaitCopies, &[pending], Scalar::Void);
+        }
+        let [to, from, size, ..] = instruction.operands[..] else { return Some(()) };
+        let (to, from, size) =
+            (self.address(to, true)?, self.address(from, false)?, self.read(size, Scalar::U32)?);
+        let has_policy = instruction.modifiers.contains(&"L2::cache_hint");
+        let read = match instruction.operands.get(3).filter(|_| instruction.operands.len() > 4 || !has_policy)
+        {
+            None => size,
+            // A predicate there says to read nothing.
+            Some(&name)
+                if self.registers.get(name).is_some_and(|&own| self.builder.ty(own) == Scalar::Bool) =>
+            {
+                let (ignore, zero) = (self.read(name, Scalar::Bool)?, self.builder.constant(Scalar::U32, 0));
+                self.select(ignore, zero, size)
+            }
+            Some(name) => self.read(name, Scalar::U32)?,
+        };
+        let bytes = [4, 8, 16]
+            .into_iter()
+            .find(|&bytes| self.builder.function.constant(size) == Some(bytes.into()))?;
+        self.intrinsic(Intrinsic::CopyAsync { bytes }, &[to, from, read], Scalar::Void);
+        Some(())
+    }
+
+    /// Only shared memory has addresses of its own here; the others keep their generic ones.
+    fn change_space(&mut self, instruction: &Instruction) -> Option<()> {
+        let value = match (instruction.has("shared"), instruction.has("to")) {
+            (true, true) => {
+                let pointer = self.source(instruction, 1, Scalar::Ptr)?;
+                self.intrinsic(Intrinsic::ToShared, &[pointer], Scalar::U64)
+            }
+            (is_shared, _) => self.address(instruction.operands.get(1)?, is_shared)?,
+        };
+        self.write(instruction, value)
+    }
+
+    /// Reads `[a]` or `[a + 16]`.
+    fn address(&mut self, operand: &str, is_shared: bool) -> Option<Value> {
+        let mut terms = operand.trim_matches(['[', ']']).split('+').map(str::trim);
+        let first = self.registers.get(terms.next()?).copied()?;
+        let mut base = match self.builder.ty(first) {
+            Scalar::Ptr => first,
+            _ if is_shared => self.intrinsic(Intrinsic::FromShared, &[first], Scalar::Ptr),
+            _ => self.reinterpret(first, Scalar::Ptr),
+        };
+        for term in terms {
+            let index = self.read(term, Scalar::I64)?;
+            base = self.builder.push(Op::Element { base, index, stride: 1 }, Scalar::Ptr);
+        }
+        Some(base)
+    }
+
+    fn vector(&mut self, operand: &str, ty: Scalar) -> Option<Operands> {
+        parse::elements(operand).into_iter().map(|element| self.read(element, ty)).collect()
+    }
+}
+
+/// None if no instruction is that wide.
+fn access(ty: Scalar, count: u32) -> Option<Access> {
+    let align = ty.size().checked_mul(count).filter(|width| width.is_power_of_two() && *width <= 16)?;
+    Some(Access { align, is_volatile: true })
+}
