@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use analysis::{Facts, Subject};
 use ir::{Function, FunctionId, Kernel, Program};
-use rustc_hash::FxHashMap;
 use source::{File, FileId, Sources, Span};
 
+use crate::cache::Moves;
 use crate::settings::Settings;
 
 pub struct Analysed {
@@ -39,8 +39,8 @@ pub struct Instance {
     pub target: opt::Target,
     pub compiled: Arc<opt::Compiled>,
     pub facts: Arc<Facts>,
-    /// Where its spans are now; those that are not listed have not moved.
-    pub moves: FxHashMap<Span, Span>,
+    /// Where its spans are now.
+    pub moves: Moves,
 }
 
 impl Instance {
@@ -61,7 +61,7 @@ impl Instance {
             target,
             compiled,
             facts,
-            moves: FxHashMap::default(),
+            moves: Moves::default(),
         }
     }
 
@@ -86,7 +86,7 @@ impl Instance {
 
     /// Where one of its spans is in today's text.
     pub fn now(&self, span: Span) -> Span {
-        self.moves.get(&span).copied().unwrap_or(span)
+        self.moves.now(span)
     }
 }
 

@@ -2,14 +2,18 @@
 
 mod allow;
 mod analysed;
+mod cache;
 mod check;
 mod error;
+mod lane_map;
 pub mod settings;
 mod workspace;
 
 pub use analysed::{Analysed, Instance, Unit};
 pub use analysis::Gap;
+pub use cache::{Moves, Reuse};
 pub use check::{Checked, Coverage};
 pub use error::Error;
+pub use lane_map::LaneMap;
 pub use syntax::{Problem, ProblemKind};
 pub use workspace::{STACK_BYTES, Workspace, surviving};

@@ -9,14 +9,16 @@ use gpu::Arch;
 use ir::{Kernel, Program};
 use source::{File, Sources};
 
+use crate::cache::{Cache, Reuse};
 use crate::settings::{self, Settings};
-use crate::{Analysed, Error, Instance, Unit};
+use crate::{Analysed, Error, Unit};
 
 /// The stack that a thread needs to analyse code that nests as deeply as the limits allow.
 pub const STACK_BYTES: usize = 256 << 20;
 
-/// What a run or an editor keeps between files. Safe to share between threads.
-#[derive(Default)]
+/// What a run or an editor keeps between files. Safe to share between threads; clones share their
+/// sources and caches.
+#[derive(Clone, Default)]
 pub struct Workspace {
     pub sources: Arc<Sources>,
     /// From the command line or the editor; they win over the settings file.
@@ -24,11 +26,19 @@ pub struct Workspace {
     /// A settings file to use for every file, instead of the nearest.
     pub settings_file: Option<PathBuf>,
     pub(crate) preambles: Arc<syntax::Cache>,
+    pub(crate) instances: Cache,
 }
 
 impl Workspace {
     pub fn new(overrides: Settings) -> Workspace {
         Workspace { overrides, ..Workspace::default() }
+    }
+
+    /// The same workspace, keeping at least these instances from one analysis to the next.
+    pub fn reusing(&self, reuse: Reuse) -> Workspace {
+        let mut workspace = self.clone();
+        workspace.instances.reuse = reuse.max(self.instances.reuse);
+        workspace
     }
 
     /// The settings for the files of a folder.
@@ -92,7 +102,7 @@ impl Workspace {
             if cancelled.load(Ordering::Relaxed) {
                 return Err(Error::Cancelled);
             }
-            instances.push(Instance::new(&program, function, kernel, target));
+            instances.push(self.instances.instance(file.id, &program, function, kernel, target));
         }
         Ok(Unit {
             target,

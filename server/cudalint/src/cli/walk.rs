@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use ide::{Analysed, Workspace};
+use ide::{Analysed, Reuse, Workspace};
 use rayon::prelude::*;
 
 use super::Outcome;
@@ -47,6 +47,7 @@ pub fn each_file<T: Send>(
         }
     }
 
+    let workspace = &workspace.reusing(if first.len() > 1 { Reuse::Included } else { Reuse::Nothing });
     let included = Mutex::new(BTreeSet::new());
     let analyse = |path: &PathBuf| {
         let analysed = workspace.analyse(path)?;
