@@ -9,7 +9,7 @@ pub const MACRO_TOKENS: usize = 1_000_000;
 /// Macro uses within the arguments of macro uses.
 pub const MACRO_DEPTH: usize = 256;
 /// Tokens read or produced for one file and all that it includes.
-pub const UNIT_TOKENS: usize = 10_000_000;
+pub const UNIT_TOKENS: usize = 8_000_000;
 /// Brackets, statements, types and prefix operators within each other.
 pub const NESTING: usize = 256;
 /// Operators applied one after the other, as in `a + b + c`, or `else if`s in a row.

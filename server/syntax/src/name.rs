@@ -7,10 +7,13 @@ use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::token::Word;
+
 struct Entry {
     text: &'static str,
     hash: u32,
     index: u32,
+    word: Word,
 }
 
 /// Compares in one instruction. Hashes and orders by its text, so no result depends on which thread
@@ -46,6 +49,10 @@ impl Name {
     pub fn index(self) -> usize {
         self.0.index as usize
     }
+
+    pub(crate) fn word(self) -> Word {
+        self.0.word
+    }
 }
 
 fn intern(text: &str) -> Name {
@@ -54,7 +61,12 @@ fn intern(text: &str) -> Name {
         return name;
     }
     let text: &'static str = Box::leak(text.into());
-    let entry = Entry { text, hash: FxBuildHasher.hash_one(text) as u32, index: all.len() as u32 };
+    let entry = Entry {
+        text,
+        hash: FxBuildHasher.hash_one(text) as u32,
+        index: all.len() as u32,
+        word: Word::of(text),
+    };
     let name = Name(Box::leak(Box::new(entry)));
     all.insert(text, name);
     name

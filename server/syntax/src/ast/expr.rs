@@ -196,6 +196,8 @@ pub struct Lambda {
     pub signature: Signature,
     pub specifiers: Specifiers,
     pub body: Block,
+    /// The identifiers in its body, each once, and `this` if it is written there.
+    pub mentions: Vec<Name>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,255 @@
+//! Text to tokens.
+
+use std::sync::Arc;
+
+use source::{File, FileId, Span};
+
+use crate::Name;
+use crate::token::{Kind, Spacing, Token};
+
+const COMMENT_MARK: &str = "cudalint:";
+
+#[derive(Clone)]
+pub struct Lexer {
+    pub file: Arc<File>,
+    /// For text taken out of another file: where each byte, and the end, lies there.
+    origins: Option<Arc<[u32]>>,
+    at: usize,
+    /// Of the next token, as far as the blanks skipped so far tell.
+    spacing: Spacing,
+}
+
+/// The tokens of a short text, all with one span.
+pub fn tokenize(text: &str, span: Span) -> Vec<Token> {
+    let mut lexer = Lexer::of_text(text);
+    let tokens = std::iter::from_fn(|| lexer.next_token()).filter(|token| token.kind != Kind::Comment);
+    tokens.map(|token| Token { span, spacing: token.spacing.min(Spacing::Space), ..token }).collect()
+}
+
+impl Lexer {
+    pub fn new(file: Arc<File>, origins: Option<Arc<[u32]>>) -> Lexer {
+        let at = if file.text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
+        Lexer { file, origins, at, spacing: Spacing::FirstColumn }
+    }
+
+    pub fn of_text(text: &str) -> Lexer {
+        Lexer::new(Arc::new(File::new(FileId::BUILTIN, Default::default(), text.to_owned())), None)
+    }
+
+    pub fn next_token(&mut self) -> Option<Token> {
+        self.skip_blanks(true).or_else(|| self.take_token())
+    }
+
+    /// The next token, unless it is on another line.
+    pub fn next_on_line(&mut self) -> Option<Token> {
+        self.skip_blanks(false).or_else(|| self.take_token())
+    }
+
+    /// Whether the next token starts with this byte. Comments for cudalint count as tokens.
+    pub fn is_before(&mut self, byte: u8) -> bool {
+        let (at, spacing) = (self.at, self.spacing);
+        let found = self.skip_blanks(true).is_none() && self.rest().first() == Some(&byte);
+        (self.at, self.spacing) = (at, spacing);
+        found
+    }
+
+    /// Moves past the next `#` that starts a line, making no tokens. False at the end of the text.
+    pub fn skip_to_directive(&mut self) -> bool {
+        loop {
+            while self.skip_blanks(true).is_some() {}
+            let Some(&first) = self.rest().first() else { return false };
+            let starts_line = std::mem::replace(&mut self.spacing, Spacing::Joined) >= Spacing::IndentedLine;
+            self.at += scan(self.rest()).1;
+            if starts_line && first == b'#' {
+                return true;
+            }
+            // Only these bytes can begin something that hides a line's end, or a `#` after it.
+            let plain = self.rest().iter().take_while(|b| !matches!(b, b'\n' | b'/' | b'"' | b'\'' | b'\\'));
+            let run = &self.rest()[..plain.count()];
+            self.at += run.len() - run.iter().rev().take_while(|&&byte| is_word_byte(byte)).count();
+        }
+    }
+
+    /// The line on which the last token ends, as far as that token's end.
+    pub fn line_so_far(&self) -> Span {
+        let before = &self.file.text.as_bytes()[..self.at];
+        self.span(before.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1), self.at)
+    }
+
+    pub fn whole(&self) -> Span {
+        self.span(0, self.file.text.len())
+    }
+
+    fn rest(&self) -> &[u8] {
+        &self.file.text.as_bytes()[self.at..]
+    }
+
+    fn span(&self, start: usize, end: usize) -> Span {
+        match &self.origins {
+            _ if self.file.id == FileId::BUILTIN => Span::default(),
+            Some(origins) => Span::new(self.file.id, origins[start], origins[end]),
+            None => Span::new(self.file.id, start as u32, end as u32),
+        }
+    }
+
+    /// Stops early at a comment that is meant for cudalint, and gives it.
+    fn skip_blanks(&mut self, across_lines: bool) -> Option<Token> {
+        loop {
+            let rest = self.rest();
+            let (length, is_comment) = match rest {
+                [b'\n', ..] | [b'\r', ..] if across_lines => {
+                    self.at += 1;
+                    self.spacing = Spacing::FirstColumn;
+                    continue;
+                }
+                [b' ' | b'\t' | 0x0b | 0x0c | 0x1a, ..] => {
+                    (1 + rest[1..].iter().take_while(|&&byte| byte == b' ').count(), false)
+                }
+                [b'/', b'/', ..] => (line_comment_length(rest), true),
+                [b'/', b'*', ..] => {
+                    (self.file.text[self.at + 2..].find("*/").map_or(rest.len(), |at| at + 4), true)
+                }
+                [b'\\', ..] if splice_length(rest) > 0 => {
+                    self.at += splice_length(rest);
+                    continue;
+                }
+                _ => return None,
+            };
+            let start = self.at;
+            self.at += length;
+            self.spacing = self.spacing.clamp(Spacing::Space, Spacing::IndentedLine);
+            if is_comment && let Some(token) = self.comment(start) {
+                return Some(token);
+            }
+        }
+    }
+
+    fn comment(&self, start: usize) -> Option<Token> {
+        let inner = self.file.text[start..self.at].trim_start_matches(['/', '*', ' ', '\t']);
+        let text = inner.strip_prefix(COMMENT_MARK)?.trim_end_matches("*/").trim();
+        Some(Token { spacing: self.spacing, ..Token::new(Kind::Comment, text, self.span(start, self.at)) })
+    }
+
+    fn take_token(&mut self) -> Option<Token> {
+        let rest = self.rest();
+        if matches!(rest.first()?, b'\n' | b'\r') {
+            return None;
+        }
+        let start = self.at;
+        let (kind, length) = scan(rest);
+        let is_spliced = rest.get(length) == Some(&b'\\') && !matches!(kind, Kind::String | Kind::Char);
+        let (kind, name, length) = match is_spliced {
+            true => scan_spliced(&self.file.text[start..]),
+            false => (kind, Name::new(&self.file.text[start..start + length]), length),
+        };
+        self.at += length;
+        let spacing = std::mem::replace(&mut self.spacing, Spacing::Joined);
+        Some(Token { name, span: self.span(start, self.at), kind, spacing, is_painted: false })
+    }
+}
+
+/// The length of the backslash and line end that `text` starts with, or 0.
+pub fn splice_length(text: &[u8]) -> usize {
+    let [b'\\', rest @ ..] = text else { return 0 };
+    let blanks = rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    match rest[blanks..] {
+        [b'\r', b'\n', ..] => blanks + 3,
+        [b'\n' | b'\r', ..] => blanks + 2,
+        _ => 0,
+    }
+}
+
+fn line_comment_length(text: &[u8]) -> usize {
+    let mut at = 0;
+    while let Some(found) = text[at..].iter().position(|byte| matches!(byte, b'\n' | b'\r' | b'\\')) {
+        at += found;
+        if text[at] != b'\\' {
+            return at;
+        }
+        at += splice_length(&text[at..]).max(1);
+    }
+    text.len()
+}
+
+/// Reads a token that may go on after a line splice.
+fn scan_spliced(text: &str) -> (Kind, Name, usize) {
+    let (mut joined, mut ends, mut at) = (String::new(), Vec::new(), 0);
+    while let Some(next) = text[at..].chars().next() {
+        let splice = splice_length(&text.as_bytes()[at..]);
+        if splice > 0 && at > 0 {
+            at += splice;
+            continue;
+        }
+        if at > 0 && (next.is_ascii_whitespace() || joined.len() > 255) {
+            break;
+        }
+        at += next.len_utf8();
+        joined.push(next);
+        ends.resize(joined.len(), at);
+    }
+    let (kind, length) = scan(joined.as_bytes());
+    (kind, Name::new(&joined[..length]), ends[length - 1])
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || byte >= 0x80
+}
+
+/// The kind and length of the token that `text`, which is not empty, starts with.
+fn scan(text: &[u8]) -> (Kind, usize) {
+    match text {
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_length(text)),
+        [b'"' | b'\'', ..] => quoted(text, 0).unwrap_or((Kind::Punct, 1)),
+        [first, ..] if is_word_byte(*first) => {
+            let length = text.iter().take_while(|&&byte| is_word_byte(byte)).count();
+            let literal = match (text.get(length), &text[..length]) {
+                (Some(b'"' | b'\''), b"L" | b"u" | b"U" | b"u8") => quoted(text, length),
+                (Some(b'"'), b"R" | b"LR" | b"uR" | b"UR" | b"u8R") => raw_string(text, length),
+                _ => None,
+            };
+            literal.unwrap_or((Kind::Word, length))
+        }
+        [b'<', b'<', b'=', ..] | [b'>', b'>', b'=', ..] | [b'.', b'.', b'.', ..] | [b'-', b'>', b'*', ..] => {
+            (Kind::Punct, 3)
+        }
+        [b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^' | b'<' | b'>' | b'=' | b'!', b'=', ..]
+        | [b'-', b'>', ..]
+        | [b'.', b'*', ..] => (Kind::Punct, 2),
+        [first @ (b'+' | b'-' | b'&' | b'|' | b'<' | b'>' | b':' | b'#'), second, ..] if first == second => {
+            (Kind::Punct, 2)
+        }
+        _ => (Kind::Punct, 1),
+    }
+}
+
+fn number_length(text: &[u8]) -> usize {
+    let continues = |at: usize| match text[at] {
+        b'+' | b'-' => matches!(text[at - 1], b'e' | b'E' | b'p' | b'P'),
+        b'\'' => text.get(at + 1).is_some_and(u8::is_ascii_alphanumeric),
+        byte => byte == b'.' || is_word_byte(byte),
+    };
+    (1..text.len()).find(|&at| !continues(at)).unwrap_or(text.len())
+}
+
+/// `None` if the line ends before the literal does.
+fn quoted(text: &[u8], open: usize) -> Option<(Kind, usize)> {
+    let mut at = open + 1;
+    loop {
+        match *text.get(at)? {
+            b'\\' => at += splice_length(&text[at..]).max(2),
+            b'\n' => return None,
+            b'"' if text[open] == b'"' => return Some((Kind::String, at + 1)),
+            b'\'' if text[open] == b'\'' => return Some((Kind::Char, at + 1)),
+            _ => at += 1,
+        }
+    }
+}
+
+/// One that is never closed takes the rest of the text.
+fn raw_string(text: &[u8], open: usize) -> Option<(Kind, usize)> {
+    let rest = &text[open + 1..];
+    let delimiter = &rest[..rest.iter().take(17).position(|&byte| byte == b'(')?];
+    let closer = [b")", delimiter, b"\""].concat();
+    let found = rest.windows(closer.len()).position(|window| window == closer);
+    Some((Kind::String, found.map_or(text.len(), |at| open + 1 + at + closer.len())))
+}

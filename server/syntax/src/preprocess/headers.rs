@@ -1,0 +1,69 @@
+//! What `#include` lines name.
+
+use std::sync::Arc;
+
+use source::File;
+
+use crate::lexer::Lexer;
+use crate::token::{Kind, Token, spell};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Include {
+    /// As written, with forward slashes.
+    pub name: String,
+    /// `"name"`, which is first looked for beside the file that includes it.
+    pub is_quoted: bool,
+}
+
+/// The headers that a file names, in every branch of every `#if`.
+pub fn includes(file: &Arc<File>) -> Vec<Include> {
+    let mut lexer = Lexer::new(file.clone(), None);
+    let mut found = Vec::new();
+    while lexer.skip_to_directive() {
+        if lexer.next_on_line().is_some_and(|name| name.text() == "include") {
+            found.extend(Include::parse(&std::iter::from_fn(|| lexer.next_on_line()).collect::<Vec<_>>()));
+        }
+    }
+    found
+}
+
+impl Include {
+    pub(super) fn parse(tokens: &[Token]) -> Option<Include> {
+        let (first, rest) = tokens.split_first()?;
+        let name = match first.kind {
+            Kind::String => first.text().trim_matches('"').to_owned(),
+            _ if first.text() == "<" => spell(&rest[..rest.iter().position(|token| token.text() == ">")?]),
+            _ => return None,
+        };
+        Some(Include { name: name.replace('\\', "/"), is_quoted: first.kind == Kind::String })
+    }
+
+    /// It belongs to C, C++, the CUDA toolkit or PyTorch. The prelude stands in for these even where they are
+    /// installed: their definitions rest on compiler internals, and take long to read.
+    pub fn is_system(&self) -> bool {
+        if let Some((folder, _)) = self.name.split_once('/') {
+            let is_common_name = folder == "cuda" && self.is_quoted && self.name.contains('.');
+            return SYSTEM_FOLDERS.split(' ').any(|known| known == folder) && !is_common_name;
+        }
+        match self.name.strip_suffix(".h") {
+            Some(stem) => SYSTEM_HEADERS.split_ascii_whitespace().any(|known| known == stem),
+            None => !self.is_quoted && !self.name.contains('.'),
+        }
+    }
+}
+
+const SYSTEM_FOLDERS: &str =
+    "sys bits linux cuda cub thrust nv crt cooperative_groups nvtx3 torch ATen c10 pybind11 GL hip";
+
+const SYSTEM_HEADERS: &str = "
+    assert complex ctype errno fenv float inttypes limits locale malloc math memory setjmp signal stdarg stdbool
+    stddef stdint stdio stdlib string strings time wchar
+    dirent dlfcn fcntl getopt immintrin mpi omp pthread unistd windows Python
+    builtin_types channel_descriptor cooperative_groups cuComplex cuda cuda_awbarrier cuda_bf16 cuda_fp16
+    cuda_fp4 cuda_fp6 cuda_fp8 cuda_gl_interop cuda_pipeline cuda_pipeline_primitives cuda_profiler_api
+    cuda_runtime cuda_runtime_api cuda_device_runtime_api cuda_texture_types cudaTypedefs device_atomic_functions
+    device_functions device_launch_parameters device_types driver_functions driver_types host_defines
+    math_constants math_functions mma sm_20_atomic_functions sm_30_intrinsics sm_32_intrinsics sm_61_intrinsics
+    surface_functions texture_fetch_functions texture_types vector_functions vector_types
+    cublas cublasLt cublas_v2 cudnn cufft cufftXt curand curand_kernel cusolverDn cusparse nccl npp nvml nvrtc
+    nvToolsExt";

@@ -1,0 +1,182 @@
+//! Follows `#include`, and remembers what each header gave so that it is read once.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+use source::{File, FileId, LoadError, Span};
+
+use super::directive::once_marker;
+use super::macros::Trace;
+use super::{Include, Output, Preprocessor};
+use crate::lexer::Lexer;
+use crate::token::Token;
+use crate::{ProblemKind, limits};
+
+/// How many readings of one header are kept. Most need two: with the guard open, and with it closed.
+const READINGS_KEPT: usize = 8;
+
+/// Preprocessed headers, kept across edits and shared between files. For use with one
+/// [`source::Sources`] and its forks.
+#[derive(Default)]
+pub struct Cache {
+    /// The latest last.
+    readings: Mutex<FxHashMap<FileId, Vec<Arc<Reading>>>>,
+}
+
+/// What a header gave, and all that this depended on.
+struct Reading {
+    include_dirs: Vec<PathBuf>,
+    trace: Trace,
+    output: Output,
+    tokens_spent: usize,
+}
+
+/// An include, and the folder of the file that holds it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Search(Include, PathBuf);
+
+impl Cache {
+    fn with_readings<T>(&self, file: FileId, access: impl FnOnce(&mut Vec<Arc<Reading>>) -> T) -> T {
+        access(self.readings.lock().unwrap_or_else(PoisonError::into_inner).entry(file).or_default())
+    }
+}
+
+impl Output {
+    fn append(&mut self, other: &Output) {
+        self.chunks.extend_from_slice(&other.chunks);
+        self.allows.extend_from_slice(&other.allows);
+        self.problems.extend_from_slice(&other.problems);
+        self.files.extend_from_slice(&other.files);
+        self.missing.extend_from_slice(&other.missing);
+    }
+}
+
+impl Preprocessor<'_> {
+    pub(super) fn include(&mut self, operands: &[Token], span: Span) {
+        let Some(search) = self.search(operands, span) else {
+            return self.report(
+                ProblemKind::MissingInclude,
+                span,
+                "cannot tell which header this names".into(),
+            );
+        };
+        match self.find(&search, span) {
+            Some(file) => self.enter(&file, span),
+            None if search.0.is_system() => {}
+            None => {
+                self.report(ProblemKind::MissingInclude, span, format!("cannot find `{}`", search.0.name));
+                self.output.missing.push(search);
+            }
+        }
+    }
+
+    pub(super) fn has_include(&mut self, operands: &[Token], span: Span) -> bool {
+        let Some(search) = self.search(operands, span) else { return false };
+        let is_found = search.0.is_system() || self.find(&search, span).is_some();
+        if !is_found {
+            self.output.missing.push(search);
+        }
+        is_found
+    }
+
+    fn search(&mut self, operands: &[Token], span: Span) -> Option<Search> {
+        let include =
+            Include::parse(operands).or_else(|| Include::parse(&self.expand_all(operands, span)))?;
+        let folder = self.input.lexer.file.path.parent().filter(|_| include.is_quoted);
+        Some(Search(include, folder.map(Path::to_owned).unwrap_or_default()))
+    }
+
+    fn find(&mut self, search: &Search, span: Span) -> Option<Arc<File>> {
+        if let Some(found) = self.found.get(search) {
+            return found.clone();
+        }
+        let Search(include, folder) = search;
+        let elsewhere = if include.is_system() { &[] } else { &self.options.include_dirs[..] };
+        let paths = include
+            .is_quoted
+            .then_some(folder)
+            .into_iter()
+            .chain(elsewhere)
+            .map(|dir| dir.join(&include.name));
+        let mut found = None;
+        for path in paths {
+            // Opening a pipe or a device could block for ever.
+            if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+                continue;
+            }
+            match self.sources.load(&path) {
+                Ok(file) => found = Some(file),
+                Err(LoadError::Unreadable(_)) => continue,
+                Err(error) => {
+                    self.report(ProblemKind::Limit, span, format!("`{}` is skipped: {error}", include.name))
+                }
+            }
+            break;
+        }
+        self.found.insert(search.clone(), found.clone());
+        found
+    }
+
+    pub(super) fn enter(&mut self, file: &Arc<File>, span: Span) {
+        self.include_count += 1;
+        if self.include_depth >= limits::INCLUDE_DEPTH {
+            return self.stop(span, "include depth", limits::INCLUDE_DEPTH);
+        } else if self.include_count > limits::INCLUDES {
+            return self.stop(span, "include count", limits::INCLUDES);
+        } else if self.macros.get(once_marker(file.id)).is_some() {
+            return;
+        }
+        self.include_depth += 1;
+        // Within a declaration or a namespace, a header's tokens are not items of their own.
+        if self.stream.is_between_items() && self.packs.last().is_none_or(Option::is_none) {
+            self.end_chunk();
+            self.enter_through_cache(file, span);
+        } else {
+            self.read_header(file);
+        }
+        self.include_depth -= 1;
+    }
+
+    fn read_header(&mut self, file: &Arc<File>) {
+        self.output.files.push(file.clone());
+        self.run(Lexer::new(file.clone(), None));
+    }
+
+    fn enter_through_cache(&mut self, file: &Arc<File>, span: Span) {
+        let readings = self.cache.with_readings(file.id, |readings| readings.clone());
+        if let Some(reading) = readings.iter().rfind(|reading| self.still_holds(reading, span)) {
+            self.macros.replay(&reading.trace);
+            self.output.append(&reading.output);
+            return self.spend(reading.tokens_spent, span);
+        }
+        let (outer, spent_before) = (std::mem::take(&mut self.output), self.tokens_spent);
+        self.macros.begin_trace();
+        self.read_header(file);
+        let leaves_namespace_open = self.stream.ends_in_namespace();
+        if !leaves_namespace_open {
+            self.end_chunk();
+        }
+        let trace = self.macros.end_trace();
+        let mut output = std::mem::replace(&mut self.output, outer);
+        output.files.sort_by_key(|file| file.id);
+        output.files.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        self.output.append(&output);
+        if self.is_stopped || leaves_namespace_open {
+            return;
+        }
+        let include_dirs = self.options.include_dirs.clone();
+        let reading = Reading { include_dirs, trace, output, tokens_spent: self.tokens_spent - spent_before };
+        self.cache.with_readings(file.id, |readings| {
+            readings.drain(..readings.len().saturating_sub(READINGS_KEPT - 1));
+            readings.push(Arc::new(reading));
+        });
+    }
+
+    fn still_holds(&mut self, reading: &Reading, span: Span) -> bool {
+        self.macros.agrees_with(&reading.trace)
+            && reading.include_dirs == self.options.include_dirs
+            && reading.output.files.iter().all(|file| Arc::ptr_eq(file, &self.sources.file(file.id)))
+            && reading.output.missing.iter().all(|search| self.find(search, span).is_none())
+    }
+}

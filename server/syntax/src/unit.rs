@@ -1,0 +1,232 @@
+//! A file with all that it includes, parsed on demand.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use source::FileId;
+
+use crate::ast::{Body, Decl, FunctionBody};
+use crate::parse::{self, Globals, Parsed, Site};
+use crate::preprocess::Output;
+use crate::split::{Chunk, Item, Meaning, USING_NAMESPACE};
+use crate::stream::Stream;
+use crate::{Allow, Name, Prelude, Problem, ProblemKind};
+
+/// Ordered as the items are in the source, with the prelude's first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ItemId(u32);
+
+pub struct Unit {
+    /// The file itself first.
+    pub files: Vec<FileId>,
+    pub allows: Vec<Allow>,
+    prelude: &'static Prelude,
+    /// Each with the id of its first item.
+    chunks: Vec<(ItemId, Arc<Chunk>)>,
+    /// Which of the chunks has the stream at this address.
+    chunk_of: FxHashMap<usize, usize>,
+    by_name: FxHashMap<Name, SmallVec<[(ItemId, Meaning); 2]>>,
+    end: ItemId,
+    problems: Mutex<FxHashSet<Problem>>,
+}
+
+fn address(stream: &Arc<Stream>) -> usize {
+    Arc::as_ptr(stream).addr()
+}
+
+impl Unit {
+    pub(crate) fn new(file: FileId, output: Output, prelude: &'static Prelude) -> Unit {
+        let mut seen = FxHashSet::default();
+        let files = [file].into_iter().chain(output.files.iter().map(|file| file.id));
+        let mut allows = output.allows;
+        allows.sort_by_key(|allow| allow.comment);
+        allows.dedup();
+        let item_count = output.chunks.iter().map(|chunk| chunk.items.len()).sum();
+        let mut unit = Unit {
+            files: files.filter(|&file| seen.insert(file)).collect(),
+            allows,
+            prelude,
+            chunks: Vec::new(),
+            chunk_of: FxHashMap::default(),
+            by_name: FxHashMap::with_capacity_and_hasher(item_count, Default::default()),
+            end: ItemId(prelude.offset_limit()),
+            problems: Mutex::new(output.problems.into_iter().collect()),
+        };
+        output.chunks.into_iter().for_each(|chunk| unit.add(chunk));
+        unit
+    }
+
+    fn add(&mut self, chunk: Arc<Chunk>) {
+        // A header without a guard, included twice to the same effect.
+        if self.chunk_of.contains_key(&address(&chunk.stream)) {
+            return;
+        }
+        self.chunk_of.insert(address(&chunk.stream), self.chunks.len());
+        let first = self.end;
+        for item in &chunk.items {
+            for (name, &meaning) in item.names.iter().zip(&item.meanings) {
+                let meaning = if item.owner.is_some() { Meaning::Unknown } else { meaning };
+                self.by_name.entry(name.name).or_default().push((self.end, meaning));
+            }
+            self.end.0 += 1;
+        }
+        self.chunks.push((first, chunk));
+    }
+
+    /// The user's items, in order.
+    pub fn items(&self) -> impl Iterator<Item = ItemId> + use<> {
+        (self.prelude.offset_limit()..self.end.0).map(ItemId)
+    }
+
+    fn locate(&self, id: ItemId) -> (&Chunk, &Item) {
+        match self.chunks.partition_point(|(first, _)| *first <= id).checked_sub(1) {
+            Some(index) => {
+                let (first, chunk) = &self.chunks[index];
+                (chunk, &chunk.items[(id.0 - first.0) as usize])
+            }
+            None => {
+                let chunk = self.prelude.chunk(id.0);
+                (chunk, &chunk.items[0])
+            }
+        }
+    }
+
+    pub fn item(&self, id: ItemId) -> &Item {
+        self.locate(id).1
+    }
+
+    /// The items of every namespace that declare this name, in order, the prelude's first.
+    pub fn lookup(&self, name: Name) -> Vec<ItemId> {
+        let builtin = self.prelude.entries(name).map(|entry| ItemId(entry.offset));
+        let mut ids: Vec<ItemId> = builtin.chain(self.declared(name).iter().map(|&(id, _)| id)).collect();
+        ids.dedup();
+        ids
+    }
+
+    fn declared(&self, name: Name) -> &[(ItemId, Meaning)] {
+        self.by_name.get(&name).map_or(&[], |found| found)
+    }
+
+    /// Every `using namespace` at namespace scope, the prelude's too.
+    pub fn using_directives(&self) -> Vec<ItemId> {
+        self.lookup(Name::new(USING_NAMESPACE))
+    }
+
+    /// The user's items that hold this identifier anywhere: the possible callers of a function.
+    pub fn mentions(&self, name: Name) -> Vec<ItemId> {
+        let in_chunk = |(first, chunk): &(ItemId, Arc<Chunk>)| {
+            chunk.mentions(name).iter().map(|index| ItemId(first.0 + index)).collect::<Vec<_>>()
+        };
+        self.chunks.iter().flat_map(in_chunk).collect()
+    }
+
+    /// Parses an item, once. Function bodies are left for [`Unit::body`].
+    pub fn declarations(&self, id: ItemId) -> &[Decl] {
+        let (chunk, item) = self.locate(id);
+        self.take_errors(
+            item.parsed.get_or_init(|| parse::item(&chunk.stream, item, &self.view(&chunk.stream))),
+        )
+        .as_slice()
+    }
+
+    /// Parses a body, once.
+    pub fn body<'a>(&self, body: &'a Body) -> &'a FunctionBody {
+        self.take_errors(body.parse(&self.view(&body.stream)))
+    }
+
+    fn view(&self, stream: &Arc<Stream>) -> View<'_> {
+        View { unit: self, chunk: self.chunk_of.get(&address(stream)).map(|&index| &self.chunks[index]) }
+    }
+
+    fn take_errors<'a, T>(&self, parsed: &'a Parsed<T>) -> &'a T {
+        for error in &parsed.errors {
+            let problem =
+                Problem { span: error.span, message: error.message.clone(), kind: ProblemKind::Syntax };
+            self.problems.lock().unwrap_or_else(PoisonError::into_inner).insert(problem);
+        }
+        &parsed.value
+    }
+
+    /// Those of preprocessing, and those of all that has been parsed so far: ask last.
+    pub fn problems(&self) -> Vec<Problem> {
+        let mut problems: Vec<Problem> =
+            self.problems.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect();
+        problems.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
+        problems
+    }
+}
+
+/// The unit as one chunk sees it. The prelude sees only itself.
+struct View<'a> {
+    unit: &'a Unit,
+    chunk: Option<&'a (ItemId, Arc<Chunk>)>,
+}
+
+impl View<'_> {
+    /// The user's latest declarations of a name that are not after `site`, the latest first.
+    fn declared(&self, site: &Site, name: Name) -> impl Iterator<Item = (ItemId, Meaning)> {
+        /// More overloads than this say nothing new about a name.
+        const CONSIDERED: usize = 32;
+        let all = self.unit.declared(name);
+        let count = self.chunk.filter(|_| !all.is_empty()).map_or(0, |(first, chunk)| {
+            let end = first.0 + chunk.items.partition_point(|item| item.tokens.start <= site.token) as u32;
+            all.partition_point(|(id, _)| id.0 < end)
+        });
+        all[..count].iter().rev().take(CONSIDERED).copied()
+    }
+}
+
+/// How near a declaration in `namespace` is to a use at `site`; `None` if the use can't mean it.
+fn nearness<'a>(
+    namespace: impl Iterator<Item = &'a str>,
+    site: &Site,
+    qualifier: Option<Name>,
+) -> Option<usize> {
+    match qualifier {
+        Some(qualifier) => (namespace.last() == Some(qualifier.as_str())).then_some(1),
+        None => namespace
+            .enumerate()
+            .try_fold(1, |near, (depth, name)| (*site.namespace.get(depth)? == name).then_some(near + 1)),
+    }
+}
+
+impl Globals for View<'_> {
+    fn meaning(&self, site: &Site, qualifier: Option<Name>, name: Name) -> Meaning {
+        let own = self.declared(site, name).filter(|(_, meaning)| *meaning != Meaning::Unknown).filter_map(
+            |(id, meaning)| {
+                let near =
+                    nearness(self.unit.item(id).namespace.iter().map(|name| name.as_str()), site, qualifier);
+                // A `using` may have brought it in; if so, only a template's `<` could be misread.
+                let is_template = qualifier.is_none() && meaning >= Meaning::TypeTemplate;
+                Some((near.or(is_template.then_some(0))?, meaning))
+            },
+        );
+        let builtin = || {
+            let visible = self.unit.prelude.entries(name).filter_map(|entry| {
+                let namespace = entry.namespace.split("::").filter(|name| !name.is_empty());
+                Some((nearness(namespace, site, qualifier)?, entry.meaning))
+            });
+            visible.max()
+        };
+        let best = match own.max() {
+            // The user's overload of a built-in template leaves that template in view.
+            Some((1, Meaning::Value))
+                if self.declared(site, name).any(|(id, _)| self.unit.item(id).has_body) =>
+            {
+                builtin().max(Some((1, Meaning::Value)))
+            }
+            own @ (None | Some((0, _))) => builtin().or(own),
+            own => own,
+        };
+        best.map_or(Meaning::Unknown, |(_, meaning)| meaning)
+    }
+
+    fn class_members(&self, site: &Site, class: Name) -> Option<(&Stream, Range<usize>)> {
+        self.declared(site, class).find_map(|(id, _)| {
+            let (chunk, item) = self.unit.locate(id);
+            Some((&*chunk.stream, item.members.clone()?))
+        })
+    }
+}
