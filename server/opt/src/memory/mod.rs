@@ -1,0 +1,46 @@
+//! Turns the accesses that the source makes into those that the machine would make.
+
+mod address;
+mod dead_stores;
+mod edit;
+mod effects;
+mod forward;
+mod hoist;
+mod loops;
+mod merge;
+mod narrow;
+mod sink;
+mod unroll;
+
+use ir::{Function, Program};
+use source::Span;
+
+use crate::{Target, prune};
+use effects::Memory;
+
+/// An access that is gone, and the access that it became part of.
+pub type Merged = (Span, Span);
+
+/// Expects a function without dead code.
+pub fn optimise(program: &Program, function: &mut Function, target: &Target) -> Vec<Merged> {
+    let mut merged = Vec::new();
+    if target.debug {
+        return merged;
+    }
+    let mut memory = Memory::new(program, function);
+    let mut changed = forward::run(&mut memory, function);
+
+    // These three add addresses, which have to be traced again.
+    let reshaped = sink::run(&memory, function, &mut merged) | hoist::run(&mut memory, function);
+    if reshaped | unroll::run(&mut memory, function) {
+        memory = Memory::new(program, function);
+        forward::run(&mut memory, function);
+        changed = true;
+    }
+    if dead_stores::run(&mut memory, function) | changed {
+        prune(program, function);
+    }
+    narrow::run(&mut memory, function);
+    merge::run(&mut memory, function, target, &mut merged);
+    merged
+}

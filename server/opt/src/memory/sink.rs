@@ -1,0 +1,113 @@
+//! Turns the load or store that ends both sides of a branch into one after it. Lanes that took
+//! different sides then meet in one request.
+
+use ir::{Block, Builtin, Function, Op, Register, Scalar, Value};
+
+use super::Merged;
+use super::edit::{append, each_block};
+use super::effects::{Memory, Plain};
+
+/// Whether it sank any.
+pub fn run(memory: &Memory, function: &mut Function, merged: &mut Vec<Merged>) -> bool {
+    let before = merged.len();
+    each_block(function, &mut |function, block| {
+        for value in std::mem::take(block) {
+            block.push(value);
+            if let Op::If { condition, ref then, ref otherwise } = function[value].op
+                && !then.is_empty()
+                && !otherwise.is_empty()
+                && may_vary(function, condition, &mut 32)
+            {
+                let mut sides = [then.clone(), otherwise.clone()];
+                let mut tail = Block::new();
+                while let Some(sunk) = sink_last(memory, function, &mut sides, merged) {
+                    tail.splice(..0, sunk);
+                }
+                let [then, otherwise] = sides;
+                function[value].op = Op::If { condition, then, otherwise };
+                block.extend(tail);
+            }
+        }
+    });
+    merged.len() > before
+}
+
+/// Where all lanes go the same way, sinking changes no count, and would only hide which side ran.
+fn may_vary(function: &Function, value: Value, budget: &mut u32) -> bool {
+    *budget = budget.saturating_sub(1);
+    let op = &function[value].op;
+    let mut varies = *budget == 0 || !op.is_pure() || matches!(op, Op::Builtin(Builtin::ThreadIdx(_) | Builtin::LaneId));
+    op.for_each_operand(|operand| varies = varies || may_vary(function, operand, budget));
+    varies
+}
+
+/// The access that ends a side. For a load, also the one `Set` that takes its value out.
+struct Last {
+    access: Plain,
+    result: Option<(Value, Register)>,
+}
+
+fn last(function: &Function, side: &[Value]) -> Option<Last> {
+    let at = side.iter().rposition(|&value| !function[value].op.is_pure() && !matches!(function[value].op, Op::Set(..)))?;
+    let access = Plain::of(function, side[at])?;
+    if access.is_store {
+        return Some(Last { access, result: None });
+    }
+    let mut users = Vec::new();
+    for &user in &side[at..] {
+        function[user].op.for_each_operand(|operand| users.extend((operand == access.value).then_some(user)));
+    }
+    match users[..] {
+        [user] => match function[user].op {
+            Op::Set(register, _) => Some(Last { access, result: Some((user, register)) }),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// Takes the last access out of both sides, and gives the instructions that replace them.
+fn sink_last(memory: &Memory, function: &mut Function, sides: &mut [Block; 2], merged: &mut Vec<Merged>) -> Option<Block> {
+    let [a, b] = [last(function, &sides[0])?, last(function, &sides[1])?];
+    let kind = |last: &Last| {
+        let Plain { is_store, ty, count, address, .. } = last.access;
+        (is_store, ty, count, memory.space(address), last.result.map(|(_, register)| register))
+    };
+    let operands = [a.access.value, b.access.value].map(|access| {
+        let mut operands = Vec::new();
+        function[access].op.for_each_operand(|operand| operands.push(operand));
+        operands
+    });
+    let types = |side: usize| operands[side].iter().map(|&operand| function[operand].ty);
+    if kind(&a) != kind(&b) || !memory.is_counted(a.access.address) || !types(0).eq(types(1)) {
+        return None;
+    }
+    for (side, last) in sides.iter_mut().zip([&a, &b]) {
+        side.retain(|&value| value != last.access.value && Some(value) != last.result.map(|(set, _)| set));
+    }
+
+    let span = function[a.access.value].span;
+    let mut tail = Block::new();
+    let mut op = function[a.access.value].op.clone();
+    let mut others = operands[1].iter();
+    op.map_operands(|first| {
+        let second = others.next().copied().unwrap_or(first);
+        if first == second {
+            return first;
+        }
+        let ty = function[first].ty;
+        let register = function.registers.alloc(ty);
+        for (side, value) in sides.iter_mut().zip([first, second]) {
+            append(function, side, Op::Set(register, value), Scalar::Void, span);
+        }
+        append(function, &mut tail, Op::Get(register), ty, span)
+    });
+    if let Op::Load { access, .. } | Op::Store { access, .. } = &mut op {
+        access.align = a.access.align.min(b.access.align);
+    }
+    function[a.access.value].op = op;
+    tail.push(a.access.value);
+    tail.extend(a.result.map(|(set, _)| set));
+    merged.push((function[b.access.value].span, span));
+    Some(tail)
+}
