@@ -1,0 +1,176 @@
+//! Which space each pointer points into, and where that is slow or wrong.
+
+pub mod dangling;
+
+use ir::{Argument, Function, FunctionKind, Inst, Intrinsic, Op, Scalar, Space, TypeKind, Value, VariableId};
+use opt::{Origin, Origins};
+use source::Span;
+
+use crate::Subject;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Spaces {
+    /// The first access through each mixture of spaces. On 1.x, also one that cannot be traced.
+    pub generic: Vec<Pointer>,
+    pub chases: Vec<Chase>,
+    pub mistakes: Vec<Mistake>,
+    /// Each cast of an address to an integer.
+    pub integers: Vec<Pointer>,
+    /// Each `__cvta_generic_to_shared`.
+    pub shared_offsets: Vec<Pointer>,
+}
+
+/// A use of a pointer, and all that it may point into there.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pointer {
+    pub span: Span,
+    pub origins: Vec<Origin>,
+}
+
+/// An access through a row pointer that is first read from a kernel's `T**` parameter.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Chase {
+    pub access: Span,
+    pub row: Span,
+    pub table: VariableId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mistake {
+    pub kind: MistakeKind,
+    pub span: Span,
+    pub variable: VariableId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MistakeKind {
+    AtomicOnLocal,
+    WriteToConstant,
+    /// Device code touches a variable of the host.
+    HostVariable,
+    /// A launch is handed an address that means nothing to the kernel, which uses it at `used`.
+    Launched { used: Span },
+}
+
+pub fn analyse(subject: &Subject) -> Spaces {
+    let function = &subject.compiled.expanded;
+    let mut finder = Finder { subject, function, origins: Origins::new(subject.program, function), spaces: Spaces::default(), used: Vec::new() };
+    function.walk(&function.body, &mut |_, inst| finder.visit(inst));
+    finder.launched_addresses();
+    finder.spaces
+}
+
+struct Finder<'a> {
+    subject: &'a Subject<'a>,
+    function: &'a Function,
+    origins: Origins,
+    spaces: Spaces,
+    /// The first access through each of the kernel's pointer parameters.
+    used: Vec<(u32, Span)>,
+}
+
+impl Finder<'_> {
+    fn visit(&mut self, inst: &Inst) {
+        let span = inst.span;
+        match inst.op {
+            Op::Load { address, .. } => self.access(address, span),
+            Op::Store { address, .. } | Op::Fill { to: address, .. } => self.write(address, span),
+            Op::Copy { to, from, .. } => {
+                self.access(from, span);
+                self.write(to, span);
+            }
+            Op::Atomic { address, .. } => {
+                self.write(address, span);
+                self.mistake_if_in(Space::Local, MistakeKind::AtomicOnLocal, address, span);
+            }
+            Op::Convert(a) | Op::Bitcast(a) if self.function[a].ty == Scalar::Ptr && inst.ty.is_integer() && inst.ty != Scalar::Bool => {
+                note(&mut self.spaces.integers, span, self.origins.of(a));
+            }
+            Op::Intrinsic(Intrinsic::ToShared, ref operands) => {
+                operands.iter().for_each(|&a| note(&mut self.spaces.shared_offsets, span, self.origins.of(a)));
+            }
+            _ => {}
+        }
+    }
+
+    fn write(&mut self, address: Value, span: Span) {
+        self.access(address, span);
+        self.mistake_if_in(Space::Constant, MistakeKind::WriteToConstant, address, span);
+    }
+
+    fn access(&mut self, address: Value, span: Span) {
+        // On its own, a device function does not know what its arguments point into.
+        if self.subject.kernel.is_none() {
+            return;
+        }
+        let (program, origins) = (self.subject.program, self.origins.of(address));
+        let mut spaces = origins.iter().filter_map(|origin| origin.space(program));
+        let is_mixed = spaces.next().is_some_and(|first| spaces.any(|other| other != first));
+        let is_lost = self.subject.target.arch.is_first_generation() && origins.contains(&Origin::Unknown);
+        if (is_mixed || is_lost) && !self.spaces.generic.iter().any(|known| known.origins == origins) {
+            self.spaces.generic.push(Pointer { span, origins: origins.to_vec() });
+        }
+        if let [Origin::Argument(n)] = *origins
+            && !self.used.iter().any(|&(other, _)| other == n)
+        {
+            self.used.push((n, span));
+        }
+        if self.origins.variable(address).is_some_and(|id| !program.variables[id].is_const) {
+            self.mistake_if_in(Space::Host, MistakeKind::HostVariable, address, span);
+        }
+        if let Some(chase) = self.chase(address, span).filter(|new| self.spaces.chases.iter().all(|old| old.table != new.table)) {
+            self.spaces.chases.push(chase);
+        }
+    }
+
+    fn mistake_if_in(&mut self, space: Space, kind: MistakeKind, address: Value, span: Span) {
+        if self.origins.space(self.subject.program, address) == Some(space)
+            && let Some(variable) = self.origins.variables(address).next()
+            && !self.spaces.mistakes.iter().any(|known| (known.kind, known.span) == (kind, span))
+        {
+            self.spaces.mistakes.push(Mistake { kind, span, variable });
+        }
+    }
+
+    fn chase(&self, address: Value, access: Span) -> Option<Chase> {
+        let (row, _) = self.base(address);
+        let Op::Load { address: slot, count: 1, .. } = self.function[row].op else { return None };
+        let (table, is_indexed) = self.base(slot);
+        let Op::Argument(n) = self.function[table].op else { return None };
+        let (program, parameter) = (self.subject.program, self.function.parameters.get(n as usize)?);
+        let TypeKind::Pointer(Some(pointee)) = program.types[parameter.ty].kind else { return None };
+        let is_table = is_indexed && matches!(program.types[pointee].kind, TypeKind::Pointer(_));
+        is_table.then_some(Chase { access, row: self.function[row].span, table: parameter.variable? })
+    }
+
+    /// An address without its offsets, and whether any of them is not a constant.
+    fn base(&self, mut address: Value) -> (Value, bool) {
+        let mut is_indexed = false;
+        while let Op::Element { base, index, .. } = self.function[address].op {
+            is_indexed |= self.function.constant(index).is_none();
+            address = base;
+        }
+        (address, is_indexed)
+    }
+
+    fn launched_addresses(&mut self) {
+        let program = self.subject.program;
+        for launch in self.subject.kernel.iter().flat_map(|kernel| &kernel.launches) {
+            let is_from_host = program.functions.values().any(|f| f.kind == FunctionKind::Host && f.extent.contains(launch.span));
+            for &(n, used) in &self.used {
+                let Some(&Argument::Address(variable)) = launch.arguments.get(n as usize) else { continue };
+                let declared = &program.variables[variable];
+                let is_on_device = matches!(declared.space, Space::Global | Space::Constant);
+                if !declared.is_managed && (is_from_host || !is_on_device) {
+                    self.spaces.mistakes.push(Mistake { kind: MistakeKind::Launched { used }, span: launch.span, variable });
+                }
+            }
+        }
+    }
+}
+
+fn note(pointers: &mut Vec<Pointer>, span: Span, origins: &[Origin]) {
+    if !pointers.iter().any(|known| known.span == span) {
+        pointers.push(Pointer { span, origins: origins.to_vec() });
+    }
+}
