@@ -37,7 +37,8 @@ pub fn analyse(subject: &Subject, storage: &Storage, accesses: &Accesses) -> Opt
     let (program, kernel) = (subject.program, subject.kernel?);
     let shape = accesses.shapes.first().copied();
     let constants = storage.variables.iter().filter(|placement| placement.place == Place::Constant);
-    let parameters = program.functions[subject.function].parameters.iter().map(|parameter| &program.types[parameter.ty]);
+    let parameters =
+        program.functions[subject.function].parameters.iter().map(|parameter| &program.types[parameter.ty]);
     let mut budget = Budget {
         local_bytes: storage.frame.bytes,
         static_shared_bytes: storage.shared.bytes,
@@ -50,14 +51,24 @@ pub fn analyse(subject: &Subject, storage: &Storage, accesses: &Accesses) -> Opt
     };
     budget.occupancy = shape.map(|shape| {
         let shared_bytes = budget.least_shared_bytes();
-        occupancy::of(subject.target.arch, Demand { threads: shape.threads(), registers_per_thread: budget.registers, shared_bytes })
+        occupancy::of(
+            subject.target.arch,
+            Demand { threads: shape.threads(), registers_per_thread: budget.registers, shared_bytes },
+        )
     });
     Some(budget)
 }
 
-fn dynamic_shared_bytes(program: &Program, kernel: &Kernel, storage: &Storage, shape: Option<Shape>) -> Option<u64> {
-    let launched_as = shape.filter(|shape| matches!(shape.evidence, Evidence::Launch(_))).map(|shape| shape.block);
-    let launches = kernel.launches.iter().filter(|launch| launched_as.is_none() || launch.block_shape() == launched_as);
+fn dynamic_shared_bytes(
+    program: &Program,
+    kernel: &Kernel,
+    storage: &Storage,
+    shape: Option<Shape>,
+) -> Option<u64> {
+    let launched_as =
+        shape.filter(|shape| matches!(shape.evidence, Evidence::Launch(_))).map(|shape| shape.block);
+    let launches =
+        kernel.launches.iter().filter(|launch| launched_as.is_none() || launch.block_shape() == launched_as);
     let given: Vec<u64> = launches.map(|launch| launch.dynamic_shared).collect::<Option<_>>()?;
     let uses_any = storage.shared.offsets.iter().any(|&(id, _)| program.variables[id].is_dynamic);
     given.into_iter().max().or((!uses_any).then_some(0))
@@ -66,7 +77,8 @@ fn dynamic_shared_bytes(program: &Program, kernel: &Kernel, storage: &Storage, s
 /// The `__constant__` variables of a file, and the bytes that those of known size take together.
 pub fn constants_of_file(program: &Program) -> (Vec<VariableId>, u64) {
     let declared = program.variables.iter().filter(|(_, variable)| variable.space == Space::Constant);
-    let mut variables: Vec<VariableId> = declared.map(|(id, _)| id).filter(|&id| program.type_of(id).size.is_some()).collect();
+    let mut variables: Vec<VariableId> =
+        declared.map(|(id, _)| id).filter(|&id| program.type_of(id).size.is_some()).collect();
     variables.sort_by_key(|&id| program.variables[id].span);
     let bytes = packed(variables.iter().map(|&id| layout(program, id))).unwrap_or(u64::MAX);
     (variables, bytes)
@@ -78,5 +90,7 @@ fn layout(program: &Program, variable: VariableId) -> (Option<u64>, u32) {
 
 /// Where the last of some sizes ends, with each at its alignment.
 fn packed(mut items: impl Iterator<Item = (Option<u64>, u32)>) -> Option<u64> {
-    items.try_fold(0u64, |end, (size, align)| end.checked_next_multiple_of(align.max(1).into())?.checked_add(size?))
+    items.try_fold(0u64, |end, (size, align)| {
+        end.checked_next_multiple_of(align.max(1).into())?.checked_add(size?)
+    })
 }

@@ -1,8 +1,10 @@
 //! Facts about storage, address spaces, access costs and hazards.
 
 pub mod access;
+pub mod budget;
 mod gaps;
 pub mod hazards;
+pub mod spaces;
 pub mod storage;
 
 use ir::{FunctionId, Kernel, Program};
@@ -24,6 +26,9 @@ pub struct Facts {
     pub storage: storage::Storage,
     pub accesses: access::Accesses,
     pub hazards: Vec<hazards::Hazard>,
+    pub spaces: spaces::Spaces,
+    /// None for a function that is not a kernel.
+    pub budget: Option<budget::Budget>,
     /// Empty if all that it reaches is understood.
     pub gaps: Vec<Gap>,
 }
@@ -34,5 +39,6 @@ pub fn analyse(subject: &Subject) -> Facts {
     let accesses = access::Accesses::default();
     let hazards = Vec::new();
 
-    Facts { gaps: gaps::find(subject), storage, accesses, hazards }
+    let budget = budget::analyse(subject, &storage, &accesses);
+    Facts { storage, accesses, hazards, spaces: spaces::analyse(subject), budget, gaps: gaps::find(subject) }
 }

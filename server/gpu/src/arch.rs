@@ -173,6 +173,28 @@ impl Arch {
         }
     }
 
+    /// A well-known GPU of this architecture, with its number of multiprocessors.
+    pub fn typical_device(&self) -> Option<(&'static str, u32)> {
+        Some(match self.version {
+            10 => ("a GeForce 8800 GTX", 16),
+            13 => ("a Tesla C1060", 30),
+            20 => ("a Tesla M2090", 16),
+            35 => ("a Tesla K40", 15),
+            52 => ("a Tesla M40", 24),
+            60 => ("a P100", 56),
+            61 => ("a GTX 1080 Ti", 28),
+            70 => ("a V100", 80),
+            75 => ("a T4", 40),
+            80 => ("an A100", 108),
+            86 => ("an RTX 3090", 82),
+            89 => ("an RTX 4090", 128),
+            90 => ("an H100 SXM", 132),
+            100 => ("a B200", 148),
+            120 => ("an RTX 5090", 170),
+            _ => return None,
+        })
+    }
+
     /// Compute capability 1.x: half-warps, no generic addresses, and no cache before global memory.
     pub fn is_first_generation(&self) -> bool {
         self.version < 20

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use analysis::Gap;
-use lint::{Check, Diagnostic, FileContext, Level, words};
+use lint::{Diagnostic, FileContext, Level, words};
 use source::{FileId, Span};
 
 use crate::{Analysed, Instance, allow};
@@ -66,13 +66,8 @@ impl Analysed {
     /// One instance's findings in today's text, before `allow` comments and levels apply.
     pub fn findings_of(&self, instance: &Instance) -> Vec<Diagnostic> {
         let rules = lint::rules::ALL.iter().filter(|rule| self.settings.is_on(rule));
-        let mut found: Vec<Diagnostic> = self.with_context(instance, |context| {
-            rules
-                .flat_map(
-                    |rule| if let Check::Function(check) = rule.check { check(context) } else { Vec::new() },
-                )
-                .collect()
-        });
+        let mut found: Vec<Diagnostic> =
+            self.with_context(instance, |context| rules.flat_map(|rule| rule.in_function(context)).collect());
         found.retain(|diagnostic| !diagnostic.span.is_builtin());
         for diagnostic in &mut found {
             diagnostic.span = instance.now(diagnostic.span);
@@ -86,14 +81,11 @@ impl Analysed {
         for instance in self.instances() {
             raised.extend(self.findings_of(instance).into_iter().map(|found| (found, Some(instance))));
         }
-        for (unit, rule) in
-            self.units.iter().flat_map(|unit| lint::rules::ALL.iter().map(move |rule| (unit, rule)))
-        {
-            if let Check::File(check) = rule.check {
-                raised.extend(
-                    check(&FileContext { program: &unit.program }).into_iter().map(|found| (found, None)),
-                );
-            }
+        for unit in &self.units {
+            let context = FileContext { program: &unit.program };
+            raised.extend(
+                lint::rules::ALL.iter().flat_map(|rule| rule.in_file(&context)).map(|found| (found, None)),
+            );
         }
         raised
     }

@@ -29,6 +29,8 @@ pub struct Variable {
     pub span: Span,
     /// The whole declaration, from its first specifier to its semicolon.
     pub declaration: Span,
+    /// For an automatic variable, the block or statement with which it ends; else the default.
+    pub scope: Span,
     pub ty: TypeId,
     /// With `alignas` and `__align__`.
     pub align: u32,

@@ -17,10 +17,15 @@ pub fn describe_address(cx: &Context, pointer: &Pointer) -> String {
     };
     if cx.facts.spaces.shared_offsets.contains(pointer) {
         let start = if let Origin::Variable(id) = origin { cx.facts.storage.shared_offset(id) } else { None };
-        let place = start.map_or(String::new(), |start| format!("; {} starts {} after the first variable", name(cx, origin), words::bytes(start)));
+        let place = start.map_or(String::new(), |start| {
+            format!("; {} starts {} after the first variable", name(cx, origin), words::bytes(start))
+        });
         return format!("a byte offset in this block's shared memory, as inline PTX wants it{place}");
     }
-    let meaning = match origin.space(cx.program()).filter(|_| cx.subject.kernel.is_some() || !matches!(origin, Origin::Argument(_))) {
+    let meaning = match origin
+        .space(cx.program())
+        .filter(|_| cx.subject.kernel.is_some() || !matches!(origin, Origin::Argument(_)))
+    {
         Some(Space::Local) => {
             "a place in a window of local memory that each thread has to itself. Every thread sees the same \
              number, and each means its own copy. The compiler picks the order of the variables in the window"
@@ -33,7 +38,9 @@ pub fn describe_address(cx: &Context, pointer: &Pointer) -> String {
             "a virtual address in global memory, the same for every thread. It has no fixed start: the driver \
              picks it, and it may change from run to run"
         }
-        Some(Space::Constant | Space::Param) => "a place in a read-only window, which the driver puts where it likes",
+        Some(Space::Constant | Space::Param) => {
+            "a place in a read-only window, which the driver puts where it likes"
+        }
         Some(Space::Host) => "an address of the host's, which a kernel cannot use",
         None => return "an address whose space is not known here".to_owned(),
     };

@@ -13,8 +13,15 @@ pub fn describe_budget(cx: &Context, budget: &Budget) -> Vec<(&'static str, Stri
     let of_limit = |used: Option<u64>, limit: u64| {
         used.map_or("unknown".to_owned(), |used| format!("{} of {}", number(used), bytes(limit)))
     };
-    let registers = format!("about {} a thread, of {} allowed (an estimate)", budget.registers, cx.facts.storage.registers.cap);
-    let mut rows = vec![("local", local(arch, budget.local_bytes)), ("shared", shared(arch, budget)), ("registers", registers)];
+    let registers = format!(
+        "about {} a thread, of {} allowed (an estimate)",
+        budget.registers, cx.facts.storage.registers.cap
+    );
+    let mut rows = vec![
+        ("local", local(arch, budget.local_bytes)),
+        ("shared", shared(arch, budget)),
+        ("registers", registers),
+    ];
     rows.extend(budget.occupancy.map(|fit| ("occupancy", occupancy(budget, fit))));
     if budget.constant_bytes != Some(0) {
         rows.push(("constant", of_limit(budget.constant_bytes, CONSTANT_BYTES)));
@@ -35,7 +42,9 @@ fn local(arch: &Arch, frame: Option<u64>) -> String {
 pub(crate) fn reserved_in_all(arch: &Arch, frame: u64) -> String {
     let per_sm = frame.saturating_mul(u64::from(arch.max_warps_per_sm) * WARP_SIZE as u64);
     match arch.typical_device() {
-        Some((device, count)) => format!("{} of device memory in all on {device}", bytes(per_sm.saturating_mul(count.into()))),
+        Some((device, count)) => {
+            format!("{} of device memory in all on {device}", bytes(per_sm.saturating_mul(count.into())))
+        }
         None => format!("{} of device memory for each multiprocessor", bytes(per_sm)),
     }
 }
@@ -53,7 +62,9 @@ fn shared(arch: &Arch, budget: &Budget) -> String {
         (Some(0), None) => "dynamic, of a size that is not known".to_owned(),
         (Some(_), None) => format!("{} a block, and a dynamic size that is not known", bytes(total)),
         (Some(_), Some(0)) => format!("{} a block, of {limit}", bytes(total)),
-        (Some(_), Some(dynamic)) => format!("{} a block ({} dynamic), of {limit}", bytes(total), number(dynamic)),
+        (Some(_), Some(dynamic)) => {
+            format!("{} a block ({} dynamic), of {limit}", bytes(total), number(dynamic))
+        }
     }
 }
 
@@ -62,9 +73,16 @@ fn occupancy(budget: &Budget, fit: Occupancy) -> String {
         return format!("no block fits, because of {}", limiter(fit.limiter));
     }
     let is_bound = budget.static_shared_bytes.is_none() || budget.dynamic_shared_bytes.is_none();
-    let hedge = if is_bound { "at most " } else if fit.limiter == Limiter::Registers { "about " } else { "" };
+    let hedge = if is_bound {
+        "at most "
+    } else if fit.limiter == Limiter::Registers {
+        "about "
+    } else {
+        ""
+    };
     let blocks = count(fit.blocks.into(), "block");
-    let limit = if fit.percent < 100 { format!(", limited by {}", limiter(fit.limiter)) } else { String::new() };
+    let limit =
+        if fit.percent < 100 { format!(", limited by {}", limiter(fit.limiter)) } else { String::new() };
     format!("{hedge}{}%: {blocks} on a multiprocessor{limit}", fit.percent)
 }
 

@@ -1,11 +1,15 @@
 //! Turns facts into diagnostics and fixes, and into the sentences of `explain` and hover.
 
 mod context;
+mod describe_address;
+mod describe_budget;
 mod diagnostic;
 mod rule;
 pub mod rules;
 pub mod words;
 
 pub use context::{Budgets, Context, FileContext, Thresholds};
+pub use describe_address::describe_address;
+pub use describe_budget::describe_budget;
 pub use diagnostic::{Diagnostic, Level, Related};
 pub use rule::{Check, Rule};

@@ -15,11 +15,26 @@ pub enum Check {
     Function(fn(&Context) -> Vec<Diagnostic>),
     /// Runs once on a translation unit.
     File(fn(&FileContext) -> Vec<Diagnostic>),
+    Both(fn(&Context) -> Vec<Diagnostic>, fn(&FileContext) -> Vec<Diagnostic>),
     /// Raised by the simulator, or by the handling of `allow` comments.
     Elsewhere,
 }
 
 impl Rule {
+    pub fn in_function(&self, cx: &Context) -> Vec<Diagnostic> {
+        match self.check {
+            Check::Function(check) | Check::Both(check, _) => check(cx),
+            Check::File(_) | Check::Elsewhere => Vec::new(),
+        }
+    }
+
+    pub fn in_file(&self, cx: &FileContext) -> Vec<Diagnostic> {
+        match self.check {
+            Check::File(check) | Check::Both(_, check) => check(cx),
+            Check::Function(_) | Check::Elsewhere => Vec::new(),
+        }
+    }
+
     pub fn summary(&self) -> &'static str {
         self.doc_lines.first().map_or("", |line| line.trim())
     }

@@ -1,15 +1,18 @@
 //! Rewrites the IR as nvcc would.
 
 mod expand;
+mod memory;
 mod notes;
 mod origins;
 mod prune;
+mod shared_layout;
 
 use ir::{Function, FunctionId, Idx, Op, Program, Value, VariableId};
 
 pub use notes::{Notes, OutOfLine, Rolled};
 pub use origins::{Origin, Origins};
 pub use prune::prune;
+pub use shared_layout::{SharedLayout, shared_layout};
 
 /// The compiler's flags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,13 +46,16 @@ pub struct Compiled {
     /// What is left of that without dead code, and with accesses as the machine would make them.
     pub optimised: Function,
     pub notes: Notes,
+    /// Each access that is gone from `optimised`, with the access that it became part of.
+    pub merged: Vec<memory::Merged>,
 }
 
 pub fn compile(program: &Program, function: FunctionId, target: &Target) -> Compiled {
     let (expanded, notes) = expand::device(program, function, target);
     let mut optimised = expanded.clone();
     prune(program, &mut optimised);
-    Compiled { expanded, optimised, notes }
+    let merged = memory::optimise(program, &mut optimised, target);
+    Compiled { expanded, optimised, notes, merged }
 }
 
 /// Runs a `constexpr` call on scalar arguments. None if the result is not a constant.

@@ -24,7 +24,10 @@ pub enum Way {
 pub fn find(program: &Program) -> Vec<Dangling> {
     let mut found = Vec::new();
     for function in program.functions.values() {
-        if function.kind != FunctionKind::Host && !function.span.is_builtin() && hands_on_an_address(program, function) {
+        if function.kind != FunctionKind::Host
+            && !function.span.is_builtin()
+            && hands_on_an_address(program, function)
+        {
             Tracer::new(program, function).find(&mut found);
         }
     }
@@ -66,7 +69,13 @@ struct Tracer<'a> {
 
 impl<'a> Tracer<'a> {
     fn new(program: &'a Program, function: &'a Function) -> Tracer<'a> {
-        let mut tracer = Tracer { program, function, order: Vec::new(), assigned: FxHashMap::default(), exposed: FxHashSet::default() };
+        let mut tracer = Tracer {
+            program,
+            function,
+            order: Vec::new(),
+            assigned: FxHashMap::default(),
+            exposed: FxHashSet::default(),
+        };
         function.walk(&function.body, &mut |value, _| tracer.survey(&function[value]));
         tracer
     }
@@ -99,7 +108,10 @@ impl<'a> Tracer<'a> {
                 Op::Return(Some(value)) => report(Way::Returned, self.local(value, |_| true)),
                 Op::Store { address, ref values, .. } => {
                     let stored = values.iter().find_map(|&value| self.local(value, |_| true));
-                    report(Way::Stored, stored.filter(|_| self.outlives(address) && !self.may_be_used_after(at)));
+                    report(
+                        Way::Stored,
+                        stored.filter(|_| self.outlives(address) && !self.may_be_used_after(at)),
+                    );
                 }
                 _ => {}
             }
@@ -113,7 +125,11 @@ impl<'a> Tracer<'a> {
     /// One of a pointer's targets, if all are local variables that pass a test.
     fn local(&self, pointer: Value, test: impl Fn(&ir::Variable) -> bool) -> Option<VariableId> {
         let variables = self.roots(pointer)?.into_iter().map(|root| match self.function[root].op {
-            Op::Address(id) if self.program.variables[id].space == Space::Local && test(&self.program.variables[id]) => Some(id),
+            Op::Address(id)
+                if self.program.variables[id].space == Space::Local && test(&self.program.variables[id]) =>
+            {
+                Some(id)
+            }
             _ => None,
         });
         variables.collect::<Option<Vec<_>>>()?.first().copied()
@@ -135,7 +151,9 @@ impl<'a> Tracer<'a> {
             Op::CallIndirect { .. } | Op::Unknown(..) => true,
             Op::Load { address, .. } => inst.ty == Scalar::Ptr && is_elsewhere(address),
             Op::Store { address, ref values, .. } => {
-                let is_other_pointer = |&value: &Value| self.function[value].ty == Scalar::Ptr && self.local(value, |_| true).is_none();
+                let is_other_pointer = |&value: &Value| {
+                    self.function[value].ty == Scalar::Ptr && self.local(value, |_| true).is_none()
+                };
                 is_elsewhere(address) && values.iter().any(is_other_pointer)
             }
             _ => false,
@@ -157,7 +175,10 @@ impl<'a> Tracer<'a> {
                 Op::Select { then, otherwise, .. } => pending.extend([then, otherwise]),
                 Op::Get(register) => pending.extend(self.assigned.get(&Holder::Register(register))?),
                 Op::Load { address, .. } => match self.function[address].op {
-                    Op::Address(id) if self.program.variables[id].space == Space::Local && !self.exposed.contains(&id) => {
+                    Op::Address(id)
+                        if self.program.variables[id].space == Space::Local
+                            && !self.exposed.contains(&id) =>
+                    {
                         pending.extend(self.assigned.get(&Holder::Variable(id))?);
                     }
                     _ => return None,

@@ -49,12 +49,20 @@ pub enum MistakeKind {
     /// Device code touches a variable of the host.
     HostVariable,
     /// A launch is handed an address that means nothing to the kernel, which uses it at `used`.
-    Launched { used: Span },
+    Launched {
+        used: Span,
+    },
 }
 
 pub fn analyse(subject: &Subject) -> Spaces {
     let function = &subject.compiled.expanded;
-    let mut finder = Finder { subject, function, origins: Origins::new(subject.program, function), spaces: Spaces::default(), used: Vec::new() };
+    let mut finder = Finder {
+        subject,
+        function,
+        origins: Origins::new(subject.program, function),
+        spaces: Spaces::default(),
+        used: Vec::new(),
+    };
     function.walk(&function.body, &mut |_, inst| finder.visit(inst));
     finder.launched_addresses();
     finder.spaces
@@ -83,11 +91,15 @@ impl Finder<'_> {
                 self.write(address, span);
                 self.mistake_if_in(Space::Local, MistakeKind::AtomicOnLocal, address, span);
             }
-            Op::Convert(a) | Op::Bitcast(a) if self.function[a].ty == Scalar::Ptr && inst.ty.is_integer() && inst.ty != Scalar::Bool => {
+            Op::Convert(a) | Op::Bitcast(a)
+                if self.function[a].ty == Scalar::Ptr && inst.ty.is_integer() && inst.ty != Scalar::Bool =>
+            {
                 note(&mut self.spaces.integers, span, self.origins.of(a));
             }
             Op::Intrinsic(Intrinsic::ToShared, ref operands) => {
-                operands.iter().for_each(|&a| note(&mut self.spaces.shared_offsets, span, self.origins.of(a)));
+                operands
+                    .iter()
+                    .for_each(|&a| note(&mut self.spaces.shared_offsets, span, self.origins.of(a)));
             }
             _ => {}
         }
@@ -118,7 +130,10 @@ impl Finder<'_> {
         if self.origins.variable(address).is_some_and(|id| !program.variables[id].is_const) {
             self.mistake_if_in(Space::Host, MistakeKind::HostVariable, address, span);
         }
-        if let Some(chase) = self.chase(address, span).filter(|new| self.spaces.chases.iter().all(|old| old.table != new.table)) {
+        if let Some(chase) = self
+            .chase(address, span)
+            .filter(|new| self.spaces.chases.iter().all(|old| old.table != new.table))
+        {
             self.spaces.chases.push(chase);
         }
     }
@@ -156,13 +171,20 @@ impl Finder<'_> {
     fn launched_addresses(&mut self) {
         let program = self.subject.program;
         for launch in self.subject.kernel.iter().flat_map(|kernel| &kernel.launches) {
-            let is_from_host = program.functions.values().any(|f| f.kind == FunctionKind::Host && f.extent.contains(launch.span));
+            let is_from_host = program
+                .functions
+                .values()
+                .any(|f| f.kind == FunctionKind::Host && f.extent.contains(launch.span));
             for &(n, used) in &self.used {
                 let Some(&Argument::Address(variable)) = launch.arguments.get(n as usize) else { continue };
                 let declared = &program.variables[variable];
                 let is_on_device = matches!(declared.space, Space::Global | Space::Constant);
                 if !declared.is_managed && (is_from_host || !is_on_device) {
-                    self.spaces.mistakes.push(Mistake { kind: MistakeKind::Launched { used }, span: launch.span, variable });
+                    self.spaces.mistakes.push(Mistake {
+                        kind: MistakeKind::Launched { used },
+                        span: launch.span,
+                        variable,
+                    });
                 }
             }
         }

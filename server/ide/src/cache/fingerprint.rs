@@ -268,6 +268,7 @@ impl<'a> Walk<'a> {
             name,
             span,
             declaration,
+            scope: _,
             ty,
             align,
             space,

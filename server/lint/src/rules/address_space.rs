@@ -77,7 +77,10 @@ fn finding(cx: &Context, mistake: &Mistake) -> Diagnostic {
             "allocate it with `cudaMalloc` and copy it with `cudaMemcpy`, or use `cudaMallocManaged`",
         ),
     };
-    let found = Diagnostic::new(&RULE, mistake.span, message).label(label).help(help).related(variable.span, "declared here");
+    let found = Diagnostic::new(&RULE, mistake.span, message)
+        .label(label)
+        .help(help)
+        .related(variable.span, "declared here");
     match mistake.kind {
         MistakeKind::Launched { used } => found.related(used, "the kernel faults here"),
         _ => found,
@@ -87,7 +90,11 @@ fn finding(cx: &Context, mistake: &Mistake) -> Diagnostic {
 fn in_host_code(cx: &FileContext) -> Vec<Diagnostic> {
     let findings = cx.program.host_accesses.iter().map(|&(id, span)| {
         let variable = &cx.program.variables[id];
-        let message = format!("host code uses `{}`, which is in the GPU's {} memory", variable.name, variable.space.name());
+        let message = format!(
+            "host code uses `{}`, which is in the GPU's {} memory",
+            variable.name,
+            variable.space.name()
+        );
         Diagnostic::new(&RULE, span, message)
             .label("this touches a stand-in that no kernel sees")
             .related(variable.span, "declared here")

@@ -38,7 +38,8 @@ fn check(cx: &FileContext) -> Vec<Diagnostic> {
 
 fn finding(cx: &FileContext, dangling: &Dangling) -> Diagnostic {
     let variable = &cx.program.variables[dangling.variable];
-    let name = if variable.name.is_empty() { "a temporary".to_owned() } else { format!("`{}`", variable.name) };
+    let name =
+        if variable.name.is_empty() { "a temporary".to_owned() } else { format!("`{}`", variable.name) };
     let owner = variable.owner.map_or("", |owner| &cx.program.functions[owner].name);
     let (message, label, help) = match dangling.way {
         Way::Returned => (
@@ -57,5 +58,8 @@ fn finding(cx: &FileContext, dangling: &Dangling) -> Diagnostic {
             "declare it in the outer block",
         ),
     };
-    Diagnostic::new(&RULE, dangling.span, message).label(label).related(variable.span, "declared here").help(help)
+    Diagnostic::new(&RULE, dangling.span, message)
+        .label(label)
+        .related(variable.span, "declared here")
+        .help(help)
 }

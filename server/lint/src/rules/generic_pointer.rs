@@ -53,7 +53,9 @@ fn finding(cx: &Context, pointer: &Pointer) -> Diagnostic {
     let arch = cx.subject.target.arch;
     if arch.is_first_generation() {
         found.level = Level::Warning;
-        found = found.label("assumed to be global").note(format!("{arch} has no generic addresses: the result is wrong unless it is in global memory"));
+        found = found.label("assumed to be global").note(format!(
+            "{arch} has no generic addresses: the result is wrong unless it is in global memory"
+        ));
     } else {
         found = found.note("a generic access is a little slower, and is never merged with its neighbours");
     }

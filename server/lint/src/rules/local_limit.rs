@@ -39,7 +39,9 @@ fn check(cx: &Context) -> Option<Diagnostic> {
     // Where the whole is not known, it is at least its largest part.
     let used = cx.facts.budget.as_ref()?.local_bytes.unwrap_or(largest.bytes);
     let limit = match cx.budgets.max_local_bytes {
-        _ if used > arch.local_per_thread.into() => format!("{arch} allows {}", bytes(arch.local_per_thread.into())),
+        _ if used > arch.local_per_thread.into() => {
+            format!("{arch} allows {}", bytes(arch.local_per_thread.into()))
+        }
         Some(most) if used > most => format!("its budget is {}", bytes(most)),
         _ => return None,
     };
@@ -56,6 +58,7 @@ fn check(cx: &Context) -> Option<Diagnostic> {
         };
         found = found.related(part.span, format!("{what} {}", bytes(part.bytes)));
     }
-    let help = "keep large arrays in global or shared memory; `cudalint explain` says why each variable is local";
+    let help =
+        "keep large arrays in global or shared memory; `cudalint explain` says why each variable is local";
     Some(found.note(format!("that is {}", reserved_in_all(arch, used))).help(help))
 }

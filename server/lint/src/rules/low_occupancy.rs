@@ -52,25 +52,42 @@ fn check(cx: &Context) -> Option<Diagnostic> {
     }
     let (need, help) = match fit.limiter {
         Limiter::SharedMemory => (
-            format!("a block takes {} of a multiprocessor's {}", bytes(budget.least_shared_bytes()), bytes(arch.shared_per_sm.into())),
+            format!(
+                "a block takes {} of a multiprocessor's {}",
+                bytes(budget.least_shared_bytes()),
+                bytes(arch.shared_per_sm.into())
+            ),
             "use less shared memory, or more threads in a block",
         ),
         Limiter::Registers => (
             format!("a thread needs about {} registers, by an estimate", budget.registers),
             "give each thread less to hold, or ask for more blocks with `__launch_bounds__`",
         ),
-        Limiter::Blocks => (format!("{arch} holds at most {} blocks", arch.max_blocks_per_sm), "use more threads in a block"),
+        Limiter::Blocks => {
+            (format!("{arch} holds at most {} blocks", arch.max_blocks_per_sm), "use more threads in a block")
+        }
         Limiter::Warps => (
-            format!("{arch} holds {} warps, and {} threads in a block", arch.max_warps_per_sm, arch.max_threads_per_block),
+            format!(
+                "{arch} holds {} warps, and {} threads in a block",
+                arch.max_warps_per_sm, arch.max_threads_per_block
+            ),
             "use fewer threads in a block",
         ),
     };
     let kernel = cx.function();
     let below = required.map_or(String::new(), |least| format!(", and its budget asks for {least}%"));
-    let message = format!("`{}` reaches {}% occupancy, limited by {}{below}", kernel.name, fit.percent, limiter(fit.limiter));
+    let message = format!(
+        "`{}` reaches {}% occupancy, limited by {}{below}",
+        kernel.name,
+        fit.percent,
+        limiter(fit.limiter)
+    );
     let found = Diagnostic::new(&RULE, kernel.span, message)
         .label(format!("room for {} on a multiprocessor", count(fit.blocks.into(), "block")))
         .related(evidence, format!("blocks of {} threads", words::shape(shape.block)))
         .weight(u64::from(100u32.saturating_sub(fit.percent)));
-    Some(Diagnostic { level: if required.is_some() { Level::Error } else { found.level }, ..found.note(need).help(help) })
+    Some(Diagnostic {
+        level: if required.is_some() { Level::Error } else { found.level },
+        ..found.note(need).help(help)
+    })
 }

@@ -3,6 +3,15 @@
 // Storage
 
 // Address spaces and limits
+pub mod address_space;
+pub mod constant_limit;
+pub mod dangling_local;
+pub mod generic_pointer;
+pub mod local_limit;
+pub mod low_occupancy;
+pub mod param_limit;
+pub mod pointer_chasing;
+pub mod shared_limit;
 
 // Costs and hazards
 
@@ -16,6 +25,15 @@ use crate::Rule;
 pub static ALL: &[&Rule] = &[
     // Storage
     // Address spaces and limits
+    &address_space::RULE,
+    &dangling_local::RULE,
+    &generic_pointer::RULE,
+    &pointer_chasing::RULE,
+    &local_limit::RULE,
+    &shared_limit::RULE,
+    &constant_limit::RULE,
+    &param_limit::RULE,
+    &low_occupancy::RULE,
     // Costs and hazards
     // The simulator's own
     // Directives

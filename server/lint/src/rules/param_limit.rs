@@ -28,9 +28,19 @@ rule! {
 fn check(cx: &Context) -> Option<Diagnostic> {
     let (arch, kernel, program) = (cx.subject.target.arch, cx.function(), cx.program());
     let used = cx.facts.budget.as_ref()?.param_bytes.filter(|&used| used > arch.param_bytes.into())?;
-    let message = format!("the parameters of `{}` take {}, and {arch} allows {}", kernel.name, bytes(used), number(arch.param_bytes.into()));
-    let found = Diagnostic::new(&RULE, kernel.span, message).weight(used).help("put the large ones in device memory, and pass a pointer");
-    let sizes = kernel.parameters.iter().filter_map(|parameter| parameter.variable.zip(program.types[parameter.ty].size));
+    let message = format!(
+        "the parameters of `{}` take {}, and {arch} allows {}",
+        kernel.name,
+        bytes(used),
+        number(arch.param_bytes.into())
+    );
+    let found = Diagnostic::new(&RULE, kernel.span, message)
+        .weight(used)
+        .help("put the large ones in device memory, and pass a pointer");
+    let sizes = kernel
+        .parameters
+        .iter()
+        .filter_map(|parameter| parameter.variable.zip(program.types[parameter.ty].size));
     Some(sizes.filter(|&(_, size)| size >= used / 20).fold(found, |found, (id, size)| {
         found.related(program.variables[id].span, format!("{} takes {}", cx.name(id), bytes(size)))
     }))

@@ -33,7 +33,10 @@ fn check(cx: &Context) -> Vec<Diagnostic> {
             .label("this waits for the row's pointer")
             .related(table.span, format!("`{}` is a table of pointers", table.name))
             .related(chase.row, "the row's pointer is loaded here")
-            .help(format!("keep the rows in one flat array, and index it as `{}[row * pitch + column]`", table.name))
+            .help(format!(
+                "keep the rows in one flat array, and index it as `{}[row * pitch + column]`",
+                table.name
+            ))
     });
     findings.collect()
 }

@@ -48,7 +48,8 @@ fn check(cx: &Context) -> Vec<Diagnostic> {
     if fixed > arch.shared_per_block.into() {
         return vec![too_much_static(cx, fixed)];
     }
-    let mut found: Vec<_> = kernel.launches.iter().filter_map(|launch| too_much_dynamic(cx, kernel, launch, fixed)).collect();
+    let mut found: Vec<_> =
+        kernel.launches.iter().filter_map(|launch| too_much_dynamic(cx, kernel, launch, fixed)).collect();
     let used = budget.least_shared_bytes();
     if let Some(most) = cx.budgets.max_shared_bytes.filter(|&most| used > most) {
         found.push(finding(cx, cx.function().span, used, "", &format!("its budget is {}", number(most))));
@@ -61,7 +62,10 @@ fn too_much_static(cx: &Context, used: u64) -> Diagnostic {
     let limit = format!("the limit is {}", number(arch.shared_per_block.into()));
     let found = finding(cx, cx.function().span, used, "static ", &limit).label("ptxas refuses this kernel");
     if used > arch.shared_opt_in.into() {
-        return found.help(format!("use smaller tiles: {arch} never gives a block more than {}", bytes(arch.shared_opt_in.into())));
+        return found.help(format!(
+            "use smaller tiles: {arch} never gives a block more than {}",
+            bytes(arch.shared_opt_in.into())
+        ));
     }
     found.help(format!("use smaller tiles, or make it `extern __shared__` and {}", opt_in(cx)))
 }
@@ -90,7 +94,8 @@ fn opt_in(cx: &Context) -> String {
 }
 
 fn finding(cx: &Context, span: Span, used: u64, kind: &str, limit: &str) -> Diagnostic {
-    let message = format!("`{}` needs {} of {kind}shared memory a block, and {limit}", cx.function().name, bytes(used));
+    let message =
+        format!("`{}` needs {} of {kind}shared memory a block, and {limit}", cx.function().name, bytes(used));
     let offsets = cx.facts.storage.shared.offsets.iter();
     offsets.fold(Diagnostic::new(&RULE, span, message).weight(used), |found, &(id, _)| {
         let size = cx.program().type_of(id).size.map_or("what the launch gives".to_owned(), bytes);

@@ -39,7 +39,8 @@ impl Sums {
         if let Some(&Some(sum)) = self.known.get(index(value)) {
             return sum;
         }
-        let sum = self.split(function, value).unwrap_or_else(|| self.intern([(value, 1)].into_iter().collect(), 0));
+        let sum =
+            self.split(function, value).unwrap_or_else(|| self.intern([(value, 1)].into_iter().collect(), 0));
         self.known.resize(self.known.len().max(function.insts.len()), None);
         self.known[index(value)] = Some(sum);
         sum
@@ -56,7 +57,9 @@ impl Sums {
             Op::Convert(a) if is_wide(function[a].ty) => &[(a, 1)],
             Op::Binary(Binary::Add, a, b) => &[(a, 1), (b, 1)],
             Op::Binary(Binary::Subtract, a, b) => &[(a, 1), (b, -1)],
-            Op::Binary(Binary::Multiply, a, b) => &[constant(b).map(|k| (a, k)).or(constant(a).map(|k| (b, k)))?],
+            Op::Binary(Binary::Multiply, a, b) => {
+                &[constant(b).map(|k| (a, k)).or(constant(a).map(|k| (b, k)))?]
+            }
             Op::Binary(Binary::ShiftLeft, a, b) => &[(a, 1 << constant(b).filter(|k| (0..31).contains(k))?)],
             Op::Binary(Binary::Or, a, b) if self.has_room(function, a, constant(b)?) => &[(a, 1), (b, 1)],
             _ => return None,
@@ -113,7 +116,9 @@ pub fn low_zeros(function: &Function, of_variable: impl Fn(VariableId) -> u32) -
                 Op::Address(variable) => of_variable(variable),
                 Op::Element { base, index, stride } => of(base).min(of(index) + stride.trailing_zeros()),
                 Op::Convert(a) if inst.ty != Scalar::Bool => of(a),
-                Op::Intrinsic(Intrinsic::ToShared | Intrinsic::FromShared, ref a) => a.first().map_or(0, |&a| of(a)),
+                Op::Intrinsic(Intrinsic::ToShared | Intrinsic::FromShared, ref a) => {
+                    a.first().map_or(0, |&a| of(a))
+                }
                 Op::Binary(Binary::Multiply, a, b) => of(a) + of(b),
                 Op::Binary(Binary::And, a, b) => of(a).max(of(b)),
                 Op::Binary(Binary::ShiftLeft, a, b) => of(a) + shift(b).unwrap_or(0),

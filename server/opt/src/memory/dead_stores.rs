@@ -20,7 +20,9 @@ fn sweep(memory: &mut Memory, function: &Function, block: &mut Block) -> bool {
     let mut later: Vec<Plain> = Vec::new();
     block.reverse();
     block.retain(|&value| {
-        if let Some(store) = Plain::of(function, value).filter(|access| access.is_store && memory.is_counted(access.address)) {
+        if let Some(store) =
+            Plain::of(function, value).filter(|access| access.is_store && memory.is_counted(access.address))
+        {
             if later.iter().any(|&other| memory.is_same(function, other, store)) {
                 return false;
             }
@@ -30,7 +32,9 @@ fn sweep(memory: &mut Memory, function: &Function, block: &mut Block) -> bool {
         if matches!(function[value].op, Op::If { .. } | Op::Scope(_) | Op::Loop { .. }) {
             later.clear();
         }
-        for effect in effects(function, value).into_iter().filter(|effect| !matches!(effect, Effect::Writes(_))) {
+        for effect in
+            effects(function, value).into_iter().filter(|effect| !matches!(effect, Effect::Writes(_)))
+        {
             later.retain(|store| !memory.may_touch(function, effect, store.touch()));
         }
         true

@@ -44,7 +44,14 @@ impl Plain {
             }
             _ => return None,
         };
-        (!access.is_volatile && ty.size() > 0).then_some(Plain { value, address, is_store, ty, count, align: access.align })
+        (!access.is_volatile && ty.size() > 0).then_some(Plain {
+            value,
+            address,
+            is_store,
+            ty,
+            count,
+            align: access.align,
+        })
     }
 
     pub fn bytes(&self) -> u32 {
@@ -60,7 +67,10 @@ impl Plain {
 pub fn effects(function: &Function, value: Value) -> SmallVec<[Effect; 2]> {
     use Effect::*;
     let whole = |address| Touch { address, bytes: None };
-    let sized = |address, ty: Scalar, count: u32| Touch { address, bytes: Some(ty.size() * count).filter(|&n| n > 0) };
+    let sized = |address, ty: Scalar, count: u32| Touch {
+        address,
+        bytes: Some(ty.size() * count).filter(|&n| n > 0),
+    };
     let inst = &function[value];
     match inst.op {
         Op::Load { address, count, .. } => smallvec![Reads(sized(address, inst.ty, count))],
@@ -72,11 +82,14 @@ pub fn effects(function: &Function, value: Value) -> SmallVec<[Effect; 2]> {
         Op::Fill { to, .. } => smallvec![Writes(whole(to))],
         Op::Atomic { address, .. } => smallvec![Reads(whole(address)), Writes(whole(address))],
         Op::Intrinsic(intrinsic, ref operands) => {
-            let pointers = operands.iter().filter(|&&operand| function[operand].ty == Scalar::Ptr).map(|&a| whole(a));
+            let pointers =
+                operands.iter().filter(|&&operand| function[operand].ty == Scalar::Ptr).map(|&a| whole(a));
             match intrinsic {
                 Intrinsic::Barrier | Intrinsic::BarrierVote(_) | Intrinsic::WarpBarrier => smallvec![Orders],
                 Intrinsic::OtherBarrier | Intrinsic::Fence | Intrinsic::WaitCopies => smallvec![Orders],
-                Intrinsic::LoadMatrix { .. } | Intrinsic::LibraryRead | Intrinsic::Printf => pointers.map(Reads).collect(),
+                Intrinsic::LoadMatrix { .. } | Intrinsic::LibraryRead | Intrinsic::Printf => {
+                    pointers.map(Reads).collect()
+                }
                 Intrinsic::StoreMatrix { .. } | Intrinsic::CopyAsync { .. } | Intrinsic::LibraryWrite => {
                     pointers.flat_map(|touch| [Reads(touch), Writes(touch)]).collect()
                 }
@@ -93,7 +106,9 @@ pub fn effects(function: &Function, value: Value) -> SmallVec<[Effect; 2]> {
 /// Each effect in a block, at any depth, with its instruction.
 pub fn effects_within(function: &Function, block: &[Value]) -> Vec<(Value, Effect)> {
     let mut all = Vec::new();
-    function.walk(block, &mut |value, _| all.extend(effects(function, value).into_iter().map(|effect| (value, effect))));
+    function.walk(block, &mut |value, _| {
+        all.extend(effects(function, value).into_iter().map(|effect| (value, effect)))
+    });
     all
 }
 
@@ -143,7 +158,8 @@ impl<'a> Memory<'a> {
 
     fn may_overlap(&mut self, function: &Function, a: Touch, b: Touch) -> bool {
         let (xs, ys) = (self.origins.of(a.address), self.origins.of(b.address));
-        if !xs.is_empty() && !ys.is_empty() && !xs.iter().any(|&x| ys.iter().any(|&y| self.may_be_one(x, y))) {
+        if !xs.is_empty() && !ys.is_empty() && !xs.iter().any(|&x| ys.iter().any(|&y| self.may_be_one(x, y)))
+        {
             return false;
         }
         let (Some(a_bytes), Some(b_bytes)) = (a.bytes, b.bytes) else { return true };
@@ -153,8 +169,9 @@ impl<'a> Memory<'a> {
     }
 
     fn may_be_one(&self, x: Origin, y: Origin) -> bool {
-        let is_restrict = |origin| matches!(origin, Origin::Argument(n) if self.is_restrict.get(n as usize) == Some(&true));
-        let is_dynamic = |variable| self.program.variables[variable].is_dynamic;
+        let is_restrict =
+            |origin| matches!(origin, Origin::Argument(n) if self.is_restrict.get(n as usize) == Some(&true));
+        let is_dynamic = |variable: ir::VariableId| self.program.variables[variable].is_dynamic;
         match (x, y) {
             _ if x == y => true,
             (Origin::Unknown, _) | (_, Origin::Unknown) => true,

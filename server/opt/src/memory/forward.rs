@@ -60,7 +60,9 @@ impl Forwarder<'_, '_> {
         let mark = self.undo.len();
         for &value in block {
             if !self.replaced.is_empty() {
-                function[value].op.map_operands(|operand| self.replaced.get(&operand).copied().unwrap_or(operand));
+                function[value]
+                    .op
+                    .map_operands(|operand| self.replaced.get(&operand).copied().unwrap_or(operand));
             }
             self.instruction(function, value);
         }
@@ -76,7 +78,9 @@ impl Forwarder<'_, '_> {
         let is_write = |effect: &Effect| !matches!(effect, Effect::Reads(_));
         match function[value].op {
             Op::Loop { ref body, .. } => {
-                self.writes.extend(effects_within(function, body).into_iter().filter(|(_, effect)| is_write(effect)));
+                self.writes.extend(
+                    effects_within(function, body).into_iter().filter(|(_, effect)| is_write(effect)),
+                );
             }
             Op::Part(whole, n) => {
                 if let Some((load, &since)) = Plain::of(function, whole).zip(self.wide_loads.get(&whole)) {
@@ -84,7 +88,9 @@ impl Forwarder<'_, '_> {
                 }
             }
             ref op if op.is_pure() => return,
-            _ => self.writes.extend(effects(function, value).into_iter().filter(is_write).map(|effect| (value, effect))),
+            _ => self
+                .writes
+                .extend(effects(function, value).into_iter().filter(is_write).map(|effect| (value, effect))),
         }
         for inner in function[value].op.blocks().cloned().collect::<Vec<_>>() {
             self.block(function, &inner);
@@ -118,7 +124,8 @@ impl Forwarder<'_, '_> {
     /// `result` is one scalar of a load that ran when the log had `now` entries.
     fn load(&mut self, function: &mut Function, load: Plain, part: u32, result: Value, now: usize) {
         let place = self.place(function, load, part);
-        let found = self.known.get(&place).copied().filter(|known| function[known.value].ty == function[result].ty);
+        let found =
+            self.known.get(&place).copied().filter(|known| function[known.value].ty == function[result].ty);
         match found.and_then(|known| Some((known, self.overwrites(function, load, known.since, now)?))) {
             Some((known, stores)) if stores.is_empty() => {
                 self.replaced.insert(result, known.value);

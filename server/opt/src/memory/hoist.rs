@@ -26,7 +26,13 @@ pub fn run(memory: &mut Memory, function: &mut Function) -> bool {
     changed
 }
 
-fn hoist(memory: &mut Memory, function: &mut Function, anatomy: &Anatomy, before: &mut Block, after: &mut Block) -> bool {
+fn hoist(
+    memory: &mut Memory,
+    function: &mut Function,
+    anatomy: &Anatomy,
+    before: &mut Block,
+    after: &mut Block,
+) -> bool {
     let always = anatomy.unconditional(function);
     let candidates: Vec<Plain> = (always.iter().filter_map(|&value| Plain::of(function, value)))
         .filter(|access| access.count == 1 && memory.is_counted(access.address))
@@ -55,7 +61,8 @@ fn hoist(memory: &mut Memory, function: &mut Function, anatomy: &Anatomy, before
         }
         if let Some(store) = store {
             let span = function[store.value].span;
-            let values = [append(function, &mut stores, Op::Get(register), store.ty, span)].into_iter().collect();
+            let values =
+                [append(function, &mut stores, Op::Get(register), store.ty, span)].into_iter().collect();
             append(function, &mut stores, Op::Store { address, values, access }, Scalar::Void, span);
         }
         for access in accesses {
@@ -76,7 +83,12 @@ fn hoist(memory: &mut Memory, function: &mut Function, anatomy: &Anatomy, before
 }
 
 /// The loop's accesses to a candidate's place, if nothing else in it stands in the way.
-fn promotable(memory: &mut Memory, function: &Function, candidate: Plain, effects: &[(Value, Effect)]) -> Option<Vec<Plain>> {
+fn promotable(
+    memory: &mut Memory,
+    function: &Function,
+    candidate: Plain,
+    effects: &[(Value, Effect)],
+) -> Option<Vec<Plain>> {
     // It may have gone with an earlier candidate.
     Plain::of(function, candidate.value)?;
     let (mut accesses, mut may_be_read) = (Vec::new(), false);

@@ -23,7 +23,9 @@ pub struct Anatomy {
 impl Anatomy {
     pub fn of(function: &Function, label: Value) -> Option<Anatomy> {
         let Op::Loop { body, .. } = &function[label].op else { return None };
-        let at = body.iter().position(|&value| !function[value].op.is_pure() && !matches!(function[value].op, Op::Get(_)))?;
+        let at = body
+            .iter()
+            .position(|&value| !function[value].op.is_pure() && !matches!(function[value].op, Op::Get(_)))?;
         let Op::If { condition, ref then, ref otherwise } = function[body[at]].op else { return None };
         let leaves = |side: &Block| side.last().is_some_and(|&last| function[last].op == Op::Break(label));
         let (goes_on, stays) = match (leaves(then), leaves(otherwise)) {
@@ -34,10 +36,20 @@ impl Anatomy {
         let (mut inside, mut exits) = (FxHashSet::default(), 0);
         function.walk(body, &mut |value, inst| {
             inside.insert(value);
-            exits += u32::from(matches!(inst.op, Op::Return(_)) || matches!(inst.op, Op::Break(to) if !inside.contains(&to)));
+            exits += u32::from(
+                matches!(inst.op, Op::Return(_)) || matches!(inst.op, Op::Break(to) if !inside.contains(&to)),
+            );
         });
         let rest = [stays, &body[at + 1..]].concat();
-        Some(Anatomy { label, head: body[..at].to_vec(), condition, goes_on, rest, inside, has_one_exit: exits == 1 })
+        Some(Anatomy {
+            label,
+            head: body[..at].to_vec(),
+            condition,
+            goes_on,
+            rest,
+            inside,
+            has_one_exit: exits == 1,
+        })
     }
 
     /// The instructions that run whenever the test has passed.
@@ -56,12 +68,20 @@ impl Anatomy {
         let op = &function[value].op;
         let may_trap = matches!(*op, Op::Binary(Binary::Divide | Binary::Remainder, _, by) if function.constant(by).is_none());
         let mut is_invariant = *budget > 0 && op.is_pure() && !may_trap;
-        op.for_each_operand(|operand| is_invariant = is_invariant && self.is_invariant(function, operand, budget));
+        op.for_each_operand(|operand| {
+            is_invariant = is_invariant && self.is_invariant(function, operand, budget)
+        });
         is_invariant
     }
 
     /// Adds to `block` what computes a value of the head, or an invariant one, outside the loop.
-    pub fn recompute(&self, function: &mut Function, value: Value, block: &mut Block, copies: &mut FxHashMap<Value, Value>) -> Value {
+    pub fn recompute(
+        &self,
+        function: &mut Function,
+        value: Value,
+        block: &mut Block,
+        copies: &mut FxHashMap<Value, Value>,
+    ) -> Value {
         if !self.inside.contains(&value) {
             return value;
         }
@@ -77,7 +97,14 @@ impl Anatomy {
     }
 
     /// Adds to `block` a branch that runs `passed` or `failed`, as a copy of the test says.
-    pub fn branch(&self, function: &mut Function, block: &mut Block, condition: Value, passed: Block, failed: Block) {
+    pub fn branch(
+        &self,
+        function: &mut Function,
+        block: &mut Block,
+        condition: Value,
+        passed: Block,
+        failed: Block,
+    ) {
         let (then, otherwise) = if self.goes_on { (passed, failed) } else { (failed, passed) };
         let span = function[self.condition].span;
         append(function, block, Op::If { condition, then, otherwise }, Scalar::Void, span);

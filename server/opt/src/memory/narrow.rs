@@ -9,7 +9,9 @@ use super::effects::{Memory, Plain};
 pub fn run(memory: &mut Memory, function: &mut Function) {
     let mut replacements = FxHashMap::default();
     for (whole, parts) in parts_of_loads(function) {
-        let Some(load) = Plain::of(function, whole).filter(|load| memory.is_counted(load.address)) else { continue };
+        let Some(load) = Plain::of(function, whole).filter(|load| memory.is_counted(load.address)) else {
+            continue;
+        };
         let mut used: Vec<u32> = parts.iter().map(|&(_, n)| n).collect();
         used.sort_unstable();
         used.dedup();
@@ -25,7 +27,10 @@ pub fn run(memory: &mut Memory, function: &mut Function) {
             let address = edit::offset(function, &mut block, load.address, bytes.into(), span);
             let access = Access::aligned(1 << (load.align | bytes).trailing_zeros().min(4));
             let scalar = append(function, &mut block, Op::Load { address, count: 1, access }, load.ty, span);
-            parts.iter().filter(|(_, other)| *other == n).for_each(|&(part, _)| function[part].op = Op::Bitcast(scalar));
+            parts
+                .iter()
+                .filter(|(_, other)| *other == n)
+                .for_each(|&(part, _)| function[part].op = Op::Bitcast(scalar));
         }
         replacements.insert(whole, block);
     }

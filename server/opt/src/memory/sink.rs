@@ -36,7 +36,8 @@ pub fn run(memory: &Memory, function: &mut Function, merged: &mut Vec<Merged>) -
 fn may_vary(function: &Function, value: Value, budget: &mut u32) -> bool {
     *budget = budget.saturating_sub(1);
     let op = &function[value].op;
-    let mut varies = *budget == 0 || !op.is_pure() || matches!(op, Op::Builtin(Builtin::ThreadIdx(_) | Builtin::LaneId));
+    let mut varies =
+        *budget == 0 || !op.is_pure() || matches!(op, Op::Builtin(Builtin::ThreadIdx(_) | Builtin::LaneId));
     op.for_each_operand(|operand| varies = varies || may_vary(function, operand, budget));
     varies
 }
@@ -48,7 +49,9 @@ struct Last {
 }
 
 fn last(function: &Function, side: &[Value]) -> Option<Last> {
-    let at = side.iter().rposition(|&value| !function[value].op.is_pure() && !matches!(function[value].op, Op::Set(..)))?;
+    let at = side
+        .iter()
+        .rposition(|&value| !function[value].op.is_pure() && !matches!(function[value].op, Op::Set(..)))?;
     let access = Plain::of(function, side[at])?;
     if access.is_store {
         return Some(Last { access, result: None });
@@ -67,7 +70,12 @@ fn last(function: &Function, side: &[Value]) -> Option<Last> {
 }
 
 /// Takes the last access out of both sides, and gives the instructions that replace them.
-fn sink_last(memory: &Memory, function: &mut Function, sides: &mut [Block; 2], merged: &mut Vec<Merged>) -> Option<Block> {
+fn sink_last(
+    memory: &Memory,
+    function: &mut Function,
+    sides: &mut [Block; 2],
+    merged: &mut Vec<Merged>,
+) -> Option<Block> {
     let [a, b] = [last(function, &sides[0])?, last(function, &sides[1])?];
     let kind = |last: &Last| {
         let Plain { is_store, ty, count, address, .. } = last.access;

@@ -27,7 +27,8 @@ pub fn run(memory: &mut Memory, function: &mut Function) -> bool {
     each_block(function, &mut |function, block| {
         for value in std::mem::take(block) {
             if matches!(function[value].op, Op::Loop { unroll, .. } if !matches!(unroll, Unroll::By(0..4)))
-                && let Some(anatomy) = Anatomy::of(function, value).filter(|anatomy| is_simple(function, anatomy))
+                && let Some(anatomy) =
+                    Anatomy::of(function, value).filter(|anatomy| is_simple(function, anatomy))
                 && let Some(counter) = counter(memory, function, &anatomy, block)
                 && walks_shared_memory(memory, function, &anatomy, &counter)
             {
@@ -72,12 +73,18 @@ fn counter(memory: &mut Memory, function: &Function, anatomy: &Anatomy, before: 
     is_counter.then_some(Counter { register, get, start, step: next.offset })
 }
 
-fn walks_shared_memory(memory: &mut Memory, function: &Function, anatomy: &Anatomy, counter: &Counter) -> bool {
+fn walks_shared_memory(
+    memory: &mut Memory,
+    function: &Function,
+    anatomy: &Anatomy,
+    counter: &Counter,
+) -> bool {
     anatomy.rest.iter().filter_map(|&value| Plain::of(function, value)).any(|access| {
         let sum = memory.sum(function, access.address);
         let advance = memory.sums.terms(sum).iter().find(|(term, _)| *term == counter.get);
         memory.space(access.address) == Some(Space::Shared)
-            && advance.is_some_and(|(_, factor)| factor.wrapping_mul(counter.step) == i64::from(access.bytes()))
+            && advance
+                .is_some_and(|(_, factor)| factor.wrapping_mul(counter.step) == i64::from(access.bytes()))
     })
 }
 
@@ -107,7 +114,9 @@ fn add_unrolled(function: &mut Function, anatomy: &Anatomy, counter: &Counter, b
         let mut copies = invariants.clone();
         copies.insert(counter.get, count);
         for &value in &trip {
-            if !copies.contains_key(&value) && !matches!(function[value].op, Op::Set(register, _) if register == counter.register) {
+            if !copies.contains_key(&value)
+                && !matches!(function[value].op, Op::Set(register, _) if register == counter.register)
+            {
                 let copy = duplicate(function, value, &mut copies);
                 body.push(copy);
                 // One copy serves all trips, so that their addresses share their terms.

@@ -31,7 +31,8 @@ impl Stage {
     }
 
     fn takes(&self, memory: &Memory, access: Plain) -> bool {
-        let is_extended = access.ty.size() < 4 && access.ty.is_integer() && !(access.is_store && access.ty.size() == 2);
+        let is_extended =
+            access.ty.size() < 4 && access.ty.is_integer() && !(access.is_store && access.ty.size() == 2);
         match self {
             _ if access.bytes() >= 16 => false,
             Stage::Nvvm => memory.is_counted(access.address),
@@ -42,7 +43,9 @@ impl Stage {
     /// What is known of a variable's address: its remainder, and how many low bits of the rest are zero.
     fn placement(&self, memory: &Memory, variable: VariableId) -> (i64, u32) {
         match self {
-            Stage::Ptxas { offsets, .. } if offsets.contains_key(&variable) => (offsets[&variable] as i64, MOST_ZEROS),
+            Stage::Ptxas { offsets, .. } if offsets.contains_key(&variable) => {
+                (offsets[&variable] as i64, MOST_ZEROS)
+            }
             _ => (0, memory.program.variables[variable].align.trailing_zeros()),
         }
     }
@@ -77,12 +80,17 @@ fn merge_all(memory: &mut Memory, function: &mut Function, stage: &Stage, merged
         let (remainder, zeros) = stage.placement(memory, variable);
         zeros.min(remainder.trailing_zeros())
     });
-    let groups: Vec<Group> = found.iter().flat_map(|run| groups(run, alignment(memory, function, run, stage, &zeros))).collect();
+    let groups: Vec<Group> =
+        found.iter().flat_map(|run| groups(run, alignment(memory, function, run, stage, &zeros))).collect();
     let parts = parts_of_loads(function);
     let mut replacements = FxHashMap::default();
     for group in &groups {
         let span = function[group.members[0].0.value].span;
-        let others = group.members.iter().map(|(member, _)| function[member.value].span).filter(|&other| other != span);
+        let others = group
+            .members
+            .iter()
+            .map(|(member, _)| function[member.value].span)
+            .filter(|&other| other != span);
         merged.extend(others.map(|other| (other, span)));
         if group.members[0].0.is_store {
             merge_stores(function, group, &mut replacements);
@@ -104,7 +112,9 @@ fn alignment(memory: &Memory, function: &Function, run: &Run, stage: &Stage, zer
         };
         proved = (proved.0 + remainder, proved.1.min(zeros));
     }
-    let promised = run.iter().map(|(access, sum)| (sum.offset.wrapping_neg(), access.align.trailing_zeros().min(MOST_ZEROS)));
+    let promised = run
+        .iter()
+        .map(|(access, sum)| (sum.offset.wrapping_neg(), access.align.trailing_zeros().min(MOST_ZEROS)));
     promised.chain([proved]).max_by_key(|&(_, zeros)| zeros).unwrap_or(proved)
 }
 
@@ -112,16 +122,21 @@ fn alignment(memory: &Memory, function: &Function, run: &Run, stage: &Stage, zer
 fn groups(run: &Run, (remainder, zeros): (i64, u32)) -> Vec<Group> {
     let (size, is_store) = (run[0].0.ty.size(), run[0].0.is_store);
     let widest = if size == 2 { 8 } else { 16 }.min(1 << zeros);
-    let mut left: Vec<(Plain, i64)> = run.iter().map(|&(access, sum)| (access, sum.offset.wrapping_add(remainder))).collect();
+    let mut left: Vec<(Plain, i64)> =
+        run.iter().map(|&(access, sum)| (access, sum.offset.wrapping_add(remainder))).collect();
     let mut groups = Vec::new();
     for bytes in [16, 8, 4, 2].into_iter().filter(|&bytes| bytes <= widest && bytes > size) {
         // The sort is stable, so each chunk stays in the order of the block.
         let chunk_of = |&(_, at): &(Plain, i64)| at.div_euclid(bytes.into());
         left.sort_by_key(chunk_of);
         for chunk in std::mem::take(&mut left).chunk_by(|a, b| chunk_of(a) == chunk_of(b)) {
-            let members: Vec<(Plain, u32)> = chunk.iter().map(|&(access, at)| (access, at.rem_euclid(bytes.into()) as u32)).collect();
+            let members: Vec<(Plain, u32)> =
+                chunk.iter().map(|&(access, at)| (access, at.rem_euclid(bytes.into()) as u32)).collect();
             let fits = members.iter().all(|(access, at)| at % size == 0 && at + access.bytes() <= bytes);
-            let covered = members.iter().fold(0u32, |all, (access, at)| all | ((1 << access.bytes()) - 1) << at).count_ones();
+            let covered = members
+                .iter()
+                .fold(0u32, |all, (access, at)| all | ((1 << access.bytes()) - 1) << at)
+                .count_ones();
             if fits && members.len() > 1 && 4 * covered >= bytes * if is_store { 4 } else { 3 } {
                 groups.push(Group { members, bytes });
             } else {
@@ -146,11 +161,13 @@ fn merge_loads(
     let whole = append(function, &mut block, op, first.ty, span);
     for &(member, at) in &group.members {
         let scalar = [(member.value, 0)];
-        let results = if member.count == 1 { &scalar } else { parts.get(&member.value).map_or(&[][..], Vec::as_slice) };
+        let results =
+            if member.count == 1 { &scalar } else { parts.get(&member.value).map_or(&[][..], Vec::as_slice) };
         for &(result, n) in results {
             let part = Op::Part(whole, at / size + n);
             let is_alike = function[result].ty == first.ty;
-            function[result].op = if is_alike { part } else { Op::Bitcast(append(function, &mut block, part, first.ty, span)) };
+            function[result].op =
+                if is_alike { part } else { Op::Bitcast(append(function, &mut block, part, first.ty, span)) };
         }
         block.extend((member.count == 1).then_some(member.value));
         replacements.insert(member.value, std::mem::take(&mut block));
@@ -171,6 +188,12 @@ fn merge_stores(function: &mut Function, group: &Group, replacements: &mut FxHas
     }
     let mut block = Block::new();
     let address = edit::offset(function, &mut block, first.address, -i64::from(at), span);
-    append(function, &mut block, Op::Store { address, values, access: Access::aligned(group.bytes) }, Scalar::Void, span);
+    append(
+        function,
+        &mut block,
+        Op::Store { address, values, access: Access::aligned(group.bytes) },
+        Scalar::Void,
+        span,
+    );
     replacements.insert(last, block);
 }

@@ -36,14 +36,19 @@ pub fn find(memory: &mut Memory, function: &Function, block: &[Value], stage: &S
         }
         let access = Plain::of(function, value).filter(|&access| stage.takes(memory, access));
         let member = access.map(|access| (access, memory.sum(function, access.address)));
-        let is_home = |open: &Open| member.is_some_and(|(access, sum)| kind(access, sum) == kind(open.run[0].0, open.run[0].1));
+        let is_home = |open: &Open| {
+            member.is_some_and(|(access, sum)| kind(access, sum) == kind(open.run[0].0, open.run[0].1))
+        };
 
         let inner = op.blocks().flat_map(|inner| effects_within(function, inner)).map(|(_, effect)| effect);
         for effect in effects(function, value).into_iter().chain(inner) {
-            closed.extend(open.extract_if(.., |open| !survives(memory, function, open, effect, is_home(open), stage)));
+            closed.extend(
+                open.extract_if(.., |open| !survives(memory, function, open, effect, is_home(open), stage)),
+            );
         }
         let Some((access, sum)) = member else { continue };
-        let mut is_stale = |open: &Open| open.written.iter().any(|&write| memory.may_write(function, write, access.touch()));
+        let mut is_stale =
+            |open: &Open| open.written.iter().any(|&write| memory.may_write(function, write, access.touch()));
         closed.extend(open.extract_if(.., |open| is_home(open) && is_stale(open)));
         match open.iter_mut().find(|open| is_home(open)) {
             Some(home) => home.run.push((access, sum)),
@@ -61,7 +66,14 @@ fn kind(access: Plain, sum: Sum) -> (bool, u32, bool, u32) {
 }
 
 /// Whether a run can go on past an effect. `is_member` says that the effect is of its next access.
-fn survives(memory: &mut Memory, function: &Function, open: &mut Open, effect: Effect, is_member: bool, stage: &Stage) -> bool {
+fn survives(
+    memory: &mut Memory,
+    function: &Function,
+    open: &mut Open,
+    effect: Effect,
+    is_member: bool,
+    stage: &Stage,
+) -> bool {
     let (first, base) = (open.run[0].0, open.run[0].1.base);
     let other = match effect {
         Effect::Reads(_) if !first.is_store => return true,
@@ -96,7 +108,9 @@ fn ends_stretch(function: &Function, value: Value, stage: &Stage) -> bool {
             loops || size > LARGEST_PREDICATED || may_jump(function, value)
         }
         // ptxas gives these a slow path.
-        Op::Binary(Binary::Divide, _, by) => stage.has_slow_paths() && inst.ty.is_float() && !is_power_of_two(function, by),
+        Op::Binary(Binary::Divide, _, by) => {
+            stage.has_slow_paths() && inst.ty.is_float() && !is_power_of_two(function, by)
+        }
         Op::Math(Math::Sqrt | Math::Sin | Math::Cos | Math::Tan, _) => stage.has_slow_paths(),
         _ => false,
     }
