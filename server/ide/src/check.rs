@@ -16,6 +16,8 @@ pub struct Checked {
     /// One for each kernel as it is written, however many instances it has.
     pub kernels: Vec<Coverage>,
     pub problems: Vec<syntax::Problem>,
+    /// The name of the function around each finding that is in one.
+    pub functions: BTreeMap<Span, String>,
     /// Every file that was read.
     pub files: Vec<FileId>,
 }
@@ -52,10 +54,14 @@ impl Analysed {
         for diagnostic in &mut diagnostics {
             diagnostic.level = self.settings.level(diagnostic.rule, diagnostic.level);
         }
-        diagnostics.retain(|diagnostic| diagnostic.level != Level::Off);
+        diagnostics.retain(|diagnostic| diagnostic.level != Level::Off && self.is_wanted(diagnostic.span));
         diagnostics.sort_by_key(|diagnostic| (diagnostic.span, diagnostic.rule));
 
-        let mut checked = Checked { diagnostics, kernels: self.coverage(), ..Checked::default() };
+        let functions = diagnostics
+            .iter()
+            .filter_map(|found| Some((found.span, self.function_at(found.span)?)))
+            .collect();
+        let mut checked = Checked { diagnostics, functions, kernels: self.coverage(), ..Checked::default() };
         for unit in &self.units {
             extend_unique(&mut checked.problems, &unit.problems);
             extend_unique(&mut checked.files, &unit.files);
@@ -74,6 +80,20 @@ impl Analysed {
             diagnostic.related.iter_mut().for_each(|related| related.span = instance.now(related.span));
         }
         found
+    }
+
+    /// An excluded header is still read, but nothing in it is reported.
+    pub fn is_wanted(&self, span: Span) -> bool {
+        span.file == self.file.id || !self.settings.excludes(&self.sources.file(span.file).path)
+    }
+
+    /// The outermost, since a lambda has no name of its own.
+    fn function_at(&self, span: Span) -> Option<String> {
+        let functions = self.units.iter().flat_map(|unit| unit.program.functions.values());
+        let around = functions.filter(|function| function.extent.contains(span));
+        around
+            .min_by_key(|function| (function.extent.start, &function.name))
+            .map(|function| function.name.clone())
     }
 
     fn raised(&self) -> Vec<Raised<'_>> {
@@ -129,7 +149,7 @@ impl Analysed {
                 .collect();
             extend_unique(&mut kernels.entry((span, name)).or_insert_with(fresh).gaps, &gaps);
         }
-        kernels.into_values().collect()
+        kernels.into_values().filter(|kernel| self.is_wanted(kernel.span)).collect()
     }
 }
 

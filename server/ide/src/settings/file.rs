@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{Glob, GlobMatcher};
 use gpu::Arch;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use lint::{Budgets, Thresholds};
 use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use source::{File, Span};
 use toml::Spanned;
 
@@ -16,13 +18,20 @@ use crate::Error;
 
 pub const FILE_NAME: &str = "cudalint.toml";
 
-/// The format that this release writes about; a file with no `version` is of format 1.
+/// The format that this release reads; a file with no `version` is of format 1.
 const VERSION: u32 = 1;
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-struct Written {
+/// All that the formats of later releases are sure to have.
+#[derive(Deserialize)]
+struct Versioned {
     version: Option<Spanned<u32>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+struct Written {
+    #[serde(rename = "version")]
+    _version: IgnoredAny,
     arch: Option<Spanned<Names>>,
     include: Vec<PathBuf>,
     define: Vec<String>,
@@ -46,23 +55,23 @@ enum Names {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 struct WrittenThresholds {
     bank_conflict: Option<Spanned<f64>>,
     uncoalesced_access: Option<Spanned<f64>>,
     constant_divergence: Option<u32>,
     local_memory: Option<u64>,
-    low_occupancy: Option<u32>,
+    low_occupancy: Option<Spanned<u32>>,
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 struct WrittenKernel {
     name: Spanned<String>,
     block: Option<Spanned<Vec<u32>>>,
     max_local_bytes: Option<u64>,
     max_shared_bytes: Option<u64>,
-    min_occupancy: Option<u32>,
+    min_occupancy: Option<Spanned<u32>>,
 }
 
 /// What is wrong, and at which bytes.
@@ -74,19 +83,40 @@ pub fn find(folder: &Path) -> Option<PathBuf> {
 }
 
 pub fn read(file: &File) -> Result<Settings, Error> {
-    let written =
-        toml::from_str(&file.text).map_err(|error| (error.span().unwrap_or(0..0), reword(error.message())));
-    written
-        .and_then(|written| settings(written, file))
+    // The version comes first, since a later format's keys would be called unknown.
+    parse(file)
+        .and_then(|Versioned { version }| optional(&version, format))
+        .and_then(|_| settings(parse(file)?, file))
         .map_err(|(at, message)| Error::Settings(file.path.clone(), file.position(at.start as u32), message))
 }
 
-/// Serde lists every valid key after an unknown one; the nearest says more.
+fn parse<T: DeserializeOwned>(file: &File) -> Result<T, Mistake> {
+    toml::from_str(&file.text).map_err(|error| (error.span().unwrap_or(0..0), reword(error.message())))
+}
+
+fn format(&version: &u32) -> Result<(), String> {
+    match version {
+        VERSION => Ok(()),
+        _ => Err(format!("these settings are of format {version}, and this release reads format {VERSION}")),
+    }
+}
+
+/// Serde speaks of Rust's types, and lists every valid key after an unknown one.
 fn reword(message: &str) -> String {
+    const PLAIN: &[(&str, &str)] = &[
+        ("map, expected a sequence", "table, expected a list; a list of tables is written `[[name]]`"),
+        ("expected a sequence", "expected a list"),
+        ("expected a map", "expected a table"),
+        ("expected u32", "expected a whole number"),
+        ("expected u64", "expected a whole number"),
+        ("expected f64", "expected a number"),
+        ("type: sequence", "type: list"),
+        ("missing field", "missing key"),
+    ];
     let mut names = message.split('`').skip(1).step_by(2);
     match names.next() {
         Some(key) if message.starts_with("unknown field") => unknown("key", key, names),
-        _ => message.to_owned(),
+        _ => PLAIN.iter().fold(message.to_owned(), |text, (theirs, ours)| text.replace(theirs, ours)),
     }
 }
 
@@ -103,10 +133,6 @@ fn optional<T, U>(
 
 fn settings(written: Written, file: &File) -> Result<Settings, Mistake> {
     let root = file.path.parent().unwrap_or(Path::new(""));
-    optional(&written.version, |&version| match version {
-        VERSION => Ok(()),
-        _ => Err(format!("this release of cudalint reads format {VERSION}, not {version}")),
-    })?;
     let level = |(rule, level)| {
         Ok((
             checked(rule, |name: &String| rule_named(name))?.name,
@@ -122,11 +148,7 @@ fn settings(written: Written, file: &File) -> Result<Settings, Mistake> {
         fast_math: written.fast_math,
         max_registers: written.max_registers,
         compile_commands: written.compile_commands.map(|path| root.join(path)),
-        excludes: written
-            .exclude
-            .iter()
-            .map(|text| checked(text, |text| exclusion(text)))
-            .collect::<Result<_, _>>()?,
+        excludes: Some(excludes(&written.exclude, root)?),
         levels: written.rules.iter().map(level).collect::<Result<_, _>>()?,
         selected: Vec::new(),
         ignored: Vec::new(),
@@ -145,18 +167,22 @@ fn architectures(names: &Names) -> Result<Vec<&'static Arch>, String> {
 }
 
 fn pattern(text: &str) -> Result<GlobMatcher, String> {
-    let glob = GlobBuilder::new(text).literal_separator(true).build();
-    Ok(glob.map_err(|error| error.to_string())?.compile_matcher())
+    Ok(Glob::new(text).map_err(|error| error.to_string())?.compile_matcher())
 }
 
-/// As in `.gitignore`, a pattern with no slash before its end matches at any depth.
-fn exclusion(text: &str) -> Result<GlobMatcher, String> {
-    let text = text.trim_end_matches('/');
-    if text.contains('/') {
-        pattern(text.trim_start_matches("./").trim_start_matches('/'))
-    } else {
-        pattern(&format!("**/{text}"))
+fn excludes(lines: &[Spanned<String>], root: &Path) -> Result<Gitignore, Mistake> {
+    let mut builder = GitignoreBuilder::new(root);
+    for line in lines {
+        // Git would match nothing with a leading `./`.
+        let text =
+            line.get_ref().strip_prefix("./").map_or(line.get_ref().clone(), |rest| format!("/{rest}"));
+        builder.add_line(None, &text).map_err(|error| (line.span(), error.to_string()))?;
     }
+    builder.build().map_err(|error| (0..0, error.to_string()))
+}
+
+fn whole_percentage(&value: &u32) -> Result<u32, String> {
+    super::percentage(value.into()).map(|_| value)
 }
 
 fn thresholds(written: &WrittenThresholds) -> Result<Thresholds, Mistake> {
@@ -168,7 +194,7 @@ fn thresholds(written: &WrittenThresholds) -> Result<Thresholds, Mistake> {
         uncoalesced_access: optional(&written.uncoalesced_access, ratio)?.unwrap_or(usual.uncoalesced_access),
         constant_divergence: written.constant_divergence.unwrap_or(usual.constant_divergence),
         local_memory: written.local_memory.unwrap_or(usual.local_memory),
-        low_occupancy: written.low_occupancy.unwrap_or(usual.low_occupancy),
+        low_occupancy: optional(&written.low_occupancy, whole_percentage)?.unwrap_or(usual.low_occupancy),
     })
 }
 
@@ -181,7 +207,7 @@ fn kernel(written: &WrittenKernel, file: &File) -> Result<KernelSettings, Mistak
         budgets: Budgets {
             max_local_bytes: written.max_local_bytes,
             max_shared_bytes: written.max_shared_bytes,
-            min_occupancy: written.min_occupancy,
+            min_occupancy: optional(&written.min_occupancy, whole_percentage)?,
         },
     })
 }

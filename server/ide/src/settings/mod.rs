@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use globset::GlobMatcher;
 use gpu::Arch;
+use ignore::gitignore::Gitignore;
 use lint::{Budgets, Level, Rule, Thresholds};
 
 pub use file::{FILE_NAME, find, read};
@@ -26,7 +27,7 @@ pub struct Settings {
     pub max_registers: Option<u32>,
     pub compile_commands: Option<PathBuf>,
     /// Over paths relative to `root`.
-    pub excludes: Vec<GlobMatcher>,
+    pub excludes: Option<Gitignore>,
     /// A later entry wins.
     pub levels: Vec<(&'static str, Level)>,
     /// If not empty, only these rules run, even those that are off.
@@ -64,7 +65,7 @@ impl Settings {
             fast_math: top.fast_math.or(below.fast_math),
             max_registers: top.max_registers.or(below.max_registers),
             compile_commands: top.compile_commands.or(below.compile_commands.clone()),
-            excludes: [&below.excludes[..], &top.excludes].concat(),
+            excludes: top.excludes.or_else(|| below.excludes.clone()),
             levels: [&below.levels[..], &top.levels].concat(),
             selected: top.selected,
             ignored: top.ignored,
@@ -80,7 +81,8 @@ impl Settings {
         let level = self.levels.iter().rfind(|(name, _)| *name == rule).map_or(raised, |(_, level)| *level);
         match self.selected.contains(&rule) {
             _ if self.ignored.contains(&rule) => Level::Off,
-            true => level.max(Level::Info),
+            true if level == Level::Off => raised.max(Level::Info),
+            true => level,
             false if self.selected.is_empty() => level,
             false => Level::Off,
         }
@@ -92,10 +94,11 @@ impl Settings {
 
     /// A pattern that matches a folder excludes all that is in it.
     pub fn excludes(&self, path: &Path) -> bool {
-        let Some(relative) = self.root.as_ref().and_then(|root| path.strip_prefix(root).ok()) else {
+        let Some(patterns) = self.excludes.as_ref().filter(|patterns| !patterns.is_empty()) else {
             return false;
         };
-        relative.ancestors().any(|part| self.excludes.iter().any(|pattern| pattern.is_match(part)))
+        path.strip_prefix(patterns.path())
+            .is_ok_and(|relative| patterns.matched_path_or_any_parents(relative, path.is_dir()).is_ignore())
     }
 
     pub fn block_of(&self, kernel: &str) -> Option<([u32; 3], source::Span)> {
