@@ -4,42 +4,56 @@ use std::path::{Path, PathBuf};
 
 use ide::Workspace;
 use ide::settings::{self, Settings};
-use lint::Level;
+use lint::{Level, words};
 
+use super::baseline::{self, Baseline};
 use super::common::Common;
-use super::{Outcome, Status, fail, walk};
+use super::{Outcome, Status, fail, rule, walk};
 use crate::output::{self, Format, Run, summary, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Files and folders, or `-` for standard input [default: the current folder]
     paths: Vec<PathBuf>,
+    /// How findings are written
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Run only these rules
-    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_name)]
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule::Name, hide_possible_values = true)]
     select: Vec<&'static str>,
     /// Do not run these rules
-    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_name)]
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule::Name, hide_possible_values = true)]
     ignore: Vec<&'static str>,
-    /// The lowest level that exits 1: info, warning, error, or off for none [default: warning]
-    #[arg(long, value_name = "LEVEL", value_parser = settings::level_named)]
-    fail_on: Option<Level>,
-    /// Exit 1 if fewer than this percentage of kernels were understood fully
-    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
-    min_understood: Option<f64>,
     /// Count the findings by rule, and the reasons why code was not understood
     #[arg(long)]
     statistics: bool,
     /// The path that standard input stands for, which decides its headers and settings
     #[arg(long, value_name = "PATH", default_value = "stdin.cu")]
     stdin_filename: PathBuf,
+    /// Skip excluded files even if they are named, as a commit hook names them
+    #[arg(long)]
+    force_exclude: bool,
+    #[command(flatten)]
+    gate: Gate,
     #[command(flatten)]
     common: Common,
 }
 
-fn rule_name(name: &str) -> Result<&'static str, String> {
-    settings::rule_named(name).map(|rule| rule.name)
+#[derive(clap::Args)]
+#[command(next_help_heading = "What fails the check")]
+struct Gate {
+    /// The lowest level that exits 1: info, warning, error, or off for none [default: warning]
+    #[arg(long, value_name = "LEVEL", value_parser = settings::level_named)]
+    fail_on: Option<Level>,
+    /// Exit 1 if fewer than this percentage of kernels were understood fully
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    min_understood: Option<f64>,
+    /// Report only the findings that are not in this file
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Accept all of today's findings, by writing them to this file
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline", value_parser = output::file::destination)]
+    write_baseline: Option<PathBuf>,
 }
 
 fn percentage(text: &str) -> Result<f64, String> {
@@ -47,18 +61,44 @@ fn percentage(text: &str) -> Result<f64, String> {
 }
 
 pub fn run(mut args: Args) -> Outcome {
+    if args.statistics && !matches!(args.format, Format::Text | Format::Concise) {
+        return Err("`--statistics` goes only with `--format text` and `--format concise`".into());
+    }
+    let workspace = workspace(&args);
+    let accepted = args.gate.baseline.as_deref().map(Baseline::read).transpose()?;
+    if args.paths.is_empty() {
+        args.paths.push(".".into());
+    }
+    read_standard_input(&mut args, &workspace)?;
+    // One run has one gate: that of its first path.
+    let settings = workspace.settings(&args.paths[0])?;
+    if args.force_exclude {
+        args.paths.retain(|path| !is_excluded(&workspace, path));
+    }
+
+    let mut run = check(&workspace, &args.paths)?;
+    if let Some(path) = &args.gate.write_baseline {
+        return write_baseline(path, &run);
+    }
+    let is_on = |name: &str| lint::rules::find(name).is_some_and(|rule| settings.is_on(rule));
+    let hidden = accepted.map(|accepted| accepted.apply(&mut run, is_on));
+    terminal::print(&output::render(&run, args.format, args.statistics))?;
+    summary::complain(&run, args.format);
+    hidden.inspect(|note| terminal::complain("note", note));
+    if matches!(args.format, Format::Sarif | Format::Gitlab) {
+        // These go to a file, and the job's log should still say what was checked.
+        anstream::eprint!("{}", summary::totals(&run));
+    }
+    Ok(status(&run, &settings, args.paths.iter().any(|path| path.is_dir())))
+}
+
+fn workspace(args: &Args) -> Workspace {
     let mut workspace = args.common.workspace();
     workspace.overrides.selected = args.select.clone();
     workspace.overrides.ignored = args.ignore.clone();
-    workspace.overrides.fail_on = args.fail_on;
-    workspace.overrides.min_understood = args.min_understood;
-    read_standard_input(&mut args, &workspace)?;
-
-    let visited = walk::each_file(&workspace, &args.paths, |analysed| analysed.check())?;
-    let run = Run::new(&workspace.sources, visited.results, visited.errors);
-    terminal::print(&output::render(&run, args.format, args.statistics))?;
-    summary::complain(&run, args.format);
-    Ok(status(&run, &workspace.settings(gate_folder(&args.paths))?))
+    workspace.overrides.fail_on = args.gate.fail_on;
+    workspace.overrides.min_understood = args.gate.min_understood;
+    workspace
 }
 
 fn read_standard_input(args: &mut Args, workspace: &Workspace) -> Outcome<()> {
@@ -70,21 +110,51 @@ fn read_standard_input(args: &mut Args, workspace: &Workspace) -> Outcome<()> {
     Ok(())
 }
 
-/// One run has one gate, so `fail-on` and `min-understood` are those that apply to its first path.
-fn gate_folder(paths: &[PathBuf]) -> &Path {
-    paths.first().map_or(Path::new("."), PathBuf::as_path)
+/// A file with faulty settings is kept, so that its analysis reports them.
+fn is_excluded(workspace: &Workspace, path: &Path) -> bool {
+    workspace.settings(path).is_ok_and(|settings| settings.excludes(&source::normalize(path)))
 }
 
-fn status(run: &Run, settings: &Settings) -> Status {
-    if !run.errors.is_empty() || run.hit_limit() {
+fn check<'a>(workspace: &'a Workspace, paths: &[PathBuf]) -> Outcome<Run<'a>> {
+    if paths.is_empty() {
+        return Ok(Run::new(&workspace.sources, Vec::new(), Vec::new()));
+    }
+    let visited = walk::each_file(workspace, paths, |analysed| analysed.check())?;
+    Ok(Run::new(&workspace.sources, visited.results, visited.errors))
+}
+
+fn write_baseline(path: &Path, run: &Run) -> Outcome {
+    summary::complain(run, Format::Text);
+    if run.is_incomplete() {
+        return Err(format!("{} was not written, because not every file was checked", path.display()).into());
+    }
+    baseline::write(path, run)?;
+    let written = words::count(run.diagnostics.len() as u64, "finding");
+    anstream::eprint!("{}", summary::totals(run));
+    terminal::complain("note", &format!("wrote {written} to {}", path.display()));
+    Ok(Status::Clean)
+}
+
+fn status(run: &Run, settings: &Settings, searched_folder: bool) -> Status {
+    if run.is_incomplete() {
         return Status::Failed;
     }
-    let understood = run.understood_percent();
-    if let Some(least) = settings.min_understood.filter(|&least| understood < least) {
-        fail(&format!("{understood:.1}% of the kernels were understood fully, and {least}% are required"));
+    if let Some(shortfall) = settings.min_understood.and_then(|least| shortfall(run, least, searched_folder))
+    {
+        fail(&shortfall);
         return Status::Findings;
     }
     let gate = settings.fail_on.unwrap_or(Level::Warning);
     let fails = gate != Level::Off && run.diagnostics.iter().any(|found| found.level >= gate);
     if fails { Status::Findings } else { Status::Clean }
+}
+
+/// A named file may well hold no kernel. A folder with none is more likely the wrong folder.
+fn shortfall(run: &Run, least: f64, searched_folder: bool) -> Option<String> {
+    if run.kernels.is_empty() && searched_folder && least > 0.0 {
+        return Some(format!("no kernel was found, and {least}% must be understood fully"));
+    }
+    let understood = run.understood_percent();
+    (understood < least)
+        .then(|| format!("{understood:.1}% of the kernels were understood fully, and {least}% are required"))
 }

@@ -1,7 +1,9 @@
 //! The commands. Each has a file with its `Args` and its `run`.
 
+mod baseline;
 mod check;
 mod common;
+mod completions;
 mod rule;
 mod walk;
 
@@ -39,12 +41,15 @@ enum Command {
     Check(Box<check::Args>),
     /// Show a rule's documentation, or list the rules
     Rule(rule::Args),
+    /// Print the completion script for a shell
+    Completions(completions::Args),
 }
 
 pub fn main() -> Status {
     let outcome = match Cli::parse_from(with_default_command(std::env::args_os().collect())).command {
         Command::Check(args) => check::run(*args),
         Command::Rule(args) => rule::run(args),
+        Command::Completions(args) => completions::run(args),
     };
     outcome.unwrap_or_else(|error| fail(&error.to_string()))
 }

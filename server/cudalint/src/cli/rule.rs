@@ -1,5 +1,8 @@
 //! `cudalint rule`
 
+use std::ffi::OsStr;
+
+use clap::builder::{PossibleValue, TypedValueParser};
 use lint::Rule;
 use serde_json::{Value, json};
 
@@ -10,10 +13,33 @@ use crate::output::terminal;
 #[derive(clap::Args)]
 pub struct Args {
     /// The rule to explain; with none, all are listed
-    #[arg(value_parser = |name: &str| ide::settings::rule_named(name).map(|rule| rule.name))]
+    #[arg(value_parser = Name, hide_possible_values = true)]
     name: Option<&'static str>,
+    /// How it is written
     #[arg(long, value_enum, default_value_t)]
     format: TextOrJson,
+}
+
+/// Reads a rule's name as the settings do, and gives the names to shell completion.
+#[derive(Clone)]
+pub struct Name;
+
+impl TypedValueParser for Name {
+    type Value = &'static str;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        argument: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<&'static str, clap::Error> {
+        let parse = |name: &str| ide::settings::rule_named(name.trim()).map(|rule| rule.name);
+        parse.parse_ref(command, argument, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(lint::rules::ALL.iter().map(|rule| PossibleValue::new(rule.name))))
+    }
 }
 
 pub fn run(args: Args) -> Outcome {

@@ -1,7 +1,13 @@
 //! Results as text for people and for programs.
 
+pub mod file;
+mod github;
+mod gitlab;
+pub mod identity;
 pub mod json;
+mod notice;
 mod run;
+mod sarif;
 pub mod summary;
 pub mod terminal;
 pub mod text;
@@ -20,7 +26,14 @@ pub enum Format {
     Text,
     /// A line for each finding
     Concise,
+    /// For scripts
     Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations in GitHub Actions
+    Github,
+    /// GitLab's code quality report
+    Gitlab,
 }
 
 pub fn render(run: &Run, format: Format, statistics: bool) -> String {
@@ -32,7 +45,16 @@ pub fn render(run: &Run, format: Format, statistics: bool) -> String {
         Format::Text => each(text::full) + &summary::partial_kernels(run) + &summary::totals(run),
         Format::Concise => each(text::concise) + &summary::totals(run),
         Format::Json => format!("{:#}\n", json::run(run)),
+        Format::Sarif => format!("{:#}\n", sarif::run(run)),
+        Format::Github => github::run(run) + &summary::totals(run),
+        Format::Gitlab => format!("{:#}\n", gitlab::run(run)),
     }
+}
+
+/// A finding's notes and help, a line for each.
+fn advice(found: &lint::Diagnostic) -> impl Iterator<Item = String> {
+    let notes = found.notes.iter().map(|note| format!("note: {note}"));
+    notes.chain(found.help.iter().map(|help| format!("help: {help}")))
 }
 
 /// Relative to the current folder if it is inside it, and with forward slashes.

@@ -1,10 +1,11 @@
 //! The results of several files as one.
 
 use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ide::{Checked, Coverage, Problem, ProblemKind};
 use lint::Diagnostic;
-use source::{Sources, Span};
+use source::{FileId, Sources, Span};
 
 /// Each list is in the order of paths and places. What several files found in one header stands once.
 pub struct Run<'a> {
@@ -15,13 +16,19 @@ pub struct Run<'a> {
     pub problems: Vec<Problem>,
     /// Why some files were not checked.
     pub errors: Vec<String>,
+    /// Every file that was read, headers too.
+    pub read: BTreeSet<FileId>,
+    functions: BTreeMap<Span, String>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(sources: &'a Sources, results: Vec<Checked>, errors: Vec<String>) -> Run<'a> {
         let files = results.len();
         let (mut diagnostics, mut kernels, mut problems) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut read, mut functions) = (BTreeSet::new(), BTreeMap::new());
         for checked in results {
+            read.extend(checked.files);
+            functions.extend(checked.functions);
             diagnostics.extend(checked.diagnostics);
             kernels.extend(checked.kernels);
             problems.extend(checked.problems);
@@ -36,7 +43,12 @@ impl<'a> Run<'a> {
         kernels.dedup_by(|a, b| (a.span, &a.name) == (b.span, &b.name));
         problems.sort_by_cached_key(|problem| (place(problem.span), problem.message.clone()));
         problems.dedup();
-        Run { sources, files, diagnostics, kernels, problems, errors }
+        Run { sources, files, diagnostics, kernels, problems, errors, read, functions }
+    }
+
+    /// The name of the function around a finding.
+    pub fn function_at(&self, span: Span) -> Option<&str> {
+        self.functions.get(&span).map(String::as_str)
     }
 
     pub fn partial_kernels(&self) -> impl Iterator<Item = &Coverage> {
@@ -47,7 +59,8 @@ impl<'a> Run<'a> {
         100.0 - 100.0 * self.partial_kernels().count() as f64 / self.kernels.len().max(1) as f64
     }
 
-    pub fn hit_limit(&self) -> bool {
-        self.problems.iter().any(|problem| problem.kind == ProblemKind::Limit)
+    /// Whether some file was not checked, or not to its end.
+    pub fn is_incomplete(&self) -> bool {
+        !self.errors.is_empty() || self.problems.iter().any(|problem| problem.kind == ProblemKind::Limit)
     }
 }
