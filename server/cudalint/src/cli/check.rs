@@ -52,7 +52,7 @@ struct Gate {
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Accept all of today's findings, by writing them to this file
-    #[arg(long, value_name = "FILE", conflicts_with = "baseline", value_parser = output::file::destination)]
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline", value_parser = walk::destination)]
     write_baseline: Option<PathBuf>,
 }
 

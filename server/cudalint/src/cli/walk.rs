@@ -1,10 +1,11 @@
 //! From the paths on a command line to the analysis of each file.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use ide::{Analysed, Reuse, Workspace};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
 
 use super::Outcome;
@@ -75,12 +76,21 @@ pub fn each_file<T: Send>(
     Ok(Visited { results, errors })
 }
 
+/// Shows its progress if stderr is a terminal.
 fn in_parallel<T: Send>(paths: Vec<PathBuf>, work: impl Fn(&PathBuf) -> T + Sync) -> Outcome<Vec<T>> {
     if paths.len() <= 1 {
         return Ok(paths.iter().map(work).collect());
     }
+    let style = ProgressStyle::with_template("{bar:30} {pos} of {len} files")?;
+    let progress =
+        ProgressBar::new(paths.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+    let counted = |path| {
+        let result = work(path);
+        progress.inc(1);
+        result
+    };
     let pool = rayon::ThreadPoolBuilder::new().stack_size(ide::STACK_BYTES).build()?;
-    Ok(pool.install(|| paths.par_iter().with_max_len(1).map(&work).collect()))
+    Ok(pool.install(|| paths.par_iter().with_max_len(1).map(counted).collect()))
 }
 
 /// The files that may hold CUDA, less those that `.gitignore` or the settings exclude.
@@ -90,22 +100,33 @@ fn files_in(workspace: &Workspace, folder: &Path, errors: &mut Vec<String>) -> O
         .require_git(false)
         .filter_entry(move |entry| !outer.excludes(entry.path()))
         .build();
-    let mut files = Vec::new();
+    let mut by_folder: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
     for entry in walk {
         match entry.map(ignore::DirEntry::into_path) {
-            Ok(path)
-                if [SOURCES, HEADERS, MAYBE_CUDA].iter().any(|kind| has_extension(&path, kind))
-                    && !path.is_dir() =>
-            {
-                // A folder on the way may have settings of its own.
-                let nearest = workspace.settings(path.parent().unwrap_or(folder))?;
-                files.extend((!nearest.excludes(&path)).then_some(path));
+            Ok(path) if is_code(&path) && !path.is_dir() => {
+                by_folder.entry(path.parent().unwrap_or(folder).to_owned()).or_default().push(path);
             }
             Ok(_) => {}
             Err(error) => errors.push(format!("cannot read {error}")),
         }
     }
+    let mut files = Vec::new();
+    for (folder, paths) in by_folder {
+        // A folder on the way may have settings of its own.
+        let nearest = workspace.settings(&folder)?;
+        files.extend(paths.into_iter().filter(|path| !nearest.excludes(path)));
+    }
     Ok(files)
+}
+
+/// Reads the name of a file to write. With the name forgotten, `--output *.cu` would name source code.
+pub fn destination(name: &str) -> Result<PathBuf, &'static str> {
+    let path = PathBuf::from(name);
+    if is_code(&path) { Err("this names the file to write, and it looks like source code") } else { Ok(path) }
+}
+
+fn is_code(path: &Path) -> bool {
+    [SOURCES, HEADERS, MAYBE_CUDA].iter().any(|kind| has_extension(path, kind))
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

@@ -1,20 +1,7 @@
 //! The way out to a file.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-
-const SOURCE_EXTENSIONS: &[&str] = &["cu", "cuh", "h", "hpp", "c", "cc", "cpp", "py"];
-
-/// Reads the name of a file to write. With it forgotten, `--output *.cu` would name a source file.
-pub fn destination(name: &str) -> Result<PathBuf, String> {
-    let path = PathBuf::from(name);
-    match path.extension() {
-        Some(extension) if SOURCE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) => {
-            Err("this names the file to write, and it looks like source code".to_owned())
-        }
-        _ => Ok(path),
-    }
-}
+use std::path::Path;
 
 /// Replaces the file in one step, so that a failure leaves it as it was. It keeps its permissions,
 /// and a link to it stays a link.
