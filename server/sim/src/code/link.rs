@@ -1,0 +1,128 @@
+//! Gathers the functions and variables that a launch needs, and gives each its address.
+
+use ir::{Constant, Function, FunctionId, Program, Space, VariableId};
+use rustc_hash::FxHashMap;
+
+use super::{Routine, translate::translate};
+use crate::memory::{self, Memory, Object, Region};
+use crate::{Argument, Launch, Limits, Reason, Stop};
+
+/// Any access is aligned to the start of a shared variable, as it is where the compiler widens one.
+const SHARED_ALIGN: u64 = 16;
+
+pub struct Image {
+    /// The kernel is first.
+    pub routines: Vec<Routine>,
+    pub arguments: Vec<u64>,
+}
+
+pub struct Linker<'a> {
+    pub program: &'a Program,
+    launch: &'a Launch,
+    room: u64,
+    memory: Memory,
+    functions: Vec<FunctionId>,
+    routines: FxHashMap<FunctionId, usize>,
+    addresses: FxHashMap<VariableId, u64>,
+    uninitialised: Vec<VariableId>,
+}
+
+pub fn link(
+    program: &Program,
+    kernel: &Function,
+    launch: &Launch,
+    limits: &Limits,
+) -> Result<(Image, Memory), Stop> {
+    let mut memory = Memory::default();
+    for (index, buffer) in launch.buffers.iter().enumerate() {
+        let region = Region::new(Object::Buffer(index), Space::Global, buffer.bytes.len() as u64);
+        memory.add(Region { is_open_ended: buffer.is_open_ended, ..region }, buffer.bytes.clone());
+    }
+    let argument = |(index, argument): (usize, &Argument)| match argument {
+        Argument::Scalar(bits) => *bits,
+        Argument::Aggregate(bytes) => {
+            memory.add(Region::new(Object::Parameter(index), Space::Param, bytes.len() as u64), bytes.clone())
+        }
+    };
+    let arguments = launch.arguments.iter().enumerate().map(argument).collect();
+    let too_large = Stop { span: kernel.span, reason: Reason::Memory };
+    let room = limits
+        .memory_bytes
+        .checked_sub(memory.used.saturating_add(launch.dynamic_shared))
+        .ok_or(too_large)?;
+    // Dynamic shared memory comes first, as its size is known before any variable is met.
+    memory.shared_bytes = launch.dynamic_shared;
+
+    let (functions, routines, addresses, uninitialised) = Default::default();
+    let mut linker = Linker { program, launch, room, memory, functions, routines, addresses, uninitialised };
+    let mut routines = vec![translate(&mut linker, kernel)];
+    loop {
+        if let Some(variable) = linker.uninitialised.pop() {
+            linker.initialise(variable);
+        } else if let Some(&function) = linker.functions.get(routines.len() - 1) {
+            routines.push(translate(&mut linker, &program.functions[function]));
+        } else {
+            return Ok((Image { routines, arguments }, linker.memory));
+        }
+    }
+}
+
+impl Linker<'_> {
+    pub fn routine(&mut self, function: FunctionId) -> usize {
+        *self.routines.entry(function).or_insert_with(|| {
+            self.functions.push(function);
+            self.functions.len()
+        })
+    }
+
+    /// Of a variable that is not local. The error says why it has none.
+    pub fn address(&mut self, id: VariableId) -> Result<u64, String> {
+        if let Some(&address) = self.addresses.get(&id) {
+            return Ok(address);
+        }
+        let variable = &self.program.variables[id];
+        let name = &variable.name;
+        // The compiler copies the host's constants to where they are used.
+        let space =
+            if variable.space == Space::Host && variable.is_const { Space::Constant } else { variable.space };
+        let mut region = Region::new(Object::Variable(id), space, self.launch.dynamic_shared);
+        if !variable.is_dynamic {
+            region.size =
+                self.program.type_of(id).size.ok_or(format!("the size of `{name}` is not known"))?;
+            self.room =
+                self.room.checked_sub(region.size).ok_or(format!("`{name}` is over the memory limit"))?;
+        }
+        let given =
+            self.launch.variables.iter().find(|(given, _)| *given == id).map(|(_, bytes)| bytes.clone());
+        match space {
+            Space::Host => return Err(format!("`{name}` is in the host's memory")),
+            Space::Shared if variable.is_dynamic => {}
+            Space::Shared => {
+                region.start =
+                    self.memory.shared_bytes.next_multiple_of(SHARED_ALIGN.max(variable.align.into()))
+            }
+            _ if given.is_some() => {}
+            _ if variable.initial.is_some() => self.uninitialised.push(id),
+            _ => return Err(format!("the contents of `{name}` are not known")),
+        }
+        let address = self.memory.add(region, given.unwrap_or_default());
+        self.addresses.insert(id, address);
+        Ok(address)
+    }
+
+    fn initialise(&mut self, variable: VariableId) {
+        let index = memory::index_of(self.addresses[&variable]);
+        for datum in self.program.variables[variable].initial.iter().flatten() {
+            let (bits, size) = match datum.value {
+                Constant::Bits(ty, bits) => (bits, ty.size() as usize),
+                Constant::Function(function) => (memory::function_pointer(self.routine(function)), 8),
+                // What cannot be reached is null, which stops the run if it is followed.
+                Constant::Address(target, offset) => {
+                    (self.address(target).map_or(0, |address| address.wrapping_add_signed(offset)), 8)
+                }
+            };
+            let place = self.memory.bytes[index].iter_mut().skip(datum.offset as usize).take(size);
+            place.zip(bits.to_le_bytes()).for_each(|(byte, value)| *byte = value);
+        }
+    }
+}

@@ -1,0 +1,273 @@
+//! Loads, stores, atomics and copies.
+
+use std::array::from_fn;
+
+use gpu::banks::Kind;
+use ir::{Atomic, Space, eval};
+
+use super::Block;
+use super::arithmetic::{lanes_where, normalized, partition};
+use super::warp::Active;
+use crate::code::{Purpose, Step};
+use crate::memory::{self, Object, Region};
+use crate::observe::{Reach, Request};
+use crate::{Lanes, Operation, Reason};
+
+/// The bytes of one access of each lane.
+type Data = [u128; 32];
+
+const WIDEST: u32 = 16;
+
+impl Block<'_> {
+    pub(super) fn load(
+        &mut self,
+        step: &Step,
+        active: &mut Active,
+        align: u32,
+        purpose: Purpose,
+    ) -> Result<(), Reason> {
+        let (size, pointers) = (step.ty.size(), *active.operand(step, 0));
+        let width = size * step.to.len() as u32;
+        let data = self
+            .read(active, Request { align, purpose, ..request(active, Operation::Load, width, &pointers) })?;
+        for part in 0..step.to.len() {
+            let bits = from_fn(|lane| (data[lane] >> (part as u32 * size * 8)) as u64);
+            active.give(step, part, &normalized(step.ty, &bits));
+        }
+        Ok(())
+    }
+
+    pub(super) fn store(&mut self, step: &Step, active: &mut Active, align: u32) -> Result<(), Reason> {
+        let (size, pointers) = (step.ty.size(), *active.operand(step, 0));
+        let width = size * (step.from.len() as u32 - 1);
+        let mut data = [0; 32];
+        for part in (1..step.from.len()).rev() {
+            for (packed, &bits) in data.iter_mut().zip(active.operand(step, part)) {
+                *packed = *packed << (size * 8) | u128::from(bits) & ((1 << (size * 8)) - 1);
+            }
+        }
+        self.transfer(
+            active,
+            Request { align, ..request(active, Operation::Store, width, &pointers) },
+            |lane, _| data[lane],
+        )
+    }
+
+    pub(super) fn atomic(
+        &mut self,
+        step: &Step,
+        active: &mut Active,
+        op: Atomic,
+        is_count: bool,
+    ) -> Result<(), Reason> {
+        let [pointers, values, expected] = from_fn(|at| *active.operand(step, at));
+        let operation =
+            if op == Atomic::CompareAndSwap { Operation::CompareAndSwap } else { Operation::Atomic };
+        let request =
+            Request { is_count, kind: Kind::Atomic, ..request(active, operation, step.ty.size(), &pointers) };
+        let mut old = [0; 32];
+        self.transfer(active, request, |lane, bits| {
+            old[lane] = eval::normalize(step.ty, bits as u64);
+            eval::atomic(op, step.ty, old[lane], values[lane], expected[lane]).map_or(bits, u128::from)
+        })?;
+        active.give(step, 0, &old);
+        Ok(())
+    }
+
+    /// In the widest pieces that the alignment allows. `Fill` has a byte in place of the source.
+    pub(super) fn copy(
+        &mut self,
+        step: &Step,
+        active: &mut Active,
+        align: u32,
+        is_fill: bool,
+    ) -> Result<(), Reason> {
+        let [to, from, lengths] = from_fn(|at| *active.operand(step, at));
+        let spread =
+            gpu::lanes(active.mask).fold(u64::from(align | WIDEST), |bits, lane| bits | lengths[lane]);
+        let width = 1 << spread.trailing_zeros();
+        for offset in (0..).step_by(width as usize) {
+            let mask = active.mask & lanes_where(|lane| offset < lengths[lane]);
+            self.steps += 1;
+            if mask == 0 {
+                break;
+            } else if self.steps > self.limits.block_steps {
+                return Err(Reason::BlockSteps);
+            }
+            let [to, sources] = [to, from].map(|starts| starts.map(|start| start.wrapping_add(offset)));
+            let purpose = if offset == 0 { Purpose::Use } else { Purpose::Carry };
+            let read =
+                Request { mask, purpose, is_copy: true, ..request(active, Operation::Load, width, &sources) };
+            let data = match is_fill {
+                true => from.map(|byte| u128::from_le_bytes([byte as u8; 16])),
+                false => self.read(active, read)?,
+            };
+            self.transfer(
+                active,
+                Request { mask, ..request(active, Operation::Store, width, &to) },
+                |lane, _| data[lane],
+            )?;
+        }
+        Ok(())
+    }
+
+    /// The copy is done at once, so a missing wait goes unseen.
+    pub(super) fn copy_async(&mut self, step: &Step, active: &mut Active, width: u32) -> Result<(), Reason> {
+        let [to, from, lengths] = from_fn(|at| *active.operand(step, at));
+        let mut data = [0; 32];
+        for (length, mask) in
+            partition(active.mask, |lane| lengths[lane].min(width.into()) as u32).filter(|part| part.0 > 0)
+        {
+            let read = Request { mask, align: width, ..request(active, Operation::Load, length, &from) };
+            let read = self.read(active, read)?;
+            gpu::lanes(mask).for_each(|lane| data[lane] = read[lane]);
+        }
+        self.transfer(active, request(active, Operation::Store, width, &to), |lane, _| data[lane])
+    }
+
+    /// Lanes `8 * m` to `8 * m + 7` point at the rows of matrix `m`, and each lane holds two of its
+    /// 16-bit elements.
+    pub(super) fn matrices(
+        &mut self,
+        step: &Step,
+        active: &mut Active,
+        count: u8,
+        transpose: bool,
+    ) -> Result<(), Reason> {
+        let pointers = *active.operand(step, 0);
+        let place = |matrix: usize, lane: usize, half: usize| {
+            let (row, column) = (lane / 4, lane % 4 * 2 + half);
+            if transpose { (matrix * 8 + column, row * 16) } else { (matrix * 8 + row, column * 16) }
+        };
+        let operation = if step.to.is_empty() { Operation::Store } else { Operation::Load };
+        let mask = active.mask & u32::MAX >> (32 - 8 * count.clamp(1, 4));
+        let request = Request { mask, kind: Kind::Matrix, ..request(active, operation, WIDEST, &pointers) };
+        let mut rows = if operation == Operation::Load { self.read(active, request)? } else { [0; 32] };
+        for matrix in 0..usize::from(count.min(4)) {
+            let (mut held, given) = ([0; 32], *active.operand(step, matrix + 1));
+            for (lane, half) in (0..32).flat_map(|lane| [(lane, 0), (lane, 1)]) {
+                let (row, shift) = place(matrix, lane, half);
+                held[lane] |= ((rows[row] >> shift) as u64 & 0xffff) << (16 * half);
+                rows[row] |= u128::from(given[lane] >> (16 * half) & 0xffff) << shift;
+            }
+            active.give(step, matrix, &held);
+        }
+        if operation == Operation::Store {
+            self.transfer(active, request, |lane, _| rows[lane])
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The lanes that are out of bounds read 0.
+    fn read(&mut self, active: &mut Active, request: Request) -> Result<Data, Reason> {
+        let mut data = [0; 32];
+        self.transfer(active, request, |lane, bits| {
+            data[lane] = bits;
+            bits
+        })?;
+        Ok(data)
+    }
+
+    /// Passes the bytes of each lane that is in bounds through `change`, in the order of the lanes.
+    fn transfer(
+        &mut self,
+        active: &mut Active,
+        request: Request,
+        mut change: impl FnMut(usize, u128) -> u128,
+    ) -> Result<(), Reason> {
+        let Request { width, pointers, .. } = request;
+        if !(1..=WIDEST).contains(&width) {
+            return Err(Reason::Unknown("the type of this access is not understood".into()));
+        }
+        let mut reaches = smallvec::SmallVec::<[Reach; 1]>::new();
+        for (_, mask) in partition(request.mask, |lane| memory::object_of(pointers[lane])) {
+            let mut reach = self.reach(active, &request, mask)?;
+            let Reach { region, index, .. } = reach;
+            for lane in gpu::lanes(reach.inside) {
+                let (at, change) = (memory::address_of(pointers[lane]) as usize, |bits| change(lane, bits));
+                let is_changed = match region.space {
+                    Space::Shared => memory::update(&mut self.shared, at, width, change),
+                    Space::Local => memory::update(
+                        &mut active.locals[index].bytes,
+                        lane * region.size as usize + at,
+                        width,
+                        change,
+                    ),
+                    _ => self.overlay.update(self.memory, pointers[lane], width, change),
+                };
+                reach.changed |= u32::from(is_changed) << lane;
+            }
+            if reach.changed != 0 && region.space != Space::Local {
+                self.polls = 0;
+            }
+            reaches.push(reach);
+        }
+        self.events.access(&request, &reaches);
+        Ok(())
+    }
+
+    /// For lanes that point into one object.
+    fn reach(&self, active: &Active, request: &Request, mask: u32) -> Result<Reach, Reason> {
+        let first = request.pointers[mask.trailing_zeros() as usize];
+        let region = self.region(active, first).ok_or(Reason::BadPointer(first))?;
+        let end = |lane: usize| {
+            memory::address_of(request.pointers[lane]).wrapping_sub(region.start) as i64
+                + i64::from(request.width)
+        };
+        let inside =
+            mask & lanes_where(|lane| (i64::from(request.width)..=region.size as i64).contains(&end(lane)));
+        if let (true, Object::Buffer(buffer)) = (region.is_open_ended, region.object)
+            && let Some(bytes) =
+                gpu::lanes(mask & !inside).map(end).max().filter(|&end| end > region.size as i64)
+        {
+            return Err(Reason::ShortBuffer { buffer, bytes: bytes as u64 });
+        }
+        Ok(Reach { region, index: memory::index_of(first), inside, outside: mask & !inside, changed: 0 })
+    }
+
+    pub(super) fn region(&self, active: &Active, pointer: u64) -> Option<Region> {
+        let (space, index) = (memory::space_of(pointer)?, memory::index_of(pointer));
+        let region = match space {
+            Space::Local => active.locals.get(index).map(|local| &local.region),
+            _ => self
+                .memory
+                .regions
+                .get(index)
+                .or_else(|| self.overlay.allocations.get(index - self.memory.regions.len())),
+        };
+        region.copied().filter(|region| region.space == space)
+    }
+
+    /// The text up to a NUL or the end of its object. No observer sees this read.
+    pub(super) fn string(&mut self, active: &mut Active, lane: usize, start: u64) -> Result<String, Reason> {
+        let region = self.region(active, start).ok_or(Reason::BadPointer(start))?;
+        let offset = memory::address_of(start).wrapping_sub(region.start);
+        let byte = |(offset, pointer): (u64, u64)| match region.space {
+            Space::Shared => self.shared[(region.start + offset) as usize],
+            Space::Local => {
+                active.locals[memory::index_of(start)].bytes[(lane as u64 * region.size + offset) as usize]
+            }
+            _ => self.overlay.byte(self.memory, pointer),
+        };
+        let bytes: Vec<u8> =
+            (offset..region.size).zip(start..).map(byte).take_while(|&byte| byte != 0).collect();
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}
+
+fn request<'a>(active: &Active, operation: Operation, width: u32, pointers: &'a Lanes) -> Request<'a> {
+    Request {
+        span: active.span,
+        warp: active.warp,
+        mask: active.mask,
+        pointers,
+        operation,
+        kind: if operation == Operation::Load { Kind::Load } else { Kind::Store },
+        width,
+        align: width,
+        purpose: Purpose::Use,
+        is_copy: false,
+        is_count: false,
+    }
+}

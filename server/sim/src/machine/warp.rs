@@ -1,0 +1,129 @@
+//! The state of a warp.
+//!
+//! Lanes that are at the same step of the same call form a group. The group that is furthest behind
+//! runs first, so lanes join again where their paths do, yet a group that waits holds up no other.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use source::Span;
+
+use super::arithmetic::assign;
+use crate::Lanes;
+use crate::code::{Image, Slot, Step};
+use crate::memory::Region;
+
+#[derive(Default)]
+pub struct Warp {
+    pub number: u32,
+    pub groups: Vec<Group>,
+    /// The kernel's is first. Those with no live lane wait to be used again.
+    pub frames: Vec<Frame>,
+    /// For each routine, its frames that are not in use.
+    pub idle: Vec<Vec<usize>>,
+    pub locals: Vec<Local>,
+    /// The lanes that have reached the end of the kernel without an early `return`.
+    pub finished: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Group {
+    pub frame: usize,
+    pub next: usize,
+    pub mask: u32,
+    pub state: State,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    Ready,
+    /// It seems to wait for another thread's write, so all the others run first.
+    Polling,
+    /// At a shuffle, a vote or a `__syncwarp` that names these lanes.
+    AtCollective(u32),
+    AtBarrier,
+}
+
+pub struct Frame {
+    pub routine: usize,
+    pub slots: Vec<Lanes>,
+    /// For each scalar variable, the lanes that have written it.
+    pub written: Vec<u32>,
+    pub locals: Range<usize>,
+    /// The lanes that have not yet returned.
+    pub live: u32,
+    pub call: Call,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Call {
+    /// 0 for the kernel, which has no caller.
+    pub depth: u32,
+    pub caller: usize,
+    pub resume_at: usize,
+    pub result: Option<Slot>,
+    /// The innermost place in the user's code that led here.
+    pub span: Span,
+}
+
+/// A variable of each lane, one after another.
+pub struct Local {
+    pub region: Region,
+    pub bytes: Vec<u8>,
+}
+
+/// The part of a warp that a step works on.
+pub struct Active<'a> {
+    pub warp: u32,
+    pub mask: u32,
+    pub span: Span,
+    pub slots: &'a mut [Lanes],
+    pub written: &'a mut [u32],
+    pub locals: &'a mut Vec<Local>,
+}
+
+impl Active<'_> {
+    pub fn operand(&self, step: &Step, at: usize) -> &Lanes {
+        step.from.get(at).map_or(&[0; 32], |&slot| &self.slots[slot as usize])
+    }
+
+    pub fn give(&mut self, step: &Step, part: usize, values: &Lanes) {
+        if let Some(&slot) = step.to.get(part) {
+            assign(&mut self.slots[slot as usize], values, self.mask);
+        }
+    }
+}
+
+impl Warp {
+    /// Takes out the ready lanes that are furthest behind.
+    pub fn take_hindmost(&mut self) -> Option<Group> {
+        let ready = self.groups.iter().filter(|group| group.state == State::Ready);
+        let mut chosen =
+            *ready.min_by_key(|group| (Reverse(self.frames[group.frame].call.depth), group.next))?;
+        let place = (chosen.frame, chosen.next, State::Ready);
+        let together = self.groups.extract_if(.., |group| (group.frame, group.next, group.state) == place);
+        chosen.mask = together.fold(0, |mask, group| mask | group.mask);
+        Some(chosen)
+    }
+
+    pub fn step<'a>(&self, image: &'a Image, group: &Group) -> &'a Step {
+        &image.routines[self.frames[group.frame].routine].steps[group.next]
+    }
+
+    pub fn span(&self, image: &Image, group: &Group) -> Span {
+        self.step(image, group).span.or(self.frames[group.frame].call.span)
+    }
+
+    pub fn operand(&self, image: &Image, group: &Group, at: usize) -> Option<&Lanes> {
+        Some(&self.frames[group.frame].slots[*self.step(image, group).from.get(at)? as usize])
+    }
+
+    /// Ends the step at which a group waits.
+    pub fn resume(&mut self, image: &Image, at: usize, results: &Lanes) {
+        let group = self.groups[at];
+        if let Some(&slot) = self.step(image, &group).to.first() {
+            assign(&mut self.frames[group.frame].slots[slot as usize], results, group.mask);
+        }
+        self.groups[at] = Group { next: group.next + 1, state: State::Ready, ..group };
+    }
+}

@@ -1,0 +1,209 @@
+//! Pointers, and the memory that they reach.
+//!
+//! A pointer holds a space, the number of an object and an address in that space. So an access
+//! that strays is still known by the object that it strayed from, and its low bits give its bank.
+
+use ir::{Space, VariableId};
+use rustc_hash::FxHashMap;
+
+const ADDRESS_BITS: u32 = 42;
+const INDEX_BITS: u32 = 19;
+pub const MAX_OBJECTS: usize = 1 << INDEX_BITS;
+/// Address 0, with as much room below it as above.
+const ORIGIN: u64 = 1 << (ADDRESS_BITS - 1);
+const SPACES: [Space; 5] = [Space::Local, Space::Shared, Space::Global, Space::Constant, Space::Param];
+const FUNCTION_TAG: u64 = 7;
+
+/// Every store of bytes has this many spare ones at its end, so that any access can move 16.
+pub const SLACK: usize = 16;
+
+/// Host memory has the tag of a null pointer.
+pub fn pointer(space: Space, index: usize, address: u64) -> u64 {
+    let tag = SPACES.iter().position(|&known| known == space).map_or(0, |at| at as u64 + 1);
+    (tag << INDEX_BITS | index as u64) << ADDRESS_BITS | (ORIGIN + address)
+}
+
+/// The pointer to the start of a launch's buffer.
+pub fn buffer_address(buffer: usize) -> u64 {
+    pointer(Space::Global, buffer, 0)
+}
+
+pub fn function_pointer(routine: usize) -> u64 {
+    FUNCTION_TAG << (INDEX_BITS + ADDRESS_BITS) | routine as u64
+}
+
+pub fn routine_of(pointer: u64) -> Option<usize> {
+    pointer.checked_sub(function_pointer(0)).map(|routine| routine as usize)
+}
+
+pub fn space_of(pointer: u64) -> Option<Space> {
+    SPACES.get(((pointer >> (INDEX_BITS + ADDRESS_BITS)) as usize).wrapping_sub(1)).copied()
+}
+
+pub fn index_of(pointer: u64) -> usize {
+    (pointer >> ADDRESS_BITS) as usize % MAX_OBJECTS
+}
+
+/// The same for all pointers into one object.
+pub fn object_of(pointer: u64) -> u64 {
+    pointer >> ADDRESS_BITS
+}
+
+/// Wraps below 0.
+pub fn address_of(pointer: u64) -> u64 {
+    (pointer % (1 << ADDRESS_BITS)).wrapping_sub(ORIGIN)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Object {
+    Variable(VariableId),
+    /// The launch's buffer of this index.
+    Buffer(usize),
+    /// The kernel's aggregate parameter of this index.
+    Parameter(usize),
+    /// From `malloc`, `new` or `alloca`.
+    Allocation,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    pub object: Object,
+    pub space: Space,
+    /// Its address in its space. Only shared objects have one other than 0.
+    pub start: u64,
+    pub size: u64,
+    pub is_open_ended: bool,
+}
+
+impl Region {
+    pub fn new(object: Object, space: Space, size: u64) -> Region {
+        Region { object, space, start: 0, size, is_open_ended: false }
+    }
+}
+
+/// All the objects that are not local. A shared one has no bytes here.
+#[derive(Default)]
+pub struct Memory {
+    pub regions: Vec<Region>,
+    pub bytes: Vec<Vec<u8>>,
+    pub shared_bytes: u64,
+    pub used: u64,
+}
+
+impl Memory {
+    /// Gives its pointer.
+    pub fn add(&mut self, region: Region, mut bytes: Vec<u8>) -> u64 {
+        if region.space == Space::Shared {
+            self.shared_bytes = self.shared_bytes.max(region.start + region.size);
+        } else {
+            bytes.resize(region.size as usize, 0);
+        }
+        self.used += region.size;
+        self.regions.push(region);
+        self.bytes.push(bytes);
+        pointer(region.space, self.regions.len() - 1, region.start)
+    }
+
+    pub fn commit(&mut self, overlay: &Overlay) {
+        for &region in &overlay.allocations {
+            self.add(region, Vec::new());
+        }
+        for (&first, line) in overlay.lines.iter().filter(|(_, line)| line.written != 0) {
+            let bytes = self.bytes[index_of(first)].iter_mut().skip(address_of(first) as usize).take(LINE);
+            for (at, byte) in bytes.enumerate().filter(|(at, _)| line.written >> at & 1 != 0) {
+                *byte = line.bytes[at];
+            }
+        }
+    }
+}
+
+const LINE: usize = 64;
+
+pub struct Line {
+    bytes: [u8; LINE + SLACK],
+    /// A bit for each byte.
+    pub touched: u64,
+    pub written: u64,
+}
+
+/// What one block has read and written of [`Memory`], which stays as it is while blocks run.
+#[derive(Default)]
+pub struct Overlay {
+    /// By the pointer to their first byte.
+    pub lines: FxHashMap<u64, Line>,
+    /// They are numbered after the regions of the memory.
+    pub allocations: Vec<Region>,
+}
+
+impl Overlay {
+    /// As [`update`], for bytes that are inside an object.
+    pub fn update(
+        &mut self,
+        memory: &Memory,
+        pointer: u64,
+        width: u32,
+        change: impl FnOnce(u128) -> u128,
+    ) -> bool {
+        let at = pointer as usize % LINE;
+        if at + width as usize > LINE {
+            return self.update_bytewise(memory, pointer, width, change);
+        }
+        let line = self.line(memory, pointer);
+        let bits = ((1 << width) - 1) << at;
+        let is_changed = update(&mut line.bytes, at, width, change);
+        line.touched |= bits;
+        line.written |= if is_changed { bits } else { 0 };
+        is_changed
+    }
+
+    fn update_bytewise(
+        &mut self,
+        memory: &Memory,
+        start: u64,
+        width: u32,
+        change: impl FnOnce(u128) -> u128,
+    ) -> bool {
+        let pointers = (start..).take(width as usize);
+        let mut bytes = [0; 16];
+        for (byte, pointer) in bytes.iter_mut().zip(pointers.clone()) {
+            *byte = self.byte(memory, pointer);
+        }
+        let is_changed = update(&mut bytes, 0, width, change);
+        for (byte, pointer) in bytes.into_iter().zip(pointers) {
+            let (line, at) = (self.line(memory, pointer), pointer as usize % LINE);
+            line.bytes[at] = byte;
+            line.written |= u64::from(is_changed) << at;
+        }
+        is_changed
+    }
+
+    pub fn byte(&mut self, memory: &Memory, pointer: u64) -> u8 {
+        let (line, at) = (self.line(memory, pointer), pointer as usize % LINE);
+        line.touched |= 1 << at;
+        line.bytes[at]
+    }
+
+    fn line(&mut self, memory: &Memory, pointer: u64) -> &mut Line {
+        let first = pointer - pointer % LINE as u64;
+        self.lines.entry(first).or_insert_with(|| {
+            let stored =
+                memory.bytes.get(index_of(first)).and_then(|all| all.get(address_of(first) as usize..));
+            let stored = stored.map_or(&[][..], |rest| &rest[..rest.len().min(LINE)]);
+            let mut line = Line { bytes: [0; LINE + SLACK], touched: 0, written: 0 };
+            line.bytes[..stored.len()].copy_from_slice(stored);
+            line
+        })
+    }
+}
+
+/// Passes up to 16 bytes through `change`, and tells whether they differ afterwards.
+#[inline]
+pub fn update(bytes: &mut [u8], at: usize, width: u32, change: impl FnOnce(u128) -> u128) -> bool {
+    let Some(window) = bytes.get_mut(at..).and_then(|rest| rest.first_chunk_mut()) else { return false };
+    let (all, mask) = (u128::from_le_bytes(*window), u128::MAX >> (128 - 8 * width));
+    let difference = (change(all & mask) ^ all) & mask;
+    if difference != 0 {
+        *window = (all ^ difference).to_le_bytes();
+    }
+    difference != 0
+}

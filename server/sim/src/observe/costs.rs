@@ -1,0 +1,130 @@
+//! Counts what each place in the source asks of memory.
+
+use gpu::Arch;
+use gpu::banks::Kind;
+use ir::{Space, VariableId};
+use rustc_hash::{FxHashMap, FxHashSet};
+use source::Span;
+
+use super::{Events, Observer, Operation, Reach, Request};
+use crate::memory::{self, Object};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Site {
+    pub span: Span,
+    pub space: Space,
+    /// `Atomic` stands for all atomics.
+    pub operation: Operation,
+    pub width: u32,
+    /// In local memory, the variable.
+    pub local: Option<VariableId>,
+}
+
+/// Wavefronts in shared memory, sectors in global and local memory, and distinct addresses in
+/// constant memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cost {
+    pub requests: u64,
+    pub actual: u64,
+    /// What Nsight Compute calls ideal: the cost of as many bytes side by side.
+    pub ideal: u64,
+    /// The part of `actual` that bank conflicts add.
+    pub conflicts: u64,
+    /// The least and the greatest conflict degree of a request to shared memory; else 1.
+    pub ways: (u32, u32),
+}
+
+impl Cost {
+    pub fn plus(self, other: Cost) -> Cost {
+        Cost {
+            requests: self.requests + other.requests,
+            actual: self.actual + other.actual,
+            ideal: self.ideal + other.ideal,
+            conflicts: self.conflicts + other.conflicts,
+            ways: (self.ways.0.min(other.ways.0), self.ways.1.max(other.ways.1)),
+        }
+    }
+
+    fn of_one(actual: u32, ideal: u32) -> Cost {
+        Cost { requests: 1, actual: actual.into(), ideal: ideal.into(), conflicts: 0, ways: (1, 1) }
+    }
+}
+
+pub struct Costs {
+    arch: &'static Arch,
+    pub sites: FxHashMap<Site, Cost>,
+    /// The variables that were accessed in memory.
+    pub variables: FxHashSet<VariableId>,
+}
+
+impl Costs {
+    pub fn new(arch: &'static Arch) -> Costs {
+        Costs { arch, sites: FxHashMap::default(), variables: FxHashSet::default() }
+    }
+
+    fn add(&mut self, site: Site, cost: Cost) {
+        self.sites.entry(site).and_modify(|sum| *sum = sum.plus(cost)).or_insert(cost);
+    }
+
+    fn cost(&self, request: &Request, space: Space, mask: u32) -> Option<Cost> {
+        let lanes = gpu::Request { width: request.width, addresses: request.pointers, mask };
+        let addresses = || request.pointers.map(memory::address_of);
+        Some(match space {
+            Space::Shared => {
+                let kind =
+                    if request.is_count && self.arch.version >= 80 { Kind::Store } else { request.kind };
+                let cost = self.arch.banks.cost(kind, gpu::Request { addresses: &addresses(), ..lanes });
+                let ways = (cost.degree, cost.degree);
+                Cost { conflicts: cost.conflicts.into(), ways, ..Cost::of_one(cost.wavefronts, cost.ideal) }
+            }
+            Space::Global => {
+                let cost = gpu::sectors::cost(self.arch, lanes);
+                Cost::of_one(cost.sectors, cost.ideal)
+            }
+            Space::Constant => Cost::of_one(gpu::sectors::constant_passes(lanes), 1),
+            // The same word of all the lanes lies side by side.
+            Space::Local => {
+                let addresses = addresses();
+                let words = std::array::from_fn(|lane| {
+                    (addresses[lane] / 4).wrapping_mul(128).wrapping_add(lane as u64 * 4)
+                });
+                let cost = gpu::sectors::cost(self.arch, gpu::Request { width: 4, addresses: &words, mask });
+                let count = request.width.div_ceil(4);
+                Cost::of_one(cost.sectors * count, cost.ideal * count)
+            }
+            Space::Param | Space::Host => return None,
+        })
+    }
+}
+
+impl Events for Costs {
+    fn access(&mut self, request: &Request, reaches: &[Reach]) {
+        let operation = if request.operation.is_atomic() { Operation::Atomic } else { request.operation };
+        let mut counted = 0;
+        for reach in reaches {
+            let space = reach.region.space;
+            let variable =
+                if let Object::Variable(variable) = reach.region.object { Some(variable) } else { None };
+            self.variables.extend(variable);
+            // Lanes in different objects of one space still make one request.
+            let in_space = reaches.iter().filter(|other| other.region.space == space);
+            let mask = in_space.fold(0, |mask, other| mask | other.inside | other.outside) & !counted;
+            counted |= mask;
+            if let Some(cost) = self.cost(request, space, mask).filter(|_| mask != 0) {
+                let local = variable.filter(|_| space == Space::Local);
+                self.add(Site { span: request.span, space, operation, width: request.width, local }, cost);
+            }
+        }
+    }
+}
+
+impl Observer for Costs {
+    fn fork(&self, _: [u32; 3]) -> Costs {
+        Costs::new(self.arch)
+    }
+
+    fn absorb(&mut self, fork: Costs) {
+        self.variables.extend(fork.variables);
+        fork.sites.into_iter().for_each(|(site, cost)| self.add(site, cost));
+    }
+}

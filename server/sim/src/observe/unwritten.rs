@@ -1,0 +1,47 @@
+//! Remembers which bytes of shared and local memory have been written.
+
+use ir::Space;
+use rustc_hash::FxHashMap;
+
+use super::{Operation, Reach, Request};
+use crate::code::Purpose;
+use crate::memory;
+
+#[derive(Default)]
+pub struct Unwritten {
+    shared: Vec<bool>,
+    /// By warp and object, laid out as the object is.
+    locals: FxHashMap<(u32, usize), Vec<bool>>,
+}
+
+impl Unwritten {
+    pub fn forget(&mut self, warp: u32, index: usize) {
+        self.locals.entry((warp, index)).or_default().clear();
+    }
+
+    /// Gives a lane that uses bytes of which none was written. To copy a local object is no use of it.
+    pub fn access(&mut self, request: &Request, reach: &Reach) -> Option<usize> {
+        let region = reach.region;
+        let (written, stride) = match region.space {
+            Space::Shared => (&mut self.shared, 0),
+            Space::Local => {
+                (self.locals.entry((request.warp, reach.index)).or_default(), region.size as usize)
+            }
+            _ => return None,
+        };
+        written.resize(written.len().max((region.start + region.size) as usize + 31 * stride), false);
+        let bytes = |lane: usize| {
+            let start = lane * stride + memory::address_of(request.pointers[lane]) as usize;
+            start..start + request.width as usize
+        };
+        let is_use = request.operation != Operation::Store
+            && request.purpose == Purpose::Use
+            && !(request.is_copy && region.space == Space::Local);
+        let reader = gpu::lanes(if is_use { reach.inside } else { 0 })
+            .find(|&lane| !written[bytes(lane)].iter().any(|&byte| byte));
+        if request.operation != Operation::Load {
+            gpu::lanes(reach.inside).for_each(|lane| written[bytes(lane)].fill(true));
+        }
+        reader
+    }
+}
