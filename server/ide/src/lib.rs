@@ -7,6 +7,8 @@ mod check;
 mod error;
 mod lane_map;
 pub mod settings;
+pub mod simulate;
+pub mod verify;
 mod workspace;
 
 pub use analysed::{Analysed, Instance, Unit};

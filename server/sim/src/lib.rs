@@ -17,7 +17,7 @@ pub use grid::run;
 pub use memory::{Object, buffer_address};
 pub use observe::costs::{Cost, Costs, Site};
 pub use observe::hazards::{Hazard, HazardKind, Hazards, Race, Touch};
-pub use observe::{Observer, Operation};
+pub use observe::{Observer, Operation, Strict};
 
 /// One value for each lane of a warp, in the form that [`ir::eval`] describes.
 type Lanes = [u64; 32];

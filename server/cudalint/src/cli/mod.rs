@@ -1,10 +1,13 @@
 //! The commands. Each has a file with its `Args` and its `run`.
 
 mod baseline;
+mod banks;
 mod check;
 mod common;
 mod completions;
 mod rule;
+mod sim;
+mod verify;
 mod walk;
 
 use std::ffi::OsString;
@@ -39,6 +42,12 @@ const AFTER_HELP: &str = "`cudalint PATH` means `cudalint check PATH`.\n\
 enum Command {
     /// Report findings in files and folders
     Check(Box<check::Args>),
+    /// Run a kernel on the CPU, count its memory traffic and catch its hazards
+    Sim(Box<sim::Args>),
+    /// Hold the analysis against the simulator
+    Verify(Box<verify::Args>),
+    /// Draw how an index such as `2*tid` falls on the banks of shared memory
+    Banks(Box<banks::Args>),
     /// Show a rule's documentation, or list the rules
     Rule(rule::Args),
     /// Print the completion script for a shell
@@ -48,6 +57,9 @@ enum Command {
 pub fn main() -> Status {
     let outcome = match Cli::parse_from(with_default_command(std::env::args_os().collect())).command {
         Command::Check(args) => check::run(*args),
+        Command::Sim(args) => sim::run(*args),
+        Command::Verify(args) => verify::run(*args),
+        Command::Banks(args) => banks::run(*args),
         Command::Rule(args) => rule::run(args),
         Command::Completions(args) => completions::run(args),
     };

@@ -16,6 +16,8 @@ pub mod shared_limit;
 // Costs and hazards
 
 // The simulator's own
+pub mod global_race;
+pub mod uninitialized_local;
 
 // Directives
 pub mod unused_allow;
@@ -36,6 +38,8 @@ pub static ALL: &[&Rule] = &[
     &low_occupancy::RULE,
     // Costs and hazards
     // The simulator's own
+    &global_race::RULE,
+    &uninitialized_local::RULE,
     // Directives
     &unused_allow::RULE,
 ];

@@ -108,9 +108,19 @@ pub trait Observer: Events + Send + Sync + Sized {
     fn absorb(&mut self, fork: Self);
 }
 
-impl Events for () {}
+/// Watches nothing, but lets no division by zero pass.
+pub struct Strict;
 
-impl Observer for () {
-    fn fork(&self, _: [u32; 3]) {}
-    fn absorb(&mut self, (): ()) {}
+impl Events for Strict {
+    fn minds_division_by_zero(&self) -> bool {
+        true
+    }
+}
+
+impl Observer for Strict {
+    fn fork(&self, _: [u32; 3]) -> Strict {
+        Strict
+    }
+
+    fn absorb(&mut self, _: Strict) {}
 }

@@ -178,11 +178,13 @@ fn conflict(word: u64, later: Stamp, earlier: Stamp, is_changed: bool) -> Confli
     Conflict { pointer, later, earlier, block: None, is_benign }
 }
 
+/// A write and a read, each with its block as an index of [`GridRaces::blocks`].
+type GridWord = [(Stamp, u32); 2];
+
 /// Those between blocks, which only the end of a kernel orders.
 #[derive(Default)]
 pub struct GridRaces {
-    /// A write and a read of each word, each with its block as an index of `blocks`.
-    pages: FxHashMap<u64, Box<[[(Stamp, u32); 2]; PAGE_WORDS]>>,
+    pages: FxHashMap<u64, Box<[GridWord; PAGE_WORDS]>>,
     blocks: Vec<[u32; 3]>,
 }
 

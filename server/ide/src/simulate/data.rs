@@ -1,0 +1,109 @@
+//! The contents of buffers and aggregates.
+
+use std::collections::BTreeSet;
+
+use ir::{Program, Scalar, TypeId, TypeKind};
+
+use super::expression::{Expression, type_name};
+
+/// No parameter has more scalars.
+const MAX_SCALARS: usize = 1 << 15;
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    /// A scalar's value, or element `i` of a buffer or an array.
+    Expression(String),
+    Data(Array),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Array {
+    /// None for raw bytes, and for structs with fields of several types.
+    pub scalar: Option<Scalar>,
+    pub bytes: Vec<u8>,
+}
+
+/// Where the scalars of one element are.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub size: u64,
+    scalars: Vec<(u64, Scalar)>,
+}
+
+impl Layout {
+    /// `void` and types that are not understood count as bytes.
+    pub fn of(program: &Program, ty: Option<TypeId>) -> Layout {
+        let known = ty.and_then(|ty| {
+            let size = program.types[ty].size.filter(|&size| size > 0)?;
+            Some(Layout { size, scalars: program.leaves(ty, MAX_SCALARS).unwrap_or_default() })
+        });
+        known.unwrap_or(Layout { size: 1, scalars: vec![(0, Scalar::U8)] })
+    }
+
+    /// The one type that it is made of.
+    pub fn scalar(&self) -> Option<Scalar> {
+        let &(_, first) = self.scalars.first()?;
+        let is_packed = self.scalars.len() as u64 * u64::from(first.size()) == self.size;
+        (is_packed && self.scalars.iter().all(|&(_, ty)| ty == first)).then_some(first)
+    }
+
+    /// Each number in element `i` gets the value of `fill`. Pointers stay null.
+    pub fn filled(&self, elements: u64, fill: Option<&str>) -> Result<Vec<u8>, String> {
+        let mut bytes = vec![0; (elements * self.size) as usize];
+        let Some(fill) = fill else { return Ok(bytes) };
+        for ty in self.scalars.iter().map(|&(_, ty)| ty).filter(|&ty| ty != Scalar::Ptr).collect::<BTreeSet<_>>() {
+            let values = Expression::new(fill).bytes(ty, elements)?;
+            for (element, value) in bytes.chunks_mut(self.size as usize).zip(values.chunks(ty.size() as usize)) {
+                self.scalars.iter().filter(|scalar| scalar.1 == ty).for_each(|&(offset, _)| put(element, offset, value));
+            }
+        }
+        Ok(bytes)
+    }
+
+    /// Refuses data that is not whole elements of this type.
+    pub fn checked(&self, name: &str, data: &Array) -> Result<Vec<u8>, String> {
+        match (data.scalar, self.scalar()) {
+            (Some(given), Some(wanted)) if given != wanted && (given, wanted) != (Scalar::U16, Scalar::Bf16) && self.size > 1 => {
+                Err(format!("`{name}` holds `{}`, but its data is `{}`", type_name(wanted), type_name(given)))
+            }
+            _ if !(data.bytes.len() as u64).is_multiple_of(self.size) => {
+                Err(format!("`{name}` has elements of {} bytes, but its data has {} bytes", self.size, data.bytes.len()))
+            }
+            _ => Ok(data.bytes.clone()),
+        }
+    }
+}
+
+pub fn put(bytes: &mut [u8], offset: u64, value: &[u8]) {
+    bytes.iter_mut().skip(offset as usize).zip(value).for_each(|(byte, &value)| *byte = value);
+}
+
+/// A scalar inside a parameter.
+pub struct Field {
+    /// `p.sizes[1]`
+    pub name: String,
+    pub offset: u64,
+    pub ty: TypeId,
+}
+
+/// Of a union, those of its first member.
+pub fn fields(program: &Program, whole: Field) -> Vec<Field> {
+    let (mut found, mut pending) = (Vec::new(), vec![whole]);
+    while let Some(Field { name, offset, ty }) = pending.pop() {
+        match program.types[ty].kind {
+            TypeKind::Array { element, length } => {
+                let size = program.types[element].size.unwrap_or(0);
+                let field = |i| Field { name: format!("{name}[{i}]"), offset: offset + i * size, ty: element };
+                pending.extend((0..length.unwrap_or(0).min(MAX_SCALARS as u64)).rev().map(field));
+            }
+            TypeKind::Record { ref fields, is_union } => {
+                pending.extend(fields.iter().take(if is_union { 1 } else { usize::MAX }).rev().map(|field| {
+                    let name = if field.name.is_empty() { name.clone() } else { format!("{name}.{}", field.name) };
+                    Field { name, offset: offset + field.offset, ty: field.ty }
+                }));
+            }
+            _ => found.push(Field { name, offset, ty }),
+        }
+    }
+    found
+}
