@@ -68,7 +68,8 @@ pub fn verify(analysed: &Analysed, request: &Request) -> Vec<Trial> {
     for instance in analysed.kernels() {
         let launches = instance.kernel.as_ref().map_or(&[][..], |kernel| &kernel.launches);
         if launches.is_empty() {
-            trials.push(Trial { obstacle: Some("the file does not launch it".into()), ..Trial::new(instance) });
+            trials
+                .push(Trial { obstacle: Some("the file does not launch it".into()), ..Trial::new(instance) });
         }
         trials.extend(launches.iter().map(|launch| trial(analysed, instance, launch, request)));
     }
@@ -82,30 +83,17 @@ fn trial(analysed: &Analysed, instance: &Instance, launch: &Launch, request: &Re
     };
     let judge = Judge { analysed, instance, run: &run };
     let facts = &instance.facts;
-    let counted = analysis::access::analyse_launch(&instance.subject(), &facts.storage, &as_run(launch, &run));
+    let counted = &facts.accesses;
     let mut claims: Vec<Claim> = counted.accesses.iter().filter_map(|access| judge.total(access)).collect();
     claims.extend(facts.accesses.accesses.iter().filter_map(|access| judge.degree(access)));
     claims.extend(facts.hazards.iter().map(|hazard| judge.hazard(hazard)));
     claims.extend(facts.storage.variables.iter().filter_map(|placement| judge.placement(placement)));
     claims.sort_by_key(|claim| claim.span);
-    let obstacle = run.stop.as_ref().map(|(span, why)| format!("stopped at line {}: {why}", analysed.sources.position(*span).line));
+    let obstacle = run
+        .stop
+        .as_ref()
+        .map(|(span, why)| format!("stopped at line {}: {why}", analysed.sources.position(*span).line));
     Trial { witness: run.setup.brackets(), claims, obstacle, ..Trial::new(instance) }
-}
-
-/// The launch, with what the run assumed in place of what the file leaves open.
-fn as_run(launch: &Launch, run: &Simulation) -> Launch {
-    let made = &run.setup.launch;
-    let argument = |pair: (&ir::Argument, &sim::Argument)| match pair {
-        (ir::Argument::Unknown, &sim::Argument::Scalar(bits)) if !run.setup.is_buffer(bits) => ir::Argument::Bits(bits),
-        (given, _) => given.clone(),
-    };
-    Launch {
-        grid: made.grid.map(Some),
-        block: made.block.map(Some),
-        dynamic_shared: Some(made.dynamic_shared),
-        arguments: launch.arguments.iter().zip(&made.arguments).map(argument).collect(),
-        ..launch.clone()
-    }
 }
 
 struct Judge<'a> {
@@ -115,7 +103,13 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    fn claim(&self, kind: &'static str, span: Span, claimed: String, (verdict, observed): (Verdict, String)) -> Claim {
+    fn claim(
+        &self,
+        kind: &'static str,
+        span: Span,
+        claimed: String,
+        (verdict, observed): (Verdict, String),
+    ) -> Claim {
         Claim { kind, span: self.instance.now(span), claimed, observed, verdict }
     }
 
@@ -126,7 +120,11 @@ impl Judge<'_> {
 
     fn seen(&self, access: &Access) -> Option<sim::Cost> {
         let wanted = (self.instance.now(access.span), access.space, access.operation.name(), access.width);
-        let same = self.run.costs.iter().find(|(site, _)| (site.span, site.space, site.operation.name(), site.width) == wanted);
+        let same = self
+            .run
+            .costs
+            .iter()
+            .find(|(site, _)| (site.span, site.space, site.operation.name(), site.width) == wanted);
         same.map(|&(_, cost)| cost)
     }
 
@@ -142,12 +140,23 @@ impl Judge<'_> {
         let (claimed, verdict) = match &access.outcome {
             Outcome::Costs(cost) => {
                 let Cost { actual: bounds, is_exact, .. } = **cost;
-                let least = if bounds.min == bounds.max { String::new() } else { format!("{} to ", words::number(bounds.min)) };
+                let least = if bounds.min == bounds.max {
+                    String::new()
+                } else {
+                    format!("{} to ", words::number(bounds.min))
+                };
                 let holds = (bounds.min..=bounds.max).contains(&actual);
                 // Otherwise the analysis has counted other requests than those that ran.
                 let is_comparable = is_exact || cost.requests == requests;
                 let verdict = if is_comparable { self.at_the_end(holds) } else { Verdict::NotExercised };
-                (format!("costs {least}{} in {}", words::count(bounds.max, unit), words::count(cost.requests, "request")), verdict)
+                (
+                    format!(
+                        "costs {least}{} in {}",
+                        words::count(bounds.max, unit),
+                        words::count(cost.requests, "request")
+                    ),
+                    verdict,
+                )
             }
             Outcome::Merged(_) => ("is merged into a wider one".into(), self.at_the_end(seen.is_none())),
             Outcome::Removed => ("is removed".into(), self.at_the_end(seen.is_none())),
@@ -155,20 +164,34 @@ impl Judge<'_> {
             Outcome::Unknown(_) => return None,
         };
         let observed = format!("{} in {}", words::count(actual, unit), words::count(requests, "request"));
-        Some(self.claim("access", access.span, format!("{} {claimed}", self.subject(access)), (verdict, observed)))
+        Some(self.claim(
+            "access",
+            access.span,
+            format!("{} {claimed}", self.subject(access)),
+            (verdict, observed),
+        ))
     }
 
     /// The conflict degree that `check` and `explain` give.
     fn degree(&self, access: &Access) -> Option<Claim> {
-        let cost = access.cost().filter(|cost| access.space == Space::Shared && cost.shape.block == self.run.setup.launch.block)?;
+        let cost = access.cost().filter(|cost| {
+            access.space == Space::Shared && cost.shape.block == self.run.setup.launch.block
+        })?;
         let (least, most) = (cost.ways.min, cost.ways.max);
         let observed = match self.seen(access).map(|seen| seen.ways) {
             None => (Verdict::NotExercised, "it did not run".into()),
             // A guard that the analysis assumes to pass may have thinned the lanes out.
-            Some((low, high)) if high < least && !self.run.setup.assumed.is_empty() => (Verdict::NotExercised, ways(low, high)),
+            Some((low, high)) if high < least && !self.run.setup.assumed.is_empty() => {
+                (Verdict::NotExercised, ways(low, high))
+            }
             Some((low, high)) => (Verdict::of((least..=most).contains(&high)), ways(low, high)),
         };
-        Some(self.claim("access", access.span, format!("{} is {}", self.subject(access), ways(least, most)), observed))
+        Some(self.claim(
+            "access",
+            access.span,
+            format!("{} is {}", self.subject(access), ways(least, most)),
+            observed,
+        ))
     }
 
     fn subject(&self, access: &Access) -> String {
@@ -179,17 +202,28 @@ impl Judge<'_> {
     fn hazard(&self, hazard: &Hazard) -> Claim {
         use sim::HazardKind as Seen;
         let (claimed, is_kind): (_, fn(&Seen) -> bool) = match hazard.kind {
-            HazardKind::Race(_) | HazardKind::Crowded { .. } => ("a race", |seen| matches!(seen, Seen::Race(_))),
-            HazardKind::OutOfBounds { .. } | HazardKind::DynamicOverrun { .. } | HazardKind::RowOverrun { .. } => {
-                ("an access out of bounds", |seen| matches!(seen, Seen::OutOfBounds { .. } | Seen::RowOverrun { .. }))
+            HazardKind::Race(_) | HazardKind::Crowded { .. } => {
+                ("a race", |seen| matches!(seen, Seen::Race(_)))
             }
-            HazardKind::Misaligned { .. } => ("a misaligned access", |seen| matches!(seen, Seen::Misaligned { .. })),
-            HazardKind::Uninitialized { .. } => ("a read of unwritten memory", |seen| matches!(seen, Seen::Unwritten(_))),
-            HazardKind::DivergentBarrier { .. } => ("a divergent barrier", |seen| matches!(seen, Seen::DivergentBarrier { .. })),
+            HazardKind::OutOfBounds { .. }
+            | HazardKind::DynamicOverrun { .. }
+            | HazardKind::RowOverrun { .. } => ("an access out of bounds", |seen| {
+                matches!(seen, Seen::OutOfBounds { .. } | Seen::RowOverrun { .. })
+            }),
+            HazardKind::Misaligned { .. } => {
+                ("a misaligned access", |seen| matches!(seen, Seen::Misaligned { .. }))
+            }
+            HazardKind::Uninitialized { .. } => {
+                ("a read of unwritten memory", |seen| matches!(seen, Seen::Unwritten(_)))
+            }
+            HazardKind::DivergentBarrier { .. } => {
+                ("a divergent barrier", |seen| matches!(seen, Seen::DivergentBarrier { .. }))
+            }
         };
         let is_here = |span: Span| span.contains(hazard.span) || hazard.span.contains(span);
         let witness = self.run.hazards.iter().find(|seen| {
-            is_kind(&seen.kind) && (is_here(seen.span) || matches!(&seen.kind, Seen::Race(race) if is_here(race.other_span)))
+            is_kind(&seen.kind)
+                && (is_here(seen.span) || matches!(&seen.kind, Seen::Race(race) if is_here(race.other_span)))
         });
         // It may belong to another launch of the same kernel.
         let is_only_launch = self.instance.kernel.as_ref().is_some_and(|kernel| kernel.launches.len() == 1)
@@ -197,7 +231,9 @@ impl Judge<'_> {
             && self.run.setup.assumed.is_empty();
         let observed = match witness {
             Some(seen) => (Verdict::Confirmed, format!("in thread {}", words::index(seen.thread))),
-            None => (if is_only_launch { self.at_the_end(false) } else { Verdict::NotExercised }, "none".into()),
+            None => {
+                (if is_only_launch { self.at_the_end(false) } else { Verdict::NotExercised }, "none".into())
+            }
         };
         self.claim("hazard", hazard.span, format!("there is {claimed}"), observed)
     }
@@ -208,15 +244,23 @@ impl Judge<'_> {
         let (claimed, verdict) = match placement.place {
             Place::Unknown | Place::Param => return None,
             Place::Register if placement.reason == Reason::Scalar => return None,
-            Place::Register if placement.reason == Reason::Promoted => ("is in registers".into(), Verdict::NotExercised),
-            Place::Register | Place::Removed if is_reached => ("takes no memory".into(), Verdict::Contradicted),
+            Place::Register if placement.reason == Reason::Promoted => {
+                ("is in registers".into(), Verdict::NotExercised)
+            }
+            Place::Register | Place::Removed if is_reached => {
+                ("takes no memory".into(), Verdict::Contradicted)
+            }
             Place::Register | Place::Removed => ("takes no memory".into(), self.at_the_end(true)),
-            place => (format!("is in {} memory", place.name()), if is_reached { Verdict::Confirmed } else { Verdict::NotExercised }),
+            place => (
+                format!("is in {} memory", place.name()),
+                if is_reached { Verdict::Confirmed } else { Verdict::NotExercised },
+            ),
         };
         let name = self.analysed.with_context(self.instance, |context| context.name(placement.variable));
         let observed = if is_reached { "accesses to it in memory" } else { "no access to it in memory" };
         let span = self.instance.program.variables[placement.variable].span;
-        (!span.is_builtin()).then(|| self.claim("storage", span, format!("{name} {claimed}"), (verdict, observed.into())))
+        (!span.is_builtin())
+            .then(|| self.claim("storage", span, format!("{name} {claimed}"), (verdict, observed.into())))
     }
 }
 

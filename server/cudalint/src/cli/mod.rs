@@ -1,7 +1,7 @@
 //! The commands. Each has a file with its `Args` and its `run`.
 
-mod baseline;
 mod banks;
+mod baseline;
 mod check;
 mod common;
 mod completions;

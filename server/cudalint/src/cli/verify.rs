@@ -57,7 +57,8 @@ fn count(trials: &[Trial], verdict: Verdict) -> u64 {
 fn text(sources: &Sources, trials: &[Trial], is_quiet: bool) -> String {
     let mut text = String::new();
     for trial in trials {
-        let shown: Vec<_> = trial.claims.iter().filter(|claim| !is_quiet || claim.verdict == Verdict::Contradicted).collect();
+        let shown: Vec<_> =
+            trial.claims.iter().filter(|claim| !is_quiet || claim.verdict == Verdict::Contradicted).collect();
         if is_quiet && shown.is_empty() {
             continue;
         }
@@ -70,14 +71,21 @@ fn text(sources: &Sources, trials: &[Trial], is_quiet: bool) -> String {
                 Verdict::Contradicted => (RED, format!("; observed: {}", claim.observed)),
                 Verdict::NotExercised => (DIM, String::new()),
             };
-            let (verdict, line) = (paint(style, &format!("{:<13}", claim.verdict.name())), sources.position(claim.span).line);
+            let (verdict, line) =
+                (paint(style, &format!("{:<13}", claim.verdict.name())), sources.position(claim.span).line);
             text += &format!("  {verdict} {line:>5}  {}{}\n", inert(&claim.claimed), inert(&observed));
         }
         text += "\n";
     }
-    let verdicts = Verdict::ALL.map(|verdict| format!("{} {}", words::number(count(trials, verdict)), verdict.name()));
+    let verdicts =
+        Verdict::ALL.map(|verdict| format!("{} {}", words::number(count(trials, verdict)), verdict.name()));
     let whole = trials.iter().filter(|trial| trial.obstacle.is_none()).count() as u64;
-    text + &format!("Claims: {}. {} of {} ran to the end.\n", verdicts.join(", "), words::number(whole), words::count(trials.len() as u64, "trial"))
+    text + &format!(
+        "Claims: {}. {} of {} ran to the end.\n",
+        verdicts.join(", "),
+        words::number(whole),
+        words::count(trials.len() as u64, "trial")
+    )
 }
 
 fn as_json(sources: &Sources, trials: &[Trial]) -> Value {
@@ -90,6 +98,9 @@ fn as_json(sources: &Sources, trials: &[Trial]) -> Value {
         kernel["claims"] = claims.collect();
         kernel
     });
-    let summary: Value = Verdict::ALL.into_iter().map(|verdict| (verdict.name().replace(' ', "_"), count(trials, verdict))).collect();
+    let summary: Value = Verdict::ALL
+        .into_iter()
+        .map(|verdict| (verdict.name().replace(' ', "_"), count(trials, verdict)))
+        .collect();
     json!({"version": json::VERSION, "kernels": kernels.collect::<Value>(), "summary": summary})
 }

@@ -51,10 +51,17 @@ impl Layout {
     pub fn filled(&self, elements: u64, fill: Option<&str>) -> Result<Vec<u8>, String> {
         let mut bytes = vec![0; (elements * self.size) as usize];
         let Some(fill) = fill else { return Ok(bytes) };
-        for ty in self.scalars.iter().map(|&(_, ty)| ty).filter(|&ty| ty != Scalar::Ptr).collect::<BTreeSet<_>>() {
+        for ty in
+            self.scalars.iter().map(|&(_, ty)| ty).filter(|&ty| ty != Scalar::Ptr).collect::<BTreeSet<_>>()
+        {
             let values = Expression::new(fill).bytes(ty, elements)?;
-            for (element, value) in bytes.chunks_mut(self.size as usize).zip(values.chunks(ty.size() as usize)) {
-                self.scalars.iter().filter(|scalar| scalar.1 == ty).for_each(|&(offset, _)| put(element, offset, value));
+            for (element, value) in
+                bytes.chunks_mut(self.size as usize).zip(values.chunks(ty.size() as usize))
+            {
+                self.scalars
+                    .iter()
+                    .filter(|scalar| scalar.1 == ty)
+                    .for_each(|&(offset, _)| put(element, offset, value));
             }
         }
         Ok(bytes)
@@ -63,12 +70,16 @@ impl Layout {
     /// Refuses data that is not whole elements of this type.
     pub fn checked(&self, name: &str, data: &Array) -> Result<Vec<u8>, String> {
         match (data.scalar, self.scalar()) {
-            (Some(given), Some(wanted)) if given != wanted && (given, wanted) != (Scalar::U16, Scalar::Bf16) && self.size > 1 => {
+            (Some(given), Some(wanted))
+                if given != wanted && (given, wanted) != (Scalar::U16, Scalar::Bf16) && self.size > 1 =>
+            {
                 Err(format!("`{name}` holds `{}`, but its data is `{}`", type_name(wanted), type_name(given)))
             }
-            _ if !(data.bytes.len() as u64).is_multiple_of(self.size) => {
-                Err(format!("`{name}` has elements of {} bytes, but its data has {} bytes", self.size, data.bytes.len()))
-            }
+            _ if !(data.bytes.len() as u64).is_multiple_of(self.size) => Err(format!(
+                "`{name}` has elements of {} bytes, but its data has {} bytes",
+                self.size,
+                data.bytes.len()
+            )),
             _ => Ok(data.bytes.clone()),
         }
     }
@@ -93,14 +104,21 @@ pub fn fields(program: &Program, whole: Field) -> Vec<Field> {
         match program.types[ty].kind {
             TypeKind::Array { element, length } => {
                 let size = program.types[element].size.unwrap_or(0);
-                let field = |i| Field { name: format!("{name}[{i}]"), offset: offset + i * size, ty: element };
+                let field =
+                    |i| Field { name: format!("{name}[{i}]"), offset: offset + i * size, ty: element };
                 pending.extend((0..length.unwrap_or(0).min(MAX_SCALARS as u64)).rev().map(field));
             }
             TypeKind::Record { ref fields, is_union } => {
-                pending.extend(fields.iter().take(if is_union { 1 } else { usize::MAX }).rev().map(|field| {
-                    let name = if field.name.is_empty() { name.clone() } else { format!("{name}.{}", field.name) };
-                    Field { name, offset: offset + field.offset, ty: field.ty }
-                }));
+                pending.extend(fields.iter().take(if is_union { 1 } else { usize::MAX }).rev().map(
+                    |field| {
+                        let name = if field.name.is_empty() {
+                            name.clone()
+                        } else {
+                            format!("{name}.{}", field.name)
+                        };
+                        Field { name, offset: offset + field.offset, ty: field.ty }
+                    },
+                ));
             }
             _ => found.push(Field { name, offset, ty }),
         }

@@ -25,7 +25,11 @@ impl Expression<'_> {
     /// The value of each of the first `count` threads.
     pub fn values(self, ty: Scalar, count: u64) -> Result<Vec<u64>, String> {
         let value = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        Ok(self.bytes(ty, count)?.chunks(ty.size() as usize).map(|bytes| eval::normalize(ty, value(bytes))).collect())
+        Ok(self
+            .bytes(ty, count)?
+            .chunks(ty.size() as usize)
+            .map(|bytes| eval::normalize(ty, value(bytes)))
+            .collect())
     }
 
     pub fn value(self, ty: Scalar) -> Result<u64, String> {
@@ -56,10 +60,16 @@ impl Expression<'_> {
             grid: [count.div_ceil(sim::volume(self.block)) as u32, 1, 1],
             block: self.block,
             arguments: vec![Argument::Scalar(sim::buffer_address(0)), Argument::Scalar(count)],
-            buffers: vec![Buffer { bytes: vec![0; count as usize * ty.size() as usize], is_open_ended: false }],
+            buffers: vec![Buffer {
+                bytes: vec![0; count as usize * ty.size() as usize],
+                is_open_ended: false,
+            }],
             ..Launch::default()
         };
-        let (function, limits) = (&lowered.program.functions[kernel.function], Limits { memory_bytes: u64::MAX, ..Limits::default() });
+        let (function, limits) = (
+            &lowered.program.functions[kernel.function],
+            Limits { memory_bytes: u64::MAX, ..Limits::default() },
+        );
         let mut outcome = sim::run(&lowered.program, function, &launch, &limits, &mut sim::Strict, &|_| true);
         match outcome.stop.map(|stop| stop.reason) {
             None => Ok(outcome.buffers.swap_remove(0)),

@@ -8,10 +8,18 @@ use source::Span;
 use super::Setup;
 use crate::{Analysed, Instance, allow};
 
-pub fn diagnostics(analysed: &Analysed, instance: &Instance, setup: &Setup, hazards: &[Hazard]) -> Vec<Diagnostic> {
+pub fn diagnostics(
+    analysed: &Analysed,
+    instance: &Instance,
+    setup: &Setup,
+    hazards: &[Hazard],
+) -> Vec<Diagnostic> {
     let writer = Writer { analysed, instance, setup };
-    let mut found: Vec<Diagnostic> =
-        hazards.iter().filter(|hazard| is_worth_telling(hazard, hazards)).filter_map(|hazard| writer.diagnostic(hazard)).collect();
+    let mut found: Vec<Diagnostic> = hazards
+        .iter()
+        .filter(|hazard| is_worth_telling(hazard, hazards))
+        .filter_map(|hazard| writer.diagnostic(hazard))
+        .collect();
     found.sort_by_key(|diagnostic| (diagnostic.span, diagnostic.rule));
     found.dedup_by_key(|diagnostic| (diagnostic.span, diagnostic.rule));
     let mut found = allow::apply(analysed, found);
@@ -22,23 +30,39 @@ pub fn diagnostics(analysed: &Analysed, instance: &Instance, setup: &Setup, haza
         }
     }
     // An `allow` that silences nothing here may well silence something in `check`.
-    found.retain(|diagnostic| diagnostic.level != Level::Off && diagnostic.rule != lint::rules::unused_allow::RULE.name);
+    found.retain(|diagnostic| {
+        diagnostic.level != Level::Off && diagnostic.rule != lint::rules::unused_allow::RULE.name
+    });
     found
 }
 
 /// One bug is told once, by the hazard that says most.
 fn is_worth_telling(hazard: &Hazard, all: &[Hazard]) -> bool {
-    let races = || all.iter().filter_map(|other| if let HazardKind::Race(race) = &other.kind { Some((other.span, race)) } else { None });
-    let is_among = |(span, race): (Span, &Race), places: [Span; 2]| places.contains(&span) && places.contains(&race.other_span);
+    let races = || {
+        all.iter().filter_map(|other| {
+            if let HazardKind::Race(race) = &other.kind { Some((other.span, race)) } else { None }
+        })
+    };
+    let is_among = |(span, race): (Span, &Race), places: [Span; 2]| {
+        places.contains(&span) && places.contains(&race.other_span)
+    };
     match &hazard.kind {
         HazardKind::Race(race) if race.is_benign => false,
         HazardKind::Race(race) => {
-            let same = races().filter(|&other| !other.1.is_benign && is_among(other, [hazard.span, race.other_span]));
-            same.min_by_key(|&(span, other)| (other.is_within_warp, span == other.other_span)).is_some_and(|(_, first)| first == race)
+            let same = races()
+                .filter(|&other| !other.1.is_benign && is_among(other, [hazard.span, race.other_span]));
+            same.min_by_key(|&(span, other)| (other.is_within_warp, span == other.other_span))
+                .is_some_and(|(_, first)| first == race)
         }
-        HazardKind::Unwritten(_) => !races().any(|(span, race)| !race.is_benign && [span, race.other_span].contains(&hazard.span) && span != race.other_span && race.touch.space == Space::Shared),
+        HazardKind::Unwritten(_) => !races().any(|(span, race)| {
+            !race.is_benign
+                && [span, race.other_span].contains(&hazard.span)
+                && span != race.other_span
+                && race.touch.space == Space::Shared
+        }),
         HazardKind::RowOverrun { .. } => !all.iter().any(|other| {
-            matches!(other.kind, HazardKind::OutOfBounds { .. }) && (other.span.contains(hazard.span) || hazard.span.contains(other.span))
+            matches!(other.kind, HazardKind::OutOfBounds { .. })
+                && (other.span.contains(hazard.span) || hazard.span.contains(other.span))
         }),
         _ => true,
     }
@@ -54,39 +78,71 @@ impl Writer<'_> {
     fn diagnostic(&self, hazard: &Hazard) -> Option<Diagnostic> {
         let who = self.thread(hazard.thread, hazard.block);
         let does = |touch: &Touch| format!("{who} {} {}", verb(touch.operation), self.element(touch));
-        let new = |rule, message: String| Some(Diagnostic::new(lint::rules::find(rule)?, self.instance.now(hazard.span), message));
+        let new = |rule, message: String| {
+            Some(Diagnostic::new(lint::rules::find(rule)?, self.instance.now(hazard.span), message))
+        };
         Some(match &hazard.kind {
             HazardKind::Race(race) => {
-                let other = format!("{} {} it", self.thread(race.other_thread, race.other_block), verb(race.other_operation));
+                let other = format!(
+                    "{} {} it",
+                    self.thread(race.other_thread, race.other_block),
+                    verb(race.other_operation)
+                );
                 let (rule, help) = match race.touch.space {
-                    Space::Shared if race.is_within_warp => ("warp-sync", "lanes do not run in step: put `__syncwarp()` between the two"),
-                    Space::Shared => ("shared-race", "put `__syncthreads()` between the two, or use an atomic"),
-                    _ if race.other_block == hazard.block => ("global-race", "put `__syncthreads()` between the two, or use an atomic"),
+                    Space::Shared if race.is_within_warp => {
+                        ("warp-sync", "lanes do not run in step: put `__syncwarp()` between the two")
+                    }
+                    Space::Shared => {
+                        ("shared-race", "put `__syncthreads()` between the two, or use an atomic")
+                    }
+                    _ if race.other_block == hazard.block => {
+                        ("global-race", "put `__syncthreads()` between the two, or use an atomic")
+                    }
                     _ => ("global-race", "nothing orders blocks: use an atomic, or a second launch"),
                 };
-                new(rule, format!("{} while {other}", does(&race.touch)))?.related(self.instance.now(race.other_span), other).help(help)
+                new(rule, format!("{} while {other}", does(&race.touch)))?
+                    .related(self.instance.now(race.other_span), other)
+                    .help(help)
             }
             HazardKind::OutOfBounds { touch, size } => {
-                let message = format!("{}, outside the {} of {}", does(touch), words::bytes(*size), self.name(touch.object));
-                self.declared(new("out-of-bounds", message)?, touch.object).note("the results are undefined from here on; the simulator reads 0 and drops writes")
+                let message = format!(
+                    "{}, outside the {} of {}",
+                    does(touch),
+                    words::bytes(*size),
+                    self.name(touch.object)
+                );
+                self.declared(new("out-of-bounds", message)?, touch.object)
+                    .note("the results are undefined from here on; the simulator reads 0 and drops writes")
             }
             HazardKind::RowOverrun { object, index, length } => {
-                let message = format!("{who} uses index {index} on an array of {length} inside {}", self.name(*object));
+                let message =
+                    format!("{who} uses index {index} on an array of {length} inside {}", self.name(*object));
                 self.declared(new("out-of-bounds", message)?, *object)
             }
             HazardKind::Misaligned { touch, align } => {
                 let (verb, name) = (verb(touch.operation), self.name(touch.object));
-                let message = format!("{who} {verb} {} at byte {} of {name}, which is not a multiple of {align}", words::bytes(touch.width.into()), touch.offset);
+                let message = format!(
+                    "{who} {verb} {} at byte {} of {name}, which is not a multiple of {align}",
+                    words::bytes(touch.width.into()),
+                    touch.offset
+                );
                 self.declared(new("misaligned-access", message)?, touch.object)
             }
             HazardKind::Unwritten(touch) => {
-                let rule = if touch.space == Space::Shared { "uninitialized-shared" } else { "uninitialized-local" };
+                let rule =
+                    if touch.space == Space::Shared { "uninitialized-shared" } else { "uninitialized-local" };
                 self.declared(new(rule, format!("{}, which nothing has written", does(touch)))?, touch.object)
             }
             HazardKind::DivergentBarrier { absent, waits_at } => {
                 let absent = words::index(*absent);
-                let found = new("divergent-barrier", format!("{who} waits at this barrier, but thread {absent} does not reach it"))?;
-                let found = found.related(self.instance.now(waits_at.unwrap_or_default()), format!("thread {absent} waits here instead"));
+                let found = new(
+                    "divergent-barrier",
+                    format!("{who} waits at this barrier, but thread {absent} does not reach it"),
+                )?;
+                let found = found.related(
+                    self.instance.now(waits_at.unwrap_or_default()),
+                    format!("thread {absent} waits here instead"),
+                );
                 found.help("move the barrier to where every thread of the block reaches it")
             }
         })
@@ -106,15 +162,23 @@ impl Writer<'_> {
             Object::Buffer(buffer) => return format!("`{}`", self.setup.buffer_name(buffer)),
             Object::Allocation => None,
         };
-        variable.map_or("an allocation".into(), |variable| self.analysed.with_context(self.instance, |context| context.name(variable)))
+        variable.map_or("an allocation".into(), |variable| {
+            self.analysed.with_context(self.instance, |context| context.name(variable))
+        })
     }
 
     fn element(&self, &Touch { object, offset, .. }: &Touch) -> String {
         let program = &self.instance.program;
         match object {
-            Object::Variable(variable) if !program.variables[variable].name.is_empty() => format!("`{}`", program.element_name(variable, offset)),
+            Object::Variable(variable) if !program.variables[variable].name.is_empty() => {
+                format!("`{}`", program.element_name(variable, offset))
+            }
             Object::Buffer(buffer) => {
-                format!("`{}[{}]`", self.setup.buffer_name(buffer), offset.div_euclid(self.setup.element_size(buffer) as i64))
+                format!(
+                    "`{}[{}]`",
+                    self.setup.buffer_name(buffer),
+                    offset.div_euclid(self.setup.element_size(buffer) as i64)
+                )
             }
             _ => format!("byte {offset} of {}", self.name(object)),
         }

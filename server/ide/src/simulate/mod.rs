@@ -77,7 +77,9 @@ pub fn simulate(
     let work = blocks.saturating_mul(2);
     let (written, hazards) = loop {
         let mut hazards = Hazards::new(setup.launch.block);
-        let outcome = sim::run(program, instance.function(), &setup.launch, limits, &mut hazards, &|done| progress(done, work));
+        let outcome = sim::run(program, instance.function(), &setup.launch, limits, &mut hazards, &|done| {
+            progress(done, work)
+        });
         match outcome.stop.as_ref().map(|stop| &stop.reason) {
             Some(&Reason::ShortBuffer { buffer, bytes }) if setup.grow(buffer, bytes, request)? => {}
             _ => break (outcome, hazards.found().to_vec()),
@@ -90,11 +92,17 @@ pub fn simulate(
         0 => Outcome::default(),
         _ => sim::run(program, &instance.compiled.optimised, &setup.launch, limits, &mut costs, &as_far),
     };
-    let stop = written.stop.or(compiled.stop).map(|stop| (instance.now(stop.span), in_words(&stop.reason, &setup, limits)));
+    let stop = written
+        .stop
+        .or(compiled.stop)
+        .map(|stop| (instance.now(stop.span), in_words(&stop.reason, &setup, limits)));
 
-    let is_promoted = |variable| instance.facts.storage.of(variable).is_some_and(|placement| placement.place == Place::Register);
+    let is_promoted = |variable| {
+        instance.facts.storage.of(variable).is_some_and(|placement| placement.place == Place::Register)
+    };
     let kept = costs.sites.into_iter().filter(|(site, _)| !site.local.is_some_and(is_promoted));
-    let mut sites: Vec<_> = kept.map(|(site, cost)| (Site { span: instance.now(site.span), ..site }, cost)).collect();
+    let mut sites: Vec<_> =
+        kept.map(|(site, cost)| (Site { span: instance.now(site.span), ..site }, cost)).collect();
     sites.sort_by_key(|&(site, _)| site);
     Ok(Simulation {
         buffers: setup.named(written.buffers),
@@ -116,7 +124,9 @@ fn in_words(reason: &Reason, setup: &Setup, limits: &Limits) -> String {
         Reason::Trap(message) => message.clone(),
         Reason::DivisionByZero => "an integer is divided by zero".into(),
         Reason::BadPointer(0..0x1_0000_0000) => "a null pointer is followed".into(),
-        Reason::BadPointer(pointer) => format!("the pointer {pointer:#x} points to nothing that the GPU can reach"),
+        Reason::BadPointer(pointer) => {
+            format!("the pointer {pointer:#x} points to nothing that the GPU can reach")
+        }
         Reason::ShortBuffer { buffer, bytes } => format!(
             "`{}` would need {}, which is over the memory limit of {}",
             setup.buffer_name(*buffer),
@@ -124,11 +134,20 @@ fn in_words(reason: &Reason, setup: &Setup, limits: &Limits) -> String {
             words::bytes(limits.memory_bytes)
         ),
         Reason::BlockSteps => {
-            format!("a block has not ended after the limit of {}; this may be an endless loop", words::count(limits.block_steps, "step"))
+            format!(
+                "a block has not ended after the limit of {}; this may be an endless loop",
+                words::count(limits.block_steps, "step")
+            )
         }
-        Reason::TotalSteps => format!("the launch takes more than the limit of {}", words::count(limits.total_steps, "step")),
-        Reason::Memory => format!("the kernel needs more than the memory limit of {}", words::bytes(limits.memory_bytes)),
-        Reason::CallDepth => format!("calls nest deeper than the limit of {}", words::number(sim::MAX_CALL_DEPTH.into())),
+        Reason::TotalSteps => {
+            format!("the launch takes more than the limit of {}", words::count(limits.total_steps, "step"))
+        }
+        Reason::Memory => {
+            format!("the kernel needs more than the memory limit of {}", words::bytes(limits.memory_bytes))
+        }
+        Reason::CallDepth => {
+            format!("calls nest deeper than the limit of {}", words::number(sim::MAX_CALL_DEPTH.into()))
+        }
         Reason::Cancelled => "cancelled".into(),
     }
 }

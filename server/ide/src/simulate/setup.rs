@@ -3,9 +3,9 @@
 use ir::{Argument, Constant, Program, Scalar, Space, TypeId, TypeKind, eval};
 use lint::words;
 
+use super::Request;
 use super::data::{Array, Field, Input, Layout, fields, put};
 use super::expression::Expression;
-use super::Request;
 use crate::Instance;
 
 pub const DEFAULT_ELEMENTS: u64 = 65_536;
@@ -36,9 +36,14 @@ pub fn best_launch(instance: &Instance) -> Option<&ir::Launch> {
 }
 
 impl Setup {
-    pub(super) fn new(instance: &Instance, launch: Option<&ir::Launch>, request: &Request) -> Result<Setup, String> {
+    pub(super) fn new(
+        instance: &Instance,
+        launch: Option<&ir::Launch>,
+        request: &Request,
+    ) -> Result<Setup, String> {
         let setup = Setup { launch: sim::Launch::default(), assumed: Vec::new(), buffers: Vec::new() };
-        let mut builder = Builder { setup, program: &instance.program, request, names: Vec::new(), missing: Vec::new() };
+        let mut builder =
+            Builder { setup, program: &instance.program, request, names: Vec::new(), missing: Vec::new() };
         builder.shape(instance, launch)?;
         for (index, parameter) in instance.function().parameters.iter().enumerate() {
             let name = parameter.variable.map(|variable| instance.program.variables[variable].name.clone());
@@ -58,7 +63,7 @@ impl Setup {
         format!("<<<{}, {}{shared}>>>", words::shape(grid), words::shape(block))
     }
 
-    pub(crate) fn is_buffer(&self, bits: u64) -> bool {
+    pub fn is_buffer(&self, bits: u64) -> bool {
         (0..self.buffers.len()).any(|buffer| sim::buffer_address(buffer) == bits)
     }
 
@@ -71,7 +76,9 @@ impl Setup {
     }
 
     pub(super) fn named(&self, contents: Vec<Vec<u8>>) -> Vec<(String, Array)> {
-        let named = |(buffer, bytes): (&Described, _)| (buffer.name.clone(), Array { scalar: buffer.layout.scalar(), bytes });
+        let named = |(buffer, bytes): (&Described, _)| {
+            (buffer.name.clone(), Array { scalar: buffer.layout.scalar(), bytes })
+        };
         self.buffers.iter().zip(contents).map(named).collect()
     }
 
@@ -105,31 +112,46 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     fn shape(&mut self, instance: &Instance, launch: Option<&ir::Launch>) -> Result<(), String> {
         let (request, arch) = (self.request, instance.target.arch);
-        let directive = instance.kernel.as_ref().and_then(|kernel| kernel.block_directive).map(|(shape, _)| shape);
+        let directive =
+            instance.kernel.as_ref().and_then(|kernel| kernel.block_directive).map(|(shape, _)| shape);
         let Setup { launch: made, assumed, .. } = &mut self.setup;
-        made.block = request.block.or(launch.and_then(ir::Launch::block_shape)).or(directive).unwrap_or_else(|| {
-            let block = instance.facts.accesses.shapes.first().map_or(ASSUMED_BLOCK, |shape| shape.block);
-            assumed.push(format!("a block of {} threads", words::shape(block)));
-            block
-        });
+        made.block =
+            request.block.or(launch.and_then(ir::Launch::block_shape)).or(directive).unwrap_or_else(|| {
+                let block = instance.facts.accesses.shapes.first().map_or(ASSUMED_BLOCK, |shape| shape.block);
+                assumed.push(format!("a block of {} threads", words::shape(block)));
+                block
+            });
         made.grid = request.grid.or(launch.and_then(ir::Launch::grid_shape)).unwrap_or_else(|| {
             assumed.push("a grid of 1 block".into());
             [1; 3]
         });
-        let has_dynamic = instance.facts.storage.variables.iter().any(|placement| instance.program.variables[placement.variable].is_dynamic);
-        made.dynamic_shared = request.dynamic_shared.or(launch.and_then(|launch| launch.dynamic_shared)).unwrap_or_else(|| {
-            let bytes = if has_dynamic { arch.shared_per_block.into() } else { 0 };
-            assumed.extend(has_dynamic.then(|| format!("{} of dynamic shared memory", words::bytes(bytes))));
-            bytes
-        });
+        let has_dynamic = instance
+            .facts
+            .storage
+            .variables
+            .iter()
+            .any(|placement| instance.program.variables[placement.variable].is_dynamic);
+        made.dynamic_shared =
+            request.dynamic_shared.or(launch.and_then(|launch| launch.dynamic_shared)).unwrap_or_else(|| {
+                let bytes = if has_dynamic { arch.shared_per_block.into() } else { 0 };
+                assumed
+                    .extend(has_dynamic.then(|| format!("{} of dynamic shared memory", words::bytes(bytes))));
+                bytes
+            });
 
         let (threads, most) = (sim::volume(made.block), arch.max_threads_per_block);
         if !(1..=most.into()).contains(&threads) {
-            return Err(format!("a block has from 1 to {} threads on {arch}, and this one has {}", words::number(most.into()), words::number(threads)));
+            return Err(format!(
+                "a block has from 1 to {} threads on {arch}, and this one has {}",
+                words::number(most.into()),
+                words::number(threads)
+            ));
         }
         if made.dynamic_shared > arch.shared_opt_in.into() {
             let (most, asked) = (words::bytes(arch.shared_opt_in.into()), words::bytes(made.dynamic_shared));
-            return Err(format!("a block has at most {most} of shared memory on {arch}, and this one asks for {asked}"));
+            return Err(format!(
+                "a block has at most {most} of shared memory on {arch}, and this one asks for {asked}"
+            ));
         }
         if sim::volume(made.grid) == 0 { Err("the grid has no blocks".into()) } else { Ok(()) }
     }
@@ -145,14 +167,16 @@ impl<'a> Builder<'a> {
             return self.scalar(&whole, given).map(sim::Argument::Scalar);
         }
         let size = ty.size.filter(|&size| size <= self.request.limits.memory_bytes);
-        let size = size.ok_or_else(|| format!("the type of `{}`, `{}`, is not understood", whole.name, ty.name))?;
+        let size =
+            size.ok_or_else(|| format!("the type of `{}`, `{}`, is not understood", whole.name, ty.name))?;
         if let Some(input) = self.input(&whole.name) {
             return self.contents(&whole.name, whole.ty, input).map(sim::Argument::Aggregate);
         }
         let mut bytes = vec![0; size as usize];
         for field in fields(self.program, whole) {
             let known = if let Argument::Fields(known) = given { &known[..] } else { &[] };
-            let given = match known.iter().find(|datum| datum.offset == field.offset).map(|datum| datum.value) {
+            let given = match known.iter().find(|datum| datum.offset == field.offset).map(|datum| datum.value)
+            {
                 Some(Constant::Bits(_, bits)) => Argument::Bits(bits),
                 _ => Argument::Unknown,
             };
@@ -167,7 +191,9 @@ impl<'a> Builder<'a> {
         match (&ty.kind, input, given) {
             (_, None, &Argument::Bits(bits)) => Ok(bits),
             (&TypeKind::Pointer(pointee), ..) => self.buffer(name, pointee, input, given),
-            (&TypeKind::Scalar(scalar), Some(Input::Expression(text)), _) => Expression::new(text).value(scalar),
+            (&TypeKind::Scalar(scalar), Some(Input::Expression(text)), _) => {
+                Expression::new(text).value(scalar)
+            }
             (_, Some(_), _) => Err(format!("`{name}` has the type `{}`, which takes no file", ty.name)),
             _ => {
                 let scalar = ty.scalar().unwrap_or(Scalar::U8);
@@ -179,27 +205,43 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn buffer(&mut self, name: &str, pointee: Option<TypeId>, input: Option<&Input>, given: &Argument) -> Result<u64, String> {
+    fn buffer(
+        &mut self,
+        name: &str,
+        pointee: Option<TypeId>,
+        input: Option<&Input>,
+        given: &Argument,
+    ) -> Result<u64, String> {
         let (host_name, element, offset) = match given {
             Argument::Buffer { name, element, offset } => (Some(name.clone()), element.or(pointee), *offset),
             _ => (None, pointee, 0),
         };
-        let is_shared = |buffer: &Described| host_name.is_some() && input.is_none() && buffer.host_name == host_name;
+        let is_shared =
+            |buffer: &Described| host_name.is_some() && input.is_none() && buffer.host_name == host_name;
         if let Some(index) = self.setup.buffers.iter().position(is_shared) {
             return Ok(sim::buffer_address(index).wrapping_add_signed(offset));
         }
 
         let (layout, request) = (Layout::of(self.program, element), self.request);
-        let fill = if let Some(Input::Expression(text)) = input { Some(text.clone()) } else { request.fill.clone() };
+        let fill =
+            if let Some(Input::Expression(text)) = input { Some(text.clone()) } else { request.fill.clone() };
         // The default is for scalars; a buffer of large structs starts with as many bytes.
         let elements = request.elements.unwrap_or(DEFAULT_ELEMENTS.div_ceil(layout.size.div_ceil(16)));
         let size = elements.saturating_mul(layout.size);
         self.setup.launch.buffers.push(match input {
-            Some(Input::Data(data)) => sim::Buffer { bytes: layout.checked(name, data)?, is_open_ended: false },
-            _ if size.saturating_add(self.setup.held()) > request.limits.memory_bytes => {
-                return Err(format!("the buffers need more than the memory limit of {}", words::bytes(request.limits.memory_bytes)));
+            Some(Input::Data(data)) => {
+                sim::Buffer { bytes: layout.checked(name, data)?, is_open_ended: false }
             }
-            _ => sim::Buffer { bytes: layout.filled(elements, fill.as_deref())?, is_open_ended: request.elements.is_none() },
+            _ if size.saturating_add(self.setup.held()) > request.limits.memory_bytes => {
+                return Err(format!(
+                    "the buffers need more than the memory limit of {}",
+                    words::bytes(request.limits.memory_bytes)
+                ));
+            }
+            _ => sim::Buffer {
+                bytes: layout.filled(elements, fill.as_deref())?,
+                is_open_ended: request.elements.is_none(),
+            },
         });
         self.setup.buffers.push(Described { name: name.to_owned(), host_name, layout, fill });
         Ok(sim::buffer_address(self.setup.buffers.len() - 1).wrapping_add_signed(offset))
@@ -228,9 +270,11 @@ impl<'a> Builder<'a> {
         let size = self.program.types[ty].size.unwrap_or(0).min(self.request.limits.memory_bytes);
         match input {
             Input::Expression(text) => layout.filled(size / layout.size, Some(text)),
-            Input::Data(data) if data.bytes.len() as u64 > size => {
-                Err(format!("`{name}` has {}, but its data has {}", words::bytes(size), words::bytes(data.bytes.len() as u64)))
-            }
+            Input::Data(data) if data.bytes.len() as u64 > size => Err(format!(
+                "`{name}` has {}, but its data has {}",
+                words::bytes(size),
+                words::bytes(data.bytes.len() as u64)
+            )),
             Input::Data(data) => layout.checked(name, data),
         }
     }
@@ -246,7 +290,10 @@ impl<'a> Builder<'a> {
             return Err(format!("`{title}` has no parameter or variable `{name}`; it has {known}"));
         }
         match self.missing.first().filter(|_| !self.request.assumes_arguments) {
-            Some(first) => Err(format!("`{title}` needs a value for {}: pass `--arg {first}=VALUE`", quoted(&self.missing))),
+            Some(first) => Err(format!(
+                "`{title}` needs a value for {}: pass `--arg {first}=VALUE`",
+                quoted(&self.missing)
+            )),
             None => Ok(self.setup),
         }
     }

@@ -20,13 +20,19 @@ struct Question {
 
 pub fn answer(path: &Path, arch: &Arch, banks: Banks) -> Outcome<String> {
     let sources = Sources::default();
-    let file = if path.as_os_str() == "-" { sources.load_from(path, std::io::stdin()) } else { sources.load(path) };
+    let file =
+        if path.as_os_str() == "-" { sources.load_from(path, std::io::stdin()) } else { sources.load(path) };
     let file = file.map_err(|cause| ide::Error::Unreadable(path.to_owned(), cause))?;
     let answer = |line: &str| -> Outcome<String> {
         let question: Question = serde_json::from_str(line)?;
-        let cost = banks.cost(question.op.kind(arch), Warp::new(&question.addresses, question.width)?.request());
+        let cost =
+            banks.cost(question.op.kind(arch), Warp::new(&question.addresses, question.width)?.request());
         Ok(format!("{}\n", json!({"wavefronts": cost.wavefronts, "conflicts": cost.conflicts})))
     };
     let lines = (1..).zip(file.text.lines()).filter(|(_, line)| !line.trim().is_empty());
-    lines.map(|(number, line)| answer(line).map_err(|cause| format!("{}:{number}: {cause}", path.display()).into())).collect()
+    lines
+        .map(|(number, line)| {
+            answer(line).map_err(|cause| format!("{}:{number}: {cause}", path.display()).into())
+        })
+        .collect()
 }

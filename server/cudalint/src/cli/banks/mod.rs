@@ -84,9 +84,13 @@ impl Warp {
             return Err("expected a width of 1, 2, 4, 8 or 16 bytes, and at most 32 addresses".into());
         }
         let mut warp = Warp { addresses: [0; 32], mask: 0, width };
-        for (lane, address) in lanes.iter().enumerate().filter_map(|(lane, address)| Some((lane, (*address)?))) {
+        for (lane, address) in
+            lanes.iter().enumerate().filter_map(|(lane, address)| Some((lane, (*address)?)))
+        {
             if address % u64::from(width) != 0 {
-                return Err(format!("lane {lane} has the address {address}, which is not a multiple of {width}"));
+                return Err(format!(
+                    "lane {lane} has the address {address}, which is not a multiple of {width}"
+                ));
             }
             warp.addresses[lane] = address;
             warp.mask |= 1 << lane;
@@ -120,7 +124,9 @@ fn describe(index: &str, args: &Args, banks: Banks) -> Outcome<String> {
     let worst = (0..warps.len()).rev().max_by_key(|&warp| costs[warp].conflicts).unwrap_or(0);
     let (warp, Cost { wavefronts, conflicts, degree, .. }) = (&warps[worst], costs[worst]);
     if args.format == TextOrJson::Json {
-        let lanes = gpu::lanes(warp.mask).map(|lane| json!({"address": warp.addresses[lane], "bank": banks.bank_of(warp.addresses[lane])}));
+        let lanes = gpu::lanes(warp.mask).map(
+            |lane| json!({"address": warp.addresses[lane], "bank": banks.bank_of(warp.addresses[lane])}),
+        );
         let answer = json!({
             "version": crate::output::json::VERSION, "warp": worst, "width": warp.width, "wavefronts": wavefronts,
             "conflicts": conflicts, "ways": degree, "lanes": lanes.collect::<Vec<_>>(),
@@ -131,10 +137,20 @@ fn describe(index: &str, args: &Args, banks: Banks) -> Outcome<String> {
     let cost = words::count(wavefronts.into(), "wavefront");
     let verdict = match conflicts {
         0 => format!("{}: {cost}", paint(GREEN, "no bank conflict")),
-        _ => format!("{}: {cost} instead of {}", paint(YELLOW, &format!("{degree}-way bank conflict")), wavefronts - conflicts),
+        _ => format!(
+            "{}: {cost} instead of {}",
+            paint(YELLOW, &format!("{degree}-way bank conflict")),
+            wavefronts - conflicts
+        ),
     };
     let which = if warps.len() > 1 { format!(", warp {worst} of {}", warps.len()) } else { String::new() };
-    let heading = format!("{} s[{index}] on {} ({} banks of {} bytes){which}", args.ty, args.arch, banks.count(), banks.bank_bytes());
+    let heading = format!(
+        "{} s[{index}] on {} ({} banks of {} bytes){which}",
+        args.ty,
+        args.arch,
+        banks.count(),
+        banks.bank_bytes()
+    );
     Ok(format!("{}\n{verdict}\n\n{}", inert(&heading), picture::draw(banks, kind, warp.request())))
 }
 
@@ -142,12 +158,21 @@ fn describe(index: &str, args: &Args, banks: Banks) -> Outcome<String> {
 fn warps(index: &str, args: &Args) -> Outcome<Vec<Warp>> {
     let threads = sim::volume(args.block);
     if threads > args.arch.max_threads_per_block.into() {
-        return Err(format!("a block has at most {} threads on {}", args.arch.max_threads_per_block, args.arch).into());
+        return Err(format!(
+            "a block has at most {} threads on {}",
+            args.arch.max_threads_per_block, args.arch
+        )
+        .into());
     }
-    let measure = |operator| Expression::new(&format!("{operator}({})", args.ty)).value(Scalar::U64).map_err(|_| format!("unknown type `{}`", args.ty));
+    let measure = |operator| {
+        Expression::new(&format!("{operator}({})", args.ty))
+            .value(Scalar::U64)
+            .map_err(|_| format!("unknown type `{}`", args.ty))
+    };
     let (size, align) = (measure("sizeof")?, measure("alignof")?);
     let width = if args.op.kind(args.arch) == Kind::Matrix { 16 } else { align.min(16) as u32 };
-    let indexes = Expression { text: index, defines: &args.defines, block: args.block }.values(Scalar::I32, threads)?;
+    let indexes =
+        Expression { text: index, defines: &args.defines, block: args.block }.values(Scalar::I32, threads)?;
     if let Some(tid) = indexes.iter().position(|&index| (index as i64) < 0) {
         return Err(format!("the index is {} where `tid` is {tid}", indexes[tid] as i64).into());
     }

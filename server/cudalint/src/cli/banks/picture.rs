@@ -22,7 +22,10 @@ pub fn draw(banks: Banks, kind: Kind, request: Request) -> String {
             };
             let cells: String = columns.iter().map(cell).collect();
             has_broadcast |= cells.contains('+');
-            text += &format!("{label:<12}{}\n", if row == 0 { cells.trim_end().to_owned() } else { paint(YELLOW, cells.trim_end()) });
+            text += &format!(
+                "{label:<12}{}\n",
+                if row == 0 { cells.trim_end().to_owned() } else { paint(YELLOW, cells.trim_end()) }
+            );
         }
     }
     text += "\nLanes in one column of a group take turns.";
@@ -39,8 +42,11 @@ struct Turn {
 fn columns(banks: Banks, kind: Kind, request: Request, lanes: impl Iterator<Item = usize>) -> Vec<Vec<Turn>> {
     let mut columns = vec![Vec::<Turn>::new(); banks.count() as usize];
     for lane in lanes {
-        for address in (request.addresses[lane]..).take(request.width as usize).step_by(banks.bank_bytes() as usize) {
-            let (column, row) = (&mut columns[banks.bank_of(address) as usize], address / u64::from(banks.period()));
+        for address in
+            (request.addresses[lane]..).take(request.width as usize).step_by(banks.bank_bytes() as usize)
+        {
+            let (column, row) =
+                (&mut columns[banks.bank_of(address) as usize], address / u64::from(banks.period()));
             match column.iter_mut().find(|turn| turn.row == row && kind != Kind::Atomic) {
                 Some(turn) => turn.is_shared = true,
                 None => column.push(Turn { lane, row, is_shared: false }),

@@ -69,10 +69,15 @@ pub fn dump(folder: &Path, buffers: &[(String, Array)], as_npy: bool) -> Outcome
 
 /// Structs of mixed types are written as bytes.
 fn npy(array: &Array) -> Outcome<Vec<u8>> {
-    let (scalar, dtype) = DTYPES.into_iter().find(|&(scalar, _)| Some(scalar) == array.scalar).unwrap_or((Scalar::U8, "|u1"));
+    let (scalar, dtype) =
+        DTYPES.into_iter().find(|&(scalar, _)| Some(scalar) == array.scalar).unwrap_or((Scalar::U8, "|u1"));
     let shape = [array.bytes.len() as u64 / u64::from(scalar.size())];
     let mut file = Vec::new();
-    npyz::WriteOptions::new_header_only().dtype(DType::Plain(dtype.parse()?)).shape(&shape).writer(&mut file).write_header_only()?;
+    npyz::WriteOptions::new_header_only()
+        .dtype(DType::Plain(dtype.parse()?))
+        .shape(&shape)
+        .writer(&mut file)
+        .write_header_only()?;
     file.extend(&array.bytes);
     Ok(file)
 }

@@ -88,7 +88,9 @@ pub fn run(args: Args) -> Outcome {
     let run = with_progress(&analysed, instance, &request)?;
 
     match args.format {
-        TextOrJson::Text => terminal::print(&(report::printed(&run) + &report::text(&analysed.sources, instance, &run)))?,
+        TextOrJson::Text => {
+            terminal::print(&(report::printed(&run) + &report::text(&analysed.sources, instance, &run)))?
+        }
         TextOrJson::Json => {
             anstream::eprint!("{}", report::printed(&run));
             terminal::print(&format!("{:#}\n", report::json(&analysed.sources, instance, &run)))?;
@@ -100,16 +102,27 @@ pub fn run(args: Args) -> Outcome {
     if let Some(folder) = &args.dump {
         files::dump(folder, &run.buffers, args.npy)?;
     }
-    Ok(if run.diagnostics.iter().any(|found| found.level >= Level::Warning) { Status::Findings } else { Status::Clean })
+    Ok(if run.diagnostics.iter().any(|found| found.level >= Level::Warning) {
+        Status::Findings
+    } else {
+        Status::Clean
+    })
 }
 
 fn request(args: &Args) -> Outcome<Request> {
-    let limits = Limits { block_steps: args.max_steps, memory_bytes: args.max_memory.saturating_mul(1 << 20), ..Limits::default() };
+    let limits = Limits {
+        block_steps: args.max_steps,
+        memory_bytes: args.max_memory.saturating_mul(1 << 20),
+        ..Limits::default()
+    };
     let mut inputs = Vec::new();
     for (name, value) in &args.arguments {
         let is_data = [".npy", ".bin"].iter().any(|ending| value.ends_with(ending));
         let input = match value.strip_prefix('@').or(is_data.then_some(value)) {
-            Some(path) => Input::Data(files::read(path.as_ref(), limits.memory_bytes).map_err(|cause| format!("cannot read {path}: {cause}"))?),
+            Some(path) => Input::Data(
+                files::read(path.as_ref(), limits.memory_bytes)
+                    .map_err(|cause| format!("cannot read {path}: {cause}"))?,
+            ),
             None => Input::Expression(value.clone()),
         };
         inputs.push((name.clone(), input));
@@ -127,25 +140,35 @@ fn request(args: &Args) -> Outcome<Request> {
 }
 
 fn choose<'a>(analysed: &'a Analysed, name: Option<&str>) -> Outcome<&'a Instance> {
-    let all: Vec<&Instance> = analysed.units[0].instances.iter().filter(|instance| instance.kernel.is_some()).collect();
+    let all: Vec<&Instance> =
+        analysed.units[0].instances.iter().filter(|instance| instance.kernel.is_some()).collect();
     let squeezed = |text: &str| text.replace(' ', "");
     let is_named = |instance: &&Instance| {
-        name.is_none_or(|name| instance.function().name == name || squeezed(&instance.title()) == squeezed(name))
+        name.is_none_or(|name| {
+            instance.function().name == name || squeezed(&instance.title()) == squeezed(name)
+        })
     };
     let named: Vec<&Instance> = all.iter().copied().filter(is_named).collect();
-    let launched: Vec<&Instance> = named.iter().copied().filter(|instance| best_launch(instance).is_some()).collect();
-    let titles = |list: &[&Instance]| words::list(&Vec::from_iter(list.iter().map(|instance| format!("`{}`", instance.title()))), "or");
+    let launched: Vec<&Instance> =
+        named.iter().copied().filter(|instance| best_launch(instance).is_some()).collect();
+    let titles = |list: &[&Instance]| {
+        words::list(&Vec::from_iter(list.iter().map(|instance| format!("`{}`", instance.title()))), "or")
+    };
     let file = output::shown(&analysed.file.path);
     match (&named[..], &launched[..]) {
         ([one], _) | (_, [one]) => Ok(one),
         _ if all.is_empty() => Err(format!("{file} has no kernel").into()),
-        ([], _) => Err(format!("{file} has no kernel `{}`; choose {}", name.unwrap_or_default(), titles(&all)).into()),
+        ([], _) => {
+            Err(format!("{file} has no kernel `{}`; choose {}", name.unwrap_or_default(), titles(&all))
+                .into())
+        }
         _ => Err(format!("{file} has several kernels; pass `--kernel` with {}", titles(&named)).into()),
     }
 }
 
 fn with_progress(analysed: &Analysed, instance: &Instance, request: &Request) -> Outcome<Simulation> {
-    let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template("simulating {wide_bar} {percent}%, {eta} left")?);
+    let bar = ProgressBar::no_length()
+        .with_style(ProgressStyle::with_template("simulating {wide_bar} {percent}%, {eta} left")?);
     let started = Instant::now();
     let progress = |done, all| {
         if started.elapsed() > PATIENCE {

@@ -13,8 +13,12 @@ use source::{FileId, Sources};
 use crate::output::terminal::{BOLD, DIM, YELLOW, inert, paint};
 use crate::output::{self, shown};
 
-const UNITS: [(Space, &str); 4] =
-    [(Space::Shared, "wavefront"), (Space::Global, "sector"), (Space::Local, "sector"), (Space::Constant, "pass")];
+const UNITS: [(Space, &str); 4] = [
+    (Space::Shared, "wavefront"),
+    (Space::Global, "sector"),
+    (Space::Local, "sector"),
+    (Space::Constant, "pass"),
+];
 
 fn lines(sources: &Sources, run: &Simulation) -> BTreeMap<(FileId, u32, Space, Operation), Cost> {
     let mut lines = BTreeMap::new();
@@ -26,7 +30,10 @@ fn lines(sources: &Sources, run: &Simulation) -> BTreeMap<(FileId, u32, Space, O
 }
 
 pub fn printed(run: &Simulation) -> String {
-    run.printed.lines().map(|line| line.split('\t').map(inert).collect::<Vec<_>>().join("\t") + "\n").collect()
+    run.printed
+        .lines()
+        .map(|line| line.split('\t').map(inert).collect::<Vec<_>>().join("\t") + "\n")
+        .collect()
 }
 
 pub fn json(sources: &Sources, instance: &Instance, run: &Simulation) -> Value {
@@ -51,7 +58,8 @@ pub fn json(sources: &Sources, instance: &Instance, run: &Simulation) -> Value {
 }
 
 pub fn text(sources: &Sources, instance: &Instance, run: &Simulation) -> String {
-    let mut text = format!("{} on {}\n", paint(BOLD, &(instance.title() + &run.setup.brackets())), instance.target.arch);
+    let mut text =
+        format!("{} on {}\n", paint(BOLD, &(instance.title() + &run.setup.brackets())), instance.target.arch);
     if !run.setup.assumed.is_empty() {
         text += &format!("assuming {}\n", inert(&words::list(&run.setup.assumed, "and")));
     }
@@ -59,12 +67,19 @@ pub fn text(sources: &Sources, instance: &Instance, run: &Simulation) -> String 
     for ((file, line, space, operation), cost) in lines(sources, run) {
         let file = sources.file(file);
         if heading.replace(file.id) != Some(file.id) {
-            let columns = format!("{:>5}  {:<15} {:>10} {:>10} {:>10}", "line", "access", "requests", "actual", "ideal");
+            let columns = format!(
+                "{:>5}  {:<15} {:>10} {:>10} {:>10}",
+                "line", "access", "requests", "actual", "ideal"
+            );
             text += &format!("\n{}\n", paint(DIM, &format!("{columns}          {}", shown(&file.path))));
         }
         let [requests, actual, ideal] = [cost.requests, cost.actual, cost.ideal].map(words::number);
         let is_wasteful = if space == Space::Shared { cost.conflicts > 0 } else { cost.actual > cost.ideal };
-        let ratio = if is_wasteful { format!("{:.1}x", cost.actual as f64 / cost.ideal.max(1) as f64) } else { String::new() };
+        let ratio = if is_wasteful {
+            format!("{:.1}x", cost.actual as f64 / cost.ideal.max(1) as f64)
+        } else {
+            String::new()
+        };
         let access = format!("{} {}", space.name(), operation.name());
         let code = inert(words::code(file.slice(file.line_span(line).unwrap_or_default())).trim_matches('`'));
         let ratio = paint(YELLOW, &format!("{ratio:>7}"));
@@ -76,7 +91,12 @@ pub fn text(sources: &Sources, instance: &Instance, run: &Simulation) -> String 
     for (space, unit) in UNITS {
         let costs = run.costs.iter().filter(|(site, _)| site.space == space).map(|&(_, cost)| cost);
         if let Some(Cost { actual, ideal, .. }) = costs.reduce(Cost::plus) {
-            text += &format!("{} memory: {}, ideally {}\n", space.name(), words::count(actual, unit), words::number(ideal));
+            text += &format!(
+                "{} memory: {}, ideally {}\n",
+                space.name(),
+                words::count(actual, unit),
+                words::number(ideal)
+            );
         }
     }
     let blocks = words::count(sim::volume(run.setup.launch.grid), "block");
