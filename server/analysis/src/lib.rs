@@ -34,7 +34,7 @@ pub struct Facts {
 }
 
 pub fn analyse(subject: &Subject) -> Facts {
-    let storage = storage::Storage::default();
+    let storage = storage::analyse(subject);
 
     let accesses = access::Accesses::default();
     let hazards = Vec::new();

@@ -4,13 +4,16 @@ mod expand;
 mod memory;
 mod notes;
 mod origins;
+mod partial;
 mod prune;
 mod shared_layout;
+pub mod thresholds;
 
 use ir::{Function, FunctionId, Idx, Op, Program, Value, VariableId};
 
 pub use notes::{Notes, OutOfLine, Rolled};
 pub use origins::{Origin, Origins};
+pub use partial::partial_factor;
 pub use prune::prune;
 pub use shared_layout::{SharedLayout, shared_layout};
 

@@ -13,6 +13,10 @@ pub struct Notes {
     pub out_of_line: Vec<OutOfLine>,
     /// What each pointer variable may point into.
     pub pointees: FxHashMap<VariableId, Vec<Origin>>,
+    /// The function itself, and then each that was inlined.
+    pub inlined: Vec<FunctionId>,
+    /// The local variables that are used other than by name: through a pointer, a subscript or a field.
+    pub addressed: FxHashSet<VariableId>,
     /// The local variables that are read somewhere.
     pub read: FxHashSet<VariableId>,
     /// The variables that a loop indexes which only just unrolled.

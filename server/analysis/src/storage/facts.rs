@@ -99,6 +99,8 @@ pub enum Reason {
     ConstantOffsets,
     /// NVVM leaves it in the frame for its `causes`, and ptxas turns the frame into selects.
     Promoted,
+    /// A constant of the host's, whose value is written into the code.
+    Folded,
     /// Nothing reads it.
     NeverRead,
     /// NVVM leaves it in the frame for its `causes`, and so does ptxas.
@@ -201,7 +203,7 @@ pub enum Cure {
 /// A thread's stack frame, as ptxas would report it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Frame {
-    /// None if something unknown may add to it.
+    /// Where something unknown may add to it, the least that it can be; None if that is 0.
     pub bytes: Option<u64>,
     /// What is known to be in it. Variables that are never in use together may overlap.
     pub parts: Vec<FramePart>,

@@ -1,5 +1,200 @@
 //! Where each variable lives, and why.
+//!
+//! `survey` finds what stands in the way of splitting each local variable, `nvvm` judges that,
+//! and `ptxas` whether the frame that is left turns back into registers.
 
 mod facts;
+mod frame;
+mod nvvm;
+mod ptxas;
+mod registers;
+mod shared;
+mod survey;
+mod trace;
 
+use ir::{Op, Space, VariableId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Subject;
 pub use facts::*;
+use frame::Library;
+use nvvm::Resident;
+use ptxas::Decision;
+use survey::Survey;
+
+pub fn analyse(subject: &Subject) -> Storage {
+    let survey = Survey::new(subject);
+    let mentioned = mentioned(subject);
+    let residents = nvvm::residents(&survey);
+    let in_frame =
+        mentioned.iter().filter_map(|id| residents.get(id)).filter(|one| !one.explanation.is_unknown());
+    let library = Library::new(&survey);
+    let peak = registers::peak(&survey);
+    let decision = ptxas::decide(&survey, &in_frame.collect::<Vec<_>>(), &library, peak.0);
+    let shared = shared::layout(&survey);
+
+    let judge = Judge { survey: &survey, residents: &residents, decision: &decision, shared: &shared };
+    let mut variables: Vec<Placement> = mentioned.into_iter().map(|id| judge.place(id)).collect();
+    let mut frame = lay_out(&survey, &variables, library, &decision);
+    variables.retain(|placement| {
+        let variable = &subject.program.variables[placement.variable];
+        !variable.span.is_builtin() && (!variable.name.is_empty() || placement.place == Place::Local)
+    });
+
+    let arrays = variables.iter().filter(|one| one.reason == Reason::ConstantOffsets).map(|one| one.variable);
+    let registers = registers::estimate(&survey, peak, arrays.collect());
+    if registers.spill_bytes > 0 {
+        frame.parts.push(FramePart {
+            kind: FramePartKind::Spills,
+            bytes: registers.spill_bytes,
+            span: registers.peak,
+        });
+        frame.bytes = Some(frame.bytes.unwrap_or(0).saturating_add(registers.spill_bytes));
+    }
+    Storage { variables, frame, shared, registers }
+}
+
+/// The variables of the function and of its callees, and then the others that they use.
+fn mentioned(subject: &Subject) -> Vec<VariableId> {
+    let compiled = subject.compiled;
+    let functions = compiled.notes.inlined.iter().map(|&id| &subject.program.functions[id]);
+    let used = functions.flat_map(|function| function.insts.values()).filter_map(|inst| match inst.op {
+        Op::Address(id) => Some(id),
+        _ => None,
+    });
+    let mut seen = FxHashSet::default();
+    compiled.expanded.variables.iter().copied().chain(used).filter(|&id| seen.insert(id)).collect()
+}
+
+fn lay_out(survey: &Survey, variables: &[Placement], library: Library, decision: &Decision) -> Frame {
+    let subject = survey.subject;
+    let mut locals: Vec<_> = variables.iter().filter(|placement| placement.place == Place::Local).collect();
+    // Inlining puts a callee's variables before its caller's.
+    locals.sort_by_key(|placement| {
+        subject.program.variables[placement.variable].owner == Some(subject.function)
+    });
+    let mut parts =
+        Vec::from_iter(library.float_reduction.filter(|_| decision.keeps_frame() || subject.target.debug));
+    parts.extend(locals.into_iter().map(|placement| FramePart {
+        kind: FramePartKind::Variable(placement.variable),
+        bytes: placement.bytes.unwrap_or(0),
+        span: subject.program.variables[placement.variable].span,
+    }));
+    parts.extend(library.printf);
+    let bytes =
+        library.callees.iter().fold(frame::size(survey, &parts), |sum, part| sum.saturating_add(part.bytes));
+    parts.extend(library.callees);
+    let is_in_doubt =
+        survey.has_opaque || variables.iter().any(|placement| placement.place == Place::Unknown);
+    Frame { bytes: (bytes > 0 || !is_in_doubt).then_some(bytes), parts }
+}
+
+struct Judge<'s, 'a> {
+    survey: &'s Survey<'a>,
+    residents: &'s FxHashMap<VariableId, Resident>,
+    decision: &'s Decision,
+    shared: &'s SharedLayout,
+}
+
+impl Judge<'_, '_> {
+    fn place(&self, id: VariableId) -> Placement {
+        let subject = self.survey.subject;
+        let (notes, ty) = (&subject.compiled.notes, subject.program.type_of(id));
+        let (place, reason) = self.without_frame(id);
+        let is_close = reason == Reason::ConstantOffsets && notes.barely_unrolled.contains(&id);
+        let mut placement = Placement {
+            variable: id,
+            place,
+            certainty: if is_close { Certainty::Likely } else { Certainty::Certain },
+            bytes: ty.size,
+            reason,
+            causes: Vec::new(),
+            cure: None,
+            points_into: notes
+                .pointees
+                .get(&id)
+                .filter(|_| ty.scalar().is_some())
+                .cloned()
+                .unwrap_or_default(),
+        };
+        if let Some(resident) = self.residents.get(&id) {
+            self.in_frame(resident, &mut placement);
+        }
+        let is_in_memory = ty.scalar().is_none() || notes.addressed.contains(&id);
+        let is_automatic = subject.program.variables[id].space == Space::Local && !self.is_grid_constant(id);
+        if subject.target.debug && is_automatic && is_in_memory && placement.place != Place::Local {
+            let (place, reason, certainty) = (Place::Local, Reason::DebugBuild, Certainty::Certain);
+            return Placement { place, reason, certainty, causes: Vec::new(), cure: None, ..placement };
+        }
+        placement
+    }
+
+    fn is_grid_constant(&self, id: VariableId) -> bool {
+        self.survey
+            .function
+            .parameters
+            .iter()
+            .any(|parameter| parameter.variable == Some(id) && parameter.is_grid_constant)
+    }
+
+    fn without_frame(&self, id: VariableId) -> (Place, Reason) {
+        let subject = self.survey.subject;
+        let variable = &subject.program.variables[id];
+        let is_parameter =
+            self.survey.function.parameters.iter().any(|parameter| parameter.variable == Some(id));
+        match variable.space {
+            Space::Shared
+                if variable.is_dynamic || self.shared.offsets.iter().any(|&(used, _)| used == id) =>
+            {
+                (Place::Shared, Reason::Declared)
+            }
+            Space::Shared => (Place::Removed, Reason::NeverRead),
+            Space::Global => (Place::Global, Reason::Declared),
+            Space::Constant => (Place::Constant, Reason::Declared),
+            Space::Host => (Place::Removed, Reason::Folded),
+            Space::Param => (Place::Param, Reason::Parameter),
+            Space::Local if is_parameter && subject.kernel.is_some() => (Place::Param, Reason::Parameter),
+            Space::Local if self.is_never_read(id) => (Place::Removed, Reason::NeverRead),
+            Space::Local if subject.program.type_of(id).scalar().is_some() => {
+                (Place::Register, Reason::Scalar)
+            }
+            Space::Local => (Place::Register, Reason::ConstantOffsets),
+        }
+    }
+
+    /// The front end folds the reads of a `const`, and code that is not understood may hide some.
+    fn is_never_read(&self, id: VariableId) -> bool {
+        let subject = self.survey.subject;
+        !subject.compiled.notes.read.contains(&id)
+            && !subject.program.variables[id].is_const
+            && !self.survey.has_opaque
+    }
+
+    fn in_frame(&self, resident: &Resident, placement: &mut Placement) {
+        let explanation = &resident.explanation;
+        placement.causes = explanation.causes.clone();
+        let refusal = self.decision.refusal(self.survey, resident);
+        if explanation.is_unknown() || refusal.is_none() && resident.doubt.is_some() {
+            placement.causes.extend(resident.doubt.clone().filter(|_| !explanation.is_unknown()));
+            (placement.place, placement.reason) = (Place::Unknown, Reason::Unknown);
+            return;
+        }
+        // A device function on its own may yet be called with constants.
+        let is_from_caller = |cause: &Cause| {
+            matches!(cause.kind, CauseKind::Argument(_) | CauseKind::Loaded(_) | CauseKind::Computed)
+        };
+        let depends_on_caller =
+            self.survey.subject.kernel.is_none() && explanation.causes.iter().any(is_from_caller);
+        let is_close =
+            self.decision.is_close || refusal.is_some() && (explanation.is_close || depends_on_caller);
+        placement.certainty = if is_close { Certainty::Likely } else { Certainty::Certain };
+        match refusal {
+            Some(refusal) => {
+                (placement.place, placement.reason) = (Place::Local, Reason::Kept(refusal));
+                placement.cure = Some(explanation.cure.clone());
+            }
+            None if placement.place == Place::Param => placement.reason = Reason::Promoted,
+            None => (placement.place, placement.reason) = (Place::Register, Reason::Promoted),
+        }
+    }
+}

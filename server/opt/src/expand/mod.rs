@@ -1,25 +1,269 @@
-//! The partial evaluator.
+//! A partial evaluator: it runs a raw function on what is known, and writes out what is not.
+//!
+//! Calls are inlined and loops unrolled as they are met. A loop is first expanded as a loop, which
+//! tells its trips and its size; if nvcc would unroll it, that is taken back and the body is
+//! written out.
 
-use ir::{Function, FunctionId, Op, Program};
+mod alias;
+mod calls;
+mod code;
+mod control;
+mod copy;
+mod join;
+mod loops;
+mod memory;
+mod outline;
+mod range;
+mod rolled;
+mod simplify;
+mod size;
+mod state;
+mod step;
+mod trips;
+
+use std::rc::Rc;
+
+use ir::{Function, FunctionId, Op, Operands, Program, Scalar, Value, VariableId};
+use rustc_hash::{FxHashMap, FxHashSet};
+use source::Span;
 
 use crate::prune::{Keep, sweep};
-use crate::{Notes, Origins, Target};
+use crate::thresholds::{UnrollLimits, is_blackwell};
+use crate::{Notes, Origins, OutOfLine, Rolled, index};
+use alias::Aliases;
+use code::{Code, Mark};
+use control::Target;
+use outline::Outline;
+use state::{Path, Paths, State};
 
-pub(crate) fn device(program: &Program, function: FunctionId, _: &Target) -> (Function, Notes) {
-    (host(program, function), Notes::default())
+/// The raw instructions that one function may run through. Past that, loops stay loops and calls
+/// stay calls.
+const STEPS: u64 = 1_000_000;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Device,
+    Host,
+    /// A `constexpr` call: every loop and every recursion is followed.
+    Constant,
+}
+
+/// Whether any path gets past an instruction.
+#[derive(Clone, Copy, PartialEq)]
+enum Flow {
+    Continues,
+    Ends,
+}
+
+struct Expander<'p> {
+    program: &'p Program,
+    root: &'p Function,
+    mode: Mode,
+    limits: UnrollLimits,
+    fast_math: bool,
+    folds_warp_size: bool,
+
+    code: Code,
+    state: State,
+    paths: Paths,
+    aliases: Aliases,
+    targets: Vec<Target>,
+    /// For each slot of the state, its variable if it is an object, and the way back.
+    objects: Vec<Option<VariableId>>,
+    slot_of: FxHashMap<VariableId, usize>,
+    /// The calls in progress, each with the path that it started on.
+    active: Vec<(FunctionId, Path)>,
+    nesting: u32,
+    out_of_line_depth: u32,
+
+    outlines: FxHashMap<FunctionId, Rc<Outline>>,
+    /// The keys of `outlines`, in the order met.
+    inlined: Vec<FunctionId>,
+    launchers: FxHashMap<FunctionId, bool>,
+    /// The trips of each loop that unrolled when it was last met.
+    unrolled: FxHashMap<(FunctionId, Value), u64>,
+    log: Log,
+    read: FxHashSet<VariableId>,
+    steps: u64,
+    is_over_budget: bool,
+}
+
+/// One call in progress.
+struct Frame<'p> {
+    id: FunctionId,
+    function: &'p Function,
+    outline: Rc<Outline>,
+    /// Its first slot.
+    base: usize,
+    /// None for the root.
+    arguments: Option<Operands>,
+    /// The innermost place in the user's code that led here.
+    site: Span,
+    /// What each raw instruction last gave, and for a wide load its parts.
+    values: Vec<Value>,
+    parts: FxHashMap<Value, Operands>,
+}
+
+/// What is noted on the way, and taken back with the instructions.
+#[derive(Default)]
+struct Log {
+    loops: Vec<(Value, Rolled)>,
+    out_of_line: Vec<OutOfLine>,
+    pointers: Vec<(VariableId, Value)>,
+    barely_unrolled: Vec<VariableId>,
+    touches: Vec<(usize, Option<u32>)>,
+}
+
+struct Checkpoint {
+    mark: Mark,
+    lengths: [usize; 5],
+}
+
+pub(crate) fn device(program: &Program, function: FunctionId, target: &crate::Target) -> (Function, Notes) {
+    let mut expander = Expander::new(program, function, Mode::Device);
+    (expander.limits, expander.fast_math) = (UnrollLimits::of(target.arch), target.fast_math);
+expander.folds_warp_size = is_blackwell(target.arch);
+    expander.inline(function, None, Scalar::Void);
+    expander.finish()
 }
 
 pub(crate) fn host(program: &Program, function: FunctionId) -> Function {
-    let mut function = program.functions[function].clone();
-    let origins = Origins::new(program, &function);
-    sweep(program, &mut function, &origins, Keep::Accesses);
-    function
+    let mut expander = Expander::new(program, function, Mode::Host);
+    expander.inline(function, None, Scalar::Void);
+    expander.finish().0
 }
 
-pub(crate) fn constant(program: &Program, function: FunctionId, _: &[u64]) -> Option<u64> {
-    let function = &program.functions[function];
-    match function[*function.body.last()?].op {
-        Op::Return(value) => function.constant(value?),
-        _ => None,
+pub(crate) fn constant(program: &Program, function: FunctionId, arguments: &[u64]) -> Option<u64> {
+    let mut expander = Expander::new(program, function, Mode::Constant);
+    let root = expander.root;
+    let typed = root.parameters.iter().zip(arguments);
+    let arguments = typed.map(|(p, &bits)| Some(expander.code.constant(program.types[p.ty].scalar()?, bits)));
+    let arguments = arguments.collect::<Option<_>>()?;
+    let result = expander.inline(function, Some(arguments), root.result?)?;
+    expander.code.known(result)
+}
+
+impl<'p> Expander<'p> {
+    fn new(program: &'p Program, function: FunctionId, mode: Mode) -> Self {
+        let root = &program.functions[function];
+        let mut code = Code::default();
+        code.span = root.span;
+        // What a raw instruction stands for until it has run.
+        code.undefined(Scalar::Void);
+        Expander {
+            program,
+            root,
+            mode,
+            limits: UnrollLimits::CLASSIC,
+            fast_math: false,
+folds_warp_size: false,
+            code,
+            state: State::default(),
+            paths: Paths::default(),
+            aliases: Aliases::default(),
+            targets: Vec::new(),
+            objects: Vec::new(),
+            slot_of: FxHashMap::default(),
+            active: Vec::new(),
+            nesting: 0,
+            out_of_line_depth: 0,
+            outlines: FxHashMap::default(),
+            inlined: Vec::new(),
+            launchers: FxHashMap::default(),
+            unrolled: FxHashMap::default(),
+            log: Log::default(),
+            read: FxHashSet::default(),
+            steps: 0,
+            is_over_budget: false,
+        }
+    }
+
+    fn is_spent(&self) -> bool {
+        self.steps > STEPS
+    }
+
+    fn pure(&mut self, op: Op, ty: Scalar) -> Value {
+        let count = self.code.count();
+        let value = self.code.pure(op, ty);
+        if index(value) >= count {
+            self.trace(value);
+        }
+        value
+    }
+
+    fn push(&mut self, op: Op, ty: Scalar) -> Value {
+        let value = self.code.push(op, ty);
+        self.trace(value);
+        value
+    }
+
+    /// Notes a value that a variable is given, if it is a pointer that the user can ask about.
+    fn hold(&mut self, variable: VariableId, value: Value) {
+        if self.code[value].ty == Scalar::Ptr && !self.program.variables[variable].span.is_builtin() {
+            self.log.pointers.push((variable, value));
+        }
+    }
+
+    fn checkpoint(&self) -> Checkpoint {
+        let Log { loops, out_of_line, pointers, barely_unrolled, touches } = &self.log;
+        let lengths = [loops.len(), out_of_line.len(), pointers.len(), barely_unrolled.len(), touches.len()];
+        Checkpoint { mark: self.code.mark(), lengths }
+    }
+
+    fn rewind(&mut self, checkpoint: &Checkpoint) {
+        self.code.rewind(checkpoint.mark);
+        for target in &mut self.targets {
+            while target.exits.pop_if(|exit| index(exit.0) >= checkpoint.mark.insts).is_some() {}
+        }
+        let [loops, out_of_line, pointers, barely_unrolled, touches] = checkpoint.lengths;
+        self.log.loops.truncate(loops);
+        self.log.out_of_line.truncate(out_of_line);
+        self.log.pointers.truncate(pointers);
+        self.log.barely_unrolled.truncate(barely_unrolled);
+        self.log.touches.truncate(touches);
+    }
+
+    fn finish(self) -> (Function, Notes) {
+        let Expander { program, root, code, log, outlines, inlined, mut read, is_over_budget, .. } = self;
+        let mut function = code.finish(Function {
+            name: root.name.clone(),
+            template_args: root.template_args.clone(),
+            parameters: root.parameters.clone(),
+            variables: inlined.iter().flat_map(|&id| &program.functions[id].variables).copied().collect(),
+            registers: ir::Arena::new(),
+            insts: ir::Arena::new(),
+            body: Vec::new(),
+            ..*root
+        });
+        let origins = Origins::new(program, &function);
+        let mut pointees: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (variable, value) in log.pointers {
+            let found = pointees.entry(variable).or_default();
+            for &origin in origins.of(value) {
+                if let Err(at) = found.binary_search(&origin) {
+                    found.insert(at, origin);
+                }
+            }
+        }
+        let slots = outlines.values().flat_map(|outline| &outline.slots);
+        let addressed = slots.clone().filter(|slot| slot.scalar.is_none()).filter_map(|slot| slot.variable).collect();
+read.extend(slots.filter(|slot| slot.is_loaded).filter_map(|slot| slot.variable));
+
+        sweep(program, &mut function, &origins, Keep::Accesses);
+        let names = code::compact(&mut function);
+        let notes = Notes {
+            loops: log
+                .loops
+                .into_iter()
+                .filter_map(|(label, why)| Some((names[index(label)]?, why)))
+                .collect(),
+            out_of_line: log.out_of_line,
+            pointees,
+inlined,addressed,
+            read,
+            barely_unrolled: log.barely_unrolled.into_iter().collect(),
+            is_over_budget,
+        };
+        (function, notes)
     }
 }

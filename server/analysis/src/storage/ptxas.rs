@@ -1,0 +1,86 @@
+//! The second stage: whether ptxas turns the frame into chains of compares and moves.
+
+use ir::{Space, VariableId};
+use opt::thresholds::{self, is_near};
+
+use super::Refusal;
+use super::frame::Library;
+use super::nvvm::Resident;
+use super::survey::{ObstacleKind, Survey};
+
+/// It takes the whole frame or none of it.
+pub(super) struct Decision {
+    /// None if the frame is promoted. With the variable to blame, if there is one.
+    refusal: Option<(Refusal, Option<VariableId>)>,
+    pub is_close: bool,
+}
+
+impl Decision {
+    pub fn keeps_frame(&self) -> bool {
+        self.refusal.is_some()
+    }
+
+    pub fn refusal(&self, survey: &Survey, resident: &Resident) -> Option<Refusal> {
+        let (refusal, culprit) = self.refusal?;
+        Some(match (own_refusal(survey, resident), culprit) {
+            (Some(own), _) => own,
+            (None, Some(_)) => Refusal::Neighbour(culprit),
+            (None, None) => refusal,
+        })
+    }
+}
+
+pub(super) fn decide(survey: &Survey, residents: &[&Resident], library: &Library, live: u32) -> Decision {
+    let firm = |refusal, culprit| Decision { refusal: Some((refusal, culprit)), is_close: false };
+    if let Some((refusal, culprit)) =
+        residents.iter().find_map(|one| Some((own_refusal(survey, one)?, one.variable)))
+    {
+        return firm(refusal, Some(culprit));
+    }
+    if library.printf.is_some() {
+        return firm(Refusal::Neighbour(None), None);
+    }
+    let mut words = 0;
+    let mut cost = 0u64;
+    for resident in residents {
+        let elements = survey.program().type_of(resident.variable).size.unwrap_or(0).div_ceil(4);
+        words += elements;
+        for obstacle in &resident.obstacles {
+            cost = cost.saturating_add(obstacle.weight.saturating_mul(elements));
+        }
+    }
+    if library.float_reductions > 1 || library.float_reductions == 1 && !residents.is_empty() {
+        return firm(Refusal::Neighbour(None), None);
+    }
+    words += u64::from(library.float_reductions) * 7;
+    let allowance = thresholds::promotion_allowance(survey.weight);
+    let room = thresholds::promotion_room(survey.subject.target.arch, live);
+    let refusal = match (cost > allowance, words > room) {
+        (true, _) => Some((Refusal::TooCostly, None)),
+        (_, true) => Some((Refusal::TooFewRegisters, None)),
+        _ => None,
+    };
+    let is_firm = cost > allowance && !is_near(cost, allowance) || words > 2 * room;
+    let is_close = !is_firm && (refusal.is_some() || is_near(cost, allowance) || 2 * words > room);
+    Decision { refusal, is_close }
+}
+
+/// What rules a variable out, whatever else is in the frame.
+fn own_refusal(survey: &Survey, resident: &Resident) -> Option<Refusal> {
+    if resident.is_passed_out_of_line {
+        return Some(Refusal::Escapes);
+    }
+    let bytes = survey.program().type_of(resident.variable).size.unwrap_or(0);
+    resident.obstacles.iter().find_map(|obstacle| match obstacle.kind {
+        ObstacleKind::Offset { address, .. }
+            if survey.origins.space(survey.program(), address) != Some(Space::Local) =>
+        {
+            Some(Refusal::Escapes)
+        }
+        ObstacleKind::Offset { size: 4, .. } | ObstacleKind::Opaque => None,
+        ObstacleKind::Offset { size: 2, .. } if bytes % 4 == 2 && bytes <= 22 => None,
+        ObstacleKind::Offset { size, .. } => Some(Refusal::ElementSize(size)),
+        ObstacleKind::Length(_) => Some(Refusal::ElementSize(1)),
+        _ => Some(Refusal::Escapes),
+    })
+}

@@ -1,0 +1,176 @@
+//! Estimates the registers that a thread needs, from the values that are live at once.
+
+use ir::{Op, Scalar, Space, Value, VariableId};
+use opt::index;
+use opt::thresholds::{REGISTER_OVERHEAD, REMATERIALISED_WORDS};
+
+use super::survey::Survey;
+use super::{CapReason, Certainty, Registers};
+use crate::Subject;
+
+/// The arrays that are named as the likely cause of a spill.
+const LARGEST: usize = 3;
+
+#[derive(Clone, Copy, Default)]
+struct Life {
+    start: u32,
+    end: u32,
+    /// In 16-bit units.
+    halves: u32,
+    /// It depends on nothing but arguments and built-ins, so it can be computed again.
+    is_cheap: bool,
+}
+
+struct Scan<'s, 'a> {
+    survey: &'s Survey<'a>,
+    lives: Vec<Life>,
+    order: Vec<Value>,
+    /// For each loop around here, where it starts and the outside values that it uses.
+    loops: Vec<(u32, Vec<Value>)>,
+}
+
+/// The most 32-bit words that are live at once, and an instruction where they are.
+pub(super) fn peak(survey: &Survey) -> (u32, Option<Value>) {
+    let function = survey.function;
+    let mut scan = Scan {
+        survey,
+        lives: vec![Life::default(); function.insts.len()],
+        order: Vec::new(),
+        loops: Vec::new(),
+    };
+    scan.block(&function.body, 0);
+    let mut changes = vec![[0i64; 2]; scan.order.len() + 1];
+    for life in scan.lives.iter().filter(|life| life.end > life.start) {
+        changes[life.start as usize][usize::from(life.is_cheap)] += i64::from(life.halves);
+        changes[life.end as usize][usize::from(life.is_cheap)] -= i64::from(life.halves);
+    }
+    let (mut held, mut cheap, mut most) = (0, 0, (0, None));
+    for (change, &value) in changes.iter().zip(&scan.order) {
+        (held, cheap) = (held + change[0], cheap + change[1]);
+        let words = ((held + 1) / 2) as u32 + ((cheap / 2) as u32).min(REMATERIALISED_WORDS);
+        if words > most.0 {
+            most = (words, Some(value));
+        }
+    }
+    most
+}
+
+impl Scan<'_, '_> {
+    /// `entered` is where the branch that the block belongs to starts.
+    fn block(&mut self, block: &[Value], entered: u32) {
+        let function = self.survey.function;
+        for &value in block {
+            let (inst, now) = (&function[value], self.order.len() as u32);
+            self.order.push(value);
+            let mut is_cheap = inst.op.is_pure();
+            inst.op.for_each_operand(|operand| {
+                is_cheap &= self.lives[index(operand)].is_cheap;
+                // A value that a branch passes on unchanged shares its register with the result.
+                let is_passed_on =
+                    matches!(inst.op, Op::Set(..)) && self.lives[index(operand)].start < entered;
+                self.extend(operand, if is_passed_on { entered } else { now });
+            });
+            let halves = self.halves(value);
+            let is_cheap = is_cheap || halves == 0 && matches!(inst.op, Op::Load { count: 1, .. });
+            self.lives[index(value)] = Life { start: now, end: now, halves, is_cheap };
+            match &inst.op {
+                Op::Loop { body, .. } => {
+                    self.loops.push((now, Vec::new()));
+                    self.block(body, 0);
+                    let end = self.order.len() as u32;
+                    self.loops
+                        .pop()
+                        .into_iter()
+                        .flat_map(|(_, used)| used)
+                        .for_each(|used| self.extend(used, end));
+                }
+                op => op.blocks().for_each(|inner| self.block(inner, now)),
+            }
+        }
+    }
+
+    fn extend(&mut self, value: Value, until: u32) {
+        let life = &mut self.lives[index(value)];
+        if let Some((start, used)) = self.loops.last_mut()
+            && life.start < *start
+            && life.end <= *start
+        {
+            used.push(value);
+        }
+        life.end = life.end.max(until);
+    }
+
+    fn halves(&self, value: Value) -> u32 {
+        let (survey, inst) = (self.survey, &self.survey.function[value]);
+        let is_operand_form = |address| {
+            let space = survey.origins.space(survey.program(), address);
+            space == Some(Space::Param)
+                || space == Some(Space::Constant) && opt::constant_address(survey.function, address).is_some()
+        };
+        match inst.op {
+            Op::Const(_) | Op::Undefined | Op::Argument(_) | Op::Address(_) | Op::Load { count: 2.., .. } => {
+                0
+            }
+            Op::Load { address, .. } if is_operand_form(address) => 0,
+            Op::Element { index, .. } if survey.function.constant(index).is_some() => 0,
+            _ => match inst.ty {
+                Scalar::Bool => 0,
+                Scalar::Ptr
+                    if survey
+                        .origins
+                        .space(survey.program(), value)
+                        .is_some_and(|space| space != Space::Global) =>
+                {
+                    2
+                }
+                ty => ty.size().div_ceil(2),
+            },
+        }
+    }
+}
+
+/// `arrays` are those that are held in registers.
+pub(super) fn estimate(
+    survey: &Survey,
+    (live, at): (u32, Option<Value>),
+    arrays: Vec<VariableId>,
+) -> Registers {
+    let function = survey.function;
+    let needed = live + REGISTER_OVERHEAD;
+    let (cap, cap_reason) = cap(&survey.subject);
+    let in_loop =
+        at.and_then(|at| survey.ancestors(at).find(|&outer| matches!(function[outer].op, Op::Loop { .. })));
+    let words = |id| (survey.program().type_of(id).size.unwrap_or(0) / 4).min(u32::MAX.into()) as u32;
+    let mut largest: Vec<_> =
+        arrays.into_iter().map(|id| (id, words(id))).filter(|&(_, words)| words >= 8).collect();
+    largest.sort_by_key(|&(_, words)| std::cmp::Reverse(words));
+    largest.truncate(LARGEST);
+    let is_close = opt::thresholds::is_near(needed.into(), cap.into());
+    Registers {
+        needed,
+        cap,
+        cap_reason,
+        spill_bytes: (u64::from(needed.saturating_sub(cap)) * 4).next_multiple_of(8),
+        certainty: if is_close { Certainty::Likely } else { Certainty::Certain },
+        peak: in_loop.or(at).map_or(function.span, |value| function[value].span),
+        largest,
+    }
+}
+
+fn cap(subject: &Subject) -> (u32, CapReason) {
+    let arch = subject.target.arch;
+    let bounds = subject.kernel.and_then(|kernel| kernel.launch_bounds);
+    let asked = match (subject.kernel.and_then(|kernel| kernel.max_registers), bounds) {
+        (Some(registers), _) => Some((registers, CapReason::Attribute)),
+        (None, Some(bounds)) => bounds.max_threads.and_then(|threads| {
+            let blocks = bounds.min_blocks.unwrap_or(1).max(1);
+            let warps =
+                threads.div_ceil(32).checked_mul(blocks).filter(|&warps| warps <= arch.max_warps_per_sm)?;
+            let registers = arch.registers_per_sm.checked_div(warps.next_multiple_of(arch.warp_unit) * 32)?;
+            Some((registers / 8 * 8, CapReason::LaunchBounds { threads, blocks, span: bounds.span }))
+        }),
+        (None, None) => subject.target.max_registers.map(|registers| (registers.max(24), CapReason::Flag)),
+    };
+    let most = arch.max_registers_per_thread;
+    asked.filter(|&(registers, _)| registers < most).unwrap_or((most, CapReason::Architecture))
+}

@@ -1,0 +1,130 @@
+//! Decides whether a loop unrolls, and unrolls it.
+
+use ir::{Block, Op, Unroll, Value};
+
+use super::control::clear_scoped;
+use super::rolled::{Plan, Round};
+use super::size::Size;
+use super::trips::Trips;
+use super::{Expander, Flow, Frame, Mode, STEPS};
+use crate::Rolled;
+use crate::thresholds::is_near;
+
+/// A host loop is unrolled only to compute something small, such as the next power of two.
+const HOST_LIMIT: u64 = 200;
+
+impl Expander<'_> {
+    pub fn repeat(&mut self, frame: &mut Frame, raw: Value, body: &Block, unroll: Unroll) -> Flow {
+        self.end_lives(frame, raw);
+        let span = self.code.span;
+        // A loop is met again in each copy of what holds it, and mostly goes the same way.
+        let remembered = self.unrolled.remove(&(frame.id, raw));
+        if let Some(count) = remembered.or((self.mode == Mode::Constant).then_some(u64::MAX))
+            && let Some(flow) = self.unroll(frame, raw, body, count)
+        {
+            return flow;
+        }
+        let entry = self.state.clone();
+        let (start, leaks_before) = (self.checkpoint(), self.aliases.leaks);
+        let mut plan = Plan::new(frame, raw);
+        let mut may_unroll = true;
+        loop {
+            self.code.span = span;
+            let (steps, leaks) = (self.steps, self.aliases.leaks);
+            let round = self.round(frame, raw, body, &mut plan);
+            let is_unsound = self.revise(&mut plan, &round) || self.aliases.leaks != leaks;
+            let verdict = self.decide(&round, unroll, self.steps - steps);
+            if !is_unsound && !(may_unroll && verdict.is_ok()) {
+                let (label, flow) = self.keep(frame, raw, round, unroll);
+                self.log.loops.push((label, verdict.err().unwrap_or(Rolled::RunTimeBound)));
+                return flow;
+            }
+            self.rewind(&start);
+            self.state = entry.clone();
+            if let Some((count, close_calls)) = verdict.ok().filter(|_| may_unroll) {
+                let leaks = std::mem::replace(&mut self.aliases.leaks, leaks_before);
+                if let Some(flow) = self.unroll(frame, raw, body, count) {
+                    self.log.barely_unrolled.extend(close_calls);
+                    return flow;
+                }
+                (self.aliases.leaks, may_unroll) = (leaks, false);
+            }
+        }
+    }
+
+    /// Gives the most trips, and the variables for which it is a close call.
+    fn decide(
+        &mut self,
+        round: &Round,
+        unroll: Unroll,
+        steps: u64,
+    ) -> Result<(u64, Vec<ir::VariableId>), Rolled> {
+        let mark = self.code.mark();
+        let trips = self.trips(round);
+        self.code.rewind(mark);
+        let trips = trips.ok_or(Rolled::RunTimeBound)?;
+        if trips.count == 0 {
+            return Ok((0, Vec::new()));
+        }
+        let size = self.size(round);
+        let (total, limit) = (size.cost.saturating_mul(trips.count), self.limit(unroll, trips, &size)?);
+        if total > limit {
+            return Err(match trips.is_exact {
+                true => Rolled::TooLarge { trips: trips.count, size: total, limit },
+                false => Rolled::RunTimeBound,
+            });
+        }
+        let is_argument = |key: Value| matches!(self.code[key].op, Op::Argument(_));
+        if size.key.is_some_and(|key| unroll == Unroll::Auto || is_argument(key)) {
+            return Err(Rolled::Equality);
+        }
+        if self.steps.saturating_add((steps / 2).saturating_mul(trips.count)) > STEPS {
+            self.is_over_budget = true;
+            return Err(Rolled::OverBudget);
+        }
+        Ok((trips.count, if is_near(total, limit) { size.indexed } else { Vec::new() }))
+    }
+
+    fn limit(&self, unroll: Unroll, trips: Trips, size: &Size) -> Result<u64, Rolled> {
+        let limits = self.limits;
+        match unroll {
+            _ if self.mode == Mode::Host => Ok(if trips.is_exact { HOST_LIMIT } else { 0 }),
+            // Copies that each keep their test gain nothing unless they free an array.
+            _ if !trips.is_exact && size.indexed.is_empty() => Err(Rolled::RunTimeBound),
+            Unroll::By(factor) if u64::from(factor) < trips.count => Err(match trips.is_exact {
+                true => Rolled::Pragma { trips: trips.count },
+                false => Rolled::RunTimeBound,
+            }),
+            Unroll::By(_) | Unroll::Full => Ok(limits.with_pragma),
+            Unroll::Auto if !trips.is_exact && trips.count > limits.inexact_trips => {
+                Err(Rolled::RunTimeBound)
+            }
+            Unroll::Auto => Ok(limits.for_array(size.elements)),
+        }
+    }
+
+    /// Writes the body out until no path reaches its end. Gives None, having written nothing, if
+    /// that takes more than `count` trips.
+    fn unroll(&mut self, frame: &mut Frame, raw: Value, body: &Block, count: u64) -> Option<Flow> {
+        let (start, entry, leaks, span) =
+            (self.checkpoint(), self.state.clone(), self.aliases.leaks, self.code.span);
+        self.enter(Some(raw));
+        for _ in 0..=count {
+            if self.block(frame, body) == Flow::Ends {
+                self.unrolled.insert((frame.id, raw), count);
+                self.code.span = span;
+                return Some(self.leave(Flow::Ends, |state| clear_scoped(state, frame, raw)));
+            }
+            self.end_lives(frame, raw);
+            self.steps += 1;
+            if self.is_spent() || self.mode == Mode::Constant && self.state.path != entry.path {
+                self.is_over_budget |= self.is_spent();
+                break;
+            }
+        }
+        self.targets.pop();
+        self.rewind(&start);
+        (self.state, self.aliases.leaks) = (entry, leaks);
+        None
+    }
+}

@@ -1,0 +1,134 @@
+//! Measures one round of a loop as NVVM's unroller does.
+
+use ir::{Compare, Op, Value, VariableId};
+
+use super::Expander;
+use super::rolled::Round;
+use crate::index;
+use crate::thresholds::{self, INNER_LOOP};
+
+#[derive(Default)]
+pub(super) struct Size {
+    /// What one more copy of the body costs.
+    pub cost: u64,
+    /// The local variables that are indexed by something that changes in the loop.
+    pub indexed: Vec<VariableId>,
+    /// The most elements that one of them has.
+    pub elements: u64,
+    /// The `k` of an `if (i == k)` that is around every such access.
+    pub key: Option<Value>,
+    is_unguarded: bool,
+}
+
+/// For each instruction from `start` on.
+struct Marks {
+    start: usize,
+    varies: Vec<bool>,
+    is_used: Vec<bool>,
+}
+
+impl Marks {
+    fn varies(&self, value: Value) -> bool {
+        index(value).checked_sub(self.start).is_some_and(|at| self.varies[at])
+    }
+}
+
+impl Expander<'_> {
+    pub fn size(&self, round: &Round) -> Size {
+        let count = self.code.count() - round.start;
+        let mut marks = Marks { start: round.start, varies: vec![false; count], is_used: vec![false; count] };
+        let mut size = Size::default();
+        self.survey(round, &round.body, None, &mut marks, &mut size);
+        size.key.take_if(|_| size.is_unguarded);
+        // The test and the jump that close the loop are not copied.
+        size.cost = self.cost(&round.body, &mut marks).saturating_sub(2).max(1);
+        size
+    }
+
+    fn survey(&self, round: &Round, block: &[Value], key: Option<Value>, marks: &mut Marks, size: &mut Size) {
+        for &value in block {
+            let inst = &self.code[value];
+            let mut varies = !inst.op.is_pure();
+            inst.op.for_each_operand(|operand| varies |= marks.varies(operand));
+            marks.varies[index(value) - marks.start] = varies;
+            match inst.op {
+                Op::Load { address, .. } => self.note_index(address, inst.ty.size(), key, marks, size),
+                Op::Store { address, ref values, .. } => {
+                    let bytes = values.first().map_or(1, |&first| self.code[first].ty.size());
+                    self.note_index(address, bytes, key, marks, size);
+                }
+                Op::If { condition, ref then, ref otherwise } => {
+                    self.survey(round, then, self.key(round, condition, marks).or(key), marks, size);
+                    self.survey(round, otherwise, key, marks, size);
+                }
+                ref op => op.blocks().for_each(|inner| self.survey(round, inner, key, marks, size)),
+            }
+        }
+    }
+
+    fn key(&self, round: &Round, condition: Value, marks: &Marks) -> Option<Value> {
+        let Op::Compare(Compare::Equal, a, b) = self.code[condition].op else { return None };
+        let is_counter = |value: Value| {
+            let value = if let Op::Convert(inner) = self.code[value].op { inner } else { value };
+            round.carried.iter().any(|one| one.current == value)
+        };
+        let is_key = |value| !marks.varies(value) && self.code.known(value).is_none();
+        [(a, b), (b, a)]
+            .into_iter()
+            .find(|&(counter, key)| is_counter(counter) && is_key(key))
+            .map(|pair| pair.1)
+    }
+
+    fn note_index(&self, address: Value, bytes: u32, key: Option<Value>, marks: &Marks, size: &mut Size) {
+        if !marks.varies(address) {
+            return;
+        }
+        let Op::Address(variable) = self.code[self.code.root(address)].op else { return };
+        if self.program.variables[variable].space != ir::Space::Local {
+            return;
+        }
+        let elements = self.program.type_of(variable).size.unwrap_or(u64::MAX) / u64::from(bytes.max(1));
+        size.elements = size.elements.max(elements);
+        if !size.indexed.contains(&variable) {
+            size.indexed.push(variable);
+        }
+        size.key = key;
+        size.is_unguarded |= key.is_none();
+    }
+
+    /// Goes backwards, so that what nothing uses, and what is hoisted, costs nothing.
+    fn cost(&self, block: &[Value], marks: &mut Marks) -> u64 {
+        let mut total = 0;
+        for &value in block.iter().rev() {
+            let (inst, at) = (&self.code[value], index(value) - marks.start);
+            if (inst.op.is_pure() || matches!(inst.op, Op::Load { .. })) && !marks.is_used[at] {
+                continue;
+            }
+            if matches!(inst.op, Op::Subscript { .. }) || !marks.varies[at] {
+                continue;
+            }
+            let inner: u64 = inst.op.blocks().map(|inner| self.cost(inner, marks)).sum();
+            total += match inst.op {
+                Op::Loop { .. } => {
+                    INNER_LOOP.fixed + INNER_LOOP.copies * inner.min(INNER_LOOP.largest) + inner
+                }
+                Op::Store { address, .. } | Op::Fill { to: address, .. } | Op::Copy { to: address, .. }
+                    if self.is_split_away(address) =>
+                {
+                    0
+                }
+                ref op => inner + thresholds::cost(op, inst.ty, self.fast_math),
+            };
+            inst.op.for_each_operand(|operand| {
+                if let Some(at) = index(operand).checked_sub(marks.start) {
+                    marks.is_used[at] = true;
+                }
+            });
+        }
+        total
+    }
+
+    fn is_split_away(&self, address: Value) -> bool {
+        matches!(self.code[self.code.peel(address).0].op, Op::Address(id) if self.program.variables[id].space == ir::Space::Local)
+    }
+}

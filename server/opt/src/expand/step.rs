@@ -1,0 +1,219 @@
+//! Runs one raw instruction.
+
+use ir::{Builtin, Intrinsic, Op, Operands, Scalar, UnknownKind, Value};
+use smallvec::smallvec;
+
+use super::state::{Rest, Slot};
+use super::{Expander, Flow, Frame, Mode};
+use crate::index;
+
+impl Frame<'_> {
+    fn value(&self, raw: Value) -> Value {
+        self.values[index(raw)]
+    }
+
+    fn all(&self, raw: &[Value]) -> Operands {
+        raw.iter().map(|&raw| self.value(raw)).collect()
+    }
+
+    fn mapped(&self, raw: &Op) -> Op {
+        let mut op = raw.clone();
+        op.map_operands(|operand| self.value(operand));
+        op
+    }
+
+    /// The plain variable that a raw instruction is the address of, as a slot of the function's own.
+    fn plain(&self, raw: Value) -> Option<usize> {
+        self.outline.plain[index(raw)].map(|slot| slot as usize)
+    }
+}
+
+impl Expander<'_> {
+    pub fn block(&mut self, frame: &mut Frame, block: &[Value]) -> Flow {
+        self.nesting += 1;
+        let ends = block.iter().any(|&raw| self.step(frame, raw) == Flow::Ends);
+        self.nesting -= 1;
+        if ends { Flow::Ends } else { Flow::Continues }
+    }
+
+    fn step(&mut self, frame: &mut Frame, raw: Value) -> Flow {
+        let inst = &frame.function[raw];
+        self.steps += 1;
+        self.code.span = inst.span.or(frame.site);
+        let result = match inst.op {
+            Op::If { condition, ref then, ref otherwise } => {
+                return self.branch(frame, raw, frame.value(condition), [then, otherwise]);
+            }
+            Op::Scope(ref body) => {
+                self.enter(Some(raw));
+                let flow = self.block(frame, body);
+                self.code.span = inst.span.or(frame.site);
+                return self.leave(flow, |_| {});
+            }
+            Op::Loop { ref body, unroll } => return self.repeat(frame, raw, body, unroll),
+            Op::Break(label) => return self.jump(Some(label)),
+            Op::Return(value) => return self.give_back(frame, value.map(|value| frame.value(value))),
+            Op::Call { callee, ref arguments } => self.call(callee, frame.all(arguments), inst.ty),
+            Op::CallIndirect { callee, ref arguments } => match self.code[frame.value(callee)].op {
+                Op::FunctionAddress(callee) => self.call(callee, frame.all(arguments), inst.ty),
+                _ => Some(self.opaque(frame.mapped(&inst.op), inst.ty)),
+            },
+            _ => Some(self.compute(frame, raw)),
+        };
+        let Some(result) = result else { return Flow::Ends };
+        frame.values[index(raw)] = result;
+        Flow::Continues
+    }
+
+    fn give_back(&mut self, frame: &Frame, value: Option<Value>) -> Flow {
+        if frame.arguments.is_none() {
+            self.code.effect(Op::Return(value));
+            return Flow::Ends;
+        }
+        if let (Some(value), Some(slot)) = (value, self.state.slots.last_mut()) {
+            *slot = Slot::Plain(value);
+        }
+        self.jump(None)
+    }
+
+    /// An instruction that does not steer control. One that gives no value gives its old one.
+    fn compute(&mut self, frame: &mut Frame, raw: Value) -> Value {
+        let inst = &frame.function[raw];
+        let (ty, nothing) = (inst.ty, frame.value(raw));
+        match inst.op {
+            Op::Const(bits) => self.code.intern(Op::Const(bits), ty),
+Op::Builtin(Builtin::WarpSize) if self.folds_warp_size => self.code.constant(ty, 32),
+            Op::Address(_) if frame.plain(raw).is_some() => nothing,
+            Op::Argument(n) => match &frame.arguments {
+                Some(arguments) => {
+                    arguments.get(n as usize).copied().unwrap_or_else(|| self.code.undefined(ty))
+                }
+                None => self.code.intern(Op::Argument(n), ty),
+            },
+            Op::Get(register) => self.plain_value(frame.base + index(register), ty),
+            Op::Set(register, value) => {
+                self.state.slots[frame.base + index(register)] = Slot::Plain(frame.value(value));
+                nothing
+            }
+            Op::Load { address, count, access } => match frame.plain(address) {
+                Some(slot) => self.plain_value(frame.base + slot, ty),
+                None => {
+                    let parts = self.load(frame.value(address), ty, count.max(1), access);
+                    let first = parts[0];
+                    if count > 1 {
+                        frame.parts.insert(raw, parts);
+                    }
+                    first
+                }
+            },
+            Op::Part(whole, n) if matches!(frame.function[whole].op, Op::Load { .. }) => {
+                let part = frame.parts.get(&whole).and_then(|parts| parts.get(n as usize));
+                self.reinterpret(part.copied().unwrap_or(frame.value(whole)), ty)
+            }
+            Op::Store { address, ref values, access } => {
+                match frame.plain(address) {
+                    Some(slot) => {
+                        let value = frame.value(values[0]);
+                        self.state.slots[frame.base + slot] = Slot::Plain(value);
+                        frame.outline.slots[slot].variable.inspect(|&variable| self.hold(variable, value));
+                    }
+                    None => self.store(frame.value(address), frame.all(values), access),
+                }
+                nothing
+            }
+            Op::Element { base, index, stride } => {
+                let (base, mut index) = (frame.value(base), frame.value(index));
+                if self.code.known(index).is_none() && self.object_at(base).is_some() {
+                    index = self.paths.pinned(&self.code, self.state.path, index).unwrap_or(index);
+                }
+                self.code.pure(Op::Element { base, index, stride }, ty)
+            }
+            ref op if op.is_pure() => self.pure(frame.mapped(op), ty),
+            ref op => self.perform(frame.mapped(op), ty).unwrap_or(nothing),
+        }
+    }
+
+    fn plain_value(&mut self, slot: usize, ty: Scalar) -> Value {
+        if let Slot::Plain(value) = self.state.slots[slot] { value } else { self.code.undefined(ty) }
+    }
+
+    /// An instruction with an effect, whose operands are already ours. None if it needs no instruction.
+    fn perform(&mut self, op: Op, ty: Scalar) -> Option<Value> {
+        match op {
+            Op::Subscript { index, length, .. } => {
+                let (low, high) = self.code.range(index);
+                if low >= 0 && high < i128::from(length) || self.mode != Mode::Device {
+                    return None;
+                }
+            }
+            Op::Copy { to, from, bytes, ty, align } => {
+                if self.code.known(bytes).is_some_and(|bytes| self.copy(to, from, bytes, ty, align)) {
+                    return None;
+                }
+                self.note_read(from);
+                if self.reach(from) != 0 {
+                    self.aliases.leaks.escaped |= self.aliases.leaks.stored;
+                }
+                self.spoil(to);
+            }
+            Op::Fill { to, byte, bytes, ty, align } => {
+                let known = self.code.known(byte).zip(self.code.known(bytes));
+                if known.is_some_and(|(byte, bytes)| self.fill(to, byte as u8, bytes, ty, align)) {
+                    return None;
+                }
+                self.spoil(to);
+            }
+            Op::Atomic { address, value, .. } => {
+self.note_read(address);
+                self.escape(value);
+                self.spoil(address);
+            }
+            Op::Intrinsic(intrinsic, ref operands) => self.intrinsic(intrinsic, operands),
+            Op::Launch { ref operands, .. } => operands.iter().for_each(|&operand| self.restate(operand)),
+            Op::Unknown(ref unknown, _) if unknown.kind == UnknownKind::Opaque => {
+                return Some(self.opaque(op, ty));
+            }
+            _ => {}
+        }
+        Some(self.push(op, ty))
+    }
+
+    fn intrinsic(&mut self, intrinsic: Intrinsic, operands: &[Value]) {
+        let Some(&first) = operands.first() else { return };
+operands.iter().for_each(|&operand| self.note_read(operand));
+        match intrinsic {
+            Intrinsic::LibraryWrite | Intrinsic::StoreMatrix { .. } | Intrinsic::CopyAsync { .. } => {
+                self.spoil(first)
+            }
+            Intrinsic::Hide | Intrinsic::ToShared => self.escape(first),
+            Intrinsic::Shuffle(_) => operands.iter().for_each(|&operand| self.escape(operand)),
+            _ => {}
+        }
+    }
+
+    fn opaque(&mut self, op: Op, ty: Scalar) -> Value {
+        let mut operands = Operands::new();
+        op.for_each_operand(|operand| operands.push(operand));
+        self.hand_over(&operands);
+        self.push(op, ty)
+    }
+
+    /// Stores what is known of the variable behind a launch's argument once more, where a reader of
+    /// the launch can find it.
+    fn restate(&mut self, argument: Value) {
+        let Some(place) = self.place(argument, 1).filter(|_| self.mode == Mode::Host) else { return };
+        let known = self.state.slots[place.slot].clone();
+        let shapes: Vec<(u64, Scalar)> = match known.rest() {
+            Rest::Undefined | Rest::Unknown => {
+                known.cells().iter().map(|cell| (cell.offset.into(), cell.ty)).collect()
+            }
+            _ => self.program.leaves(self.program.variables[place.variable].ty, 256).unwrap_or_default(),
+        };
+        let base = self.code.root(argument);
+        for (offset, ty) in shapes {
+            let value = self.read(&known, place.variable, offset as u32, ty);
+            let address = self.code.offset(base, offset as i64);
+            self.code.effect(Op::Store { address, values: smallvec![value], access: ir::Access::aligned(1) });
+        }
+    }
+}

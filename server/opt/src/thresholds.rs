@@ -1,0 +1,149 @@
+//! Every figure that was measured from nvcc 13.0. `docs/storage.md` says how.
+
+use ir::{Binary, Function, Inst, Intrinsic, Math, Op, Scalar};
+
+/// Whether a figure is so close to a fitted limit that it could fall on either side.
+pub fn is_near(figure: u64, limit: u64) -> bool {
+    figure.abs_diff(limit) <= limit / 4
+}
+
+/// How large a fully unrolled loop may be, in the units of [`cost`].
+#[derive(Clone, Copy)]
+pub struct UnrollLimits {
+    pub plain: u64,
+    /// The limit grows with the length of a local array that the loop indexes, up to this factor.
+    pub longest_array: u64,
+    pub with_pragma: u64,
+    /// The most trips without a pragma, where only their maximum is a constant.
+    pub inexact_trips: u64,
+}
+
+impl UnrollLimits {
+    pub const CLASSIC: UnrollLimits =
+        UnrollLimits { plain: 405, longest_array: 6, with_pragma: 32_768, inexact_trips: u64::MAX };
+    pub const BLACKWELL: UnrollLimits =
+        UnrollLimits { plain: 1615, longest_array: 1, inexact_trips: 8, ..UnrollLimits::CLASSIC };
+
+    pub fn of(arch: &gpu::Arch) -> UnrollLimits {
+        if is_blackwell(arch) { UnrollLimits::BLACKWELL } else { UnrollLimits::CLASSIC }
+    }
+
+    pub fn for_array(self, elements: u64) -> u64 {
+        self.plain * elements.clamp(1, self.longest_array)
+    }
+}
+
+/// From sm_100 on, nvcc uses a newer NVVM.
+pub fn is_blackwell(arch: &gpu::Arch) -> bool {
+    arch.version >= 100
+}
+
+/// What a rolled loop adds to the size of the loop around it: NVVM has already made `copies` more of
+/// its body, if that is no larger than `largest`.
+pub struct InnerLoop {
+    pub fixed: u64,
+    pub copies: u64,
+    pub largest: u64,
+}
+
+pub const INNER_LOOP: InnerLoop = InnerLoop { fixed: 20, copies: 4, largest: 50 };
+
+/// The largest struct that goes to a `__noinline__` callee in registers, and the largest kernel
+/// parameter that is copied to the frame to be indexed.
+pub const BY_VALUE_BYTES: u64 = 128;
+
+/// The most elements that a `__noinline__` callee is given by value in place of their address.
+pub const PROMOTED_READS: usize = 3;
+
+/// The size of an instruction to NVVM's unroller: 1 for a multiplication.
+pub fn cost(op: &Op, ty: Scalar, fast_math: bool) -> u64 {
+    match *op {
+        Op::Get(_) | Op::Set(..) | Op::Scope(_) | Op::Break(_) | Op::Part(..) | Op::Bitcast(_) => 0,
+        Op::Convert(_) => u64::from(ty.is_float()),
+        Op::Binary(Binary::Remainder, ..) if ty.is_float() => 60,
+        Op::Binary(Binary::Divide, ..) if ty.is_float() => 4,
+        Op::Load { .. } => 2,
+        Op::Math(math, _) => math_cost(math, ty, fast_math),
+        Op::Intrinsic(Intrinsic::Hide, _) => 0,
+        Op::Call { .. } | Op::CallIndirect { .. } | Op::Intrinsic(Intrinsic::Printf, _) => 5,
+        Op::Launch { .. } => 1000,
+        _ => 1,
+    }
+}
+
+fn math_cost(math: Math, ty: Scalar, fast_math: bool) -> u64 {
+    use Math::*;
+    let is_fast = fast_math && ty != Scalar::F64;
+    match math {
+        Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Tan | Pow | Tanh if is_fast => 2,
+        FastExp | FastLog | FastPow | FastTan => 2,
+        Exp2 if ty != Scalar::F64 => 1,
+        Round => 5,
+        Exp | Exp10 => 12,
+        Tanh | Cosh | Cbrt | Hypot | Expm1 => 17,
+        Erf | Sinh | SinPi | CosPi | Asin | Acos | Atan => 25,
+        Log | Log2 | Log10 | Log1p => 29,
+        Atan2 | Asinh | Acosh | Atanh | Erfc | Remainder => 50,
+        Pow | Sin | Cos | Tan => 102,
+        Gamma | LogGamma | J0 | J1 | Y0 | Y1 => 200,
+        _ => 1,
+    }
+}
+
+/// NVVM makes this many copies of the body of a small inner loop that it cannot unroll fully.
+pub const RUN_TIME_UNROLL: u32 = 4;
+
+/// The instructions of the largest body that it does that to.
+pub const LARGEST_RUN_TIME_BODY: u64 = 50;
+
+/// An array above this size would not fit in registers, however it was indexed.
+pub const LARGEST_IN_REGISTERS: u64 = 800;
+
+/// The most scalars that NVVM splits a shared variable into.
+pub const SPLIT_SHARED_PIECES: usize = 16;
+
+/// What the slow path of `sinf` and of `sin` keeps on the stack.
+pub const FLOAT_REDUCTION_BYTES: u64 = 28;
+pub const DOUBLE_REDUCTION_BYTES: u64 = 40;
+
+/// What a recursive function saves beside its arguments.
+pub const SAVED_BY_A_CALL: u64 = 24;
+
+/// The registers that a kernel needs beyond its live values.
+pub const REGISTER_OVERHEAD: u32 = 5;
+
+/// The most registers that go to values which could be computed again.
+pub const REMATERIALISED_WORDS: u32 = 6;
+
+/// How much more ptxas counts an instruction for each loop around it.
+pub const LOOP_WEIGHT: u64 = 16;
+
+/// The weighted compares and moves that ptxas accepts to be rid of a frame, in a kernel with this
+/// many weighted PTX instructions.
+pub fn promotion_allowance(weight: u64) -> u64 {
+    weight.saturating_add(20)
+}
+
+/// The largest frame that ptxas promotes, in words, beside this many live ones.
+pub fn promotion_room(arch: &gpu::Arch, live: u32) -> u64 {
+    let room = match live {
+        0..=12 => 72,
+        13..=18 => 16,
+        19..=26 => 8,
+        27..=36 => 4,
+        37..=52 => 2,
+        _ => 0,
+    };
+    if arch.version < 80 { room * 2 } else { room }
+}
+
+/// About how many PTX instructions NVVM writes for one of ours.
+pub fn ptx_instructions(function: &Function, inst: &Inst, fast_math: bool) -> u64 {
+    match inst.op {
+        Op::Const(_) | Op::Undefined | Op::Subscript { .. } => 0,
+        Op::Element { index, .. } => 2 * u64::from(function.constant(index).is_none()),
+        Op::Argument(_) if inst.ty == Scalar::Ptr => 2,
+        Op::Load { .. } | Op::Binary(Binary::Divide, ..) => 1,
+        ref op => cost(op, inst.ty, fast_math),
+    }
+}
