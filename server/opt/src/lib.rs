@@ -11,6 +11,7 @@ pub mod thresholds;
 
 use ir::{Function, FunctionId, Idx, Op, Program, Value, VariableId};
 
+pub use expand::{evaluate, evaluate_object};
 pub use notes::{Notes, OutOfLine, Rolled};
 pub use origins::{Origin, Origins};
 pub use partial::partial_factor;
@@ -59,11 +60,6 @@ pub fn compile(program: &Program, function: FunctionId, target: &Target) -> Comp
     prune(program, &mut optimised);
     let merged = memory::optimise(program, &mut optimised, target);
     Compiled { expanded, optimised, notes, merged }
-}
-
-/// Runs a `constexpr` call on scalar arguments. None if the result is not a constant.
-pub fn evaluate(program: &Program, function: FunctionId, arguments: &[u64]) -> Option<u64> {
-    expand::constant(program, function, arguments)
 }
 
 /// Expands a host function, so that the operands of each `Op::Launch` are constants where they can

@@ -78,7 +78,7 @@ impl Expander<'_> {
     }
 
     fn is_whole(&self, place: Place, bytes: u64) -> bool {
-        self.program.type_of(place.variable).size == Some(bytes)
+        self.size_of(place.variable) == Some(bytes)
     }
 
     /// An aggregate argument, or a `const` table.
@@ -88,16 +88,14 @@ impl Expander<'_> {
                 let parameter = self.root.parameters.get(n as usize);
                 parameter.is_some_and(|p| p.variable.is_some() && self.program.types[p.ty].scalar().is_none())
             }
-            Op::Address(id) => {
-                self.program.variables[id].is_const && self.program.variables[id].initial.is_some()
-            }
+            Op::Address(id) => self.variable(id).is_const && self.variable(id).initial.is_some(),
             _ => false,
         }
     }
 
     /// Sets all of a variable at once.
     fn reset(&mut self, place: Place, to: Value, rest: Rest) {
-        let variable = &self.program.variables[place.variable];
+        let variable = self.variable(place.variable);
         let (ty, layout) = (Some(variable.ty), &self.program.types[variable.ty]);
         let bytes = self.code.constant(Scalar::U64, layout.size.unwrap_or(0));
         match rest {

@@ -34,7 +34,8 @@ impl Expander<'_> {
             let round = self.round(frame, raw, body, &mut plan);
             let is_unsound = self.revise(&mut plan, &round) || self.aliases.leaks != leaks;
             let verdict = self.decide(&round, unroll, self.steps - steps);
-            if !is_unsound && !(may_unroll && verdict.is_ok()) {
+            let wants_unrolling = may_unroll && verdict.is_ok();
+            if !is_unsound && !wants_unrolling {
                 let (label, flow) = self.keep(frame, raw, round, unroll);
                 self.log.loops.push((label, verdict.err().unwrap_or(Rolled::RunTimeBound)));
                 return flow;

@@ -31,7 +31,7 @@ impl Expander<'_> {
         let (base, offset) = self.code.peel(address);
         let Op::Address(variable) = self.code[base].op else { return None };
         let slot = *self.slot_of.get(&variable)?;
-        let size = self.program.type_of(variable).size.unwrap_or(MAX_OFFSET).min(MAX_OFFSET);
+        let size = self.size_of(variable).unwrap_or(MAX_OFFSET).min(MAX_OFFSET);
         let end = u64::try_from(offset).ok()?.checked_add(bytes)?;
         (bytes > 0 && end <= size).then_some(Place { variable, slot, offset: offset as u32 })
     }
@@ -117,11 +117,11 @@ impl Expander<'_> {
     fn initial(&mut self, address: Value, further: i64, ty: Scalar) -> Option<Value> {
         let (base, offset) = self.code.peel(address);
         let Op::Address(id) = self.code[base].op else { return None };
-        let variable = &self.program.variables[id];
+        let variable = self.variable(id);
         let data = variable.initial.as_ref().filter(|_| variable.is_const && ty != Scalar::Void)?;
         let offset = u64::try_from(offset.checked_add(further)?).ok()?;
         let end = offset + u64::from(ty.size());
-        if end > self.program.type_of(id).size? {
+        if end > self.size_of(id)? {
             return None;
         }
         let mut bits = 0;

@@ -7,6 +7,7 @@
 mod alias;
 mod calls;
 mod code;
+mod constant;
 mod control;
 mod copy;
 mod join;
@@ -23,7 +24,7 @@ mod trips;
 
 use std::rc::Rc;
 
-use ir::{Function, FunctionId, Op, Operands, Program, Scalar, Value, VariableId};
+use ir::{Function, FunctionId, Op, Operands, Program, Scalar, Value, Variable, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
@@ -32,6 +33,7 @@ use crate::thresholds::{UnrollLimits, is_blackwell};
 use crate::{Notes, Origins, OutOfLine, Rolled, index};
 use alias::Aliases;
 use code::{Code, Mark};
+pub use constant::{evaluate, evaluate_object};
 use control::Target;
 use outline::Outline;
 use state::{Path, Paths, State};
@@ -58,6 +60,8 @@ enum Flow {
 struct Expander<'p> {
     program: &'p Program,
     root: &'p Function,
+    /// What a `constexpr` call fills in. It is named as if it followed the program's variables.
+    result: Option<Variable>,
     mode: Mode,
     limits: UnrollLimits,
     fast_math: bool,
@@ -133,16 +137,6 @@ pub(crate) fn host(program: &Program, function: FunctionId) -> Function {
     expander.finish().0
 }
 
-pub(crate) fn constant(program: &Program, function: FunctionId, arguments: &[u64]) -> Option<u64> {
-    let mut expander = Expander::new(program, function, Mode::Constant);
-    let root = expander.root;
-    let typed = root.parameters.iter().zip(arguments);
-    let arguments = typed.map(|(p, &bits)| Some(expander.code.constant(program.types[p.ty].scalar()?, bits)));
-    let arguments = arguments.collect::<Option<_>>()?;
-    let result = expander.inline(function, Some(arguments), root.result?)?;
-    expander.code.known(result)
-}
-
 impl<'p> Expander<'p> {
     fn new(program: &'p Program, function: FunctionId, mode: Mode) -> Self {
         let root = &program.functions[function];
@@ -153,6 +147,7 @@ impl<'p> Expander<'p> {
         Expander {
             program,
             root,
+            result: None,
             mode,
             limits: UnrollLimits::CLASSIC,
             fast_math: false,
@@ -178,6 +173,17 @@ folds_warp_size: false,
         }
     }
 
+    fn variable(&self, id: VariableId) -> &Variable {
+        match &self.result {
+            Some(result) if index(id) == self.program.variables.len() => result,
+            _ => &self.program.variables[id],
+        }
+    }
+
+    fn size_of(&self, id: VariableId) -> Option<u64> {
+        self.program.types[self.variable(id).ty].size
+    }
+
     fn is_spent(&self) -> bool {
         self.steps > STEPS
     }
@@ -199,7 +205,7 @@ folds_warp_size: false,
 
     /// Notes a value that a variable is given, if it is a pointer that the user can ask about.
     fn hold(&mut self, variable: VariableId, value: Value) {
-        if self.code[value].ty == Scalar::Ptr && !self.program.variables[variable].span.is_builtin() {
+        if self.code[value].ty == Scalar::Ptr && !self.variable(variable).span.is_builtin() {
             self.log.pointers.push((variable, value));
         }
     }

@@ -84,10 +84,10 @@ impl Expander<'_> {
             return;
         }
         let Op::Address(variable) = self.code[self.code.root(address)].op else { return };
-        if self.program.variables[variable].space != ir::Space::Local {
+        if self.variable(variable).space != ir::Space::Local {
             return;
         }
-        let elements = self.program.type_of(variable).size.unwrap_or(u64::MAX) / u64::from(bytes.max(1));
+        let elements = self.size_of(variable).unwrap_or(u64::MAX) / u64::from(bytes.max(1));
         size.elements = size.elements.max(elements);
         if !size.indexed.contains(&variable) {
             size.indexed.push(variable);
@@ -129,6 +129,6 @@ impl Expander<'_> {
     }
 
     fn is_split_away(&self, address: Value) -> bool {
-        matches!(self.code[self.code.peel(address).0].op, Op::Address(id) if self.program.variables[id].space == ir::Space::Local)
+        matches!(self.code[self.code.peel(address).0].op, Op::Address(id) if self.variable(id).space == ir::Space::Local)
     }
 }

@@ -207,7 +207,7 @@ operands.iter().for_each(|&operand| self.note_read(operand));
             Rest::Undefined | Rest::Unknown => {
                 known.cells().iter().map(|cell| (cell.offset.into(), cell.ty)).collect()
             }
-            _ => self.program.leaves(self.program.variables[place.variable].ty, 256).unwrap_or_default(),
+            _ => self.program.leaves(self.variable(place.variable).ty, 256).unwrap_or_default(),
         };
         let base = self.code.root(argument);
         for (offset, ty) in shapes {

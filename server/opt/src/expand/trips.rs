@@ -136,7 +136,8 @@ impl Expander<'_> {
 
     /// Runs the counters for as long as they stay constants.
     fn step_through(&mut self, start: usize, counters: &[Carried], fact: Fact) -> Option<Trips> {
-        if counters.iter().all(|one| self.stride(one).is_some()) && self.is_open_ended(fact.condition, start) {
+        if counters.iter().all(|one| self.stride(one).is_some()) && self.is_open_ended(fact.condition, start)
+        {
             return None;
         }
         let mut values: Vec<Value> = counters.iter().map(|one| one.initial).collect();
