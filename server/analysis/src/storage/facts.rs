@@ -2,6 +2,7 @@
 
 use ir::{Builtin, FunctionId, Math, Space, Unknown, Unroll, VariableId};
 use opt::Origin;
+pub use opt::SharedLayout;
 use source::Span;
 
 /// The storage of one kernel instance, or of one device function on its own.
@@ -227,14 +228,6 @@ pub enum FramePartKind {
     Recursion(FunctionId),
     /// An estimate.
     Spills,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct SharedLayout {
-    /// Each variable that takes room, by rising offset, and then the `extern` ones.
-    pub offsets: Vec<(VariableId, u64)>,
-    /// The static bytes of a block. None if the size of a variable is not known.
-    pub bytes: Option<u64>,
 }
 
 /// An estimate, from the values that are live at once.

@@ -8,7 +8,6 @@ mod frame;
 mod nvvm;
 mod ptxas;
 mod registers;
-mod shared;
 mod survey;
 mod trace;
 
@@ -31,7 +30,7 @@ pub fn analyse(subject: &Subject) -> Storage {
     let library = Library::new(&survey);
     let peak = registers::peak(&survey);
     let decision = ptxas::decide(&survey, &in_frame.collect::<Vec<_>>(), &library, peak.0);
-    let shared = shared::layout(&survey);
+    let shared = opt::shared_layout(subject.program, survey.function);
 
     let judge = Judge { survey: &survey, residents: &residents, decision: &decision, shared: &shared };
     let mut variables: Vec<Placement> = mentioned.into_iter().map(|id| judge.place(id)).collect();

@@ -103,7 +103,11 @@ impl<'a> Survey<'a> {
     }
 
     pub fn rolled(&self, head: Value) -> Rolled {
-        self.subject.compiled.notes.loops.get(&head).copied().unwrap_or(Rolled::RunTimeBound)
+        let loops = &self.subject.compiled.notes.loops;
+        // The unrolled part of a loop is a loop of its own, with the same head.
+        let original =
+            || loops.iter().find(|(other, _)| self.function[**other].span == self.function[head].span);
+        loops.get(&head).or_else(|| Some(original()?.1)).copied().unwrap_or(Rolled::RunTimeBound)
     }
 
     pub fn ancestors(&self, value: Value) -> impl Iterator<Item = Value> {
@@ -157,6 +161,7 @@ impl<'a> Survey<'a> {
     /// How many copies of a loop's body NVVM leaves in the PTX.
     fn copies(&self, head: Value) -> u64 {
         match opt::partial_factor(self.function, head) {
+            _ if !self.subject.compiled.notes.loops.contains_key(&head) => 0,
             1 => 1,
             factor if self.rolled(head) == Rolled::RunTimeBound => {
                 u64::from(factor.min(RUN_TIME_UNROLL * 8)) + 1

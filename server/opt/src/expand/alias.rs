@@ -79,7 +79,7 @@ impl Expander<'_> {
 
     /// Something is written somewhere in what a pointer reaches.
     pub fn spoil(&mut self, pointer: Value) {
-self.slots_behind(pointer).into_iter().for_each(|slot| self.spoil_slot(slot));
+        self.slots_behind(pointer).into_iter().for_each(|slot| self.spoil_slot(slot));
     }
 
     pub fn slots_behind(&mut self, pointer: Value) -> Vec<usize> {
@@ -114,7 +114,7 @@ self.slots_behind(pointer).into_iter().for_each(|slot| self.spoil_slot(slot));
                 if known.rest() == Rest::Unknown && self.mode != Mode::Host {
                     reach |= self.aliases.leaks.stored;
                 }
-self.read.extend(self.objects[slot]);
+                self.read.extend(self.objects[slot]);
                 self.spoil_slot(slot);
             }
         }

@@ -33,6 +33,7 @@ pub fn evaluate_object(program: &Program, function: FunctionId) -> Option<Vec<Da
         name: String::new(),
         span,
         declaration: span,
+        scope: span,
         ty,
         align: 1,
         space: Space::Local,

@@ -126,7 +126,7 @@ struct Checkpoint {
 pub(crate) fn device(program: &Program, function: FunctionId, target: &crate::Target) -> (Function, Notes) {
     let mut expander = Expander::new(program, function, Mode::Device);
     (expander.limits, expander.fast_math) = (UnrollLimits::of(target.arch), target.fast_math);
-expander.folds_warp_size = is_blackwell(target.arch);
+    expander.folds_warp_size = is_blackwell(target.arch);
     expander.inline(function, None, Scalar::Void);
     expander.finish()
 }
@@ -151,7 +151,7 @@ impl<'p> Expander<'p> {
             mode,
             limits: UnrollLimits::CLASSIC,
             fast_math: false,
-folds_warp_size: false,
+            folds_warp_size: false,
             code,
             state: State::default(),
             paths: Paths::default(),
@@ -252,8 +252,9 @@ folds_warp_size: false,
             }
         }
         let slots = outlines.values().flat_map(|outline| &outline.slots);
-        let addressed = slots.clone().filter(|slot| slot.scalar.is_none()).filter_map(|slot| slot.variable).collect();
-read.extend(slots.filter(|slot| slot.is_loaded).filter_map(|slot| slot.variable));
+        let addressed =
+            slots.clone().filter(|slot| slot.scalar.is_none()).filter_map(|slot| slot.variable).collect();
+        read.extend(slots.filter(|slot| slot.is_loaded).filter_map(|slot| slot.variable));
 
         sweep(program, &mut function, &origins, Keep::Accesses);
         let names = code::compact(&mut function);
@@ -265,7 +266,8 @@ read.extend(slots.filter(|slot| slot.is_loaded).filter_map(|slot| slot.variable)
                 .collect(),
             out_of_line: log.out_of_line,
             pointees,
-inlined,addressed,
+            inlined,
+            addressed,
             read,
             barely_unrolled: log.barely_unrolled.into_iter().collect(),
             is_over_budget,

@@ -82,7 +82,7 @@ impl Expander<'_> {
         let (ty, nothing) = (inst.ty, frame.value(raw));
         match inst.op {
             Op::Const(bits) => self.code.intern(Op::Const(bits), ty),
-Op::Builtin(Builtin::WarpSize) if self.folds_warp_size => self.code.constant(ty, 32),
+            Op::Builtin(Builtin::WarpSize) if self.folds_warp_size => self.code.constant(ty, 32),
             Op::Address(_) if frame.plain(raw).is_some() => nothing,
             Op::Argument(n) => match &frame.arguments {
                 Some(arguments) => {
@@ -164,7 +164,7 @@ Op::Builtin(Builtin::WarpSize) if self.folds_warp_size => self.code.constant(ty,
                 self.spoil(to);
             }
             Op::Atomic { address, value, .. } => {
-self.note_read(address);
+                self.note_read(address);
                 self.escape(value);
                 self.spoil(address);
             }
@@ -180,7 +180,7 @@ self.note_read(address);
 
     fn intrinsic(&mut self, intrinsic: Intrinsic, operands: &[Value]) {
         let Some(&first) = operands.first() else { return };
-operands.iter().for_each(|&operand| self.note_read(operand));
+        operands.iter().for_each(|&operand| self.note_read(operand));
         match intrinsic {
             Intrinsic::LibraryWrite | Intrinsic::StoreMatrix { .. } | Intrinsic::CopyAsync { .. } => {
                 self.spoil(first)
