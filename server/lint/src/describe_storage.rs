@@ -1,6 +1,8 @@
 //! Where a variable lives and why, in words.
 
-use analysis::storage::{Cause, CauseKind, Certainty, FramePart, FramePartKind, Place, Placement, Reason, Refusal};
+use analysis::storage::{
+    Cause, CauseKind, Certainty, FramePart, FramePartKind, Place, Placement, Reason, Refusal,
+};
 use ir::{Builtin, Space, Unroll};
 
 use crate::describe_address::origins;
@@ -11,18 +13,30 @@ pub fn describe_variable(cx: &Context, placement: &Placement) -> String {
     let chain = || chain(cx, &placement.causes);
     let reason = match placement.reason {
         Reason::Declared => declared(cx, placement),
-        Reason::Parameter => "a kernel parameter, read from the constant bank that the launch fills".to_owned(),
+        Reason::Parameter => {
+            "a kernel parameter, read from the constant bank that the launch fills".to_owned()
+        }
         Reason::Scalar => "a scalar that needs no address".to_owned(),
         Reason::ConstantOffsets if placement.certainty == Certainty::Likely => {
-            "every offset into it is a constant after unrolling, but a loop is close to nvcc's limit for that".to_owned()
+            "every offset into it is a constant after unrolling, but a loop is close to nvcc's limit for that"
+                .to_owned()
         }
-        Reason::ConstantOffsets => "every offset into it is a constant after inlining and unrolling".to_owned(),
-        Reason::Promoted => format!("{}, but it is small enough for ptxas to pick among registers instead", chain()),
+        Reason::ConstantOffsets => {
+            "every offset into it is a constant after inlining and unrolling".to_owned()
+        }
+        Reason::Promoted => {
+            format!("{}, but it is small enough for ptxas to pick among registers instead", chain())
+        }
         Reason::Folded => "a constant, whose value is written into the code".to_owned(),
         Reason::NeverRead => "nothing reads it, so it takes no room".to_owned(),
         Reason::Kept(_) => chain(),
-        Reason::DebugBuild => "`-G` keeps every aggregate, and all whose address is taken, in memory".to_owned(),
-        Reason::Unknown => format!("unknown, because {}", placement.causes.last().map_or(String::new(), |last| clause(cx, last))),
+        Reason::DebugBuild => {
+            "`-G` keeps every aggregate, and all whose address is taken, in memory".to_owned()
+        }
+        Reason::Unknown => format!(
+            "unknown, because {}",
+            placement.causes.last().map_or(String::new(), |last| clause(cx, last))
+        ),
     };
     let is_spilled = placement.place == Place::Register
         && cx.facts.storage.registers.spill_bytes > 0
@@ -39,7 +53,9 @@ pub fn describe_frame_part(cx: &Context, part: &FramePart) -> String {
     match part.kind {
         FramePartKind::Variable(variable) => cx.name(variable),
         FramePartKind::Printf => "the arguments of `printf`".to_owned(),
-        FramePartKind::Math(math) => format!("the slow path of `{}`, which only huge arguments take", math.name()),
+        FramePartKind::Math(math) => {
+            format!("the slow path of `{}`, which only huge arguments take", math.name())
+        }
         FramePartKind::Recursion(callee) => {
             format!("each level of the recursion of `{}` (an estimate)", cx.program().functions[callee].name)
         }
@@ -51,10 +67,18 @@ fn declared(cx: &Context, placement: &Placement) -> String {
     let variable = &cx.program().variables[placement.variable];
     let offset = cx.facts.storage.shared_offset(placement.variable).map(words::number);
     match (variable.space, offset) {
-        (Space::Shared, _) if variable.is_dynamic => "declared `extern __shared__`: the launch gives its size".to_owned(),
-        (Space::Shared, Some(offset)) => format!("declared `__shared__`: one copy a block, at offset {offset}"),
-        (Space::Constant, _) => "declared `__constant__`: one read-only copy, behind the constant cache".to_owned(),
-        _ if variable.is_managed => "declared `__managed__`: one copy, which the host can reach too".to_owned(),
+        (Space::Shared, _) if variable.is_dynamic => {
+            "declared `extern __shared__`: the launch gives its size".to_owned()
+        }
+        (Space::Shared, Some(offset)) => {
+            format!("declared `__shared__`: one copy a block, at offset {offset}")
+        }
+        (Space::Constant, _) => {
+            "declared `__constant__`: one read-only copy, behind the constant cache".to_owned()
+        }
+        _ if variable.is_managed => {
+            "declared `__managed__`: one copy, which the host can reach too".to_owned()
+        }
         _ if variable.owner.is_some() => "declared `static`: one copy for all threads".to_owned(),
         _ => "declared at file scope: one copy for all threads".to_owned(),
     }
@@ -80,18 +104,33 @@ fn chain(cx: &Context, causes: &[Cause]) -> String {
 
 fn clause(cx: &Context, cause: &Cause) -> String {
     let (line, quoted) = (cx.line(cause.span), || cx.quote(cause.span));
-    let the_loop = if cause.span.is_builtin() { "a loop".to_owned() } else { format!("the loop on line {line}") };
+    let the_loop =
+        if cause.span.is_builtin() { "a loop".to_owned() } else { format!("the loop on line {line}") };
     match &cause.kind {
         CauseKind::Subscript => format!("the offset of {} on line {line} is not a constant", quoted()),
-        CauseKind::ChosenPointer => format!("{} on line {line} goes through a pointer that is chosen at run time", quoted()),
+        CauseKind::ChosenPointer => {
+            format!("{} on line {line} goes through a pointer that is chosen at run time", quoted())
+        }
         CauseKind::RunTimeLength => format!("the length of {} on line {line} is not a constant", quoted()),
-        CauseKind::AddressAsInteger => format!("line {line} casts its address to an integer, and a register has no address"),
-        CauseKind::AddressInAsm => format!("line {line} hands its address to inline PTX, and a register has no address"),
-        CauseKind::AddressStored => format!("line {line} stores its address in memory, and a register has no address"),
-        CauseKind::PassedOutOfLine { .. } => format!("line {line} passes its address to {}", callee(cx, &cause.kind)),
+        CauseKind::AddressAsInteger => {
+            format!("line {line} casts its address to an integer, and a register has no address")
+        }
+        CauseKind::AddressInAsm => {
+            format!("line {line} hands its address to inline PTX, and a register has no address")
+        }
+        CauseKind::AddressStored => {
+            format!("line {line} stores its address in memory, and a register has no address")
+        }
+        CauseKind::PassedOutOfLine { .. } => {
+            format!("line {line} passes its address to {}", callee(cx, &cause.kind))
+        }
         CauseKind::RunTimeLoop => format!("{the_loop} cannot be unrolled"),
-        CauseKind::LargeLoop { trips, .. } => format!("{the_loop} is too large to unroll ({})", words::count(*trips, "trip")),
-        CauseKind::PartlyUnrolledLoop { factor } => format!("`#pragma unroll {factor}` keeps {the_loop} a loop"),
+        CauseKind::LargeLoop { trips, .. } => {
+            format!("{the_loop} is too large to unroll ({})", words::count(*trips, "trip"))
+        }
+        CauseKind::PartlyUnrolledLoop { factor } => {
+            format!("`#pragma unroll {factor}` keeps {the_loop} a loop")
+        }
         CauseKind::EqualityLoop { .. } => format!("nvcc rewrites {the_loop} to a single subscript"),
         CauseKind::Branch => format!("it depends on {}", quoted()),
         CauseKind::Unknown(unknown) => unknown.reason.clone(),
@@ -104,7 +143,9 @@ fn clause(cx: &Context, cause: &Cause) -> String {
 pub(crate) fn source(cx: &Context, cause: &Cause) -> Option<String> {
     let axis = |name: &str, axis: u8| format!("`{name}.{}`", char::from(b'x' + axis.min(2)));
     Some(match cause.kind {
-        CauseKind::Argument(variable) if cx.subject.kernel.is_some() => format!("the kernel argument {}", cx.name(variable)),
+        CauseKind::Argument(variable) if cx.subject.kernel.is_some() => {
+            format!("the kernel argument {}", cx.name(variable))
+        }
         CauseKind::Argument(variable) => format!("the parameter {}", cx.name(variable)),
         CauseKind::Builtin(Builtin::ThreadIdx(n)) => axis("threadIdx", n),
         CauseKind::Builtin(Builtin::BlockIdx(n)) => axis("blockIdx", n),
@@ -112,7 +153,9 @@ pub(crate) fn source(cx: &Context, cause: &Cause) -> Option<String> {
         CauseKind::Builtin(Builtin::GridDim(n)) => axis("gridDim", n),
         CauseKind::Builtin(Builtin::WarpSize) => "`warpSize`, which is not a constant to nvcc".to_owned(),
         CauseKind::Builtin(Builtin::LaneId) => "the lane's number".to_owned(),
-        CauseKind::Loaded(Some(space)) => format!("{}, which is read from {} memory", cx.quote(cause.span), space.name()),
+        CauseKind::Loaded(Some(space)) => {
+            format!("{}, which is read from {} memory", cx.quote(cause.span), space.name())
+        }
         CauseKind::Loaded(None) => format!("{}, which is read from memory", cx.quote(cause.span)),
         CauseKind::Computed => format!("the result of {}", cx.quote(cause.span)),
         _ => return None,
@@ -143,16 +186,26 @@ pub(crate) fn label(cx: &Context, cause: &Cause, after: Option<&Cause>) -> Strin
         CauseKind::AddressStored => "its address is stored in memory here".to_owned(),
         CauseKind::PassedOutOfLine { .. } => format!("its address goes to {}", callee(cx, &cause.kind)),
         CauseKind::RunTimeLoop => {
-            format!("this loop cannot be unrolled: {}", depends("its bound", "its bound is known only at run time"))
+            format!(
+                "this loop cannot be unrolled: {}",
+                depends("its bound", "its bound is known only at run time")
+            )
         }
         CauseKind::LargeLoop { trips, unroll: Unroll::Auto } => {
             format!("without a pragma, nvcc does not unroll {} of this body", words::count(*trips, "trip"))
         }
         CauseKind::LargeLoop { trips, .. } => {
-            format!("even with the pragma, nvcc does not unroll {} of this body", words::count(*trips, "trip"))
+            format!(
+                "even with the pragma, nvcc does not unroll {} of this body",
+                words::count(*trips, "trip")
+            )
         }
-        CauseKind::PartlyUnrolledLoop { factor } => format!("`#pragma unroll {factor}` keeps this loop a loop"),
-        CauseKind::EqualityLoop { .. } => "nvcc rewrites this search for one index to a single subscript".to_owned(),
+        CauseKind::PartlyUnrolledLoop { factor } => {
+            format!("`#pragma unroll {factor}` keeps this loop a loop")
+        }
+        CauseKind::EqualityLoop { .. } => {
+            "nvcc rewrites this search for one index to a single subscript".to_owned()
+        }
         CauseKind::Branch => depends("it is chosen here, and that", "it is chosen here"),
         CauseKind::Argument(_) => format!("it depends on {}", source(cx, cause).unwrap_or_default()),
         CauseKind::Loaded(_) => "it depends on this value, which is read from memory".to_owned(),
@@ -166,11 +219,17 @@ pub(crate) fn refusal(cx: &Context, placement: &Placement) -> Option<String> {
     let but = match refusal {
         _ if placement.bytes.is_none_or(|bytes| bytes > SMALL_ARRAY_BYTES) => return None,
         Refusal::Escapes => return None,
-        Refusal::ElementSize(bytes) => format!("only with 32-bit elements, and these have {} bits", bytes * 8),
+        Refusal::ElementSize(bytes) => {
+            format!("only with 32-bit elements, and these have {} bits", bytes * 8)
+        }
         Refusal::TooCostly => "this one has too many such accesses for its size".to_owned(),
         Refusal::TooFewRegisters => "this kernel has too few registers to spare".to_owned(),
-        Refusal::Neighbour(Some(other)) => format!("it takes the whole frame or none, and {} has to stay", cx.name(other)),
-        Refusal::Neighbour(None) => "it takes the whole frame or none, and a library call needs one".to_owned(),
+        Refusal::Neighbour(Some(other)) => {
+            format!("it takes the whole frame or none, and {} has to stay", cx.name(other))
+        }
+        Refusal::Neighbour(None) => {
+            "it takes the whole frame or none, and a library call needs one".to_owned()
+        }
     };
     Some(format!("ptxas can keep a small array in registers despite a run-time subscript, but {but}"))
 }

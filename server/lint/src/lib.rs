@@ -3,6 +3,7 @@
 mod context;
 mod describe_address;
 mod describe_budget;
+mod describe_storage;
 mod diagnostic;
 mod rule;
 pub mod rules;
@@ -11,5 +12,6 @@ pub mod words;
 pub use context::{Budgets, Context, FileContext, Thresholds};
 pub use describe_address::describe_address;
 pub use describe_budget::describe_budget;
+pub use describe_storage::{describe_frame_part, describe_variable};
 pub use diagnostic::{Diagnostic, Level, Related};
 pub use rule::{Check, Rule};

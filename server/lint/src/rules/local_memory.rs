@@ -93,8 +93,12 @@ fn advice(cx: &Context, placement: &Placement, cure: &Cure) -> String {
             "give each loop over {name} a constant bound: make it a template parameter, or loop to the \
              array's length and put the run-time test inside"
         ),
-        Cure::MakeStatic => format!("declare {name} `static`, so that all threads read one copy and none builds its own"),
-        Cure::GridConstant => format!("declare {name} `const __grid_constant__`, so that it is read in place"),
+        Cure::MakeStatic => {
+            format!("declare {name} `static`, so that all threads read one copy and none builds its own")
+        }
+        Cure::GridConstant => {
+            format!("declare {name} `const __grid_constant__`, so that it is read in place")
+        }
         Cure::Inline(callee) => format!(
             "remove `__noinline__` from `{}`, or pass and return values instead of an address",
             cx.program().functions[*callee].name
@@ -117,8 +121,12 @@ fn restructure(placement: &Placement, name: &str) -> String {
             "visit every element in an unrolled loop and select (`a[i] = i == k ? x : a[i]`), or move {name} to \
              `__shared__` memory; a stack or a table that must be indexed can be allowed"
         ),
-        Some(CauseKind::RunTimeLength) => "copy a constant number of bytes, or copy in an unrolled loop".to_owned(),
-        Some(CauseKind::AddressInAsm) => "give the `asm` the values as operands, not their address".to_owned(),
+        Some(CauseKind::RunTimeLength) => {
+            "copy a constant number of bytes, or copy in an unrolled loop".to_owned()
+        }
+        Some(CauseKind::AddressInAsm) => {
+            "give the `asm` the values as operands, not their address".to_owned()
+        }
         Some(CauseKind::PassedOutOfLine { .. }) => "pass and return values instead of an address".to_owned(),
         _ => format!("do without the address of {name}: it means nothing outside this thread"),
     }

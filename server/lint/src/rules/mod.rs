@@ -1,6 +1,8 @@
 //! One file a rule.
 
 // Storage
+pub mod local_memory;
+pub mod register_spill;
 
 // Address spaces and limits
 pub mod address_space;
@@ -26,6 +28,8 @@ use crate::Rule;
 
 pub static ALL: &[&Rule] = &[
     // Storage
+    &local_memory::RULE,
+    &register_spill::RULE,
     // Address spaces and limits
     &address_space::RULE,
     &dangling_local::RULE,

@@ -37,7 +37,11 @@ rule! {
 fn check(cx: &Context) -> Vec<Diagnostic> {
     let registers = &cx.facts.storage.registers;
     let is_clear = registers.spill_bytes > 0 && registers.certainty == Certainty::Certain;
-    if is_clear && cx.subject.kernel.is_some() && cx.facts.gaps.is_empty() { vec![report(cx, registers)] } else { Vec::new() }
+    if is_clear && cx.subject.kernel.is_some() && cx.facts.gaps.is_empty() {
+        vec![report(cx, registers)]
+    } else {
+        Vec::new()
+    }
 }
 
 fn report(cx: &Context, registers: &Registers) -> Diagnostic {
@@ -59,9 +63,13 @@ fn report(cx: &Context, registers: &Registers) -> Diagnostic {
     match registers.cap_reason {
         CapReason::Architecture => diagnostic.help(less),
         CapReason::LaunchBounds { threads, blocks, span } => {
-            let (blocks, threads) = (words::count(blocks.into(), "block"), words::count(threads.into(), "thread"));
+            let (blocks, threads) =
+                (words::count(blocks.into(), "block"), words::count(threads.into(), "thread"));
             diagnostic
-                .related(span, format!("room for {blocks} of {threads} leaves each thread {} registers", registers.cap))
+                .related(
+                    span,
+                    format!("room for {blocks} of {threads} leaves each thread {} registers", registers.cap),
+                )
                 .help(format!("ask `__launch_bounds__` for fewer threads or blocks, or {less}"))
         }
         CapReason::Attribute => diagnostic.help(format!("raise `__maxnreg__`, or {less}")),
