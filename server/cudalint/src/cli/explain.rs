@@ -1,0 +1,60 @@
+//! `cudalint explain`
+
+use std::path::{Path, PathBuf};
+
+use source::{File, Position, Span};
+
+use super::common::Common;
+use super::{Outcome, Status};
+use crate::output::explanation::{self, Format};
+use crate::output::{Run, shown, summary, terminal};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file, or one line or place in it
+    #[arg(value_name = "FILE[:LINE[:COL]]")]
+    target: PathBuf,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let (path, numbers) = split_place(&args.target);
+    let workspace = args.common.workspace();
+    let analysed = workspace.analyse(&path)?;
+    let focus = focus(&analysed.file, &numbers)?;
+    let explanations = ide::surviving(&path, || Ok(analysed.explain(focus)))?;
+    terminal::print(&explanation::render(&workspace.sources, &explanations, args.format, focus.is_some()))?;
+
+    let problems = analysed.units.iter().flat_map(|unit| unit.problems.clone()).collect();
+    let run = Run::new(&workspace.sources, vec![ide::Checked { problems, ..ide::Checked::default() }], Vec::new());
+    summary::complain(&run, crate::output::Format::Text);
+    if explanations.is_empty() && args.format != Format::Json {
+        let nothing = if focus.is_some() { "no variable or access of device code is at" } else { "no kernel or device function is in" };
+        terminal::complain("note", &format!("{nothing} {}", shown(&args.target)));
+    }
+    Ok(if run.hit_limit() { Status::Failed } else { Status::Clean })
+}
+
+/// Takes up to two numbers off the end, unless the whole is the name of a file.
+fn split_place(target: &Path) -> (PathBuf, Vec<u32>) {
+    let (mut path, mut numbers) = (target, Vec::new());
+    while numbers.len() < 2
+        && !path.exists()
+        && let Some((rest, last)) = path.to_str().and_then(|text| text.rsplit_once(':'))
+        && let Ok(number) = last.parse()
+    {
+        numbers.insert(0, number);
+        path = Path::new(rest);
+    }
+    (path.to_owned(), numbers)
+}
+
+fn focus(file: &File, numbers: &[u32]) -> Outcome<Option<Span>> {
+    let Some(&line) = numbers.first() else { return Ok(None) };
+    let whole = file.line_span(line).ok_or_else(|| format!("{} has no line {line}", shown(&file.path)))?;
+    let at = numbers.get(1).and_then(|&column| file.offset(Position { line, column }));
+    Ok(Some(at.map_or(whole, |at| Span::new(file.id, at, at + 1))))
+}
