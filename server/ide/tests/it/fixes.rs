@@ -1,0 +1,132 @@
+use std::path::Path;
+
+use ide::{Fix, Workspace};
+
+use crate::support::on_large_stack;
+
+/// The fixes for the first finding, each with the text that it gives.
+fn fixes(code: &str) -> Vec<(Fix, String)> {
+    let workspace = Workspace::default();
+    let path = Path::new("/snippet/test.cu");
+    workspace.sources.set_buffer(path, code.to_owned());
+    on_large_stack(|| {
+        let analysed = workspace.analyse(path).unwrap();
+        let found = analysed.check().diagnostics.into_iter().find(|found| found.level >= lint::Level::Warning);
+        let fixes = workspace.fixes(&analysed, &found.expect("nothing to fix"));
+        fixes.into_iter().map(|fix| (fix.clone(), ide::apply_edits(code, &fix.edits).unwrap())).collect()
+    })
+}
+
+/// Checks that the best fix replaces each of some texts by another, and gives it.
+#[track_caller]
+fn fixed(code: &str, changes: &[(&str, &str)]) -> Fix {
+    let (fix, text) = fixes(code).into_iter().next().expect("no fix");
+    assert_eq!(text, changes.iter().fold(code.to_owned(), |code, (from, to)| code.replace(from, to)));
+    fix
+}
+
+fn transposing(element: &str, rows: &str, columns: &str) -> String {
+    format!(
+        "// cudalint: block(32, 32)
+        __global__ void k({element} *io) {{
+            __shared__ {element} tile[{rows}][{columns}]; // tile[0]
+            int x = threadIdx.x, y = threadIdx.y;
+            tile[y][x] = io[y * 32 + x];
+            __syncthreads();
+            io[y * 32 + x] = tile[x][y];
+        }}"
+    )
+}
+
+#[test]
+fn the_smallest_padding_is_chosen() {
+    let fix = fixed(&transposing("float", "32", "32"), &[("[32][32]", "[32][32 + 1]")]);
+    assert_eq!((fix.effect.as_str(), fix.is_safe), ("32-way to none, +128 bytes, same occupancy", true));
+    fixed(&transposing("short", "32", "1 << 5"), &[("[1 << 5]", "[(1 << 5) + 2]")]);
+    fixed(&transposing("float", "32", "32 + 4"), &[("[32 + 4]", "[32 + 5]")]);
+}
+
+#[test]
+fn padding_keeps_vectors_aligned() {
+    let code = "// cudalint: block(32)
+        __global__ void k(float4 *io) {
+            __shared__ __align__(16) float tile[32][32];
+            *reinterpret_cast<float4 *>(&tile[threadIdx.x][0]) = io[threadIdx.x];
+            __syncthreads();
+            io[threadIdx.x] = *reinterpret_cast<float4 *>(&tile[31 - threadIdx.x][0]);
+        }";
+    assert!(fixed(code, &[("[32][32]", "[32][32 + 4]")]).is_safe);
+}
+
+#[test]
+fn a_swizzle_is_used_where_padding_would_not_fit() {
+    let changes = [("tile[y][x]", "tile[y][x ^ (y & 31)]"), ("tile[x][y]", "tile[x][y ^ (x & 31)]")];
+    let fix = fixed(&transposing("float", "384", "32"), &changes);
+    assert_eq!(fix.effect, "32-way to none, same size, same occupancy");
+}
+
+#[test]
+fn a_flat_array_is_swizzled_through_a_function() {
+    let code = "// cudalint: block(64)
+__global__ void k(float *io) {
+    __shared__ float s[128];
+    s[2 * threadIdx.x] = io[threadIdx.x];
+    __syncthreads();
+    io[threadIdx.x] = s[126 - 2 * threadIdx.x];
+}";
+    let helper = "static __device__ __forceinline__ int s_slot(int i) { return i ^ ((i >> 5) & 31); }\n\n// cudalint";
+    fixed(code, &[("// cudalint", helper), ("s[2 *", "s[s_slot(2 *"), ("s[126", "s[s_slot(126"), ("2 * threadIdx.x]", "2 * threadIdx.x)]")]);
+}
+
+#[test]
+fn a_layout_that_other_code_relies_on_is_not_changed_safely() {
+    let code = transposing("float", "32", "32");
+    let flat = code.replace("tile[y][x] =", "(&tile[0][0])[y * 32 + x] =");
+    assert!(fixes(&flat).iter().all(|(fix, _)| !fix.is_safe));
+    let sized = code.replace("= tile[x][y]", "= tile[x][y] + sizeof(tile)");
+    assert!(fixes(&sized).is_empty());
+    let hidden = format!("#define FIRST ((float *)tile)[33]\n{}", code.replace("= tile[x][y]", "= tile[x][y] + FIRST"));
+    assert!(fixes(&hidden).is_empty());
+}
+
+#[test]
+fn a_loop_gets_its_pragma() {
+    let code = "__global__ void k(double *io) {
+    double row[32], total = 0;
+    #pragma unroll 4
+    for (int i = 0; i < 32; ++i) total += row[i] = io[i * 32 + threadIdx.x];
+    for (int i = 0; i < 32; ++i) io[i * 32 + threadIdx.x] = row[i] - total;
+}";
+    let fix = fixed(code, &[("unroll 4", "unroll")]);
+    assert!(fix.is_safe && fix.effect.starts_with("256 bytes of local memory to none"), "{fix:?}");
+    let costly = code.replace("    #pragma unroll 4\n", "").replace("= io[i * 32 + threadIdx.x];", "= powf(io[i], 2.2f);");
+    fixed(&costly, &[("= 0;\n", "= 0;\n    #pragma unroll\n")]);
+}
+
+#[test]
+fn a_constant_table_becomes_static() {
+    let code = "__global__ void k(int *io) {
+        const char digits[] = \"0123456789abcdef\";
+        io[threadIdx.x] = digits[io[threadIdx.x]];
+    }";
+    assert!(fixed(code, &[("const char", "static const char")]).is_safe);
+}
+
+#[test]
+fn a_parameter_is_read_in_place() {
+    let code = "struct Taps { double at[8]; };
+        __global__ void k(Taps taps, double *io, int n) { io[threadIdx.x] = taps.at[n]; }";
+    assert!(fixed(code, &[("(Taps", "(const __grid_constant__ Taps")]).is_safe);
+    assert!(fixes(&code.replace("};", "}; __global__ void k(Taps, double *, int);")).is_empty());
+}
+
+#[test]
+fn a_missing_barrier_is_an_unsafe_fix() {
+    let code = "// cudalint: block(128)\r
+__global__ void k(int *io) {\r
+    __shared__ int s[128];\r
+    s[threadIdx.x] = io[threadIdx.x]; // stage it; then\r
+    io[threadIdx.x] = s[127 - threadIdx.x];\r
+}";
+    assert!(!fixed(code, &[("then\r\n", "then\r\n    __syncthreads();\r\n")]).is_safe);
+}
