@@ -47,13 +47,16 @@ impl Workspace {
             let raised = analysed.with_context(instance, |cx| rule.in_function(cx));
             Some((raised.iter().find(|other| instance.now(other.span) == found.span)?.weight, instance))
         });
-        let Some((_, instance)) = weighed.min_by_key(|&(weight, _)| std::cmp::Reverse(weight)) else { return Vec::new() };
+        let Some((_, instance)) = weighed.min_by_key(|&(weight, _)| std::cmp::Reverse(weight)) else {
+            return Vec::new();
+        };
         let proposals = analysed.with_context(instance, |cx| lint::fixes::propose(cx, found));
         if proposals.is_empty() {
             return Vec::new();
         }
         let case = Case { analysed, instance, found, before: all_findings(analysed) };
-        let (swizzles, others): (Vec<_>, Vec<_>) = proposals.into_iter().partition(|it| matches!(it.method, Method::Swizzle(_)));
+        let (swizzles, others): (Vec<_>, Vec<_>) =
+            proposals.into_iter().partition(|it| matches!(it.method, Method::Swizzle(_)));
         let mut tried = Vec::from_iter(self.best(&case, others));
         if tried.iter().all(|tried| tried.leaves_some || tried.costs_a_block) {
             tried.extend(self.best(&case, swizzles));
@@ -77,20 +80,26 @@ impl Workspace {
     fn try_out(&self, case: &Case, proposal: Proposal) -> Option<Tried> {
         let trial = Workspace { sources: Arc::new(case.analysed.sources.fork()), ..self.clone() };
         let file = trial.sources.file(proposal.edits.first()?.span.file);
-        trial.sources.set_buffer(&file.path, apply(&file.text, &proposal.edits)?);
+        trial.sources.set_buffer(&file.path, apply_edits(&file.text, &proposal.edits)?);
         let edited = trial.analyse(&case.analysed.file.path).ok()?;
 
         let place = |span: Span| (span.file, moved(span.start, span.file, &proposal.edits));
-        let is_at = |other: &Diagnostic, old: &Diagnostic| other.rule == old.rule && (other.span.file, other.span.start) == place(old.span);
+        let is_at = |other: &Diagnostic, old: &Diagnostic| {
+            other.rule == old.rule && (other.span.file, other.span.start) == place(old.span)
+        };
         let findings = all_findings(&edited);
         let is_new = |other: &Diagnostic| !case.before.iter().any(|old| is_at(other, old));
-        if findings.iter().any(|other| is_at(other, case.found) || is_new(other)) || gaps(&edited) > gaps(case.analysed) {
+        if findings.iter().any(|other| is_at(other, case.found) || is_new(other))
+            || gaps(&edited) > gaps(case.analysed)
+        {
             return None;
         }
         let (old, function) = (case.instance, case.instance.now(case.instance.function().span));
         let new = edited.instances().find(|new| {
             let span = new.now(new.function().span);
-            (span.file, span.start) == place(function) && new.title() == old.title() && new.target == old.target
+            (span.file, span.start) == place(function)
+                && new.title() == old.title()
+                && new.target == old.target
         })?;
 
         let Proposal { title, edits, is_safe, method } = proposal.clone();
@@ -99,12 +108,17 @@ impl Workspace {
         tried.fix.effect = match method {
             Method::Pad(array) | Method::Swizzle(array) => {
                 let name = &old.program.variables[array].name;
-                let still_warns = |access: &Access| findings.iter().any(|it| it.rule == case.found.rule && it.span == new.now(access.span));
+                let still_warns = |access: &Access| {
+                    findings.iter().any(|it| it.rule == case.found.rule && it.span == new.now(access.span))
+                };
                 if accesses(new, name).any(still_warns) || unknown(new, name) > unknown(old, name) {
                     return None;
                 }
-                let is_there = |access: &&Access| (case.found.span.file, new.now(access.span).start) == place(case.found.span);
-                tried.fix.after = accesses(new, name).filter(is_there).max_by_key(|access| ways(access)).cloned();
+                let is_there = |access: &&Access| {
+                    (case.found.span.file, new.now(access.span).start) == place(case.found.span)
+                };
+                tried.fix.after =
+                    accesses(new, name).filter(is_there).max_by_key(|access| ways(access)).cloned();
                 tried.leaves_some = accesses(new, name).any(|access| ways(access) > 1);
                 layout_effect(old, new, name)
             }
@@ -121,7 +135,7 @@ impl Workspace {
 }
 
 /// None if an edit is not in the text.
-pub fn apply(text: &str, edits: &[Edit]) -> Option<String> {
+pub fn apply_edits(text: &str, edits: &[Edit]) -> Option<String> {
     let (mut result, mut copied) = (String::new(), 0);
     for edit in edits {
         result += text.get(copied..edit.span.start as usize)?;
@@ -141,7 +155,9 @@ fn moved(offset: u32, file: source::FileId, edits: &[Edit]) -> u32 {
 fn all_findings(analysed: &Analysed) -> Vec<Diagnostic> {
     let mut all = Vec::new();
     for instance in analysed.instances() {
-        let raised = analysed.with_context(instance, |cx| lint::rules::ALL.iter().flat_map(|rule| rule.in_function(cx)).collect::<Vec<_>>());
+        let raised = analysed.with_context(instance, |cx| {
+            lint::rules::ALL.iter().flat_map(|rule| rule.in_function(cx)).collect::<Vec<_>>()
+        });
         let serious = raised.into_iter().filter(|found| found.level >= Level::Warning);
         all.extend(serious.map(|found| Diagnostic { span: instance.now(found.span), ..found }));
     }
@@ -172,7 +188,8 @@ fn layout_effect(old: &Instance, new: &Instance, array: &str) -> String {
         _ => "none".to_owned(),
     });
     let [before, after] = [old, new].map(|instance| instance.facts.storage.shared.bytes.unwrap_or(0));
-    let size = if after > before { format!("+{}", words::bytes(after - before)) } else { "same size".to_owned() };
+    let size =
+        if after > before { format!("+{}", words::bytes(after - before)) } else { "same size".to_owned() };
     format!("{was} to {is}, {size}, {}", occupancy_effect(old, new))
 }
 

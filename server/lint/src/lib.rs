@@ -5,6 +5,7 @@ mod describe_address;
 mod describe_budget;
 mod describe_storage;
 mod diagnostic;
+pub mod fixes;
 mod rule;
 pub mod rules;
 pub mod words;

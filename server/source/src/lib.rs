@@ -1,10 +1,12 @@
 //! Files, spans and positions: the one way that text gets in, from disk or from an editor.
 
 mod file;
+mod saved;
 mod store;
 
 pub use file::{File, Position};
 pub use line_index;
+pub use saved::{decode, splice};
 pub use store::{LoadError, MAX_FILE_BYTES, Sources, normalize};
 
 /// Names one path for as long as its [`Sources`] lives, across edits.

@@ -19,7 +19,11 @@ pub fn splice<'a>(bytes: &[u8], edits: impl IntoIterator<Item = (Range<usize>, &
         if encoding == UTF_8 { text.into() } else { text.encode_utf16().flat_map(order).collect() }
     };
     let saved_at = |offset: usize| {
-        let within = if encoding == UTF_8 { lossy_offset(&bytes[bom..], offset) } else { encode(text.get(..offset).unwrap_or(&text)).len() };
+        let within = if encoding == UTF_8 {
+            lossy_offset(&bytes[bom..], offset)
+        } else {
+            encode(text.get(..offset).unwrap_or(&text)).len()
+        };
         (bom + within).min(bytes.len())
     };
     let (mut result, mut copied) = (Vec::new(), 0);

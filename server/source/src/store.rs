@@ -141,7 +141,7 @@ fn read_text(reader: impl Read) -> Result<String, LoadError> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(LoadError::TooLarge);
     }
-    let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+    let text = crate::decode(&bytes);
     if text.contains('\0') { Err(LoadError::NotText) } else { Ok(text.into_owned()) }
 }
 

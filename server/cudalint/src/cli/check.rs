@@ -8,7 +8,7 @@ use lint::{Level, words};
 
 use super::baseline::{self, Baseline};
 use super::common::Common;
-use super::{Outcome, Status, fail, rule, walk};
+use super::{Outcome, Status, fail, fix, rule, walk};
 use crate::output::{self, Format, Run, summary, terminal};
 
 #[derive(clap::Args)]
@@ -33,6 +33,8 @@ pub struct Args {
     /// Skip excluded files even if they are named, as a commit hook names them
     #[arg(long)]
     force_exclude: bool,
+    #[command(flatten)]
+    fixes: fix::Args,
     #[command(flatten)]
     gate: Gate,
     #[command(flatten)]
@@ -76,7 +78,11 @@ pub fn run(mut args: Args) -> Outcome {
         args.paths.retain(|path| !is_excluded(&workspace, path));
     }
 
-    let mut run = check(&workspace, &args.paths)?;
+    if let Some(status) = fix::run(&args.fixes, &workspace, &args.paths)? {
+        return Ok(status);
+    }
+
+    let mut run = check(&workspace, &args.paths, args.format == Format::Text && !args.statistics)?;
     if let Some(path) = &args.gate.write_baseline {
         return write_baseline(path, &run);
     }
@@ -103,6 +109,9 @@ fn workspace(args: &Args) -> Workspace {
 
 fn read_standard_input(args: &mut Args, workspace: &Workspace) -> Outcome<()> {
     if let Some(path) = args.paths.iter_mut().find(|path| path.as_os_str() == "-") {
+        if args.fixes.is_asked_for() {
+            return Err("standard input cannot be fixed; name the file".into());
+        }
         path.clone_from(&args.stdin_filename);
         let loaded = workspace.sources.load_from(path, std::io::stdin());
         loaded.map_err(|cause| format!("cannot read standard input: {cause}"))?;
@@ -115,11 +124,13 @@ fn is_excluded(workspace: &Workspace, path: &Path) -> bool {
     workspace.settings(path).is_ok_and(|settings| settings.excludes(&source::normalize(path)))
 }
 
-fn check<'a>(workspace: &'a Workspace, paths: &[PathBuf]) -> Outcome<Run<'a>> {
+fn check<'a>(workspace: &'a Workspace, paths: &[PathBuf], advises: bool) -> Outcome<Run<'a>> {
     if paths.is_empty() {
         return Ok(Run::new(&workspace.sources, Vec::new(), Vec::new()));
     }
-    let visited = walk::each_file(workspace, paths, |analysed| analysed.check())?;
+    let visited = walk::each_file(workspace, paths, |analysed| {
+        if advises { fix::advise(workspace, analysed, analysed.check()) } else { analysed.check() }
+    })?;
     Ok(Run::new(&workspace.sources, visited.results, visited.errors))
 }
 

@@ -20,14 +20,20 @@ const ADVISED_INSTRUCTIONS: usize = 20_000;
 #[group(id = "fixes")]
 pub struct Args {
     /// Apply the safe fixes, then report what is left
-    #[arg(long, conflicts_with = "diff")]
+    #[arg(long, conflicts_with_all = ["diff", "write_baseline"])]
     fix: bool,
     /// Print the fixes as a patch and change nothing; exits 1 if there are any
-    #[arg(long)]
+    #[arg(long, conflicts_with = "write_baseline")]
     diff: bool,
     /// Also use fixes that may change what the program computes, such as a new barrier
     #[arg(long)]
     unsafe_fixes: bool,
+}
+
+impl Args {
+    pub fn is_asked_for(&self) -> bool {
+        self.fix || self.diff
+    }
 }
 
 /// A file's bytes as they were saved, and with the fixes so far.
@@ -38,10 +44,15 @@ struct Change {
 
 /// Does what the flags ask. With a status, the command is over; without, the check goes on.
 pub fn run(args: &Args, workspace: &Workspace, paths: &[PathBuf]) -> Outcome<Option<Status>> {
-    if !args.fix && !args.diff {
-        return if args.unsafe_fixes { Err("`--unsafe-fixes` needs `--fix` or `--diff`".into()) } else { Ok(None) };
+    if !args.is_asked_for() || paths.is_empty() {
+        return if args.unsafe_fixes && !args.is_asked_for() {
+            Err("`--unsafe-fixes` needs `--fix` or `--diff`".into())
+        } else {
+            Ok(None)
+        };
     }
-    let has_findings = |analysed: &Analysed| (!analysed.check().diagnostics.is_empty()).then(|| analysed.file.path.clone());
+    let has_findings =
+        |analysed: &Analysed| (!analysed.check().diagnostics.is_empty()).then(|| analysed.file.path.clone());
     let visited = walk::each_file(workspace, paths, has_findings)?;
     let mut changes = BTreeMap::new();
     // One at a time, since files may share a header.
@@ -60,7 +71,12 @@ pub fn run(args: &Args, workspace: &Workspace, paths: &[PathBuf]) -> Outcome<Opt
 }
 
 /// It ends, since each fix removes a finding and adds none.
-fn fix_file(args: &Args, workspace: &Workspace, path: &Path, changes: &mut BTreeMap<PathBuf, Change>) -> Outcome<()> {
+fn fix_file(
+    args: &Args,
+    workspace: &Workspace,
+    path: &Path,
+    changes: &mut BTreeMap<PathBuf, Change>,
+) -> Outcome<()> {
     loop {
         let analysed = workspace.analyse(path)?;
         let mut withheld = 0;
@@ -71,7 +87,14 @@ fn fix_file(args: &Args, workspace: &Workspace, path: &Path, changes: &mut BTree
         });
         let Some((span, fix)) = next else {
             if withheld > 0 {
-                terminal::complain("note", &format!("{}: `--unsafe-fixes` would fix {}", shown(path), words::count(withheld, "more finding")));
+                terminal::complain(
+                    "note",
+                    &format!(
+                        "{}: `--unsafe-fixes` would fix {}",
+                        shown(path),
+                        words::count(withheld, "more finding")
+                    ),
+                );
             }
             return Ok(());
         };
@@ -86,14 +109,16 @@ fn apply(workspace: &Workspace, fix: &Fix, changes: &mut BTreeMap<PathBuf, Chang
     let mut change = match changes.remove(&file.path) {
         Some(change) => change,
         None => {
-            let before = std::fs::read(&file.path).map_err(|error| format!("cannot fix {}: {error}", shown(&file.path)))?;
+            let before = std::fs::read(&file.path)
+                .map_err(|error| format!("cannot fix {}: {error}", shown(&file.path)))?;
             Change { after: before.clone(), before }
         }
     };
     if source::decode(&change.after) != file.text {
         return Err(format!("cannot fix {}: it is not on disk as it was read", shown(&file.path)).into());
     }
-    change.after = source::splice(&change.after, fix.edits.iter().map(|edit| (edit.span.range(), edit.text.as_str())));
+    change.after =
+        source::splice(&change.after, fix.edits.iter().map(|edit| (edit.span.range(), edit.text.as_str())));
     workspace.sources.load_from(&file.path, &change.after[..])?;
     changes.insert(file.path.clone(), change);
     Ok(())
@@ -101,7 +126,10 @@ fn apply(workspace: &Workspace, fix: &Fix, changes: &mut BTreeMap<PathBuf, Chang
 
 fn patch(path: &Path, change: &Change) -> String {
     let (before, after, name) = (source::decode(&change.before), source::decode(&change.after), shown(path));
-    let diff = similar::TextDiff::from_lines(&*before, &*after).unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string();
+    let diff = similar::TextDiff::from_lines(&*before, &*after)
+        .unified_diff()
+        .header(&format!("a/{name}"), &format!("b/{name}"))
+        .to_string();
     // Tabs and line ends have to survive, for the patch to apply.
     let line = |(number, line): (usize, &str)| {
         let text = line.trim_end_matches(['\r', '\n']);
@@ -120,7 +148,9 @@ fn patch(path: &Path, change: &Change) -> String {
 /// Adds to each finding the fix that was tried for it.
 pub fn advise(workspace: &Workspace, analysed: &Analysed, mut checked: Checked) -> Checked {
     let size: usize = analysed.instances().map(|instance| instance.compiled.expanded.insts.len()).sum();
-    for found in checked.diagnostics.iter_mut().take(if size <= ADVISED_INSTRUCTIONS { ADVISED_FINDINGS } else { 0 }) {
+    for found in
+        checked.diagnostics.iter_mut().take(if size <= ADVISED_INSTRUCTIONS { ADVISED_FINDINGS } else { 0 })
+    {
         if let Some(fix) = workspace.fixes(analysed, found).first() {
             let flags = if fix.is_safe { "--fix" } else { "--fix --unsafe-fixes" };
             let (verb, rest) = fix.title.split_once(' ').unwrap_or_default();

@@ -5,6 +5,7 @@ mod baseline;
 mod check;
 mod common;
 mod completions;
+mod fix;
 mod rule;
 mod sim;
 mod verify;

@@ -9,7 +9,9 @@ use crate::Context;
 
 pub fn propose(cx: &Context, at: Span) -> Vec<Proposal> {
     let races = cx.facts.hazards.iter().filter(|hazard| (cx.moved)(hazard.span) == at);
-    races.filter_map(|hazard| if let HazardKind::Race(race) = &hazard.kind { barrier(cx, race) } else { None }).collect()
+    races
+        .filter_map(|hazard| if let HazardKind::Race(race) = &hazard.kind { barrier(cx, race) } else { None })
+        .collect()
 }
 
 fn barrier(cx: &Context, race: &Race) -> Option<Proposal> {
@@ -37,5 +39,6 @@ fn statement_start(code: &Code, at: usize) -> Option<usize> {
     })?;
     let start = code.bare.len() - code.bare[end_of_last + 1..].trim_start().len();
     let is_initialiser = code.bare[..end_of_last].trim_end().ends_with('=');
-    (!is_initialiser && !["else", "case", "default"].iter().any(|word| code.has_word_at(start, word))).then_some(start)
+    (!is_initialiser && !["else", "case", "default"].iter().any(|word| code.has_word_at(start, word)))
+        .then_some(start)
 }

@@ -33,7 +33,9 @@ impl Code {
     pub fn around(cx: &Context, span: Span) -> Option<(Code, Range<usize>)> {
         let span = (cx.moved)(span);
         let file = cx.sources.file(span.file);
-        file.text.get(span.range()).filter(|_| !span.is_builtin() && file.path.extension().is_none_or(|it| it != "py"))?;
+        file.text
+            .get(span.range())
+            .filter(|_| !span.is_builtin() && file.path.extension().is_none_or(|it| it != "py"))?;
         Some((Code { bare: blank_comments(&file.text), file }, span.range()))
     }
 
@@ -57,7 +59,9 @@ impl Code {
     pub fn lines_above(&self, at: usize, lines: &[&str]) -> Option<Edit> {
         let indent = self.text(self.line_start(at)..at);
         let newline = if self.file.text.contains("\r\n") { "\r\n" } else { "\n" };
-        let lines = lines.iter().map(|line| if line.is_empty() { newline.to_owned() } else { format!("{indent}{line}{newline}") });
+        let lines = lines.iter().map(|line| {
+            if line.is_empty() { newline.to_owned() } else { format!("{indent}{line}{newline}") }
+        });
         indent.trim().is_empty().then(|| self.insert(self.line_start(at), lines.collect::<String>()))
     }
 
@@ -78,13 +82,16 @@ impl Code {
     /// Whether a word starts at `at`.
     pub fn has_word_at(&self, at: usize, word: &str) -> bool {
         let is_inner = |c: char| c.is_alphanumeric() || c == '_';
-        self.bare[at..].strip_prefix(word).is_some_and(|rest| !rest.starts_with(is_inner)) && !self.bare[..at].ends_with(is_inner)
+        self.bare[at..].strip_prefix(word).is_some_and(|rest| !rest.starts_with(is_inner))
+            && !self.bare[..at].ends_with(is_inner)
     }
 
     /// Each use of a name in a range, but not as a member.
     pub fn mentions(&self, name: &str, within: Range<usize>) -> Vec<Mention> {
-        let starts = self.bare.get(within.clone()).unwrap_or("").match_indices(name).map(|(at, _)| within.start + at);
-        let is_member = |at: usize| [".", "->"].iter().any(|access| self.bare[..at].trim_end().ends_with(access));
+        let starts =
+            self.bare.get(within.clone()).unwrap_or("").match_indices(name).map(|(at, _)| within.start + at);
+        let is_member =
+            |at: usize| [".", "->"].iter().any(|access| self.bare[..at].trim_end().ends_with(access));
         let mention = |at: usize| {
             let mut mention = Mention { name: at..at + name.len(), subscripts: Vec::new() };
             while let Some(subscript) = self.subscript_after(mention.end()) {

@@ -32,7 +32,8 @@ struct Array {
 
 pub fn propose(cx: &Context, at: Span) -> Vec<Proposal> {
     let accesses = cx.facts.accesses.accesses.iter().filter(|access| (cx.moved)(access.span) == at);
-    let mut arrays = accesses.filter_map(|access| if let Object::Variable(id) = access.object { array(cx, id) } else { None });
+    let mut arrays = accesses
+        .filter_map(|access| if let Object::Variable(id) = access.object { array(cx, id) } else { None });
     let Some(array) = arrays.next() else { return Vec::new() };
     match array.lengths[..] {
         [length] => flat_swizzles(&array, length),
@@ -55,14 +56,25 @@ fn array(cx: &Context, id: VariableId) -> Option<Array> {
     let mut uses = code.mentions(&variable.name, name.start..end);
     let is_in_sight = |span: Span| {
         let span = (cx.moved)(span);
-        span.file == (cx.moved)(variable.span).file && uses.iter().any(|it| it.name.start == span.start as usize)
+        span.file == (cx.moved)(variable.span).file
+            && uses.iter().any(|it| it.name.start == span.start as usize)
     };
-    let mut addresses = program.functions.values().flat_map(|function| function.insts.values()).filter(|inst| inst.op == Op::Address(id));
+    let mut addresses = program
+        .functions
+        .values()
+        .flat_map(|function| function.insts.values())
+        .filter(|inst| inst.op == Op::Address(id));
     let is_whole = uses.first()?.name == name && uses.iter().all(|it| it.subscripts.len() == lengths.len());
     if !is_whole || !addresses.all(|inst| is_in_sight(inst.span)) {
         return None;
     }
-    let widths = cx.facts.accesses.accesses.iter().filter(|access| access.object == Object::Variable(id)).map(|access| access.width);
+    let widths = cx
+        .facts
+        .accesses
+        .accesses
+        .iter()
+        .filter(|access| access.object == Object::Variable(id))
+        .map(|access| access.width);
     let declaration = uses.remove(0);
     Some(Array {
         id,
@@ -90,14 +102,24 @@ fn stays_in_element(cx: &Context, id: VariableId, code: &Code, mention: &Mention
         let owner = program.variables[holder].owner.map(|owner| &program.functions[owner]);
         owner.is_some_and(|owner| owner.span.is_builtin() && owner.name.starts_with("atomic"))
     };
-    let mut holders = cx.subject.compiled.notes.pointees.iter().filter(|(_, origins)| origins.contains(&Origin::Variable(id)));
-    (after.starts_with("[0]") || !after.starts_with(['[', '+', '-'])) && holders.all(|(&holder, _)| is_atomic(holder))
+    let mut holders = cx
+        .subject
+        .compiled
+        .notes
+        .pointees
+        .iter()
+        .filter(|(_, origins)| origins.contains(&Origin::Variable(id)));
+    (after.starts_with("[0]") || !after.starts_with(['[', '+', '-']))
+        && holders.all(|(&holder, _)| is_atomic(holder))
 }
 
 fn paddings(array: &Array) -> Vec<Proposal> {
     let Some(columns) = array.declaration.subscripts.last() else { return Vec::new() };
     let written = array.code.text(columns.clone()).trim();
-    let sizes = [1, 2, 3, 4, 8, 16].map(|vectors| vectors * array.vector).into_iter().filter(|&pad| pad < array.period);
+    let sizes = [1, 2, 3, 4, 8, 16]
+        .map(|vectors| vectors * array.vector)
+        .into_iter()
+        .filter(|&pad| pad < array.period);
     let proposal = |pad| Proposal {
         title: format!("Pad each row of `{}` by {}", array.name, count(pad, "element")),
         edits: vec![array.code.replace(columns.clone(), widened(written, pad))],
@@ -124,7 +146,8 @@ fn free_bits(array: &Array, length: u64) -> Option<u64> {
 }
 
 fn shifted(value: &str, down: u32, mask: u64, vector: u64) -> String {
-    let bits = if down == 0 { format!("({value} & {mask})") } else { format!("(({value} >> {down}) & {mask})") };
+    let bits =
+        if down == 0 { format!("({value} & {mask})") } else { format!("(({value} >> {down}) & {mask})") };
     if vector == 1 { bits } else { format!("({bits} * {vector})") }
 }
 
@@ -133,13 +156,18 @@ fn row_swizzles(array: &Array, columns: u64) -> Vec<Proposal> {
     let text = |range: &Range<usize>| array.code.text(range.clone());
     // The row is then computed twice.
     let has_effects = |row: &str| row.contains("++") || row.contains("--") || row.contains('=') || calls(row);
-    let Some(mask) = free_bits(array, columns).filter(|_| !array.uses.iter().any(|it| has_effects(text(&it.subscripts[0])))) else {
+    let Some(mask) = free_bits(array, columns)
+        .filter(|_| !array.uses.iter().any(|it| has_effects(text(&it.subscripts[0]))))
+    else {
         return Vec::new();
     };
     let edits = |down| {
         let edit = |it: &Mention| {
             let (row, column) = (operand(text(&it.subscripts[0])), operand(text(&it.subscripts[1])));
-            array.code.replace(it.subscripts[1].clone(), format!("{column} ^ {}", shifted(&row, down, mask, array.vector)))
+            array.code.replace(
+                it.subscripts[1].clone(),
+                format!("{column} ^ {}", shifted(&row, down, mask, array.vector)),
+            )
         };
         array.uses.iter().map(edit).collect()
     };
@@ -147,20 +175,27 @@ fn row_swizzles(array: &Array, columns: u64) -> Vec<Proposal> {
 }
 
 fn calls(expression: &str) -> bool {
-    expression.match_indices('(').any(|(at, _)| expression[..at].trim_end().ends_with(|c: char| c.is_alphanumeric() || c == '_'))
+    expression
+        .match_indices('(')
+        .any(|(at, _)| expression[..at].trim_end().ends_with(|c: char| c.is_alphanumeric() || c == '_'))
 }
 
 /// `data[i]` becomes `data[data_slot(i)]`, with a small function above.
 fn flat_swizzles(array: &Array, length: u64) -> Vec<Proposal> {
     let helper = format!("{}_slot", array.name);
-    let Some(mask) = free_bits(array, length).filter(|_| !array.code.bare.contains(&helper)) else { return Vec::new() };
+    let Some(mask) = free_bits(array, length).filter(|_| !array.code.bare.contains(&helper)) else {
+        return Vec::new();
+    };
     let edits = |down| {
         let definition = format!(
             "static __device__ __forceinline__ int {helper}(int i) {{ return i ^ {}; }}",
             shifted("i", down, mask, array.vector)
         );
         let wrap = |it: &Mention| {
-            [array.code.insert(it.subscripts[0].start, format!("{helper}(")), array.code.insert(it.subscripts[0].end, ")")]
+            [
+                array.code.insert(it.subscripts[0].start, format!("{helper}(")),
+                array.code.insert(it.subscripts[0].end, ")"),
+            ]
         };
         let above = array.code.lines_above(array.code.above_comments(array.home), &[&definition, ""])?;
         Some(array.uses.iter().flat_map(wrap).chain([above]).collect())
@@ -170,5 +205,10 @@ fn flat_swizzles(array: &Array, length: u64) -> Vec<Proposal> {
 }
 
 fn swizzle(array: &Array, edits: Vec<Edit>) -> Proposal {
-    Proposal { title: format!("Swizzle `{}` with XOR", array.name), edits, is_safe: array.is_safe, method: Method::Swizzle(array.id) }
+    Proposal {
+        title: format!("Swizzle `{}` with XOR", array.name),
+        edits,
+        is_safe: array.is_safe,
+        method: Method::Swizzle(array.id),
+    }
 }

@@ -8,7 +8,6 @@ mod storage;
 use ir::VariableId;
 use source::Span;
 
-use crate::rules::{bank_conflict, local_memory, shared_race, warp_sync};
 use crate::{Context, Diagnostic};
 
 /// Its span is in today's text.
@@ -40,14 +39,15 @@ pub enum Method {
 /// The least intrusive first. `found` is a finding of this instance, with spans in today's text.
 pub fn propose(cx: &Context, found: &Diagnostic) -> Vec<Proposal> {
     let mut proposals = match found.rule {
-        rule if rule == bank_conflict::RULE.name => layout::propose(cx, found.span),
-        rule if rule == local_memory::RULE.name => Vec::from_iter(storage::propose(cx, found.span)),
-        rule if rule == shared_race::RULE.name || rule == warp_sync::RULE.name => barrier::propose(cx, found.span),
+        "bank-conflict" => layout::propose(cx, found.span),
+        "local-memory" => Vec::from_iter(storage::propose(cx, found.span)),
+        "shared-race" | "warp-sync" => barrier::propose(cx, found.span),
         _ => Vec::new(),
     };
     proposals.iter_mut().for_each(|proposal| proposal.edits.sort_by_key(|edit| edit.span));
     proposals.retain(|proposal| {
-        let in_order = |pair: &[Edit]| pair[0].span.file == pair[1].span.file && pair[0].span.end <= pair[1].span.start;
+        let in_order =
+            |pair: &[Edit]| pair[0].span.file == pair[1].span.file && pair[0].span.end <= pair[1].span.start;
         !proposal.edits.is_empty() && proposal.edits.windows(2).all(in_order)
     });
     proposals

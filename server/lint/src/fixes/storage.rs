@@ -11,7 +11,12 @@ use crate::Context;
 pub fn propose(cx: &Context, at: Span) -> Option<Proposal> {
     let variables = &cx.program().variables;
     let is_reported = |id: VariableId| (cx.moved)(variables[id].span) == at;
-    let (id, cure) = cx.facts.storage.variables.iter().find_map(|it| is_reported(it.variable).then_some(it.variable).zip(it.cure.as_ref()))?;
+    let (id, cure) = cx
+        .facts
+        .storage
+        .variables
+        .iter()
+        .find_map(|it| is_reported(it.variable).then_some(it.variable).zip(it.cure.as_ref()))?;
     let name = cx.name(id);
     let (title, edits, is_safe) = match cure {
         Cure::Unroll(loops) => {
@@ -23,12 +28,23 @@ pub fn propose(cx: &Context, at: Span) -> Option<Proposal> {
         }
         Cure::MakeStatic => {
             // `static` would reach the other variables of the declaration too.
-            let is_alone = variables.values().all(|other| other.declaration != variables[id].declaration || other.span == variables[id].span);
-            (format!("Make {name} `static`"), vec![prefix(cx, id, "static ")?], is_alone && variables[id].is_const)
+            let is_alone = variables.values().all(|other| {
+                other.declaration != variables[id].declaration || other.span == variables[id].span
+            });
+            (
+                format!("Make {name} `static`"),
+                vec![prefix(cx, id, "static ")?],
+                is_alone && variables[id].is_const,
+            )
         }
         Cure::GridConstant if cx.subject.target.arch.version >= 70 && is_declared_once(cx) => {
-            let words = if variables[id].is_const { "__grid_constant__ " } else { "const __grid_constant__ " };
-            (format!("Make {name} `__grid_constant__`"), vec![prefix(cx, id, words)?], variables[id].is_const || !is_lent(cx, id))
+            let words =
+                if variables[id].is_const { "__grid_constant__ " } else { "const __grid_constant__ " };
+            (
+                format!("Make {name} `__grid_constant__`"),
+                vec![prefix(cx, id, words)?],
+                variables[id].is_const || !is_lent(cx, id),
+            )
         }
         _ => return None,
     };
@@ -45,14 +61,18 @@ fn unroll(cx: &Context, head: Span) -> Option<Edit> {
     {
         return Some(code.replace(before.len() - above.len() + word..before.len(), "unroll"));
     }
-    Some(code.lines_above(head.start, &["#pragma unroll"]).unwrap_or_else(|| code.insert(head.start, "_Pragma(\"unroll\") ")))
+    Some(
+        code.lines_above(head.start, &["#pragma unroll"])
+            .unwrap_or_else(|| code.insert(head.start, "_Pragma(\"unroll\") ")),
+    )
 }
 
 /// None if a macro writes the declaration.
 fn prefix(cx: &Context, id: VariableId, words: &str) -> Option<Edit> {
     let variable = &cx.program().variables[id];
     let (code, declaration) = Code::around(cx, variable.declaration)?;
-    let is_written_out = cx.text(variable.span) == variable.name && variable.declaration.start < variable.span.start;
+    let is_written_out =
+        cx.text(variable.span) == variable.name && variable.declaration.start < variable.span.start;
     is_written_out.then(|| code.insert(declaration.start, words))
 }
 
@@ -60,8 +80,12 @@ fn prefix(cx: &Context, id: VariableId, words: &str) -> Option<Edit> {
 fn is_declared_once(cx: &Context) -> bool {
     let kernel = cx.function();
     Code::around(cx, kernel.span).is_some_and(|(code, name)| {
-        let is_declaration = |at: usize| code.bare[..at].rsplit([';', '{', '}']).next().is_some_and(|head| head.contains("__global__"));
-        code.mentions(&kernel.name, 0..code.bare.len()).iter().all(|it| it.name == name || !is_declaration(it.name.start))
+        let is_declaration = |at: usize| {
+            code.bare[..at].rsplit([';', '{', '}']).next().is_some_and(|head| head.contains("__global__"))
+        };
+        code.mentions(&kernel.name, 0..code.bare.len())
+            .iter()
+            .all(|it| it.name == name || !is_declaration(it.name.start))
     })
 }
 
@@ -75,7 +99,9 @@ fn is_lent(cx: &Context, id: VariableId) -> bool {
         }
     };
     kernel.insts.values().any(|inst| match &inst.op {
-        Op::Call { arguments: values, .. } | Op::Store { values, .. } => values.iter().any(|&value| is_inside(value)),
+        Op::Call { arguments: values, .. } | Op::Store { values, .. } => {
+            values.iter().any(|&value| is_inside(value))
+        }
         _ => false,
     })
 }
