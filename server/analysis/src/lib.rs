@@ -5,6 +5,7 @@ pub mod budget;
 mod gaps;
 pub mod hazards;
 pub mod spaces;
+mod lanes;
 pub mod storage;
 
 use ir::{FunctionId, Kernel, Program};
@@ -36,8 +37,8 @@ pub struct Facts {
 pub fn analyse(subject: &Subject) -> Facts {
     let storage = storage::analyse(subject);
 
-    let accesses = access::Accesses::default();
-    let hazards = Vec::new();
+    let accesses = access::analyse(subject, &storage);
+    let hazards = hazards::analyse(subject, &storage);
 
     let budget = budget::analyse(subject, &storage, &accesses);
     Facts { storage, accesses, hazards, spaces: spaces::analyse(subject), budget, gaps: gaps::find(subject) }

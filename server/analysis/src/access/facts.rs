@@ -63,7 +63,7 @@ pub struct Access {
     pub span: Span,
     pub space: Space,
     pub operation: Operation,
-    /// Bytes for each lane, after merging.
+    /// Bytes for each lane, after merging; 0 for [`Reason::Bulk`].
     pub width: u32,
     pub object: Object,
     pub outcome: Outcome,
@@ -94,12 +94,16 @@ pub struct Unknown {
 pub enum Reason {
     /// The address depends on what each thread reads from memory.
     Data,
+    /// It depends on what is passed to a device function that no kernel calls.
+    Caller,
     /// It depends on code that is not understood.
     Opaque,
     /// It depends on a template parameter that has no value.
     Template,
     /// It mixes the thread's index with run-time values in a way that is not followed.
     Arithmetic,
+    /// It is a long copy or a library routine, whose instructions are not known.
+    Bulk,
     /// The work that one kernel may take was spent first.
     Budget,
 }

@@ -1,5 +1,162 @@
-//! What each access to shared, global and constant memory costs.
+//! What each access to shared, global and constant memory costs, as the compiler would emit it.
 
 mod facts;
+mod pattern;
+mod request;
+pub(crate) mod shapes;
+mod tally;
 
-pub use facts::*;
+use std::collections::BTreeMap;
+
+use ir::{Function, Launch, Space};
+use opt::{Origin, Origins};
+
+pub use self::facts::*;
+use self::shapes::Scenario;
+use self::tally::{Counter, Site, has_cost};
+use crate::Subject;
+use crate::lanes::{self, Budget, Purpose, Setup, Slice, memory_operands};
+use crate::storage::Storage;
+
+const QUICK: Budget = Budget { repeating_loop: 600, one_loop: 8_000, run: 60_000 };
+const THOROUGH: Budget = Budget { repeating_loop: 2_000_000, one_loop: 2_000_000, run: 2_000_000 };
+/// The blocks of a launch that [`analyse_launch`] counts.
+const MAX_BLOCKS: usize = 256;
+
+type Sites = BTreeMap<Site, (Object, Outcome)>;
+
+/// The costs in any one block, under each shape that the kernel is known or assumed to run with.
+pub fn analyse(subject: &Subject, storage: &Storage) -> Accesses {
+    let scenarios = shapes::scenarios(subject);
+    let job = Job::new(subject, storage);
+    let mut kept = Sites::new();
+    let mut shapes = Vec::new();
+    for scenario in scenarios {
+        // A second guess at the shape only serves to take back a warning.
+        let is_second_guess = scenario.shape.is_assumed() && !shapes.is_empty();
+        if is_second_guess && kept.values().all(|(_, outcome)| severity(outcome) < 2.0) {
+            break;
+        }
+        for (site, new) in job.count(scenario, QUICK, &[None]) {
+            let is_replaced = kept.get(&site).is_none_or(|(_, old)| match is_second_guess {
+                true => (1.0..severity(old) / 1.9).contains(&severity(&new.1)),
+                false => severity(&new.1) > severity(old),
+            });
+            if is_replaced {
+                kept.insert(site, new);
+            }
+        }
+        shapes.push(scenario.shape);
+    }
+    Accesses { shapes, accesses: job.list(kept) }
+}
+
+/// The costs of a whole launch, with every iteration of every block counted where that is possible.
+/// It is empty if the launch's shapes are not known.
+pub fn analyse_launch(subject: &Subject, storage: &Storage, launch: &Launch) -> Accesses {
+    let Some((block, [x, y, z])) = launch.block_shape().filter(|&block| shapes::is_valid(block)).zip(launch.grid_shape()) else {
+        return Accesses::default();
+    };
+    let all = (0..z).flat_map(|k| (0..y).flat_map(move |j| (0..x).map(move |i| Some([i, j, k]))));
+    let blocks: Vec<_> = all.take(if x == 0 || y == 0 { 0 } else { MAX_BLOCKS + 1 }).collect();
+    let (job, shape) = (Job::new(subject, storage), Shape { block, evidence: Evidence::Launch(launch.span) });
+    let scenario = Scenario { shape, launch: Some(launch) };
+    let sites = match blocks.len() {
+        ..=MAX_BLOCKS => job.count(scenario, THOROUGH, &blocks),
+        _ => job.count(scenario, QUICK, &[None]),
+    };
+    Accesses { shapes: vec![shape], accesses: job.list(sites) }
+}
+
+/// Orders outcomes by how much there is to say: a cost's is its ratio.
+fn severity(outcome: &Outcome) -> f64 {
+    match outcome {
+        Outcome::Costs(cost) => cost.ratio(),
+        Outcome::Unknown(_) => 0.5,
+        _ => 0.0,
+    }
+}
+
+struct Job<'a> {
+    subject: &'a Subject<'a>,
+    storage: &'a Storage,
+    origins: Origins,
+    slice: Slice,
+    /// The accesses of the optimised function whose space is certain.
+    emitted: Vec<(Site, Object)>,
+}
+
+impl<'a> Job<'a> {
+    fn new(subject: &'a Subject<'a>, storage: &'a Storage) -> Job<'a> {
+        let function = &subject.compiled.optimised;
+        let origins = Origins::new(subject.program, function);
+        let may_cost = |origin: &Origin| origin.space(subject.program).is_none_or(has_cost);
+        let slice = Slice::of_accesses(function, |value, _| {
+            memory_operands(function, value).iter().any(|operand| origins.of(operand.address).iter().any(may_cost))
+        });
+        Job { emitted: sites(subject, function, &origins), subject, storage, origins, slice }
+    }
+
+    fn count(&self, Scenario { shape, launch }: Scenario, budget: Budget, blocks: &[Option<[u32; 3]>]) -> Sites {
+        let Job { subject, storage, origins, slice, emitted } = self;
+        let function = &subject.compiled.optimised;
+        let mut counter = Counter::new(subject.target.arch, function);
+        let mut is_finished = true;
+        for &block_index in blocks {
+            let trace = lanes::run(Setup { subject, storage, function, origins, slice, purpose: Purpose::Costs, budget, block: shape.block, launch, block_index });
+            is_finished &= trace.is_finished;
+            counter.add(trace);
+        }
+        let unseen = |site: Site| match is_finished {
+            true => Outcome::Unreached,
+            false => Outcome::Unknown(Unknown { reason: Reason::Budget, cause: site.span }),
+        };
+        let mut sites: Sites = emitted.iter().map(|&(site, object)| (site, (object, unseen(site)))).collect();
+        for (site, mut tally) in counter.tallies {
+            tally.is_exact &= is_finished && blocks.iter().all(Option::is_some);
+            let known = sites.get(&site).map(|&(object, _)| object).filter(|_| tally.object == Object::Other);
+            sites.insert(site, (known.unwrap_or(tally.object), tally.outcome(shape)));
+        }
+        sites
+    }
+
+    /// Adds the accesses that the source has and the compiler does not emit.
+    fn list(&self, mut sites: Sites) -> Vec<Access> {
+        let Subject { program, compiled, .. } = *self.subject;
+        let mut places: rustc_hash::FxHashSet<_> = sites.keys().map(|site| (site.span, site.operation)).collect();
+        for (site, object) in self::sites(self.subject, &compiled.expanded, &Origins::new(program, &compiled.expanded)) {
+            if !places.insert((site.span, site.operation)) {
+                continue;
+            }
+            let into = compiled.merged.iter().find(|&&(gone, into)| gone == site.span && into != gone).map(|&(_, into)| into);
+            let survivors = sites.iter_mut().filter(|(other, _)| Some(other.span) == into && other.operation == site.operation);
+            for (_, (_, outcome)) in survivors {
+                if let Outcome::Costs(cost) = outcome {
+                    cost.merged.push(site.span);
+                }
+            }
+            sites.insert(site, (object, into.map_or(Outcome::Removed, Outcome::Merged)));
+        }
+        let access = |(Site { span, operation, space, width }, (object, outcome))| Access { span, space, operation, width, object, outcome };
+        sites.into_iter().filter(|(site, _)| !site.span.is_builtin()).map(access).collect()
+    }
+}
+
+fn sites(subject: &Subject, function: &Function, origins: &Origins) -> Vec<(Site, Object)> {
+    let mut sites = Vec::new();
+    function.walk(&function.body, &mut |value, inst| {
+        for operand in memory_operands(function, value) {
+            let object = match *origins.of(operand.address) {
+                [Origin::Variable(variable)] => Object::Variable(variable),
+                _ if subject.kernel.is_none() => continue,
+                [Origin::Argument(n)] => Object::Argument(n),
+                _ => Object::Other,
+            };
+            let space = origins.space(subject.program, operand.address).filter(|&space: &Space| has_cost(space));
+            let site = |space| Site { span: inst.span, operation: operand.operation, space, width: operand.width.unwrap_or(0) };
+            sites.extend(space.map(|space| (site(space), object)));
+        }
+    });
+    sites.dedup();
+    sites
+}

@@ -25,8 +25,8 @@ pub enum HazardKind {
     /// More threads than there are elements write an array at indexes that are not known, so some
     /// two of them meet.
     Crowded { variable: VariableId, writers: u32, elements: u64 },
-    /// An access outside its variable, which has `size` bytes.
-    OutOfBounds { touch: Touch, size: u64 },
+    /// An access outside its variable, which has `size` bytes if that is known.
+    OutOfBounds { touch: Touch, size: Option<u64> },
     /// An access past the `size` bytes of dynamic shared memory that a launch gives, where the
     /// block uses `needed`.
     DynamicOverrun { touch: Touch, size: u64, needed: u64, launch: Span },
@@ -45,14 +45,16 @@ pub enum HazardKind {
     /// other parts of the variable.
     Uninitialized { touch: Touch, writes: Vec<Span> },
     /// A barrier that the thread `absent` does not reach, because of the branch or loop `condition`.
-    DivergentBarrier { absent: [u32; 3], condition: Span },
+    /// It is not certain where that takes a size which ends inside a block.
+    DivergentBarrier { absent: [u32; 3], condition: Span, is_certain: bool },
 }
 
 /// Some bytes of a variable; [`ir::Program::element_name`] names them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Touch {
     pub variable: VariableId,
-    pub offset: i64,
+    /// None if it depends on values that are not known.
+    pub offset: Option<i64>,
     pub width: u32,
     pub operation: Operation,
 }

@@ -1,0 +1,146 @@
+//! The block shapes under which a kernel is evaluated: a directive's, its launches', or assumed ones.
+
+use ir::{Argument, Builtin, Function, Launch, Op, Program, Space, TypeKind, Value, VariableId};
+
+use super::{Assumption, Evidence, Shape};
+use crate::Subject;
+use crate::lanes::MAX_THREADS;
+
+/// More launches of one kernel than this are not evaluated.
+const MAX_LAUNCHES: usize = 6;
+const USUAL_THREADS: u32 = 256;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Scenario<'a> {
+    pub shape: Shape,
+    pub launch: Option<&'a Launch>,
+}
+
+/// Never empty. Either all are evidence, or all are assumed and the first is the likeliest.
+pub fn scenarios<'a>(subject: &Subject<'a>) -> Vec<Scenario<'a>> {
+    let launches = subject.kernel.map_or(&[][..], |kernel| &kernel.launches);
+    if let Some((block, span)) = subject.kernel.and_then(|kernel| kernel.block_directive).filter(|&(block, _)| is_valid(block)) {
+        let fits = |launch: &&Launch| launch.block.iter().zip(block).all(|(size, own)| size.is_none_or(|size| size == own));
+        return vec![Scenario { shape: Shape { block, evidence: Evidence::Directive(span) }, launch: launches.iter().find(fits) }];
+    }
+    let mut known: Vec<Scenario> = Vec::new();
+    for launch in launches {
+        let Some(block) = launch.block_shape().filter(|&block| is_valid(block)) else { continue };
+        if known.len() < MAX_LAUNCHES && !known.iter().filter_map(|other| other.launch).any(|other| runs_alike(launch, other)) {
+            known.push(Scenario { shape: Shape { block, evidence: Evidence::Launch(launch.span) }, launch: Some(launch) });
+        }
+    }
+    if known.is_empty() { assumed(subject, launches.first()) } else { known }
+}
+
+pub fn is_valid(block: [u32; 3]) -> bool {
+    (1..=MAX_THREADS).contains(&block.iter().fold(1, |threads: u32, &size| threads.saturating_mul(size)))
+}
+
+fn runs_alike(a: &Launch, b: &Launch) -> bool {
+    let is_alike = |pair: (&Argument, &Argument)| match pair {
+        (Argument::Buffer { offset: a, .. }, Argument::Buffer { offset: b, .. }) => a == b,
+        (a, b) => a == b,
+    };
+    (a.grid, a.block, a.dynamic_shared) == (b.grid, b.block, b.dynamic_shared) && a.arguments.iter().zip(&b.arguments).all(is_alike)
+}
+
+fn assumed<'a>(subject: &Subject, launch: Option<&'a Launch>) -> Vec<Scenario<'a>> {
+    let function = &subject.compiled.expanded;
+    let bounds = subject.kernel.and_then(|kernel| kernel.launch_bounds).filter(|b| b.max_threads.is_some_and(|n| is_valid([n, 1, 1])));
+    let bound = bounds.and_then(|bounds| bounds.max_threads);
+    let mut given = launch.map_or([None; 3], |launch| launch.block).map(|size| size.filter(|&size| is_valid([size, 1, 1])));
+    let mut assumption = match (launch, bounds) {
+        (Some(launch), _) if given.iter().flatten().any(|&size| size > 1) => Assumption::PartOfLaunch(launch.span),
+        (_, Some(bounds)) => Assumption::LaunchBounds(bounds.span),
+        _ => Assumption::Usual,
+    };
+    let axes = axes(function);
+    for (size, is_used) in given.iter_mut().zip(axes).skip(1) {
+        *size = size.or((!is_used).then_some(1));
+    }
+    if let Some((array, extent)) = subscripted_by_x(subject.program, function).filter(|_| given[0].is_none()) {
+        let is_flat = given[1..] == [Some(1); 2];
+        if (!is_flat || bound.is_none()) && extent <= bound.unwrap_or(MAX_THREADS) {
+            (given[0], assumption) = (Some(extent), Assumption::Array(array));
+        }
+    }
+    let mut blocks = Vec::from([32, 16].map(|width| complete(given, width, bound.unwrap_or(USUAL_THREADS))));
+    blocks.dedup();
+    blocks.into_iter().map(|block| Scenario { shape: Shape { block, evidence: Evidence::Assumed(assumption) }, launch }).collect()
+}
+
+/// The smallest shape that a kernel is likely to have, and the smallest that it can have. Both keep
+/// the sizes that the launch gives.
+pub fn smallest(assumed: Scenario) -> [Scenario; 2] {
+    let given = assumed.launch.map_or([None; 3], |launch| launch.block);
+    let is_flat = assumed.shape.block[1..] == [1, 1];
+    [if is_flat { [32, 1, 1] } else { [8, 8, 2] }, [1; 3]].map(|most| {
+        let size = |axis: usize| assumed.shape.block[axis].min(given[axis].unwrap_or(most[axis]).max(1));
+        Scenario { shape: Shape { block: std::array::from_fn(size), ..assumed.shape }, ..assumed }
+    })
+}
+
+/// Fills in the missing sizes so that there are about this many threads, in rows of `width`.
+fn complete(given: [Option<u32>; 3], width: u32, threads: u32) -> [u32; 3] {
+    let left = |sizes: [u32; 2]| (threads / sizes[0] / sizes[1]).max(1);
+    let x = match given {
+        [Some(x), ..] => x,
+        [None, Some(y), Some(z)] => left([y, z]).max(width.min(threads)),
+        _ => width.min(threads),
+    };
+    let z = given[2].unwrap_or_else(|| given[1].map_or(2, |y| left([x, y])));
+    let block = [x, given[1].unwrap_or_else(|| left([x, z])), z];
+    if is_valid(block) { block } else { [x, 1, 1] }
+}
+
+/// The axes along which a function tells threads apart.
+pub fn axes(function: &Function) -> [bool; 3] {
+    let mut axes = [false; 3];
+    function.walk(&function.body, &mut |_, inst| {
+        inst.op.for_each_operand(|operand| {
+            if let Op::Builtin(Builtin::ThreadIdx(axis)) = function[operand].op {
+                axes[usize::from(axis).min(2)] = true;
+            }
+        })
+    });
+    axes
+}
+
+/// The shared array with the shortest extent that `threadIdx.x` subscripts in a store, less padding.
+fn subscripted_by_x(program: &Program, function: &Function) -> Option<(VariableId, u32)> {
+    let mut found = Vec::new();
+    function.walk(&function.body, &mut |_, inst| {
+        let Op::Store { mut address, .. } = inst.op else { return };
+        let mut step = None;
+        while let Op::Element { base, index, stride } = function[address].op {
+            step = step.or(is_thread_x(function, index).then_some(stride as u64));
+            address = base;
+        }
+        if let (Op::Address(array), Some(step)) = (&function[address].op, step) {
+            found.extend(extent(program, *array, step).map(|extent| (*array, extent)));
+        }
+    });
+    found.into_iter().min_by_key(|&(_, extent)| extent)
+}
+
+fn is_thread_x(function: &Function, mut index: Value) -> bool {
+    while let Op::Convert(inner) = function[index].op {
+        index = inner;
+    }
+    function[index].op == Op::Builtin(Builtin::ThreadIdx(0))
+}
+
+/// The length of the dimension whose elements have `step` bytes, if a block might be that wide.
+fn extent(program: &Program, array: VariableId, step: u64) -> Option<u32> {
+    let (mut ty, mut rank) = (program.type_of(array), 0);
+    let mut found = None;
+    while let TypeKind::Array { element, length } = ty.kind {
+        (ty, rank) = (&program.types[element], rank + 1);
+        found = found.or(length.filter(|_| ty.size == Some(step)));
+    }
+    let is_shared = program.variables[array].space == Space::Shared;
+    // A short flat array is one that a few threads fill.
+    let least = if rank > 1 { 8 } else { 64 };
+    found.filter(|length| is_shared && (least..=u64::from(MAX_THREADS)).contains(length)).map(|length| length as u32 & !7)
+}

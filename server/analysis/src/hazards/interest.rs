@@ -1,0 +1,93 @@
+//! What can be told without a run: which accesses could be wrong, and whether flags order threads.
+
+use ir::{Function, Intrinsic, Op, Program, Space, Value};
+use opt::{Origin, Origins};
+
+use crate::lanes::{Slice, memory_operands};
+
+/// How many operations may lie between a flag's read and the exit of the loop that waits for it.
+const WAIT_DEPTH: u32 = 5;
+
+fn any(function: &Function, test: impl Fn(Value, &Op) -> bool) -> bool {
+    let mut found = false;
+    function.walk(&function.body, &mut |value, inst| found = found || test(value, &inst.op));
+    found
+}
+
+pub fn has_barrier(function: &Function) -> bool {
+    any(function, |_, op| is_barrier(op))
+}
+
+fn is_barrier(op: &Op) -> bool {
+    matches!(op, Op::Intrinsic(Intrinsic::Barrier | Intrinsic::BarrierVote(_), _))
+}
+
+/// False for the many kernels that only index their arguments.
+pub fn has_any(program: &Program, function: &Function) -> bool {
+    any(function, |value, op| match *op {
+        Op::Address(variable) => program.variables[variable].space != Space::Host,
+        _ => is_barrier(op) || may_be_misaligned(function, value),
+    })
+}
+
+/// None if there is nothing to judge.
+pub fn slice(program: &Program, function: &Function, origins: &Origins) -> Option<Slice> {
+    let is_tracked = |address: Value| {
+        let is_variable = |origin: &Origin| matches!(origin, Origin::Variable(_) | Origin::Shared | Origin::Unknown);
+        let is_inside = |(variable, offset): (ir::VariableId, i64)| {
+            let size = program.type_of(variable).size.filter(|_| program.variables[variable].space != Space::Shared);
+            size.is_some_and(|size| offset >= 0 && offset.unsigned_abs() + 16 <= size)
+        };
+        origins.of(address).iter().any(is_variable) && !opt::constant_address(function, address).is_some_and(is_inside)
+    };
+    let is_wanted = |value: Value, op: &Op| match *op {
+        Op::Subscript { array, .. } => origins.variables(array).next().is_some(),
+        _ => may_be_misaligned(function, value) || memory_operands(function, value).iter().any(|operand| is_tracked(operand.address)),
+    };
+    any(function, |value, op| is_barrier(op) || is_wanted(value, op)).then(|| Slice::with_barriers(function, is_wanted))
+}
+
+/// Whether an access takes a step, on its way from a pointer, that is not a multiple of its alignment.
+fn may_be_misaligned(function: &Function, value: Value) -> bool {
+    let (Op::Load { mut address, access, .. } | Op::Store { mut address, access, .. }) = function[value].op else { return false };
+    let width = memory_operands(function, value).first().and_then(|operand| operand.width).unwrap_or(1);
+    let align = i64::from(access.align.min(width).max(1));
+    while let Op::Element { base, index, stride } = function[address].op {
+        if function.constant(index).map_or(stride, |index| stride.wrapping_mul(index as i64)) % align != 0 {
+            return true;
+        }
+        address = base;
+    }
+    false
+}
+
+/// Whether threads signal each other through shared memory: a loop waits on a `volatile` or atomic
+/// read of it, or such accesses come with a fence.
+pub fn has_protocol(program: &Program, function: &Function, origins: &Origins) -> bool {
+    let is_signal = |op: &Op| match *op {
+        Op::Load { address, access: ir::Access { is_volatile: true, .. }, .. } | Op::Atomic { address, .. } => {
+            origins.of(address).iter().any(|origin| origin.space(program) == Some(Space::Shared))
+        }
+        _ => false,
+    };
+    let is_wait = |op: &Op| {
+        let leaves_loop = |&inner: &Value| matches!(function[inner].op, Op::Break(target) if matches!(function[target].op, Op::Loop { .. }));
+        matches!(*op, Op::If { condition, .. } if op.blocks().flatten().any(leaves_loop) && is_made_from(function, condition, WAIT_DEPTH, &is_signal))
+    };
+    any(function, |_, op| is_signal(op)) && any(function, |_, op| matches!(op, Op::Intrinsic(Intrinsic::Fence, _)) || is_wait(op))
+}
+
+fn is_made_from(function: &Function, value: Value, depth: u32, test: &impl Fn(&Op) -> bool) -> bool {
+    let op = &function[value].op;
+    let mut found = test(op);
+    match *op {
+        _ if depth == 0 => {}
+        Op::Get(register) => {
+            let sets = |op: &Op| matches!(*op, Op::Set(target, stored) if target == register && is_made_from(function, stored, depth / 2, test));
+            found = any(function, |_, op| sets(op));
+        }
+        _ if op.is_pure() => op.for_each_operand(|operand| found = found || is_made_from(function, operand, depth - 1, test)),
+        _ => {}
+    }
+    found
+}

@@ -1,0 +1,238 @@
+//! Two threads on one byte of shared memory between the same two barriers.
+
+use ir::{Value, VariableId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::sameness::{Fingerprints, hash};
+use super::{Hazard, HazardKind, Race, Region, Scene, order, region, shared_variable, touch};
+use crate::access::Operation;
+use crate::lanes::{Algebra, Event, Form, Premises, Spread, SymbolId, Visit};
+
+/// Cells touched in one run, after which the search stops.
+const MAX_TOUCHES: u64 = 1 << 21;
+const MAX_RACES: usize = 64;
+
+/// An access that no barrier has yet ordered.
+#[derive(Clone, Copy)]
+struct Pending<'a> {
+    at: usize,
+    visit: &'a Visit,
+    variable: VariableId,
+    /// How many warp barriers came before it.
+    phase: u32,
+}
+
+/// One thread's part in a pending access, which `access` indexes.
+#[derive(Clone, Copy, PartialEq)]
+struct Toucher {
+    access: u32,
+    thread: u16,
+}
+
+/// The latest toucher, and an earlier one from another thread: from another warp, if there is one.
+/// Whoever races with any toucher races with one of these.
+#[derive(Clone, Copy, Default)]
+struct Touchers([Option<Toucher>; 2]);
+
+impl Touchers {
+    fn add(&mut self, new: Toucher) {
+        let distance = |old: &Toucher| (old.thread / 32 != new.thread / 32, old.thread != new.thread);
+        let [latest, earlier] = self.0;
+        self.0 = [Some(new), earlier.into_iter().chain(latest).max_by_key(distance)];
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Cell {
+    reads: Touchers,
+    writes: Touchers,
+    atomics: Touchers,
+}
+
+struct Search<'a> {
+    scene: &'a Scene<'a>,
+    algebra: &'a mut Algebra,
+    fingerprints: Fingerprints,
+    /// A hash of each list of accesses that was searched.
+    searched: FxHashSet<i64>,
+    /// The pairs of instructions that race, with whether they do so across warps.
+    pairs: FxHashSet<(Value, Value, bool)>,
+    touches: u64,
+    hazards: Vec<Hazard>,
+}
+
+pub fn find(scene: &Scene, algebra: &mut Algebra) -> Vec<Hazard> {
+    let (fingerprints, searched, pairs) = Default::default();
+    let mut search = Search { scene, algebra, fingerprints, searched, pairs, touches: 0, hazards: Vec::new() };
+    let (mut all, mut pending, mut phase) = (Vec::<Pending>::new(), Vec::new(), 0);
+    let mut addresses: FxHashMap<Value, Option<Form>> = FxHashMap::default();
+    for (at, event) in scene.events.iter().enumerate() {
+        match event {
+            Event::Access(visit) if !scene.reach(visit.reach).sure.is_empty() && visit.width.is_some() => {
+                let Some(variable) = shared_variable(visit) else { continue };
+                let address = addresses.entry(visit.inst).or_insert(Some(visit.offset));
+                *address = address.filter(|&address| address == visit.offset);
+                all.push(Pending { at, visit, variable, phase });
+                pending.push(Pending { at, visit, variable, phase });
+            }
+            Event::WarpBarrier => phase += 1,
+            Event::Barrier { .. } | Event::Opaque => search.epoch(&mut pending),
+            Event::Resume { after } => {
+                search.epoch(&mut pending);
+                // Which iteration of a loop is the last is not known, so its addresses must not matter.
+                let carried = all[all.partition_point(|access| access.at < after.start)..].iter().take_while(|access| access.at < after.end);
+                pending.extend(carried.filter(|access| addresses[&access.visit.inst].is_some()));
+            }
+            _ => {}
+        }
+    }
+    search.epoch(&mut pending);
+    search.hazards
+}
+
+impl<'a> Search<'a> {
+    fn epoch(&mut self, pending: &mut Vec<Pending<'a>>) {
+        let region_of = |access: &Pending| -> Region { region(self.scene.program, access.variable) };
+        pending.sort_by_key(region_of);
+        let groups: Vec<_> = pending.chunk_by(|a, b| region_of(a) == region_of(b)).collect();
+        for group in groups.into_iter().filter(|group| group.iter().any(|access| access.visit.operation.writes())) {
+            let mut seen = FxHashSet::default();
+            let key = |access: &Pending| (access.visit.inst, access.visit.offset, access.visit.reach, access.phase - group[0].phase.min(access.phase));
+            // An access that repeats is kept twice, so that it meets what lies between its repeats.
+            let mut repeats = FxHashSet::default();
+            let accesses: Vec<_> = group.iter().filter(|access| seen.insert(key(access)) || repeats.insert(key(access))).copied().collect();
+            if self.searched.insert(hash(accesses.iter().map(key).collect::<Vec<_>>())) {
+                self.crowding(&accesses);
+                self.region(accesses);
+            }
+        }
+        pending.clear();
+    }
+
+    /// `counts[bin] += 1`, by more threads than there are bins.
+    fn crowding(&mut self, accesses: &[Pending]) {
+        for (index, &Pending { visit, variable, .. }) in accesses.iter().enumerate() {
+            if visit.operation != Operation::Store || !self.algebra.traits(visit.offset).is_data() || !self.scene.is_unconditional(visit.reach) {
+                continue;
+            }
+            let (range, threads) = (self.algebra.range(visit.offset), self.scene.reach(visit.reach).sure);
+            let end = self.scene.size(variable).map_or(range.max, |size| range.max.min((size as i64).wrapping_sub(1)));
+            let elements = end.saturating_sub(range.min.max(0)).unsigned_abs() / u64::from(visit.width.unwrap_or(1)) + 1;
+            let reads_first = |read: &Pending| {
+                (read.visit.operation, read.visit.offset) == (Operation::Load, visit.offset) && !self.scene.witnesses(read.at, read.visit).is_empty()
+            };
+            if let Some(thread) = threads.iter().next()
+                && u64::from(threads.count()) > elements
+                && accesses[..index].iter().any(reads_first)
+            {
+                self.hazards.push(self.scene.hazard(HazardKind::Crowded { variable, writers: threads.count(), elements }, visit.inst, thread));
+            }
+        }
+    }
+
+    fn region(&mut self, mut accesses: Vec<Pending>) {
+        let algebra = &*self.algebra;
+        let is_fixed = |id: SymbolId| algebra.symbol(id).traits.spread == Spread::Block && !algebra.symbol(id).traits.is_summary;
+        accesses.retain(|access| algebra.symbolic_terms(access.visit.offset).all(|term| is_fixed(term.symbol)));
+        let width = |access: &Pending| access.visit.width.unwrap_or(1);
+        let writes = accesses.iter().filter(|access| access.visit.operation.writes());
+        let Some(written) = writes.map(|write| algebra.range(write.visit.offset)).reduce(|a, b| a.hull(b)) else { return };
+        let widest = accesses.iter().map(width).max().map_or(0, i64::from);
+        accesses.retain(|access| {
+            let range = algebra.range(access.visit.offset);
+            range.min < written.max.saturating_add(widest) && written.min < range.max.saturating_add(widest)
+        });
+        let zeros = |access: &Pending| algebra.zeros(access.visit.offset).min(width(access).trailing_zeros());
+        let shift = accesses.iter().map(zeros).min().unwrap_or(0);
+
+        let mut cells: FxHashMap<i64, Cell> = FxHashMap::default();
+        for (index, access) in accesses.iter().enumerate() {
+            let (threads, count) = (self.scene.witnesses(access.at, access.visit), i64::from(width(access) >> shift));
+            self.touches += u64::from(threads.count()) * count as u64;
+            if self.touches > MAX_TOUCHES || self.hazards.len() > MAX_RACES {
+                return;
+            }
+            for thread in threads.iter() {
+                let first = self.address(access.visit, thread) >> shift;
+                for key in (0..count).map(|part| first.wrapping_add(part)) {
+                    let toucher = Toucher { access: index as u32, thread: thread as u16 };
+                    self.touch(&accesses, cells.entry(key).or_default(), toucher, key << shift);
+                }
+            }
+        }
+    }
+
+    /// Each symbol gets an arbitrary value, so two addresses meet only if they do for all values.
+    fn address(&self, visit: &Visit, thread: usize) -> i64 {
+        self.algebra.terms(visit.offset).iter().fold(visit.offset.constant, |sum, term| {
+            let value = if term.symbol == SymbolId::ONE { 1 } else { hash(term.symbol) };
+            sum.wrapping_add(self.algebra.weight(term, thread).wrapping_mul(value))
+        })
+    }
+
+    fn touch(&mut self, accesses: &[Pending], cell: &mut Cell, new: Toucher, address: i64) {
+        let (rivals, own) = match accesses[new.access as usize].visit.operation {
+            Operation::Load | Operation::LoadMatrix => ([cell.writes, cell.atomics, Touchers::default()], &mut cell.reads),
+            // A plain read before an atomic is the usual way to skip a needless one.
+            Operation::Atomic => ([cell.writes, Touchers::default(), Touchers::default()], &mut cell.atomics),
+            Operation::Store | Operation::StoreMatrix => {
+                let changes = cell.writes.0[0].is_none_or(|old| self.may_differ(accesses, old, new, address));
+                ([cell.writes, cell.atomics, if changes { cell.reads } else { Touchers::default() }], &mut cell.writes)
+            }
+        };
+        own.add(new);
+        for old in rivals.into_iter().flat_map(|touchers| touchers.0).flatten().filter(|old| old.thread != new.thread) {
+            self.judge(accesses, old, new, address);
+        }
+    }
+
+    fn judge(&mut self, accesses: &[Pending], old: Toucher, new: Toucher, address: i64) {
+        let (scene, first, second) = (self.scene, accesses[old.access as usize], accesses[new.access as usize]);
+        let is_one_warp = old.thread / 32 == new.thread / 32;
+        let pair = (first.visit.inst, second.visit.inst, !is_one_warp);
+        let (premises, thread) = (scene.reach(first.visit.reach).premises, usize::from(new.thread));
+        if (is_one_warp && first.phase != second.phase) || self.pairs.contains(&pair) || !premises.can_meet(scene.reach(second.visit.reach).premises) {
+            return;
+        }
+        let is_benign = match (first.visit.operation, second.visit.operation) {
+            (Operation::Store, Operation::Store) => !self.may_differ(accesses, old, new, address),
+            // The reader wrote the element too, so if the writes agree it sees one value either way.
+            (Operation::Store, Operation::Load) => {
+                scene.reach(first.visit.reach).may.contains(thread)
+                    && self.address(first.visit, thread) == self.address(first.visit, old.thread.into())
+            }
+            (Operation::Atomic, Operation::Load) => premises.implies(Premises::DATA),
+            _ => false,
+        };
+        if is_benign {
+            return;
+        }
+        self.pairs.insert(pair);
+        let is_by_all = [first, second].iter().any(|access| scene.reach(access.visit.reach).may.count() == scene.shape.threads());
+        let (across_loop, barrier_before) = order::between(scene.function, first.visit.inst, second.visit.inst, first.at == second.at, is_by_all);
+        let race = Race {
+            touch: touch(second.variable, second.visit, self.algebra.is_known(second.visit.offset).then_some(address)),
+            other_span: scene.span(first.visit.inst),
+            other_thread: scene.shape.thread(old.thread.into()),
+            other_operation: first.visit.operation,
+            is_within_warp: is_one_warp && first.at != second.at,
+            across_loop,
+            barrier_before,
+        };
+        self.hazards.push(scene.hazard(HazardKind::Race(race), second.visit.inst, thread));
+    }
+
+    /// Whether two writes put different values at an address. Before values are followed, they may.
+    fn may_differ(&mut self, accesses: &[Pending], a: Toucher, b: Toucher, address: i64) -> bool {
+        if self.scene.uses.is_none() {
+            return true;
+        }
+        let [a, b] = [a, b].map(|toucher| {
+            let (visit, thread) = (accesses[toucher.access as usize].visit, usize::from(toucher.thread));
+            let size = i64::from(visit.width?).checked_div(visit.values.len() as i64)?;
+            let value = visit.values.get(address.wrapping_sub(self.address(visit, thread)).checked_div(size)? as usize)?;
+            Some(self.fingerprints.of(self.algebra, *value, thread))
+        });
+        a.zip(b).is_some_and(|(a, b)| a != b)
+    }
+}

@@ -1,0 +1,141 @@
+//! Which threads use what they read: a backward pass from branches and global stores.
+
+use ir::{Program, Space};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Region, known_offsets, region, shared_variable};
+use crate::access::Operation;
+use crate::lanes::{Algebra, Definition, Event, Form, Premises, Reach, SymbolId, Threads, Trace, Visit};
+
+/// For the position of each plain load in a trace, the threads whose value has an effect.
+pub struct Uses {
+    pub possible: FxHashMap<usize, Threads>,
+    pub certain: FxHashMap<usize, Threads>,
+}
+
+impl Uses {
+    pub fn find(program: &Program, trace: &mut Trace) -> Uses {
+        let mut pass = |is_certain| {
+            let unvisited = trace.algebra.symbol_count();
+            let (demands, live, all_live) = Default::default();
+            Pass { program, algebra: &mut trace.algebra, is_certain, demands, unvisited, live, all_live }.run(&trace.events, &trace.reaches)
+        };
+        Uses { possible: pass(false), certain: pass(true) }
+    }
+}
+
+struct Pass<'a> {
+    program: &'a Program,
+    algebra: &'a mut Algebra,
+    is_certain: bool,
+    demands: FxHashMap<SymbolId, Threads>,
+    /// The symbols from this number on have passed their demand to their operands.
+    unvisited: u32,
+    /// The words of shared memory that a later, used read sees.
+    live: FxHashSet<(Region, i64)>,
+    all_live: FxHashSet<Region>,
+}
+
+impl Pass<'_> {
+    fn run(mut self, events: &[Event], reaches: &[Reach]) -> FxHashMap<usize, Threads> {
+        let mut used = FxHashMap::default();
+        for (at, event) in events.iter().enumerate().rev() {
+            match event {
+                Event::Use { value, reach } => self.demand(*value, self.threads(&reaches[reach.index()])),
+                Event::Access(visit) => {
+                    self.visit_symbols_from(visit.symbols);
+                    let reach = &reaches[visit.reach.index()];
+                    if visit.operation.writes() {
+                        self.write(visit, reach);
+                    }
+                    if visit.operation != Operation::Store {
+                        let threads = self.read(visit, reach);
+                        used.extend((visit.operation == Operation::Load).then_some((at, threads)));
+                    }
+                }
+                _ => {}
+            }
+        }
+        used
+    }
+
+    fn threads(&self, reach: &Reach) -> Threads {
+        if self.is_certain { reach.sure } else { reach.may }
+    }
+
+    fn read(&mut self, visit: &Visit, reach: &Reach) -> Threads {
+        let demand = |value: Form| match self.algebra.as_symbol(value) {
+            Some(symbol) => self.demands.get(&symbol).copied().unwrap_or_default(),
+            None => reach.may,
+        };
+        // Only a load has values. A copy or a matrix load may use all that it reads.
+        let all = if self.is_certain || visit.is_plain { Threads::default() } else { reach.may };
+        let threads = visit.values.iter().fold(all, |threads, &value| threads | demand(value)) & reach.may;
+        if let Some(region) = shared_variable(visit).map(|variable| region(self.program, variable)).filter(|_| !threads.is_empty()) {
+            match known_offsets(self.algebra, visit).zip(visit.width) {
+                Some((offset, width)) => self.live.extend(threads.iter().flat_map(|thread| words(offset(thread), width)).map(|word| (region, word))),
+                None if self.is_certain => {}
+                None => _ = self.all_live.insert(region),
+            }
+        }
+        threads
+    }
+
+    fn write(&mut self, visit: &Visit, reach: &Reach) {
+        let mut threads = self.threads(reach);
+        self.demand(visit.offset, threads);
+        if visit.space != Some(Space::Shared) {
+            return;
+        }
+        let region = shared_variable(visit).map(|variable| region(self.program, variable));
+        if let Some((region, (offset, width))) = region.filter(|region| !self.all_live.contains(region)).zip(known_offsets(self.algebra, visit).zip(visit.width)) {
+            threads = threads.iter().filter(|&thread| words(offset(thread), width).any(|word| self.live.contains(&(region, word)))).collect();
+            if visit.operation == Operation::Store && reach.premises == Premises::NONE && width % 4 == 0 {
+                (threads & reach.sure).iter().flat_map(|thread| words(offset(thread), width)).for_each(|word| _ = self.live.remove(&(region, word)));
+            }
+        } else if self.is_certain {
+            return;
+        }
+        visit.values.iter().for_each(|&value| self.demand(value, threads));
+    }
+
+    fn demand(&mut self, form: Form, threads: Threads) {
+        let algebra = &*self.algebra;
+        for like in algebra.terms(form).chunk_by(|a, b| a.symbol == b.symbol).filter(|like| like[0].symbol != SymbolId::ONE) {
+            let counts = |&thread: &usize| like.iter().fold(0_i64, |sum, term| sum.wrapping_add(algebra.weight(term, thread))) != 0;
+            let threads = if like.iter().all(|term| term.is_even()) { threads } else { threads.iter().filter(counts).collect() };
+            for factor in algebra.factors(like[0].symbol) {
+                let demand = self.demands.entry(factor).or_default();
+                *demand = *demand | threads;
+            }
+        }
+    }
+
+    /// Symbols are numbered in the order of their making, so each is done after all that use it.
+    fn visit_symbols_from(&mut self, first: u32) {
+        while self.unvisited > first {
+            self.unvisited -= 1;
+            let id = SymbolId(self.unvisited);
+            let Some(&threads) = self.demands.get(&id).filter(|threads| !threads.is_empty()) else { continue };
+            match self.algebra.symbol(id).definition.clone() {
+                Definition::Shuffled { value, source: Some(source), .. } => {
+                    let column = self.algebra.known(source);
+                    self.demand(value, threads.iter().map(|thread| (column.values[thread] + source.constant) as usize).collect());
+                }
+                Definition::Shuffled { .. } if self.is_certain => {}
+                Definition::Shuffled { value, .. } => self.demand(value, Threads::first(self.algebra.threads())),
+                Definition::Select(condition, then, otherwise) if self.algebra.is_known(condition) => {
+                    let yes = Threads::passing(&self.algebra.known(condition).values, |value| value != condition.constant.wrapping_neg());
+                    self.demand(then, threads & yes);
+                    self.demand(otherwise, threads - yes);
+                }
+                Definition::Select(condition, ..) if self.is_certain => self.demand(condition, threads),
+                definition => definition.operands().into_iter().for_each(|operand| self.demand(operand, threads)),
+            }
+        }
+    }
+}
+
+fn words(offset: i64, width: u32) -> std::ops::RangeInclusive<i64> {
+    offset >> 2..=offset.saturating_add(i64::from(width) - 1) >> 2
+}

@@ -1,0 +1,222 @@
+//! Branches, scopes and barriers: which threads are where.
+
+use ir::{Intrinsic, Op, UnknownKind, Value};
+use opt::index;
+
+use super::machine::{Escapes, Flow, Frame, Machine};
+use super::symbol::{Spread, Traits};
+use super::{Divergence, Event, Form, Premises, Reach};
+
+/// The epoch of threads whose paths passed different barriers.
+const MIXED_EPOCH: usize = usize::MAX;
+
+impl Machine<'_> {
+    /// Returns whether any thread gets to the end.
+    pub fn block(&mut self, block: &[Value], flow: &mut Flow) -> bool {
+        for &value in block {
+            if !self.setup.slice.need(value).runs {
+                continue;
+            }
+            self.algebra().work += 1;
+            if self.trace.algebra.work / 4 > self.setup.budget.run {
+                self.trace.is_finished = false;
+            }
+            if !self.trace.is_finished || !self.step(value, flow) {
+                return false;
+            }
+        }
+        true
+    }
+
+    fn step(&mut self, value: Value, flow: &mut Flow) -> bool {
+        let inst = &self.setup.function[value];
+        self.algebra().span = inst.span;
+        match inst.op {
+            Op::If { condition, ref then, ref otherwise } => return self.branch(value, self.value(condition), [then, otherwise], flow),
+            Op::Scope(ref body) => return self.labelled(value, flow, |machine, flow| machine.block(body, flow)),
+            Op::Loop { ref body, .. } => return self.labelled(value, flow, |machine, flow| machine.repeat(body, flow)),
+            Op::Break(target) => {
+                self.leave(target, flow);
+                return false;
+            }
+            Op::Return(_) => {
+                self.escapes.by_any = 0;
+                self.living = self.living - flow.reach.may;
+                return false;
+            }
+            Op::Intrinsic(Intrinsic::Trap, _) => {
+                let is_certain = !flow.reach.sure.is_empty() && flow.reach.premises == Premises::NONE;
+                if is_certain && self.setup.purpose == super::Purpose::Hazards {
+                    self.trace.is_finished = false;
+                }
+                return false;
+            }
+            Op::Set(register, stored) => flow.set(register, self.value(stored)),
+            Op::Get(register) => {
+                self.values[index(value)] = flow.get(register).unwrap_or_else(|| self.algebra().undefined());
+                if self.setup.slice.need(value).is_last_get {
+                    flow.registers.retain(|(other, _)| *other != register);
+                }
+            }
+            ref op if op.is_pure() => self.values[index(value)] = self.compute(value),
+            _ => {
+                self.values[index(value)] = self.perform(value, &flow.reach);
+                if self.setup.slice.need(value).is_traced {
+                    self.synchronise(value, flow);
+                }
+            }
+        }
+        true
+    }
+
+    fn branch(&mut self, at: Value, condition: Form, [then, otherwise]: [&[Value]; 2], flow: &mut Flow) -> bool {
+        if let Some(number) = condition.as_number() {
+            return self.block(if number != 0 { then } else { otherwise }, flow);
+        }
+        self.record_use(condition, &flow.reach);
+        let truth = self.algebra().truth(condition);
+        let (yes, no) = (flow.reach.and(&truth.yes), flow.reach.and(&truth.no));
+        if yes.may.is_empty() || no.may.is_empty() {
+            return self.block(if no.may.is_empty() { then } else { otherwise }, flow);
+        }
+        self.algebra().work += 8;
+        let is_guess = !(yes.may & no.may).is_empty();
+        let (reach, doubt, parted_at, open_guard) = (flow.reach, flow.doubt, flow.parted_at, self.open_guard);
+        let (outer, left_at) = (std::mem::replace(&mut self.escapes, Escapes::NONE), self.trace.events.len());
+        if is_guess {
+            flow.doubt = doubt.join(self.trace.algebra.traits(condition));
+            self.open_guard = truth.can_split.then_some(at).or(open_guard);
+        } else {
+            flow.parted_at = Some(at);
+        }
+
+        let mut other = Flow { reach: no, ..flow.clone() };
+        flow.reach = yes;
+        let first_ends = self.block(then, flow);
+        if !otherwise.is_empty() {
+            self.resume(&mut other, left_at);
+        }
+        let second_ends = self.block(otherwise, &mut other);
+        match (first_ends, second_ends) {
+            (true, true) => self.join(flow, other, Some(condition)),
+            (false, true) => *flow = other,
+            _ => {}
+        }
+
+        let depth = self.frames.len();
+        if self.escapes.by_any > depth {
+            (flow.reach, flow.doubt) = (reach, doubt);
+        } else if is_guess {
+            self.escapes.by_guess = self.escapes.by_guess.min(self.escapes.by_any);
+        }
+        if self.escapes.by_break > depth {
+            flow.parted_at = parted_at;
+        }
+        (self.escapes, self.open_guard) = (self.escapes.and(outer), open_guard);
+        if first_ends || second_ends {
+            self.resume(flow, if first_ends { 0 } else { left_at });
+        }
+        first_ends || second_ends
+    }
+
+    /// Runs a scope or a loop, and gathers the threads that leave it.
+    fn labelled(&mut self, label: Value, flow: &mut Flow, body: impl FnOnce(&mut Self, &mut Flow) -> bool) -> bool {
+        let (reach, doubt, parted_at) = (flow.reach, std::mem::take(&mut flow.doubt), flow.parted_at);
+        let outer = std::mem::replace(&mut self.escapes, Escapes::NONE);
+        self.frames.push(Frame { label, exit: None });
+        let mut ends = body(self, flow);
+        if let Some((exit, left_at)) = self.frames.pop().and_then(|frame| frame.exit) {
+            self.trace.algebra.span = self.setup.function[label].span;
+            match ends {
+                true => self.join(flow, exit, None),
+                false => *flow = exit,
+            }
+            self.resume(flow, if ends { 0 } else { left_at });
+            ends = true;
+        }
+        let depth = self.frames.len();
+        match self.escapes.by_any > depth {
+            true => (flow.reach, flow.doubt) = (reach, doubt),
+            false => flow.doubt = flow.doubt.join(doubt),
+        }
+        if self.escapes.by_break > depth {
+            flow.parted_at = parted_at;
+        }
+        self.escapes = self.escapes.and(outer);
+        ends
+    }
+
+    fn leave(&mut self, target: Value, flow: &mut Flow) {
+        let Some(depth) = self.frames.iter().rposition(|frame| frame.label == target) else { return };
+        self.escapes = self.escapes.and(Escapes { by_any: depth + 1, by_break: depth + 1, ..Escapes::NONE });
+        let mut flow = std::mem::take(flow);
+        if let Some((earlier, _)) = self.frames[depth].exit.take() {
+            // A loop may well end at its latest exit, so what is pending there stays pending.
+            let epoch = matches!(self.setup.function[target].op, Op::Loop { .. }).then_some(flow.epoch);
+            self.trace.algebra.span = self.setup.function[target].span;
+            self.join(&mut flow, earlier, None);
+            flow.epoch = epoch.unwrap_or(flow.epoch);
+        }
+        self.frames[depth].exit = Some((flow, self.trace.events.len()));
+    }
+
+    /// Adds the threads of `other` to `flow`. A condition is true on the path of `flow`.
+    fn join(&mut self, flow: &mut Flow, other: Flow, condition: Option<Form>) {
+        let (mine, theirs) = (flow.reach.may, other.reach.may);
+        flow.doubt = flow.doubt.join(other.doubt);
+        let spread = if mine == theirs { Spread::Block } else { Spread::Lane };
+        let choice = flow.doubt.join(Traits { spread, ..Traits::default() });
+        for &(register, b) in &other.registers {
+            let (algebra, ty) = (&mut self.trace.algebra, self.setup.function.registers[register]);
+            let a = flow.get(register).unwrap_or(b);
+            algebra.work += 1;
+            let both = algebra.meant(a, b).unwrap_or_else(|| match condition {
+                Some(condition) if algebra.is_known(condition) => algebra.select(ty, condition, a, b),
+                _ if (mine & theirs).is_empty() => algebra.select_in(&mine, ty, a, b),
+                Some(condition) => algebra.select(ty, condition, a, b),
+                None => algebra.join(ty, a, b, choice),
+            });
+            flow.set(register, both);
+        }
+        flow.reach = other.reach.or(&flow.reach);
+        flow.parted_at = flow.parted_at.or(other.parted_at);
+        if flow.epoch != other.epoch {
+            flow.epoch = MIXED_EPOCH;
+        }
+    }
+
+    fn synchronise(&mut self, inst: Value, flow: &mut Flow) {
+        use Intrinsic::*;
+        let is_by_all = (self.living - flow.reach.may).is_empty();
+        match &self.setup.function[inst].op {
+            Op::Intrinsic(Barrier | BarrierVote(_), _) => {
+                let divergence = self.divergence(flow);
+                self.start_epoch(Event::Barrier { inst, divergence }, flow);
+            }
+            Op::Intrinsic(WarpBarrier | Shuffle(_) | WarpVote(_) | MatchAny | WarpReduce(_), _) => {
+                self.trace.events.push(Event::WarpBarrier)
+            }
+            Op::Intrinsic(OtherBarrier, _) => {
+                self.trace.has_other_sync = true;
+                self.start_epoch(Event::Opaque, flow);
+            }
+            Op::Unknown(unknown, _) if unknown.kind != UnknownKind::Opaque => {}
+            Op::Unknown(..) | Op::Call { .. } | Op::CallIndirect { .. } => {
+                // Producers and consumers may meet in calls on different paths.
+                self.trace.has_other_sync |= !is_by_all;
+                self.start_epoch(Event::Opaque, flow);
+            }
+            _ => {}
+        }
+    }
+
+    fn divergence(&self, flow: &Flow) -> Option<Divergence> {
+        let Reach { may, sure, premises } = flow.reach;
+        let present = sure.iter().next().filter(|_| !premises.implies(Premises::DATA))?;
+        if let (Some(absent), Some(branch)) = ((self.living - may).iter().next(), flow.parted_at) {
+            return Some(Divergence { present, absent, branch, is_certain: true });
+        }
+        let absent = may.iter().last().filter(|&absent| absent != present)?;
+        Some(Divergence { present, absent, branch: self.open_guard?, is_certain: false })
+    }
+}

@@ -1,0 +1,94 @@
+//! What a run saw, in program order.
+
+use std::ops::Range;
+
+use ir::{Space, Value};
+
+use super::{Algebra, Form, Reach};
+use crate::access::{Object, Operation};
+
+pub struct Trace {
+    pub algebra: Algebra,
+    pub events: Vec<Event>,
+    pub reaches: Vec<Reach>,
+    /// Whether the run got to the end within its budget.
+    pub is_finished: bool,
+    /// Whether threads may be ordered by something other than the barriers in `events`.
+    pub has_other_sync: bool,
+}
+
+impl Trace {
+    pub fn reach(&self, id: ReachId) -> &Reach {
+        &self.reaches[id.index()]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ReachId(pub(super) u32);
+
+impl ReachId {
+    /// Its place in [`Trace::reaches`].
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    Access(Visit),
+    Subscript { inst: Value, array: Form, index: Form, length: u64, reach: ReachId },
+    Barrier { inst: Value, divergence: Option<Divergence> },
+    /// `__syncwarp`, a shuffle or a vote.
+    WarpBarrier,
+    /// Code that is not understood: it may be a barrier, and may write anything.
+    Opaque,
+    /// What follows comes after these events, and after no other since a barrier.
+    Resume { after: Range<usize> },
+    /// A value decides a branch, or leaves the memory that we follow.
+    Use { value: Form, reach: ReachId },
+}
+
+impl Event {
+    pub fn visit(&self) -> Option<&Visit> {
+        match self {
+            Event::Access(visit) => Some(visit),
+            _ => None,
+        }
+    }
+}
+
+/// Some threads running one access once.
+#[derive(Clone, Debug)]
+pub struct Visit {
+    pub inst: Value,
+    pub operation: Operation,
+    pub object: Object,
+    pub space: Option<Space>,
+    /// The address is `start + offset`. Where `object` is a variable, `start` is its first byte.
+    pub start: Form,
+    pub offset: Form,
+    /// None if it touches an unknown part of the object.
+    pub width: Option<u32>,
+    /// What the machine instruction needs of the address.
+    pub align: u32,
+    pub reach: ReachId,
+    /// The scalars that it writes or reads, where the slice has them.
+    pub values: smallvec::SmallVec<[Form; 1]>,
+    /// A `Load` or a `Store`, rather than a copy, an atomic or a matrix operation.
+    pub is_plain: bool,
+    /// It stands for the iterations of a loop that were not run one by one.
+    pub is_summary: bool,
+    /// The symbols that existed before it.
+    pub symbols: u32,
+}
+
+/// A thread that reaches a barrier, and one that does not.
+#[derive(Clone, Copy, Debug)]
+pub struct Divergence {
+    pub present: usize,
+    pub absent: usize,
+    /// The branch at which they part.
+    pub branch: Value,
+    /// False if they part only for some values of a size.
+    pub is_certain: bool,
+}
