@@ -4,8 +4,8 @@ pub mod access;
 pub mod budget;
 mod gaps;
 pub mod hazards;
-pub mod spaces;
 mod lanes;
+pub mod spaces;
 pub mod storage;
 
 use ir::{FunctionId, Kernel, Program};

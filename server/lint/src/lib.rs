@@ -1,5 +1,6 @@
 //! Turns facts into diagnostics and fixes, and into the sentences of `explain` and hover.
 
+mod accesses;
 mod context;
 mod describe_address;
 mod describe_budget;
@@ -8,8 +9,10 @@ mod diagnostic;
 pub mod fixes;
 mod rule;
 pub mod rules;
+mod witnesses;
 pub mod words;
 
+pub use accesses::{describe_access, describe_shape};
 pub use context::{Budgets, Context, FileContext, Thresholds};
 pub use describe_address::describe_address;
 pub use describe_budget::describe_budget;

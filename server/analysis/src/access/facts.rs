@@ -98,8 +98,6 @@ pub enum Reason {
     Caller,
     /// It depends on code that is not understood.
     Opaque,
-    /// It depends on a template parameter that has no value.
-    Template,
     /// It mixes the thread's index with run-time values in a way that is not followed.
     Arithmetic,
     /// It is a long copy or a library routine, whose instructions are not known.

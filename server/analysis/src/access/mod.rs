@@ -54,7 +54,9 @@ pub fn analyse(subject: &Subject, storage: &Storage) -> Accesses {
 /// The costs of a whole launch, with every iteration of every block counted where that is possible.
 /// It is empty if the launch's shapes are not known.
 pub fn analyse_launch(subject: &Subject, storage: &Storage, launch: &Launch) -> Accesses {
-    let Some((block, [x, y, z])) = launch.block_shape().filter(|&block| shapes::is_valid(block)).zip(launch.grid_shape()) else {
+    let Some((block, [x, y, z])) =
+        launch.block_shape().filter(|&block| shapes::is_valid(block)).zip(launch.grid_shape())
+    else {
         return Accesses::default();
     };
     let all = (0..z).flat_map(|k| (0..y).flat_map(move |j| (0..x).map(move |i| Some([i, j, k]))));
@@ -92,18 +94,36 @@ impl<'a> Job<'a> {
         let origins = Origins::new(subject.program, function);
         let may_cost = |origin: &Origin| origin.space(subject.program).is_none_or(has_cost);
         let slice = Slice::of_accesses(function, |value, _| {
-            memory_operands(function, value).iter().any(|operand| origins.of(operand.address).iter().any(may_cost))
+            memory_operands(function, value)
+                .iter()
+                .any(|operand| origins.of(operand.address).iter().any(may_cost))
         });
         Job { emitted: sites(subject, function, &origins), subject, storage, origins, slice }
     }
 
-    fn count(&self, Scenario { shape, launch }: Scenario, budget: Budget, blocks: &[Option<[u32; 3]>]) -> Sites {
+    fn count(
+        &self,
+        Scenario { shape, launch }: Scenario,
+        budget: Budget,
+        blocks: &[Option<[u32; 3]>],
+    ) -> Sites {
         let Job { subject, storage, origins, slice, emitted } = self;
         let function = &subject.compiled.optimised;
         let mut counter = Counter::new(subject.target.arch, function);
         let mut is_finished = true;
         for &block_index in blocks {
-            let trace = lanes::run(Setup { subject, storage, function, origins, slice, purpose: Purpose::Costs, budget, block: shape.block, launch, block_index });
+            let trace = lanes::run(Setup {
+                subject,
+                storage,
+                function,
+                origins,
+                slice,
+                purpose: Purpose::Costs,
+                budget,
+                block: shape.block,
+                launch,
+                block_index,
+            });
             is_finished &= trace.is_finished;
             counter.add(trace);
         }
@@ -123,13 +143,22 @@ impl<'a> Job<'a> {
     /// Adds the accesses that the source has and the compiler does not emit.
     fn list(&self, mut sites: Sites) -> Vec<Access> {
         let Subject { program, compiled, .. } = *self.subject;
-        let mut places: rustc_hash::FxHashSet<_> = sites.keys().map(|site| (site.span, site.operation)).collect();
-        for (site, object) in self::sites(self.subject, &compiled.expanded, &Origins::new(program, &compiled.expanded)) {
+        let mut places: rustc_hash::FxHashSet<_> =
+            sites.keys().map(|site| (site.span, site.operation)).collect();
+        for (site, object) in
+            self::sites(self.subject, &compiled.expanded, &Origins::new(program, &compiled.expanded))
+        {
             if !places.insert((site.span, site.operation)) {
                 continue;
             }
-            let into = compiled.merged.iter().find(|&&(gone, into)| gone == site.span && into != gone).map(|&(_, into)| into);
-            let survivors = sites.iter_mut().filter(|(other, _)| Some(other.span) == into && other.operation == site.operation);
+            let into = compiled
+                .merged
+                .iter()
+                .find(|&&(gone, into)| gone == site.span && into != gone)
+                .map(|&(_, into)| into);
+            let survivors = sites
+                .iter_mut()
+                .filter(|(other, _)| Some(other.span) == into && other.operation == site.operation);
             for (_, (_, outcome)) in survivors {
                 if let Outcome::Costs(cost) = outcome {
                     cost.merged.push(site.span);
@@ -137,7 +166,14 @@ impl<'a> Job<'a> {
             }
             sites.insert(site, (object, into.map_or(Outcome::Removed, Outcome::Merged)));
         }
-        let access = |(Site { span, operation, space, width }, (object, outcome))| Access { span, space, operation, width, object, outcome };
+        let access = |(Site { span, operation, space, width }, (object, outcome))| Access {
+            span,
+            space,
+            operation,
+            width,
+            object,
+            outcome,
+        };
         sites.into_iter().filter(|(site, _)| !site.span.is_builtin()).map(access).collect()
     }
 }
@@ -152,8 +188,14 @@ fn sites(subject: &Subject, function: &Function, origins: &Origins) -> Vec<(Site
                 [Origin::Argument(n)] => Object::Argument(n),
                 _ => Object::Other,
             };
-            let space = origins.space(subject.program, operand.address).filter(|&space: &Space| has_cost(space));
-            let site = |space| Site { span: inst.span, operation: operand.operation, space, width: operand.width.unwrap_or(0) };
+            let space =
+                origins.space(subject.program, operand.address).filter(|&space: &Space| has_cost(space));
+            let site = |space| Site {
+                span: inst.span,
+                operation: operand.operation,
+                space,
+                width: operand.width.unwrap_or(0),
+            };
             sites.extend(space.map(|space| (site(space), object)));
         }
     });

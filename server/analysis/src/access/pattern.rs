@@ -12,11 +12,15 @@ pub fn stride(algebra: &Algebra, address: Form, request: &Request) -> Option<Str
         return None;
     }
     let first = request.warp as usize * 32;
-    let threads: Vec<usize> = (0..32).filter(|&lane| request.offsets[lane].is_some()).map(|lane| first + lane).collect();
+    let threads: Vec<usize> =
+        (0..32).filter(|&lane| request.offsets[lane].is_some()).map(|lane| first + lane).collect();
     let step = |pair: &[usize]| -> Vec<(SymbolId, i64)> {
         let change = |term: &Term| algebra.weight(term, pair[1]).wrapping_sub(algebra.weight(term, pair[0]));
         let by_symbol = terms.chunk_by(|a, b| a.symbol == b.symbol);
-        by_symbol.map(|like| (like[0].symbol, like.iter().map(change).fold(0, i64::wrapping_add))).filter(|step| step.1 != 0).collect()
+        by_symbol
+            .map(|like| (like[0].symbol, like.iter().map(change).fold(0, i64::wrapping_add)))
+            .filter(|step| step.1 != 0)
+            .collect()
     };
     let common = step(threads.get(..2)?);
     if 2 * threads.windows(2).filter(|pair| step(pair) == common).count() < threads.len() {
@@ -25,9 +29,10 @@ pub fn stride(algebra: &Algebra, address: Form, request: &Request) -> Option<Str
     match common[..] {
         [] => Some(Stride::Bytes(0)),
         [(SymbolId::ONE, bytes)] => Some(Stride::Bytes(bytes)),
-        [(symbol, bytes)] if algebra.symbol(symbol).base.is_none() => {
-            Some(Stride::Scaled { bytes, factors: algebra.factors(symbol).into_iter().map(|id| factor(algebra, id)).collect() })
-        }
+        [(symbol, bytes)] if algebra.symbol(symbol).base.is_none() => Some(Stride::Scaled {
+            bytes,
+            factors: algebra.factors(symbol).into_iter().map(|id| factor(algebra, id)).collect(),
+        }),
         _ => None,
     }
 }
@@ -48,9 +53,11 @@ pub fn has_row_pitch(algebra: &Algebra, offset: Form, moves_with_loop: bool) -> 
     let is_index = |id: SymbolId| algebra.symbol(id).traits.is_index;
     let is_size = |id: SymbolId| {
         let symbol = algebra.symbol(id);
-        matches!(symbol.definition, Definition::Argument(_) | Definition::Loaded { .. }) && symbol.range.max > i64::from(u8::MAX)
+        matches!(symbol.definition, Definition::Argument(_) | Definition::Loaded { .. })
+            && symbol.range.max > i64::from(u8::MAX)
     };
-    let is_walk = |term: &Term| term.symbol == SymbolId::ONE || algebra.factors(term.symbol).into_iter().all(is_index);
+    let is_walk =
+        |term: &Term| term.symbol == SymbolId::ONE || algebra.factors(term.symbol).into_iter().all(is_index);
     let mut steps = algebra.symbolic_terms(offset).filter(|term| algebra.column(term).spread == Spread::Lane);
     terms.iter().all(|term| algebra.symbol(term.symbol).traits.spread < Spread::Lane)
         && steps.all(|term| algebra.factors(term.symbol).into_iter().all(is_size))
@@ -72,9 +79,14 @@ impl Neighbourhoods {
     /// Whether accesses near this one use most of the bytes between two of its lanes.
     pub fn fill(&self, address: Form, stride: i64) -> bool {
         let stride = stride.saturating_abs();
-        let Some(all) = self.0.get(&address.terms()).filter(|_| (1..=Self::MAX_STRIDE).contains(&stride)) else { return false };
+        let Some(all) = self.0.get(&address.terms()).filter(|_| (1..=Self::MAX_STRIDE).contains(&stride))
+        else {
+            return false;
+        };
         let near = all.iter().filter(|(at, _)| at.abs_diff(address.constant) < stride as u64);
-        let bytes = near.flat_map(|&(at, width)| (0..i64::from(width)).map(move |byte| at.wrapping_add(byte).rem_euclid(stride)));
+        let bytes = near.flat_map(|&(at, width)| {
+            (0..i64::from(width)).map(move |byte| at.wrapping_add(byte).rem_euclid(stride))
+        });
         2 * i64::from(bytes.fold(0_u128, |used, byte| used | 1 << byte).count_ones()) > stride
     }
 }

@@ -33,7 +33,9 @@ impl Memory {
     /// Moving all addresses by a multiple of this changes no cost.
     pub fn period(self, arch: &gpu::Arch) -> i64 {
         match self.space {
-            Space::Shared if matches!(arch.banks, Banks::Kepler4 | Banks::Kepler8) => arch.banks.period().into(),
+            Space::Shared if matches!(arch.banks, Banks::Kepler4 | Banks::Kepler8) => {
+                arch.banks.period().into()
+            }
             Space::Shared => arch.banks.bank_bytes().into(),
             Space::Global if arch.is_first_generation() => 256,
             Space::Global => SECTOR_BYTES.into(),
@@ -96,7 +98,9 @@ impl Execution {
         let addresses = sampler.lanes(address.plus(shift));
         Request {
             warp: self.worst_warp as u32,
-            offsets: std::array::from_fn(|lane| (mask >> lane & 1 == 1).then(|| addresses[lane].wrapping_sub(base))),
+            offsets: std::array::from_fn(|lane| {
+                (mask >> lane & 1 == 1).then(|| addresses[lane].wrapping_sub(base))
+            }),
             base: base as u64,
             actual: least.actual,
             ideal: least.ideal,
@@ -107,13 +111,23 @@ impl Execution {
     fn new(warp: usize, range: Range) -> Execution {
         let actual = Bounds { min: range.least.actual.into(), max: range.most.actual.into() };
         let ways = Bounds { min: range.least.ways, max: range.most.ways };
-        Execution { requests: 1, actual, ideal: range.least.ideal.into(), ways, worst_warp: warp, worst: range }
+        Execution {
+            requests: 1,
+            actual,
+            ideal: range.least.ideal.into(),
+            ways,
+            worst_warp: warp,
+            worst: range,
+        }
     }
 
     pub fn and(self, other: Execution) -> Execution {
         Execution {
             requests: self.requests + other.requests,
-            actual: Bounds { min: self.actual.min + other.actual.min, max: self.actual.max + other.actual.max },
+            actual: Bounds {
+                min: self.actual.min + other.actual.min,
+                max: self.actual.max + other.actual.max,
+            },
             ideal: self.ideal + other.ideal,
             ways: Bounds { min: self.ways.min.min(other.ways.min), max: self.ways.max.max(other.ways.max) },
             ..if other.worst().is_worse_than(self.worst()) { other } else { self }
@@ -148,7 +162,9 @@ impl Pricer<'_> {
         let executions = warps.map(|(warp, values)| {
             let masks = [self.reach.sure.warp(warp), self.reach.may.warp(warp)];
             let origin = values[0].wrapping_add(base) & -period;
-            let addresses = std::array::from_fn(|lane| values.get(lane).map_or(0, |v| v.wrapping_add(base).wrapping_sub(origin)));
+            let addresses = std::array::from_fn(|lane| {
+                values.get(lane).map_or(0, |v| v.wrapping_add(base).wrapping_sub(origin))
+            });
             let range = match last {
                 Some((before, masks_before, range)) if (before, masks_before) == (addresses, masks) => range,
                 _ => {
@@ -170,14 +186,22 @@ impl Pricer<'_> {
             if let Some(execution) = last.filter(|_| choices.len() > 1) {
                 return Some(execution);
             }
-            let samples = choices.iter().map(|&choice| (Sampler::new(algebra, choice, warp).lanes(address), choice, 0));
-            last = Some(Execution::new(warp, self.range([self.reach.sure.warp(warp), self.reach.may.warp(warp)], samples)?));
+            let samples =
+                choices.iter().map(|&choice| (Sampler::new(algebra, choice, warp).lanes(address), choice, 0));
+            last = Some(Execution::new(
+                warp,
+                self.range([self.reach.sure.warp(warp), self.reach.may.warp(warp)], samples)?,
+            ));
             last
         });
         executions.flatten().reduce(Execution::and)
     }
 
-    fn range(&self, [sure, may]: [u32; 2], samples: impl Iterator<Item = ([i64; 32], Choice, i64)>) -> Option<Range> {
+    fn range(
+        &self,
+        [sure, may]: [u32; 2],
+        samples: impl Iterator<Item = ([i64; 32], Choice, i64)>,
+    ) -> Option<Range> {
         let ranges = samples.map(|(addresses, choice, shift)| {
             let most = self.memory.price(self.arch, &addresses, shift, may);
             let (least, mask) = match sure {
@@ -189,7 +213,11 @@ impl Pricer<'_> {
         });
         ranges.reduce(|a, b| {
             let is_better = a.least.actual * b.least.ideal > b.least.actual * a.least.ideal;
-            let most = Price { actual: a.most.actual.max(b.most.actual), ways: a.most.ways.max(b.most.ways), ..a.most };
+            let most = Price {
+                actual: a.most.actual.max(b.most.actual),
+                ways: a.most.ways.max(b.most.ways),
+                ..a.most
+            };
             Range { most, ..if is_better { b } else { a } }
         })
     }

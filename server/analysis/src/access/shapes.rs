@@ -19,15 +19,27 @@ pub struct Scenario<'a> {
 /// Never empty. Either all are evidence, or all are assumed and the first is the likeliest.
 pub fn scenarios<'a>(subject: &Subject<'a>) -> Vec<Scenario<'a>> {
     let launches = subject.kernel.map_or(&[][..], |kernel| &kernel.launches);
-    if let Some((block, span)) = subject.kernel.and_then(|kernel| kernel.block_directive).filter(|&(block, _)| is_valid(block)) {
-        let fits = |launch: &&Launch| launch.block.iter().zip(block).all(|(size, own)| size.is_none_or(|size| size == own));
-        return vec![Scenario { shape: Shape { block, evidence: Evidence::Directive(span) }, launch: launches.iter().find(fits) }];
+    if let Some((block, span)) =
+        subject.kernel.and_then(|kernel| kernel.block_directive).filter(|&(block, _)| is_valid(block))
+    {
+        let fits = |launch: &&Launch| {
+            launch.block.iter().zip(block).all(|(size, own)| size.is_none_or(|size| size == own))
+        };
+        return vec![Scenario {
+            shape: Shape { block, evidence: Evidence::Directive(span) },
+            launch: launches.iter().find(fits),
+        }];
     }
     let mut known: Vec<Scenario> = Vec::new();
     for launch in launches {
         let Some(block) = launch.block_shape().filter(|&block| is_valid(block)) else { continue };
-        if known.len() < MAX_LAUNCHES && !known.iter().filter_map(|other| other.launch).any(|other| runs_alike(launch, other)) {
-            known.push(Scenario { shape: Shape { block, evidence: Evidence::Launch(launch.span) }, launch: Some(launch) });
+        if known.len() < MAX_LAUNCHES
+            && !known.iter().filter_map(|other| other.launch).any(|other| runs_alike(launch, other))
+        {
+            known.push(Scenario {
+                shape: Shape { block, evidence: Evidence::Launch(launch.span) },
+                launch: Some(launch),
+            });
         }
     }
     if known.is_empty() { assumed(subject, launches.first()) } else { known }
@@ -42,16 +54,24 @@ fn runs_alike(a: &Launch, b: &Launch) -> bool {
         (Argument::Buffer { offset: a, .. }, Argument::Buffer { offset: b, .. }) => a == b,
         (a, b) => a == b,
     };
-    (a.grid, a.block, a.dynamic_shared) == (b.grid, b.block, b.dynamic_shared) && a.arguments.iter().zip(&b.arguments).all(is_alike)
+    (a.grid, a.block, a.dynamic_shared) == (b.grid, b.block, b.dynamic_shared)
+        && a.arguments.iter().zip(&b.arguments).all(is_alike)
 }
 
 fn assumed<'a>(subject: &Subject, launch: Option<&'a Launch>) -> Vec<Scenario<'a>> {
     let function = &subject.compiled.expanded;
-    let bounds = subject.kernel.and_then(|kernel| kernel.launch_bounds).filter(|b| b.max_threads.is_some_and(|n| is_valid([n, 1, 1])));
+    let bounds = subject
+        .kernel
+        .and_then(|kernel| kernel.launch_bounds)
+        .filter(|b| b.max_threads.is_some_and(|n| is_valid([n, 1, 1])));
     let bound = bounds.and_then(|bounds| bounds.max_threads);
-    let mut given = launch.map_or([None; 3], |launch| launch.block).map(|size| size.filter(|&size| is_valid([size, 1, 1])));
+    let mut given = launch
+        .map_or([None; 3], |launch| launch.block)
+        .map(|size| size.filter(|&size| is_valid([size, 1, 1])));
     let mut assumption = match (launch, bounds) {
-        (Some(launch), _) if given.iter().flatten().any(|&size| size > 1) => Assumption::PartOfLaunch(launch.span),
+        (Some(launch), _) if given.iter().flatten().any(|&size| size > 1) => {
+            Assumption::PartOfLaunch(launch.span)
+        }
         (_, Some(bounds)) => Assumption::LaunchBounds(bounds.span),
         _ => Assumption::Usual,
     };
@@ -59,7 +79,8 @@ fn assumed<'a>(subject: &Subject, launch: Option<&'a Launch>) -> Vec<Scenario<'a
     for (size, is_used) in given.iter_mut().zip(axes).skip(1) {
         *size = size.or((!is_used).then_some(1));
     }
-    if let Some((array, extent)) = subscripted_by_x(subject.program, function).filter(|_| given[0].is_none()) {
+    if let Some((array, extent)) = subscripted_by_x(subject.program, function).filter(|_| given[0].is_none())
+    {
         let is_flat = given[1..] == [Some(1); 2];
         if (!is_flat || bound.is_none()) && extent <= bound.unwrap_or(MAX_THREADS) {
             (given[0], assumption) = (Some(extent), Assumption::Array(array));
@@ -67,7 +88,10 @@ fn assumed<'a>(subject: &Subject, launch: Option<&'a Launch>) -> Vec<Scenario<'a
     }
     let mut blocks = Vec::from([32, 16].map(|width| complete(given, width, bound.unwrap_or(USUAL_THREADS))));
     blocks.dedup();
-    blocks.into_iter().map(|block| Scenario { shape: Shape { block, evidence: Evidence::Assumed(assumption) }, launch }).collect()
+    blocks
+        .into_iter()
+        .map(|block| Scenario { shape: Shape { block, evidence: Evidence::Assumed(assumption) }, launch })
+        .collect()
 }
 
 /// The smallest shape that a kernel is likely to have, and the smallest that it can have. Both keep
@@ -142,5 +166,7 @@ fn extent(program: &Program, array: VariableId, step: u64) -> Option<u32> {
     let is_shared = program.variables[array].space == Space::Shared;
     // A short flat array is one that a few threads fill.
     let least = if rank > 1 { 8 } else { 64 };
-    found.filter(|length| is_shared && (least..=u64::from(MAX_THREADS)).contains(length)).map(|length| length as u32 & !7)
+    found
+        .filter(|length| is_shared && (least..=u64::from(MAX_THREADS)).contains(length))
+        .map(|length| length as u32 & !7)
 }

@@ -39,7 +39,9 @@ struct Worst {
 impl Tally {
     pub fn outcome(self, shape: Shape) -> Outcome {
         match (self.sum, self.unknown) {
-            (Some((sum, worst)), unknown) if unknown.is_none() || sum.actual.min >= NOTABLE_RATIO * sum.ideal => {
+            (Some((sum, worst)), unknown)
+                if unknown.is_none() || sum.actual.min >= NOTABLE_RATIO * sum.ideal =>
+            {
                 Outcome::Costs(Box::new(Cost {
                     shape,
                     requests: sum.requests,
@@ -120,13 +122,20 @@ impl<'a> Counter<'a> {
             self.count(&mut pass, &mut algebra, &reaches[visit.reach.index()], visit, site, address);
         }
         for (site, sum) in &pass.sums {
-            let Some((tally, &(execution, start, address))) = self.tallies.get_mut(site).zip(pass.worst.get(site)) else { continue };
+            let Some((tally, &(execution, start, address))) =
+                self.tallies.get_mut(site).zip(pass.worst.get(site))
+            else {
+                continue;
+            };
             let request = execution.request(&algebra, start, address);
             let stride = pattern::stride(&algebra, address, &request);
-            let has_neighbours = matches!(stride, Some(Stride::Bytes(bytes)) if pass.neighbourhoods.fill(address, bytes));
+            let has_neighbours =
+                matches!(stride, Some(Stride::Bytes(bytes)) if pass.neighbourhoods.fill(address, bytes));
             let worst = Worst { request, stride, has_neighbours };
             tally.sum = Some(match tally.sum.take() {
-                Some((before, kept)) => (before.and(*sum), if sum.worst().is_worse_than(before.worst()) { worst } else { kept }),
+                Some((before, kept)) => {
+                    (before.and(*sum), if sum.worst().is_worse_than(before.worst()) { worst } else { kept })
+                }
                 None => (*sum, worst),
             });
         }
@@ -138,7 +147,15 @@ impl<'a> Counter<'a> {
         Some(Site { span: self.function[visit.inst].span, operation: visit.operation, space, width })
     }
 
-    fn count(&mut self, pass: &mut Pass, algebra: &mut Algebra, reach: &Reach, visit: &Visit, site: Site, address: Form) {
+    fn count(
+        &mut self,
+        pass: &mut Pass,
+        algebra: &mut Algebra,
+        reach: &Reach,
+        visit: &Visit,
+        site: Site,
+        address: Form,
+    ) {
         let is_repeat = visit.is_summary && pass.counted.contains(&visit.inst);
         let price = match algebra.traits(address).scatter {
             _ if site.width == 0 => Some(Err(Unknown { reason: Reason::Bulk, cause: site.span })),
@@ -146,8 +163,14 @@ impl<'a> Counter<'a> {
             _ if is_repeat => None,
             _ => Some(self.price(pass, algebra, reach, visit, site, address)),
         };
-        let tally = self.tallies.entry(site).or_insert(Tally { object: visit.object, sum: None, unknown: None, is_exact: true });
-        tally.is_exact &= !visit.is_summary && *reach == Reach { sure: reach.may, premises: Premises::NONE, ..*reach };
+        let tally = self.tallies.entry(site).or_insert(Tally {
+            object: visit.object,
+            sum: None,
+            unknown: None,
+            is_exact: true,
+        });
+        tally.is_exact &=
+            !visit.is_summary && *reach == Reach { sure: reach.may, premises: Premises::NONE, ..*reach };
         if tally.object != visit.object {
             tally.object = Object::Other;
         }
@@ -164,7 +187,15 @@ impl<'a> Counter<'a> {
         }
     }
 
-    fn price(&self, pass: &mut Pass, algebra: &mut Algebra, reach: &Reach, visit: &Visit, site: Site, address: Form) -> Result<Execution, Unknown> {
+    fn price(
+        &self,
+        pass: &mut Pass,
+        algebra: &mut Algebra,
+        reach: &Reach,
+        visit: &Visit,
+        site: Site,
+        address: Form,
+    ) -> Result<Execution, Unknown> {
         let kind = match visit.operation {
             Operation::Load => Kind::Load,
             Operation::Atomic if !self.increments.contains(&visit.inst) => Kind::Atomic,
@@ -174,7 +205,12 @@ impl<'a> Counter<'a> {
         let memory = Memory { space: site.space, kind, width: site.width };
         let is_rigid = Pricer::is_rigid(algebra, address);
         let moves = !is_rigid && pass.first.get(&site).is_some_and(|&(_, moves)| moves);
-        let key = (address.terms().plus(address.constant & (memory.period(self.arch) - 1)), visit.reach, memory, moves);
+        let key = (
+            address.terms().plus(address.constant & (memory.period(self.arch) - 1)),
+            visit.reach,
+            memory,
+            moves,
+        );
         *pass.prices.entry(key).or_insert_with(|| {
             let pricer = Pricer { arch: self.arch, memory, reach };
             let execution = if is_rigid {
@@ -199,7 +235,9 @@ fn choices(algebra: &Algebra, space: Space, offset: Form, moves_with_loop: bool)
     let large = |round| Choice { round, has_large_sizes: true };
     match space {
         _ if algebra.is_known(offset) => vec![small(0)],
-        Space::Global if pattern::has_row_pitch(algebra, offset, moves_with_loop) => vec![large(0), large(32)],
+        Space::Global if pattern::has_row_pitch(algebra, offset, moves_with_loop) => {
+            vec![large(0), large(32)]
+        }
         Space::Shared => (0..=32).rev().map(small).chain([large(0)]).collect(),
         _ => [32, 0, 1, 2, 7].map(small).into_iter().chain([large(0), large(32)]).collect(),
     }

@@ -15,14 +15,19 @@ pub fn find(scene: &Scene, algebra: &mut Algebra) -> Vec<Hazard> {
     let (mut seen, mut failed) = (FxHashSet::default(), FxHashSet::default());
     for (at, event) in scene.events.iter().enumerate() {
         match *event {
-            Event::Access(ref visit) if scene.is_unconditional(visit.reach) && !failed.contains(&scene.span(visit.inst)) => {
+            Event::Access(ref visit)
+                if scene.is_unconditional(visit.reach) && !failed.contains(&scene.span(visit.inst)) =>
+            {
                 if scene.uses.is_some() || seen.insert((visit.inst, visit.offset, visit.reach)) {
-                    let found = outside(scene, algebra, at, visit).or_else(|| misaligned(scene, algebra, at, visit));
+                    let found =
+                        outside(scene, algebra, at, visit).or_else(|| misaligned(scene, algebra, at, visit));
                     failed.extend(found.as_ref().map(|hazard| hazard.span));
                     hazards.extend(found);
                 }
             }
-            Event::Subscript { inst, array, index, length, reach } if scene.is_unconditional(reach) && seen.insert((inst, index, reach)) => {
+            Event::Subscript { inst, array, index, length, reach }
+                if scene.is_unconditional(reach) && seen.insert((inst, index, reach)) =>
+            {
                 rows.extend(row_overrun(scene, algebra, at, scene.span(inst), [array, index], length));
             }
             _ => {}
@@ -44,12 +49,20 @@ fn outside(scene: &Scene, algebra: &mut Algebra, at: usize, visit: &Visit) -> Op
     let is_dynamic = scene.program.variables[variable].is_dynamic;
     let mut threads = scene.witnesses(at, visit).iter();
     let (thread, offset) = match known_offsets(algebra, visit) {
-        Some(offset) => threads.find(|&thread| !is_inside(offset(thread))).map(|thread| (thread, Some(offset(thread))))?,
+        Some(offset) => {
+            threads.find(|&thread| !is_inside(offset(thread))).map(|thread| (thread, Some(offset(thread))))?
+        }
         None => (threads.next().filter(|_| is_dynamic && end == 0)?, None),
     };
     let touch = touch(variable, visit, offset);
-    let kind = match scene.launch.zip(size).filter(|_| is_dynamic && offset.is_none_or(|offset| offset >= 0)) {
-        Some((launch, size)) => HazardKind::DynamicOverrun { touch, size, needed: dynamic_bytes_used(scene, algebra), launch: launch.span },
+    let kind = match scene.launch.zip(size).filter(|_| is_dynamic && offset.is_none_or(|offset| offset >= 0))
+    {
+        Some((launch, size)) => HazardKind::DynamicOverrun {
+            touch,
+            size,
+            needed: dynamic_bytes_used(scene, algebra),
+            launch: launch.span,
+        },
         None => HazardKind::OutOfBounds { touch, size },
     };
     Some(scene.hazard(kind, visit.inst, thread))
@@ -59,16 +72,21 @@ fn dynamic_bytes_used(scene: &Scene, algebra: &mut Algebra) -> u64 {
     let is_dynamic = |visit: &&Visit| matches!(visit.object, Object::Variable(variable) if scene.program.variables[variable].is_dynamic);
     let mut seen = FxHashSet::default();
     let visits = scene.events.iter().filter_map(Event::visit).filter(is_dynamic);
-    let ends = visits.filter(|visit| scene.is_unconditional(visit.reach) && seen.insert((visit.offset, visit.reach))).filter_map(|visit| {
-        let last = scene.reach(visit.reach).sure.iter().map(known_offsets(algebra, visit)?).max()?;
-        u64::try_from(last.saturating_add(visit.width?.into())).ok()
-    });
+    let ends = visits
+        .filter(|visit| scene.is_unconditional(visit.reach) && seen.insert((visit.offset, visit.reach)))
+        .filter_map(|visit| {
+            let last = scene.reach(visit.reach).sure.iter().map(known_offsets(algebra, visit)?).max()?;
+            u64::try_from(last.saturating_add(visit.width?.into())).ok()
+        });
     ends.max().unwrap_or(0)
 }
 
 fn misaligned(scene: &Scene, algebra: &mut Algebra, at: usize, visit: &Visit) -> Option<Hazard> {
     let bits = visit.align.trailing_zeros();
-    if algebra.zeros(visit.offset) >= bits || algebra.as_symbol(visit.start).is_none() || algebra.traits(visit.start).scatter.is_some() {
+    if algebra.zeros(visit.offset) >= bits
+        || algebra.as_symbol(visit.start).is_none()
+        || algebra.traits(visit.start).scatter.is_some()
+    {
         return None;
     }
     let (known, symbolic) = algebra.split(visit.offset);
@@ -81,7 +99,8 @@ fn misaligned(scene: &Scene, algebra: &mut Algebra, at: usize, visit: &Visit) ->
         Some(start) => remainder(thread) != 0 && (remainder(thread) + start) % align != 0,
         None => remainder(thread) != 0 && threads.iter().any(|other| remainder(other) != remainder(thread)),
     };
-    let thread = threads.iter().filter(|_| algebra.zeros(symbolic) >= bits).find(|&thread| is_wrong(thread))?;
+    let thread =
+        threads.iter().filter(|_| algebra.zeros(symbolic) >= bits).find(|&thread| is_wrong(thread))?;
     let kind = HazardKind::Misaligned {
         object: visit.object,
         offset: (symbolic == Form::ZERO).then(|| offset(thread)),
@@ -98,23 +117,46 @@ fn start_remainder(scene: &Scene, visit: &Visit, align: i64) -> Option<i64> {
     match visit.object {
         Object::Variable(variable) if i64::from(scene.program.variables[variable].align) >= align => Some(0),
         Object::Variable(variable) => Some(scene.storage.shared_offset(variable)? as i64 % align),
-        Object::Argument(n) => matches!(scene.launch?.arguments.get(n as usize)?, Argument::Buffer { .. }).then_some(0),
+        Object::Argument(n) => {
+            matches!(scene.launch?.arguments.get(n as usize)?, Argument::Buffer { .. }).then_some(0)
+        }
         Object::Other => None,
     }
 }
 
-fn row_overrun(scene: &Scene, algebra: &mut Algebra, at: usize, span: source::Span, [array, index]: [Form; 2], length: u64) -> Option<Hazard> {
+fn row_overrun(
+    scene: &Scene,
+    algebra: &mut Algebra,
+    at: usize,
+    span: source::Span,
+    [array, index]: [Form; 2],
+    length: u64,
+) -> Option<Hazard> {
     let is_inside = |index: i64| u64::try_from(index).is_ok_and(|index| index < length);
     let range = algebra.range(index);
     // `tile[0][i]` is a common way to walk over all the rows.
-    if (is_inside(range.min) && is_inside(range.max)) || !algebra.is_known(index) || algebra.start_and_offset(array).1 == Form::ZERO {
+    if (is_inside(range.min) && is_inside(range.max))
+        || !algebra.is_known(index)
+        || algebra.start_and_offset(array).1 == Form::ZERO
+    {
         return None;
     }
-    let mut later = scene.events.iter().enumerate().skip(at).take(SUBSCRIPT_REACH).filter_map(|(at, event)| Some((at, event.visit()?)));
+    let mut later = scene
+        .events
+        .iter()
+        .enumerate()
+        .skip(at)
+        .take(SUBSCRIPT_REACH)
+        .filter_map(|(at, event)| Some((at, event.visit()?)));
     let (at, visit) = later.find(|(_, visit)| scene.span(visit.inst).contains(span))?;
-    let variable: VariableId = if let Object::Variable(variable) = visit.object { variable } else { return None };
+    let variable: VariableId =
+        if let Object::Variable(variable) = visit.object { variable } else { return None };
     let column = algebra.known(index);
     let index = |thread: usize| column.values[thread].wrapping_add(index.constant);
-    let thread = scene.witnesses(at, visit).iter().filter(|_| scene.is_unconditional(visit.reach)).find(|&thread| !is_inside(index(thread)))?;
+    let thread = scene
+        .witnesses(at, visit)
+        .iter()
+        .filter(|_| scene.is_unconditional(visit.reach))
+        .find(|&thread| !is_inside(index(thread)))?;
     Some(scene.hazard(HazardKind::RowOverrun { variable, index: index(thread), length }, visit.inst, thread))
 }

@@ -33,23 +33,33 @@ pub fn has_any(program: &Program, function: &Function) -> bool {
 /// None if there is nothing to judge.
 pub fn slice(program: &Program, function: &Function, origins: &Origins) -> Option<Slice> {
     let is_tracked = |address: Value| {
-        let is_variable = |origin: &Origin| matches!(origin, Origin::Variable(_) | Origin::Shared | Origin::Unknown);
+        let is_variable =
+            |origin: &Origin| matches!(origin, Origin::Variable(_) | Origin::Shared | Origin::Unknown);
         let is_inside = |(variable, offset): (ir::VariableId, i64)| {
-            let size = program.type_of(variable).size.filter(|_| program.variables[variable].space != Space::Shared);
+            let size =
+                program.type_of(variable).size.filter(|_| program.variables[variable].space != Space::Shared);
             size.is_some_and(|size| offset >= 0 && offset.unsigned_abs() + 16 <= size)
         };
-        origins.of(address).iter().any(is_variable) && !opt::constant_address(function, address).is_some_and(is_inside)
+        origins.of(address).iter().any(is_variable)
+            && !opt::constant_address(function, address).is_some_and(is_inside)
     };
     let is_wanted = |value: Value, op: &Op| match *op {
         Op::Subscript { array, .. } => origins.variables(array).next().is_some(),
-        _ => may_be_misaligned(function, value) || memory_operands(function, value).iter().any(|operand| is_tracked(operand.address)),
+        _ => {
+            may_be_misaligned(function, value)
+                || memory_operands(function, value).iter().any(|operand| is_tracked(operand.address))
+        }
     };
-    any(function, |value, op| is_barrier(op) || is_wanted(value, op)).then(|| Slice::with_barriers(function, is_wanted))
+    any(function, |value, op| is_barrier(op) || is_wanted(value, op))
+        .then(|| Slice::with_barriers(function, is_wanted))
 }
 
 /// Whether an access takes a step, on its way from a pointer, that is not a multiple of its alignment.
 fn may_be_misaligned(function: &Function, value: Value) -> bool {
-    let (Op::Load { mut address, access, .. } | Op::Store { mut address, access, .. }) = function[value].op else { return false };
+    let (Op::Load { mut address, access, .. } | Op::Store { mut address, access, .. }) = function[value].op
+    else {
+        return false;
+    };
     let width = memory_operands(function, value).first().and_then(|operand| operand.width).unwrap_or(1);
     let align = i64::from(access.align.min(width).max(1));
     while let Op::Element { base, index, stride } = function[address].op {
@@ -65,7 +75,8 @@ fn may_be_misaligned(function: &Function, value: Value) -> bool {
 /// read of it, or such accesses come with a fence.
 pub fn has_protocol(program: &Program, function: &Function, origins: &Origins) -> bool {
     let is_signal = |op: &Op| match *op {
-        Op::Load { address, access: ir::Access { is_volatile: true, .. }, .. } | Op::Atomic { address, .. } => {
+        Op::Load { address, access: ir::Access { is_volatile: true, .. }, .. }
+        | Op::Atomic { address, .. } => {
             origins.of(address).iter().any(|origin| origin.space(program) == Some(Space::Shared))
         }
         _ => false,
@@ -74,7 +85,8 @@ pub fn has_protocol(program: &Program, function: &Function, origins: &Origins) -
         let leaves_loop = |&inner: &Value| matches!(function[inner].op, Op::Break(target) if matches!(function[target].op, Op::Loop { .. }));
         matches!(*op, Op::If { condition, .. } if op.blocks().flatten().any(leaves_loop) && is_made_from(function, condition, WAIT_DEPTH, &is_signal))
     };
-    any(function, |_, op| is_signal(op)) && any(function, |_, op| matches!(op, Op::Intrinsic(Intrinsic::Fence, _)) || is_wait(op))
+    any(function, |_, op| is_signal(op))
+        && any(function, |_, op| matches!(op, Op::Intrinsic(Intrinsic::Fence, _)) || is_wait(op))
 }
 
 fn is_made_from(function: &Function, value: Value, depth: u32, test: &impl Fn(&Op) -> bool) -> bool {
@@ -86,7 +98,9 @@ fn is_made_from(function: &Function, value: Value, depth: u32, test: &impl Fn(&O
             let sets = |op: &Op| matches!(*op, Op::Set(target, stored) if target == register && is_made_from(function, stored, depth / 2, test));
             found = any(function, |_, op| sets(op));
         }
-        _ if op.is_pure() => op.for_each_operand(|operand| found = found || is_made_from(function, operand, depth - 1, test)),
+        _ if op.is_pure() => {
+            op.for_each_operand(|operand| found = found || is_made_from(function, operand, depth - 1, test))
+        }
         _ => {}
     }
     found

@@ -23,7 +23,9 @@ use self::uses::Uses;
 use crate::Subject;
 use crate::access::shapes::{self, Scenario};
 use crate::access::{Object, Shape};
-use crate::lanes::{self, Algebra, Budget, Event, Premises, Purpose, Reach, ReachId, Setup, Slice, Threads, Trace, Visit};
+use crate::lanes::{
+    self, Algebra, Budget, Event, Premises, Purpose, Reach, ReachId, Setup, Slice, Threads, Trace, Visit,
+};
 use crate::storage::Storage;
 
 const ADDRESSES: Budget = Budget { repeating_loop: 1_000, one_loop: 30_000, run: 100_000 };
@@ -59,15 +61,21 @@ fn repeats(hazard: &Hazard, earlier: &Hazard) -> bool {
     use HazardKind::*;
     match (&hazard.kind, &earlier.kind) {
         (Race(new), Race(old)) => {
-            let shares_access = [hazard.span, new.other_span].iter().any(|span| [earlier.span, old.other_span].contains(span));
+            let shares_access = [hazard.span, new.other_span]
+                .iter()
+                .any(|span| [earlier.span, old.other_span].contains(span));
             new.touch.variable == old.touch.variable && (shares_access || new.is_within_warp)
         }
         (Uninitialized { touch, .. }, Race(race)) => touch.variable == race.touch.variable,
         (Uninitialized { touch: new, .. }, Uninitialized { touch: old, .. }) => new.variable == old.variable,
         (DynamicOverrun { launch: new, .. }, DynamicOverrun { launch: old, .. }) => new == old,
-        (DivergentBarrier { condition: new, .. }, DivergentBarrier { condition: old, .. }) if new == old => true,
+        (DivergentBarrier { condition: new, .. }, DivergentBarrier { condition: old, .. }) if new == old => {
+            true
+        }
         (RowOverrun { .. }, OutOfBounds { .. }) => earlier.span == hazard.span,
-        (new, old) => std::mem::discriminant(new) == std::mem::discriminant(old) && hazard.span == earlier.span,
+        (new, old) => {
+            std::mem::discriminant(new) == std::mem::discriminant(old) && hazard.span == earlier.span
+        }
     }
 }
 
@@ -84,10 +92,16 @@ struct Judge<'a> {
 impl Judge<'_> {
     /// Judges the first block, and the last where the grid is known.
     fn under(&self, scenario: Scenario) -> Vec<Hazard> {
-        let last = scenario.launch.map_or([0; 3], |launch| launch.grid.map(|size| size.unwrap_or(1).saturating_sub(1)));
+        let last = scenario
+            .launch
+            .map_or([0; 3], |launch| launch.grid.map(|size| size.unwrap_or(1).saturating_sub(1)));
         let mut hazards = self.in_block(scenario, [0; 3]);
         if last != [0; 3] && self.addresses.reads_block_index {
-            hazards.extend(self.in_block(scenario, last).into_iter().map(|hazard| Hazard { block: Some(last), ..hazard }));
+            hazards.extend(
+                self.in_block(scenario, last)
+                    .into_iter()
+                    .map(|hazard| Hazard { block: Some(last), ..hazard }),
+            );
         }
         hazards
     }
@@ -100,7 +114,12 @@ impl Judge<'_> {
         self.judge(scenario, block_index, true)
     }
 
-    fn judge(&self, Scenario { shape, launch }: Scenario, block_index: [u32; 3], follows_values: bool) -> Vec<Hazard> {
+    fn judge(
+        &self,
+        Scenario { shape, launch }: Scenario,
+        block_index: [u32; 3],
+        follows_values: bool,
+    ) -> Vec<Hazard> {
         let Judge { subject, storage, origins, .. } = self;
         let function = &subject.compiled.expanded;
         let (slice, budget) = match follows_values {
@@ -108,10 +127,30 @@ impl Judge<'_> {
             false => (&self.addresses, ADDRESSES),
         };
         let (purpose, block, block_index) = (Purpose::Hazards, shape.block, Some(block_index));
-        let mut trace = lanes::run(Setup { subject, storage, function, origins, slice, purpose, budget, block, launch, block_index });
+        let mut trace = lanes::run(Setup {
+            subject,
+            storage,
+            function,
+            origins,
+            slice,
+            purpose,
+            budget,
+            block,
+            launch,
+            block_index,
+        });
         let uses = follows_values.then(|| Uses::find(subject.program, &mut trace));
         let Trace { mut algebra, events, reaches, has_other_sync, .. } = trace;
-        let scene = Scene { program: subject.program, function, storage, shape, launch, events: &events, reaches: &reaches, uses };
+        let scene = Scene {
+            program: subject.program,
+            function,
+            storage,
+            shape,
+            launch,
+            events: &events,
+            reaches: &reaches,
+            uses,
+        };
         let mut hazards = addresses::find(&scene, &mut algebra);
         if !has_other_sync && !self.has_protocol {
             hazards.extend(races::find(&scene, &mut algebra));
@@ -134,11 +173,17 @@ impl Judge<'_> {
         results.extend(scenarios[1..].iter().map(|&scenario| self.under(scenario)));
 
         let alone = self.under(single);
-        let is_everywhere = |hazard: &Hazard| results.iter().chain([&alone]).all(|all| all.iter().any(|other| repeats(hazard, other)));
-        let mut kept: Vec<Hazard> = alone.iter().filter(|hazard| is_bad_address(hazard) && is_everywhere(hazard)).cloned().collect();
-        results.retain(|all| !all.iter().any(|hazard| is_misfit(hazard) && !kept.iter().any(|sure| repeats(hazard, sure))));
+        let is_everywhere = |hazard: &Hazard| {
+            results.iter().chain([&alone]).all(|all| all.iter().any(|other| repeats(hazard, other)))
+        };
+        let mut kept: Vec<Hazard> =
+            alone.iter().filter(|hazard| is_bad_address(hazard) && is_everywhere(hazard)).cloned().collect();
+        results.retain(|all| {
+            !all.iter().any(|hazard| is_misfit(hazard) && !kept.iter().any(|sure| repeats(hazard, sure)))
+        });
         if let Some((first, rest)) = results.split_first() {
-            let is_shared = |hazard: &&Hazard| rest.iter().all(|all| all.iter().any(|other| repeats(hazard, other)));
+            let is_shared =
+                |hazard: &&Hazard| rest.iter().all(|all| all.iter().any(|other| repeats(hazard, other)));
             kept.extend(first.iter().filter(|hazard| !is_misfit(hazard)).filter(is_shared).cloned());
         }
         // Without a barrier anywhere, the kernel may be meant for a single warp.
@@ -200,7 +245,13 @@ impl Scene<'_> {
     }
 
     fn hazard(&self, kind: HazardKind, inst: Value, thread: usize) -> Hazard {
-        Hazard { kind, span: self.span(inst), thread: self.shape.thread(thread as u32), block: None, shape: self.shape }
+        Hazard {
+            kind,
+            span: self.span(inst),
+            thread: self.shape.thread(thread as u32),
+            block: None,
+            shape: self.shape,
+        }
     }
 
     /// Its bytes; for `extern __shared__`, those that the launch gives.
@@ -214,8 +265,13 @@ impl Scene<'_> {
     fn divergent_barriers(&self) -> impl Iterator<Item = Hazard> {
         self.events.iter().filter_map(|event| {
             let &Event::Barrier { inst, divergence: Some(divergence) } = event else { return None };
-            let (absent, condition) = (self.shape.thread(divergence.absent as u32), self.span(divergence.branch));
-            Some(self.hazard(HazardKind::DivergentBarrier { absent, condition, is_certain: divergence.is_certain }, inst, divergence.present))
+            let (absent, condition) =
+                (self.shape.thread(divergence.absent as u32), self.span(divergence.branch));
+            Some(self.hazard(
+                HazardKind::DivergentBarrier { absent, condition, is_certain: divergence.is_certain },
+                inst,
+                divergence.present,
+            ))
         })
     }
 }
@@ -236,7 +292,8 @@ fn region(program: &Program, variable: VariableId) -> Region {
 
 /// Each thread's offset, if it is known.
 fn known_offsets(algebra: &mut Algebra, visit: &Visit) -> Option<impl Fn(usize) -> i64 + use<>> {
-    let (column, constant) = (algebra.is_known(visit.offset).then(|| algebra.known(visit.offset))?, visit.offset.constant);
+    let (column, constant) =
+        (algebra.is_known(visit.offset).then(|| algebra.known(visit.offset))?, visit.offset.constant);
     Some(move |thread: usize| column.values[thread].wrapping_add(constant))
 }
 

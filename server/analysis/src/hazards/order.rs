@@ -5,7 +5,13 @@ use source::Span;
 
 /// The loop whose back edge leads from `first` to `second`, and the place before which a barrier
 /// could go. `is_by_all` says that the whole block makes one of the accesses.
-pub fn between(function: &Function, first: Value, second: Value, is_at_once: bool, is_by_all: bool) -> (Option<Span>, Option<Span>) {
+pub fn between(
+    function: &Function,
+    first: Value,
+    second: Value,
+    is_at_once: bool,
+    is_by_all: bool,
+) -> (Option<Span>, Option<Span>) {
     let [(from, from_position), (to, to_position)] = [first, second].map(|inst| locate(function, inst));
     let common = from.iter().zip(&to).take_while(|(a, b)| a == b).count().min(to.len().saturating_sub(1));
     let (around, inside) = to.split_at(common);
@@ -23,7 +29,8 @@ fn locate(function: &Function, target: Value) -> (Vec<Value>, usize) {
         block.iter().any(|&inst| {
             found.0.push(inst);
             found.1 += 1;
-            let holds = inst == target || function[inst].op.blocks().any(|inner| search(function, inner, target, found));
+            let holds = inst == target
+                || function[inst].op.blocks().any(|inner| search(function, inner, target, found));
             if !holds {
                 found.0.pop();
             }

@@ -63,7 +63,8 @@ struct Search<'a> {
 
 pub fn find(scene: &Scene, algebra: &mut Algebra) -> Vec<Hazard> {
     let (fingerprints, searched, pairs) = Default::default();
-    let mut search = Search { scene, algebra, fingerprints, searched, pairs, touches: 0, hazards: Vec::new() };
+    let mut search =
+        Search { scene, algebra, fingerprints, searched, pairs, touches: 0, hazards: Vec::new() };
     let (mut all, mut pending, mut phase) = (Vec::<Pending>::new(), Vec::new(), 0);
     let mut addresses: FxHashMap<Value, Option<Form>> = FxHashMap::default();
     for (at, event) in scene.events.iter().enumerate() {
@@ -80,7 +81,9 @@ pub fn find(scene: &Scene, algebra: &mut Algebra) -> Vec<Hazard> {
             Event::Resume { after } => {
                 search.epoch(&mut pending);
                 // Which iteration of a loop is the last is not known, so its addresses must not matter.
-                let carried = all[all.partition_point(|access| access.at < after.start)..].iter().take_while(|access| access.at < after.end);
+                let carried = all[all.partition_point(|access| access.at < after.start)..]
+                    .iter()
+                    .take_while(|access| access.at < after.end);
                 pending.extend(carried.filter(|access| addresses[&access.visit.inst].is_some()));
             }
             _ => {}
@@ -95,12 +98,25 @@ impl<'a> Search<'a> {
         let region_of = |access: &Pending| -> Region { region(self.scene.program, access.variable) };
         pending.sort_by_key(region_of);
         let groups: Vec<_> = pending.chunk_by(|a, b| region_of(a) == region_of(b)).collect();
-        for group in groups.into_iter().filter(|group| group.iter().any(|access| access.visit.operation.writes())) {
+        for group in
+            groups.into_iter().filter(|group| group.iter().any(|access| access.visit.operation.writes()))
+        {
             let mut seen = FxHashSet::default();
-            let key = |access: &Pending| (access.visit.inst, access.visit.offset, access.visit.reach, access.phase - group[0].phase.min(access.phase));
+            let key = |access: &Pending| {
+                (
+                    access.visit.inst,
+                    access.visit.offset,
+                    access.visit.reach,
+                    access.phase - group[0].phase.min(access.phase),
+                )
+            };
             // An access that repeats is kept twice, so that it meets what lies between its repeats.
             let mut repeats = FxHashSet::default();
-            let accesses: Vec<_> = group.iter().filter(|access| seen.insert(key(access)) || repeats.insert(key(access))).copied().collect();
+            let accesses: Vec<_> = group
+                .iter()
+                .filter(|access| seen.insert(key(access)) || repeats.insert(key(access)))
+                .copied()
+                .collect();
             if self.searched.insert(hash(accesses.iter().map(key).collect::<Vec<_>>())) {
                 self.crowding(&accesses);
                 self.region(accesses);
@@ -112,31 +128,49 @@ impl<'a> Search<'a> {
     /// `counts[bin] += 1`, by more threads than there are bins.
     fn crowding(&mut self, accesses: &[Pending]) {
         for (index, &Pending { visit, variable, .. }) in accesses.iter().enumerate() {
-            if visit.operation != Operation::Store || !self.algebra.traits(visit.offset).is_data() || !self.scene.is_unconditional(visit.reach) {
+            if visit.operation != Operation::Store
+                || !self.algebra.traits(visit.offset).is_data()
+                || !self.scene.is_unconditional(visit.reach)
+            {
                 continue;
             }
             let (range, threads) = (self.algebra.range(visit.offset), self.scene.reach(visit.reach).sure);
-            let end = self.scene.size(variable).map_or(range.max, |size| range.max.min((size as i64).wrapping_sub(1)));
-            let elements = end.saturating_sub(range.min.max(0)).unsigned_abs() / u64::from(visit.width.unwrap_or(1)) + 1;
+            let end = self
+                .scene
+                .size(variable)
+                .map_or(range.max, |size| range.max.min((size as i64).wrapping_sub(1)));
+            let elements =
+                end.saturating_sub(range.min.max(0)).unsigned_abs() / u64::from(visit.width.unwrap_or(1)) + 1;
             let reads_first = |read: &Pending| {
-                (read.visit.operation, read.visit.offset) == (Operation::Load, visit.offset) && !self.scene.witnesses(read.at, read.visit).is_empty()
+                (read.visit.operation, read.visit.offset) == (Operation::Load, visit.offset)
+                    && !self.scene.witnesses(read.at, read.visit).is_empty()
             };
             if let Some(thread) = threads.iter().next()
                 && u64::from(threads.count()) > elements
                 && accesses[..index].iter().any(reads_first)
             {
-                self.hazards.push(self.scene.hazard(HazardKind::Crowded { variable, writers: threads.count(), elements }, visit.inst, thread));
+                self.hazards.push(self.scene.hazard(
+                    HazardKind::Crowded { variable, writers: threads.count(), elements },
+                    visit.inst,
+                    thread,
+                ));
             }
         }
     }
 
     fn region(&mut self, mut accesses: Vec<Pending>) {
         let algebra = &*self.algebra;
-        let is_fixed = |id: SymbolId| algebra.symbol(id).traits.spread == Spread::Block && !algebra.symbol(id).traits.is_summary;
-        accesses.retain(|access| algebra.symbolic_terms(access.visit.offset).all(|term| is_fixed(term.symbol)));
+        let is_fixed = |id: SymbolId| {
+            algebra.symbol(id).traits.spread == Spread::Block && !algebra.symbol(id).traits.is_summary
+        };
+        accesses
+            .retain(|access| algebra.symbolic_terms(access.visit.offset).all(|term| is_fixed(term.symbol)));
         let width = |access: &Pending| access.visit.width.unwrap_or(1);
         let writes = accesses.iter().filter(|access| access.visit.operation.writes());
-        let Some(written) = writes.map(|write| algebra.range(write.visit.offset)).reduce(|a, b| a.hull(b)) else { return };
+        let Some(written) = writes.map(|write| algebra.range(write.visit.offset)).reduce(|a, b| a.hull(b))
+        else {
+            return;
+        };
         let widest = accesses.iter().map(width).max().map_or(0, i64::from);
         accesses.retain(|access| {
             let range = algebra.range(access.visit.offset);
@@ -147,7 +181,8 @@ impl<'a> Search<'a> {
 
         let mut cells: FxHashMap<i64, Cell> = FxHashMap::default();
         for (index, access) in accesses.iter().enumerate() {
-            let (threads, count) = (self.scene.witnesses(access.at, access.visit), i64::from(width(access) >> shift));
+            let (threads, count) =
+                (self.scene.witnesses(access.at, access.visit), i64::from(width(access) >> shift));
             self.touches += u64::from(threads.count()) * count as u64;
             if self.touches > MAX_TOUCHES || self.hazards.len() > MAX_RACES {
                 return;
@@ -172,26 +207,40 @@ impl<'a> Search<'a> {
 
     fn touch(&mut self, accesses: &[Pending], cell: &mut Cell, new: Toucher, address: i64) {
         let (rivals, own) = match accesses[new.access as usize].visit.operation {
-            Operation::Load | Operation::LoadMatrix => ([cell.writes, cell.atomics, Touchers::default()], &mut cell.reads),
+            Operation::Load | Operation::LoadMatrix => {
+                ([cell.writes, cell.atomics, Touchers::default()], &mut cell.reads)
+            }
             // A plain read before an atomic is the usual way to skip a needless one.
             Operation::Atomic => ([cell.writes, Touchers::default(), Touchers::default()], &mut cell.atomics),
             Operation::Store | Operation::StoreMatrix => {
                 let changes = cell.writes.0[0].is_none_or(|old| self.may_differ(accesses, old, new, address));
-                ([cell.writes, cell.atomics, if changes { cell.reads } else { Touchers::default() }], &mut cell.writes)
+                (
+                    [cell.writes, cell.atomics, if changes { cell.reads } else { Touchers::default() }],
+                    &mut cell.writes,
+                )
             }
         };
         own.add(new);
-        for old in rivals.into_iter().flat_map(|touchers| touchers.0).flatten().filter(|old| old.thread != new.thread) {
+        for old in rivals
+            .into_iter()
+            .flat_map(|touchers| touchers.0)
+            .flatten()
+            .filter(|old| old.thread != new.thread)
+        {
             self.judge(accesses, old, new, address);
         }
     }
 
     fn judge(&mut self, accesses: &[Pending], old: Toucher, new: Toucher, address: i64) {
-        let (scene, first, second) = (self.scene, accesses[old.access as usize], accesses[new.access as usize]);
+        let (scene, first, second) =
+            (self.scene, accesses[old.access as usize], accesses[new.access as usize]);
         let is_one_warp = old.thread / 32 == new.thread / 32;
         let pair = (first.visit.inst, second.visit.inst, !is_one_warp);
         let (premises, thread) = (scene.reach(first.visit.reach).premises, usize::from(new.thread));
-        if (is_one_warp && first.phase != second.phase) || self.pairs.contains(&pair) || !premises.can_meet(scene.reach(second.visit.reach).premises) {
+        if (is_one_warp && first.phase != second.phase)
+            || self.pairs.contains(&pair)
+            || !premises.can_meet(scene.reach(second.visit.reach).premises)
+        {
             return;
         }
         let is_benign = match (first.visit.operation, second.visit.operation) {
@@ -208,10 +257,22 @@ impl<'a> Search<'a> {
             return;
         }
         self.pairs.insert(pair);
-        let is_by_all = [first, second].iter().any(|access| scene.reach(access.visit.reach).may.count() == scene.shape.threads());
-        let (across_loop, barrier_before) = order::between(scene.function, first.visit.inst, second.visit.inst, first.at == second.at, is_by_all);
+        let is_by_all = [first, second]
+            .iter()
+            .any(|access| scene.reach(access.visit.reach).may.count() == scene.shape.threads());
+        let (across_loop, barrier_before) = order::between(
+            scene.function,
+            first.visit.inst,
+            second.visit.inst,
+            first.at == second.at,
+            is_by_all,
+        );
         let race = Race {
-            touch: touch(second.variable, second.visit, self.algebra.is_known(second.visit.offset).then_some(address)),
+            touch: touch(
+                second.variable,
+                second.visit,
+                self.algebra.is_known(second.visit.offset).then_some(address),
+            ),
             other_span: scene.span(first.visit.inst),
             other_thread: scene.shape.thread(old.thread.into()),
             other_operation: first.visit.operation,
@@ -230,7 +291,9 @@ impl<'a> Search<'a> {
         let [a, b] = [a, b].map(|toucher| {
             let (visit, thread) = (accesses[toucher.access as usize].visit, usize::from(toucher.thread));
             let size = i64::from(visit.width?).checked_div(visit.values.len() as i64)?;
-            let value = visit.values.get(address.wrapping_sub(self.address(visit, thread)).checked_div(size)? as usize)?;
+            let value = visit
+                .values
+                .get(address.wrapping_sub(self.address(visit, thread)).checked_div(size)? as usize)?;
             Some(self.fingerprints.of(self.algebra, *value, thread))
         });
         a.zip(b).is_some_and(|(a, b)| a != b)

@@ -37,17 +37,23 @@ impl Fingerprints {
         let symbol = algebra.symbol(id);
         let mut of = |form| self.form(algebra, form, thread, depth + 1);
         let print = match symbol.definition {
-            Definition::Loaded { address, space: Some(space), .. } if space != Space::Local => hash(of(address)),
+            Definition::Loaded { address, space: Some(space), .. } if space != Space::Local => {
+                hash(of(address))
+            }
             // After a butterfly of shuffles, all the lanes of a warp agree.
             Definition::Shuffled { value, .. } => hash(self.form(algebra, value, thread & !31, depth + 1)),
-            Definition::Product(ref factors) => {
-                factors.iter().fold(1_i64, |product, &factor| product.wrapping_mul(self.symbol(algebra, factor, thread, depth + 1)))
-            }
+            Definition::Product(ref factors) => factors.iter().fold(1_i64, |product, &factor| {
+                product.wrapping_mul(self.symbol(algebra, factor, thread, depth + 1))
+            }),
             Definition::Binary(op, ty, a, b) if ty.is_float() || symbol.traits.is_data() => {
                 let (a, b) = (of(a), of(b));
                 hash((op, a.min(b), a.max(b)))
             }
-            ref definition if symbol.traits.is_data() && !symbol.traits.is_opaque && symbol.traits.spread == Spread::Lane => {
+            ref definition
+                if symbol.traits.is_data()
+                    && !symbol.traits.is_opaque
+                    && symbol.traits.spread == Spread::Lane =>
+            {
                 hash(definition.operands().into_iter().map(of).collect::<Vec<_>>())
             }
             _ => hash(id),

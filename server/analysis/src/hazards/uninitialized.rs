@@ -33,12 +33,18 @@ pub fn find(scene: &Scene, algebra: &mut Algebra) -> Vec<Hazard> {
             Event::Access(visit) => match shared_variable(visit) {
                 Some(variable) => {
                     let written = regions.entry(region(scene.program, variable)).or_default();
-                    if (!written.is_anywhere || written.suspect.is_some()) && seen.insert((visit.inst, visit.offset, visit.reach)) {
+                    if (!written.is_anywhere || written.suspect.is_some())
+                        && seen.insert((visit.inst, visit.offset, visit.reach))
+                    {
                         written.read(scene, algebra, at, visit, variable);
                         written.write(scene, algebra, visit);
                     }
                 }
-                None if visit.operation.writes() && visit.space.is_none_or(|space| space == Space::Shared) => return hazards,
+                None if visit.operation.writes()
+                    && visit.space.is_none_or(|space| space == Space::Shared) =>
+                {
+                    return hazards;
+                }
                 None => {}
             },
             _ => {}
@@ -59,21 +65,37 @@ impl Written {
         let sure = scene.reach(visit.reach).sure;
         let threads = match scene.function[visit.inst].op {
             _ if self.is_anywhere || self.suspect.is_some() || !scene.is_unconditional(visit.reach) => return,
-            Op::Load { .. } => scene.uses.as_ref().and_then(|uses| uses.certain.get(&at)).map_or(sure, |&used| sure & used),
+            Op::Load { .. } => {
+                scene.uses.as_ref().and_then(|uses| uses.certain.get(&at)).map_or(sure, |&used| sure & used)
+            }
             Op::Atomic { op, .. } if op != Atomic::Exchange => sure,
             _ => Threads::default(),
         };
         let end = scene.size(variable).map_or(MAX_BYTES, |size| (size as usize).min(MAX_BYTES));
         let is_blank = |offset: i64| {
-            let bytes = usize::try_from(offset).ok().map(|first| first..first.saturating_add(visit.width.unwrap_or(1) as usize));
-            bytes.is_some_and(|mut bytes| bytes.end <= end && bytes.all(|byte| self.bytes.get(byte) != Some(&true)))
+            let bytes = usize::try_from(offset)
+                .ok()
+                .map(|first| first..first.saturating_add(visit.width.unwrap_or(1) as usize));
+            bytes.is_some_and(|mut bytes| {
+                bytes.end <= end && bytes.all(|byte| self.bytes.get(byte) != Some(&true))
+            })
         };
         let found = match known_offsets(algebra, visit) {
-            Some(offset) => threads.iter().find(|&thread| is_blank(offset(thread))).map(|thread| (thread, Some(offset(thread)))),
-            None => threads.iter().next().filter(|_| self.places.is_empty() && end > 0).map(|thread| (thread, None)),
+            Some(offset) => threads
+                .iter()
+                .find(|&thread| is_blank(offset(thread)))
+                .map(|thread| (thread, Some(offset(thread)))),
+            None => threads
+                .iter()
+                .next()
+                .filter(|_| self.places.is_empty() && end > 0)
+                .map(|thread| (thread, None)),
         };
         self.suspect = found.map(|(thread, offset)| {
-            let kind = HazardKind::Uninitialized { touch: touch(variable, visit, offset), writes: self.places.clone() };
+            let kind = HazardKind::Uninitialized {
+                touch: touch(variable, visit, offset),
+                writes: self.places.clone(),
+            };
             (thread, offset, scene.hazard(kind, visit.inst, thread))
         });
     }
@@ -92,10 +114,14 @@ impl Written {
             return;
         };
         for thread in scene.reach(visit.reach).may.iter() {
-            let Some(first) = usize::try_from(offset(thread)).ok().filter(|&first| first < MAX_BYTES) else { continue };
+            let Some(first) = usize::try_from(offset(thread)).ok().filter(|&first| first < MAX_BYTES) else {
+                continue;
+            };
             let bytes = first..first + width as usize;
             self.bytes.resize(self.bytes.len().max(bytes.end), false);
-            self.suspect.take_if(|(reader, at, _)| is_store && *reader != thread && at.is_none_or(|at| bytes.contains(&(at as usize))));
+            self.suspect.take_if(|(reader, at, _)| {
+                is_store && *reader != thread && at.is_none_or(|at| bytes.contains(&(at as usize)))
+            });
             self.bytes[bytes].fill(true);
         }
     }

@@ -18,7 +18,8 @@ impl Uses {
         let mut pass = |is_certain| {
             let unvisited = trace.algebra.symbol_count();
             let (demands, live, all_live) = Default::default();
-            Pass { program, algebra: &mut trace.algebra, is_certain, demands, unvisited, live, all_live }.run(&trace.events, &trace.reaches)
+            Pass { program, algebra: &mut trace.algebra, is_certain, demands, unvisited, live, all_live }
+                .run(&trace.events, &trace.reaches)
         };
         Uses { possible: pass(false), certain: pass(true) }
     }
@@ -71,9 +72,14 @@ impl Pass<'_> {
         // Only a load has values. A copy or a matrix load may use all that it reads.
         let all = if self.is_certain || visit.is_plain { Threads::default() } else { reach.may };
         let threads = visit.values.iter().fold(all, |threads, &value| threads | demand(value)) & reach.may;
-        if let Some(region) = shared_variable(visit).map(|variable| region(self.program, variable)).filter(|_| !threads.is_empty()) {
+        if let Some(region) = shared_variable(visit)
+            .map(|variable| region(self.program, variable))
+            .filter(|_| !threads.is_empty())
+        {
             match known_offsets(self.algebra, visit).zip(visit.width) {
-                Some((offset, width)) => self.live.extend(threads.iter().flat_map(|thread| words(offset(thread), width)).map(|word| (region, word))),
+                Some((offset, width)) => self.live.extend(
+                    threads.iter().flat_map(|thread| words(offset(thread), width)).map(|word| (region, word)),
+                ),
                 None if self.is_certain => {}
                 None => _ = self.all_live.insert(region),
             }
@@ -88,10 +94,21 @@ impl Pass<'_> {
             return;
         }
         let region = shared_variable(visit).map(|variable| region(self.program, variable));
-        if let Some((region, (offset, width))) = region.filter(|region| !self.all_live.contains(region)).zip(known_offsets(self.algebra, visit).zip(visit.width)) {
-            threads = threads.iter().filter(|&thread| words(offset(thread), width).any(|word| self.live.contains(&(region, word)))).collect();
+        if let Some((region, (offset, width))) = region
+            .filter(|region| !self.all_live.contains(region))
+            .zip(known_offsets(self.algebra, visit).zip(visit.width))
+        {
+            threads = threads
+                .iter()
+                .filter(|&thread| {
+                    words(offset(thread), width).any(|word| self.live.contains(&(region, word)))
+                })
+                .collect();
             if visit.operation == Operation::Store && reach.premises == Premises::NONE && width % 4 == 0 {
-                (threads & reach.sure).iter().flat_map(|thread| words(offset(thread), width)).for_each(|word| _ = self.live.remove(&(region, word)));
+                (threads & reach.sure)
+                    .iter()
+                    .flat_map(|thread| words(offset(thread), width))
+                    .for_each(|word| _ = self.live.remove(&(region, word)));
             }
         } else if self.is_certain {
             return;
@@ -101,9 +118,19 @@ impl Pass<'_> {
 
     fn demand(&mut self, form: Form, threads: Threads) {
         let algebra = &*self.algebra;
-        for like in algebra.terms(form).chunk_by(|a, b| a.symbol == b.symbol).filter(|like| like[0].symbol != SymbolId::ONE) {
-            let counts = |&thread: &usize| like.iter().fold(0_i64, |sum, term| sum.wrapping_add(algebra.weight(term, thread))) != 0;
-            let threads = if like.iter().all(|term| term.is_even()) { threads } else { threads.iter().filter(counts).collect() };
+        for like in algebra
+            .terms(form)
+            .chunk_by(|a, b| a.symbol == b.symbol)
+            .filter(|like| like[0].symbol != SymbolId::ONE)
+        {
+            let counts = |&thread: &usize| {
+                like.iter().fold(0_i64, |sum, term| sum.wrapping_add(algebra.weight(term, thread))) != 0
+            };
+            let threads = if like.iter().all(|term| term.is_even()) {
+                threads
+            } else {
+                threads.iter().filter(counts).collect()
+            };
             for factor in algebra.factors(like[0].symbol) {
                 let demand = self.demands.entry(factor).or_default();
                 *demand = *demand | threads;
@@ -116,21 +143,35 @@ impl Pass<'_> {
         while self.unvisited > first {
             self.unvisited -= 1;
             let id = SymbolId(self.unvisited);
-            let Some(&threads) = self.demands.get(&id).filter(|threads| !threads.is_empty()) else { continue };
+            let Some(&threads) = self.demands.get(&id).filter(|threads| !threads.is_empty()) else {
+                continue;
+            };
             match self.algebra.symbol(id).definition.clone() {
                 Definition::Shuffled { value, source: Some(source), .. } => {
                     let column = self.algebra.known(source);
-                    self.demand(value, threads.iter().map(|thread| (column.values[thread] + source.constant) as usize).collect());
+                    self.demand(
+                        value,
+                        threads
+                            .iter()
+                            .map(|thread| (column.values[thread] + source.constant) as usize)
+                            .collect(),
+                    );
                 }
                 Definition::Shuffled { .. } if self.is_certain => {}
-                Definition::Shuffled { value, .. } => self.demand(value, Threads::first(self.algebra.threads())),
+                Definition::Shuffled { value, .. } => {
+                    self.demand(value, Threads::first(self.algebra.threads()))
+                }
                 Definition::Select(condition, then, otherwise) if self.algebra.is_known(condition) => {
-                    let yes = Threads::passing(&self.algebra.known(condition).values, |value| value != condition.constant.wrapping_neg());
+                    let yes = Threads::passing(&self.algebra.known(condition).values, |value| {
+                        value != condition.constant.wrapping_neg()
+                    });
                     self.demand(then, threads & yes);
                     self.demand(otherwise, threads - yes);
                 }
                 Definition::Select(condition, ..) if self.is_certain => self.demand(condition, threads),
-                definition => definition.operands().into_iter().for_each(|operand| self.demand(operand, threads)),
+                definition => {
+                    definition.operands().into_iter().for_each(|operand| self.demand(operand, threads))
+                }
             }
         }
     }

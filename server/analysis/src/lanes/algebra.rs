@@ -81,8 +81,9 @@ pub struct Column {
 
 impl Column {
     fn new(values: Rc<[i64]>) -> Column {
-        let (min, max, bits) =
-            values.iter().fold((i64::MAX, i64::MIN, 0), |(min, max, bits), &v| (min.min(v), max.max(v), bits | v));
+        let (min, max, bits) = values
+            .iter()
+            .fold((i64::MAX, i64::MIN, 0), |(min, max, bits), &v| (min.min(v), max.max(v), bits | v));
         let spread = match min == max {
             true => Spread::Block,
             false if values.chunks(32).all(|warp| warp.iter().all(|&v| v == warp[0])) => Spread::Warp,
@@ -268,13 +269,15 @@ impl Algebra {
 
     /// None if the product has too many terms or factors.
     pub(super) fn multiply(&mut self, a: Form, b: Form) -> Option<Form> {
-        let (left, right) = (self.sums[a.sum as usize].terms.clone(), self.sums[b.sum as usize].terms.clone());
+        let (left, right) =
+            (self.sums[a.sum as usize].terms.clone(), self.sums[b.sum as usize].terms.clone());
         if left.len() * right.len() > MAX_TERMS {
             return None;
         }
         let mut terms = Terms::new();
         for (x, y) in left.iter().flat_map(|x| right.iter().map(move |y| (x, y))) {
-            let (symbol, column) = (self.symbol_product(x.symbol, y.symbol)?, self.column_product(x.column, y.column));
+            let (symbol, column) =
+                (self.symbol_product(x.symbol, y.symbol)?, self.column_product(x.column, y.column));
             terms.push(Term { symbol, column, scale: x.scale.wrapping_mul(y.scale) });
         }
         let cross = self.collect(terms);
@@ -291,7 +294,8 @@ impl Algebra {
 
     /// Makes the weights of each symbol from those that it has in two forms.
     pub(super) fn combine(&mut self, a: Form, b: Form, make: impl Fn(&[i64], &[i64]) -> Vec<i64>) -> Form {
-        let mut symbols: SmallVec<[SymbolId; 8]> = [a, b].iter().flat_map(|&f| self.terms(f)).map(|t| t.symbol).collect();
+        let mut symbols: SmallVec<[SymbolId; 8]> =
+            [a, b].iter().flat_map(|&f| self.terms(f)).map(|t| t.symbol).collect();
         symbols.push(SymbolId::ONE);
         symbols.sort_unstable();
         symbols.dedup();
@@ -317,7 +321,9 @@ impl Algebra {
 
     /// The terms that pass a test, without the constant.
     pub fn part(&mut self, form: Form, test: impl Fn(&Term, &Symbol) -> bool) -> Form {
-        self.collect(self.terms(form).iter().filter(|term| test(term, self.symbol(term.symbol))).copied().collect())
+        self.collect(
+            self.terms(form).iter().filter(|term| test(term, self.symbol(term.symbol))).copied().collect(),
+        )
     }
 
     /// The known part and the symbolic part.
@@ -350,11 +356,20 @@ impl Algebra {
     }
 
     /// The form of a symbol that has the traits of its operands, and `own`.
-    pub(super) fn define(&mut self, definition: Definition, own: Traits, range: Interval, zeros: u32) -> Form {
-        let mut traits = definition.operands().iter().fold(own, |traits, &form| traits.join(self.traits(form)));
+    pub(super) fn define(
+        &mut self,
+        definition: Definition,
+        own: Traits,
+        range: Interval,
+        zeros: u32,
+    ) -> Form {
+        let mut traits =
+            definition.operands().iter().fold(own, |traits, &form| traits.join(self.traits(form)));
         traits.depth = traits.depth.saturating_add(1);
         let is_formula = match definition {
-            Definition::Binary(_, ty, ..) | Definition::Compare(_, ty, ..) | Definition::Unary(_, ty, _) => !ty.is_float(),
+            Definition::Binary(_, ty, ..) | Definition::Compare(_, ty, ..) | Definition::Unary(_, ty, _) => {
+                !ty.is_float()
+            }
             Definition::Convert(from, to, _) => !from.is_float() && !to.is_float(),
             Definition::Select(..) => true,
             _ => false,
@@ -366,7 +381,14 @@ impl Algebra {
     }
 
     /// The form of a symbol with just these traits.
-    pub(super) fn introduce(&mut self, definition: Definition, traits: Traits, range: Interval, zeros: u32, base: Option<Base>) -> Form {
+    pub(super) fn introduce(
+        &mut self,
+        definition: Definition,
+        traits: Traits,
+        range: Interval,
+        zeros: u32,
+        base: Option<Base>,
+    ) -> Form {
         let symbol = self.intern_symbol(definition, traits, range, zeros, base);
         self.form_of(symbol)
     }
@@ -387,8 +409,10 @@ impl Algebra {
         factors.extend(self.factors(b));
         factors.sort_unstable();
         let (a, b) = (self.symbol(a), self.symbol(b));
-        let (traits, range, zeros) = (a.traits.join(b.traits), a.range.times(b.range), (a.zeros + b.zeros).min(32));
-        (factors.len() <= MAX_FACTORS).then(|| self.intern_symbol(Definition::Product(factors), traits, range, zeros, None))
+        let (traits, range, zeros) =
+            (a.traits.join(b.traits), a.range.times(b.range), (a.zeros + b.zeros).min(32));
+        (factors.len() <= MAX_FACTORS)
+            .then(|| self.intern_symbol(Definition::Product(factors), traits, range, zeros, None))
     }
 
     pub fn factors(&self, symbol: SymbolId) -> SmallVec<[SymbolId; 4]> {
@@ -419,10 +443,24 @@ impl Algebra {
         })
     }
 
-    fn intern_symbol(&mut self, definition: Definition, traits: Traits, range: Interval, zeros: u32, base: Option<Base>) -> SymbolId {
+    fn intern_symbol(
+        &mut self,
+        definition: Definition,
+        traits: Traits,
+        range: Interval,
+        zeros: u32,
+        base: Option<Base>,
+    ) -> SymbolId {
         self.work += 2;
         *self.symbol_ids.entry(definition).or_insert_with_key(|definition| {
-            self.symbols.push(Symbol { definition: definition.clone(), traits, range, zeros, base, span: self.span });
+            self.symbols.push(Symbol {
+                definition: definition.clone(),
+                traits,
+                range,
+                zeros,
+                base,
+                span: self.span,
+            });
             SymbolId(self.symbols.len() as u32 - 1)
         })
     }
@@ -431,13 +469,21 @@ impl Algebra {
         if let Some(&sum) = self.sum_ids.get(terms) {
             return sum;
         }
-        let mut sum = Sum { terms: terms.into(), range: Interval::point(0), zeros: 64, traits: Traits::default(), known: None };
+        let mut sum = Sum {
+            terms: terms.into(),
+            range: Interval::point(0),
+            zeros: 64,
+            traits: Traits::default(),
+            known: None,
+        };
         for term in terms {
             let (column, symbol) = (self.column(term), self.symbol(term.symbol));
             sum.range = sum.range.plus(column.range.times(Interval::point(term.scale)).times(symbol.range));
             sum.zeros = sum.zeros.min(term.scale.trailing_zeros() + column.zeros + symbol.zeros);
             if term.symbol != SymbolId::ONE {
-                sum.traits = sum.traits.join(Traits { spread: symbol.traits.spread.max(column.spread), ..symbol.traits });
+                sum.traits = sum
+                    .traits
+                    .join(Traits { spread: symbol.traits.spread.max(column.spread), ..symbol.traits });
             }
         }
         self.sum_ids.insert(sum.terms.clone(), self.sums.len() as u32);

@@ -52,7 +52,9 @@ impl Algebra {
         }
         let a = self.settle(a, from);
         match self.is_known(a) {
-            true => self.each_thread(Definition::Convert(from, to, a), a, Form::ZERO, |a, _| eval::convert(from, to, a)),
+            true => self.each_thread(Definition::Convert(from, to, a), a, Form::ZERO, |a, _| {
+                eval::convert(from, to, a)
+            }),
             false => self.define(Definition::Convert(from, to, a), Traits::default(), Interval::of(to), 0),
         }
     }
@@ -60,7 +62,9 @@ impl Algebra {
     pub(super) fn unary(&mut self, op: Unary, ty: Scalar, a: Form) -> Form {
         let definition = Definition::Unary(op, ty, a);
         match op {
-            _ if ty.is_float() && self.is_known(a) => self.each_thread(definition, a, Form::ZERO, |a, _| eval::unary(op, ty, a)),
+            _ if ty.is_float() && self.is_known(a) => {
+                self.each_thread(definition, a, Form::ZERO, |a, _| eval::unary(op, ty, a))
+            }
             _ if ty.is_float() => self.define(definition, Traits::default(), Interval::of(ty), 0),
             Unary::Negate => self.subtract(Form::ZERO, a),
             Unary::Not => self.subtract(Form::number(if ty == Scalar::Bool { 1 } else { -1 }), a),
@@ -93,7 +97,9 @@ impl Algebra {
     fn of_known(&mut self, op: Binary, ty: Scalar, a: Form, b: Form) -> Form {
         let definition = Definition::Binary(op, ty, a, b);
         // A divisor is nearly always a power of two, and a division costs ten times a shift.
-        let power = b.as_number().filter(|&d| d > 0 && d.count_ones() == 1 && ty.is_integer() && self.range(a).min >= 0);
+        let power = b
+            .as_number()
+            .filter(|&d| d > 0 && d.count_ones() == 1 && ty.is_integer() && self.range(a).min >= 0);
         match (op, power) {
             (Binary::Divide, Some(d)) => self.each_thread(definition, a, b, |a, _| a >> d.trailing_zeros()),
             (Binary::Remainder, Some(_)) => self.each_thread(definition, a, b, |a, d| a & (d - 1)),
@@ -105,7 +111,13 @@ impl Algebra {
     }
 
     /// Applies an operation to known, settled forms.
-    pub(super) fn each_thread(&mut self, definition: Definition, a: Form, b: Form, apply: impl Fn(u64, u64) -> u64) -> Form {
+    pub(super) fn each_thread(
+        &mut self,
+        definition: Definition,
+        a: Form,
+        b: Form,
+        apply: impl Fn(u64, u64) -> u64,
+    ) -> Form {
         if let (Some(a), Some(b)) = (a.as_number(), b.as_number()) {
             return Form::number(apply(a as u64, b as u64) as i64);
         }
@@ -114,7 +126,8 @@ impl Algebra {
         }
         let (left, right) = (self.known(a), self.known(b));
         let pairs = left.values.iter().zip(right.values.iter());
-        let values = pairs.map(|(x, y)| apply(x.wrapping_add(a.constant) as u64, y.wrapping_add(b.constant) as u64) as i64);
+        let values = pairs
+            .map(|(x, y)| apply(x.wrapping_add(a.constant) as u64, y.wrapping_add(b.constant) as u64) as i64);
         let form = self.tabulate(values.collect());
         self.results.insert(definition, form);
         form
@@ -138,7 +151,9 @@ impl Algebra {
     /// The form with each shared variable's start as a number, for arithmetic on its bits.
     fn placed(&mut self, form: Form) -> Form {
         let offset_of = |term: &Term| match self.symbol(term.symbol).base?.object {
-            Object::Variable(variable) if term.is_even() => Some((*term, *self.shared_offsets.get(&variable)?)),
+            Object::Variable(variable) if term.is_even() => {
+                Some((*term, *self.shared_offsets.get(&variable)?))
+            }
             _ => None,
         };
         let Some((start, offset)) = self.terms(form).iter().find_map(offset_of) else { return form };
@@ -153,22 +168,34 @@ impl Algebra {
             _ if ty.is_float() => None,
             (Binary::And, _) if ty == Scalar::Bool => Some(self.select(ty, a, b, Form::ZERO)),
             (Binary::Or, _) if ty == Scalar::Bool => Some(self.select(ty, a, Form::ONE, b)),
-            (Binary::Xor, _) if ty == Scalar::Bool => Some(self.compare(Compare::NotEqual, Scalar::I32, a, b, false)),
+            (Binary::Xor, _) if ty == Scalar::Bool => {
+                Some(self.compare(Compare::NotEqual, Scalar::I32, a, b, false))
+            }
             (Binary::Divide | Binary::Remainder, Some(divisor @ 1..)) if self.is_natural(a) => {
                 let (quotient, remainder) = self.divide(a, divisor)?;
                 Some(if op == Binary::Divide { quotient } else { remainder })
             }
             // Kept in this form, `i / n * n + i % n` is `i` again.
-            (Binary::Remainder, None) if !self.is_known(b) && self.traits(a).scatter.is_none() && self.traits(a).spread > self.traits(b).spread => {
+            (Binary::Remainder, None)
+                if !self.is_known(b)
+                    && self.traits(a).scatter.is_none()
+                    && self.traits(a).spread > self.traits(b).spread =>
+            {
                 let quotient = self.binary(Binary::Divide, ty, a, b);
                 let whole = self.multiply(quotient, b)?;
                 Some(self.subtract(a, whole))
             }
-            (Binary::ShiftRight, Some(count @ 0..32)) if ty.is_signed() || self.is_natural(a) => Some(self.divide(a, 1 << count)?.0),
+            (Binary::ShiftRight, Some(count @ 0..32)) if ty.is_signed() || self.is_natural(a) => {
+                Some(self.divide(a, 1 << count)?.0)
+            }
             (Binary::And | Binary::Or | Binary::Xor, _) if self.is_known(b) => self.bitwise(op, ty, a, b),
             (Binary::And | Binary::Or | Binary::Xor, _) if self.is_known(a) => self.bitwise(op, ty, b, a),
-            (Binary::Min | Binary::Max, _) if is_ordered && left.max <= right.min => Some(if op == Binary::Min { a } else { b }),
-            (Binary::Min | Binary::Max, _) if is_ordered && right.max <= left.min => Some(if op == Binary::Min { b } else { a }),
+            (Binary::Min | Binary::Max, _) if is_ordered && left.max <= right.min => {
+                Some(if op == Binary::Min { a } else { b })
+            }
+            (Binary::Min | Binary::Max, _) if is_ordered && right.max <= left.min => {
+                Some(if op == Binary::Min { b } else { a })
+            }
             _ => None,
         }
     }
@@ -193,12 +220,16 @@ impl Algebra {
             return None;
         }
         let high = if factor == by_scales {
-            self.collect(self.terms(symbolic).iter().map(|&term| term.with_scale(term.scale / factor)).collect())
+            self.collect(
+                self.terms(symbolic).iter().map(|&term| term.with_scale(term.scale / factor)).collect(),
+            )
         } else {
             self.opaque_binary(Binary::Divide, Scalar::I64, symbolic, Form::number(factor))
         };
         let by = Form::number(factor);
-        let carry = self.each_thread(Definition::Function(0, [known, by].into()), known, by, |k, _| (k as i64).div_euclid(factor) as u64);
+        let carry = self.each_thread(Definition::Function(0, [known, by].into()), known, by, |k, _| {
+            (k as i64).div_euclid(factor) as u64
+        });
         let (high, low) = (self.add(high, carry), self.add_scaled(known, carry, -factor));
         let rest = divisor / factor;
         if rest == 1 {
@@ -238,7 +269,9 @@ impl Algebra {
         let natural = |max: i64| Interval { min: 0, max };
         let range = match op {
             _ if ty.is_float() => all,
-            Binary::Remainder if right.min > 0 && (left.min >= 0 || !ty.is_signed()) => natural(right.max - 1),
+            Binary::Remainder if right.min > 0 && (left.min >= 0 || !ty.is_signed()) => {
+                natural(right.max - 1)
+            }
             Binary::Remainder if right.min > 0 => Interval { min: 1 - right.max, max: right.max - 1 },
             Binary::Divide if left.min >= 0 && right.min > 0 => natural(left.max / right.min),
             Binary::ShiftRight if left.min >= 0 && right.min >= 0 => natural(left.max >> right.min.min(63)),
@@ -246,12 +279,18 @@ impl Algebra {
                 natural((eval::normalize(ty, u64::MAX) >> right.min.min(63)) as i64)
             }
             Binary::And if left.min >= 0 && right.min >= 0 => natural(left.max.min(right.max)),
-            Binary::And if left.min >= 0 || right.min >= 0 => natural(if left.min >= 0 { left.max } else { right.max }),
+            Binary::And if left.min >= 0 || right.min >= 0 => {
+                natural(if left.min >= 0 { left.max } else { right.max })
+            }
             Binary::Or | Binary::Xor if left.min >= 0 && right.min >= 0 => {
                 natural(u64::MAX.unbounded_shr(left.max.max(right.max).leading_zeros()) as i64)
             }
-            Binary::Min if is_ordered => Interval { min: left.min.min(right.min), max: left.max.min(right.max) },
-            Binary::Max if is_ordered => Interval { min: left.min.max(right.min), max: left.max.max(right.max) },
+            Binary::Min if is_ordered => {
+                Interval { min: left.min.min(right.min), max: left.max.min(right.max) }
+            }
+            Binary::Max if is_ordered => {
+                Interval { min: left.min.max(right.min), max: left.max.max(right.max) }
+            }
             _ => all,
         };
         let zeros = match op {
@@ -268,7 +307,12 @@ impl Algebra {
             }
             _ => Traits::default(),
         };
-        self.define(Definition::Binary(op, ty, a, b), own, if all.contains(range) { range } else { all }, zeros.min(32))
+        self.define(
+            Definition::Binary(op, ty, a, b),
+            own,
+            if all.contains(range) { range } else { all },
+            zeros.min(32),
+        )
     }
 
     /// The symbol of a form that is nothing more.

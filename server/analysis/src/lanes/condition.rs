@@ -92,7 +92,9 @@ impl Algebra {
             } else {
                 let zeros = self.zeros(symbolic).min(ty.size() * 8);
                 let can_cancel = |value: i64| value.wrapping_add(known.constant).trailing_zeros() >= zeros;
-                yes = Threads::passing(values, |value| at(value).contains(Interval::point(0)) && can_cancel(value));
+                yes = Threads::passing(values, |value| {
+                    at(value).contains(Interval::point(0)) && can_cancel(value)
+                });
                 no = Threads::passing(values, |value| at(value) != Interval::point(0));
             }
         }
@@ -101,7 +103,8 @@ impl Algebra {
         }
         let definition = Definition::Compare(op, ty, a, b, spans_blocks);
         let form = self.define(definition, Traits::default(), Interval::of(Scalar::Bool), 0);
-        let truth = self.presume(&Question { difference, is_ordering: op == Compare::Less, spans_blocks, yes, no });
+        let truth =
+            self.presume(&Question { difference, is_ordering: op == Compare::Less, spans_blocks, yes, no });
         self.truths.insert(form, Rc::new(truth));
         form
     }
@@ -121,13 +124,20 @@ impl Algebra {
         }
         let all = Threads::first(self.threads);
         let truth = if self.is_known(condition) {
-            let yes = Threads::passing(&self.known(condition).values, |v| v.wrapping_add(condition.constant) != 0);
+            let yes =
+                Threads::passing(&self.known(condition).values, |v| v.wrapping_add(condition.constant) != 0);
             Truth::new(Reach::exactly(yes), Reach::exactly(all - yes))
         } else if condition.constant == 1 {
             let opposite = self.subtract(Form::ONE, condition);
             self.truth(opposite).flipped()
         } else if self.as_symbol(condition).is_some() {
-            self.presume(&Question { difference: condition, is_ordering: false, spans_blocks: false, yes: all, no: all })
+            self.presume(&Question {
+                difference: condition,
+                is_ordering: false,
+                spans_blocks: false,
+                yes: all,
+                no: all,
+            })
         } else {
             Truth::new(unsure(all), unsure(all))
         };
@@ -146,7 +156,8 @@ impl Algebra {
         }
         let definition = Definition::Select(condition, then, otherwise);
         let form = self.define(definition, Traits::default(), Interval::of(Scalar::Bool), 0);
-        self.truths.insert(form, Rc::new(Truth { yes, no, can_split: c.can_split || a.can_split || b.can_split }));
+        self.truths
+            .insert(form, Rc::new(Truth { yes, no, can_split: c.can_split || a.can_split || b.can_split }));
         form
     }
 
@@ -159,7 +170,9 @@ impl Algebra {
             Purpose::Hazards if traits.is_opaque || traits.is_summary => None,
             Purpose::Hazards => self.presume_for_hazards(question, traits),
         };
-        presumed.unwrap_or_else(|| Truth::new(Reach { sure: yes - no, ..unsure(yes) }, Reach { sure: no - yes, ..unsure(no) }))
+        presumed.unwrap_or_else(|| {
+            Truth::new(Reach { sure: yes - no, ..unsure(yes) }, Reach { sure: no - yes, ..unsure(no) })
+        })
     }
 
     /// A cost is that of a request which happens: a whole warp takes either side of a branch that it
@@ -167,7 +180,8 @@ impl Algebra {
     fn presume_for_costs(&mut self, question: &Question, traits: Traits) -> Option<Truth> {
         let Question { difference, yes, no, .. } = *question;
         let (known, symbolic) = self.split(difference);
-        let is_formula = self.terms(symbolic).iter().all(|term| self.symbol(term.symbol).traits.spread < Spread::Lane);
+        let is_formula =
+            self.terms(symbolic).iter().all(|term| self.symbol(term.symbol).traits.spread < Spread::Lane);
         let is_agreed = self.traits(symbolic).spread.max(self.known(known).spread) < Spread::Lane;
         let outcome = match self.outcome_when_large(difference) {
             _ if is_agreed => None,
@@ -222,7 +236,8 @@ impl Algebra {
     fn outcome_when_large(&self, difference: Form) -> Option<bool> {
         let mut sizes = self.symbolic_terms(difference).filter(|term| {
             let symbol = self.symbol(term.symbol);
-            let is_size = !symbol.traits.is_index && (symbol.traits.spread < Spread::Lane || symbol.traits.is_opaque);
+            let is_size =
+                !symbol.traits.is_index && (symbol.traits.spread < Spread::Lane || symbol.traits.is_opaque);
             term.is_even() && is_size && symbol.range.max > 1
         });
         let is_subtracted = sizes.next()?.scale < 0;

@@ -32,9 +32,15 @@ impl Machine<'_> {
         let inst = &self.setup.function[value];
         self.algebra().span = inst.span;
         match inst.op {
-            Op::If { condition, ref then, ref otherwise } => return self.branch(value, self.value(condition), [then, otherwise], flow),
-            Op::Scope(ref body) => return self.labelled(value, flow, |machine, flow| machine.block(body, flow)),
-            Op::Loop { ref body, .. } => return self.labelled(value, flow, |machine, flow| machine.repeat(body, flow)),
+            Op::If { condition, ref then, ref otherwise } => {
+                return self.branch(value, self.value(condition), [then, otherwise], flow);
+            }
+            Op::Scope(ref body) => {
+                return self.labelled(value, flow, |machine, flow| machine.block(body, flow));
+            }
+            Op::Loop { ref body, .. } => {
+                return self.labelled(value, flow, |machine, flow| machine.repeat(body, flow));
+            }
             Op::Break(target) => {
                 self.leave(target, flow);
                 return false;
@@ -69,7 +75,13 @@ impl Machine<'_> {
         true
     }
 
-    fn branch(&mut self, at: Value, condition: Form, [then, otherwise]: [&[Value]; 2], flow: &mut Flow) -> bool {
+    fn branch(
+        &mut self,
+        at: Value,
+        condition: Form,
+        [then, otherwise]: [&[Value]; 2],
+        flow: &mut Flow,
+    ) -> bool {
         if let Some(number) = condition.as_number() {
             return self.block(if number != 0 { then } else { otherwise }, flow);
         }
@@ -120,7 +132,12 @@ impl Machine<'_> {
     }
 
     /// Runs a scope or a loop, and gathers the threads that leave it.
-    fn labelled(&mut self, label: Value, flow: &mut Flow, body: impl FnOnce(&mut Self, &mut Flow) -> bool) -> bool {
+    fn labelled(
+        &mut self,
+        label: Value,
+        flow: &mut Flow,
+        body: impl FnOnce(&mut Self, &mut Flow) -> bool,
+    ) -> bool {
         let (reach, doubt, parted_at) = (flow.reach, std::mem::take(&mut flow.doubt), flow.parted_at);
         let outer = std::mem::replace(&mut self.escapes, Escapes::NONE);
         self.frames.push(Frame { label, exit: None });

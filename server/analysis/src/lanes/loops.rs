@@ -60,8 +60,12 @@ impl Machine<'_> {
             }
         });
         changed.sort_unstable();
-        for (register, form) in flow.registers.iter_mut().filter(|(register, _)| changed.binary_search(register).is_ok()) {
-            let [oldest, older] = history.each_ref().map(|then| then.iter().find(|(other, _)| other == register).map_or(*form, |r| r.1));
+        for (register, form) in
+            flow.registers.iter_mut().filter(|(register, _)| changed.binary_search(register).is_ok())
+        {
+            let [oldest, older] = history
+                .each_ref()
+                .map(|then| then.iter().find(|(other, _)| other == register).map_or(*form, |r| r.1));
             *form = self.trace.algebra.widen(function.registers[*register], [oldest, older, *form]);
         }
         if self.setup.purpose == super::Purpose::Hazards {

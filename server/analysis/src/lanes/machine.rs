@@ -115,7 +115,13 @@ pub fn run(setup: Setup) -> Trace {
     let reach = Reach::exactly(Threads::first(threads));
     let mut machine = Machine {
         setup,
-        trace: Trace { algebra, events: Vec::new(), reaches: vec![reach], is_finished: true, has_other_sync: false },
+        trace: Trace {
+            algebra,
+            events: Vec::new(),
+            reaches: vec![reach],
+            is_finished: true,
+            has_other_sync: false,
+        },
         values: vec![undefined; setup.function.insts.len()],
         parts: FxHashMap::default(),
         frames: Vec::new(),

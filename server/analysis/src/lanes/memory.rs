@@ -22,7 +22,10 @@ impl Machine<'_> {
         let result = match inst.op {
             Op::Load { address, count, access } if need.is_read => {
                 let (address, size) = (self.value(address), i64::from(inst.ty.size()));
-                values.extend((0..i64::from(count)).map(|part| self.load(value, address.plus(part * size), access.is_volatile, reach)));
+                values.extend(
+                    (0..i64::from(count))
+                        .map(|part| self.load(value, address.plus(part * size), access.is_volatile, reach)),
+                );
                 if count > 1 {
                     self.parts.insert(value, values.clone());
                 }
@@ -51,13 +54,24 @@ impl Machine<'_> {
         result
     }
 
-    fn visit(&mut self, inst: Value, operand: Operand, reach: &Reach, values: SmallVec<[Form; 1]>, symbols: u32) {
+    fn visit(
+        &mut self,
+        inst: Value,
+        operand: Operand,
+        reach: &Reach,
+        values: SmallVec<[Form; 1]>,
+        symbols: u32,
+    ) {
         let op = &self.setup.function[inst].op;
         let (start, offset) = self.trace.algebra.start_and_offset(self.value(operand.address));
         let (width, align) = match *op {
-            Op::Copy { bytes, .. } | Op::Fill { bytes, .. } => {
-                (self.value(bytes).as_number().filter(|bytes| (1..=MAX_COPY_BYTES).contains(bytes)).map(|bytes| bytes as u32), 1)
-            }
+            Op::Copy { bytes, .. } | Op::Fill { bytes, .. } => (
+                self.value(bytes)
+                    .as_number()
+                    .filter(|bytes| (1..=MAX_COPY_BYTES).contains(bytes))
+                    .map(|bytes| bytes as u32),
+                1,
+            ),
             Op::Load { access, .. } | Op::Store { access, .. } => {
                 let width = operand.width.filter(|&width| width > 0);
                 (width, width.map_or(1, |width| access.align.clamp(1, 1 << width.trailing_zeros())))
@@ -65,14 +79,20 @@ impl Machine<'_> {
             _ => (operand.width.filter(|&width| width > 0), operand.width.unwrap_or(1).max(1)),
         };
         let reach = match *op {
-            Op::Intrinsic(Intrinsic::LoadMatrix { matrices, .. } | Intrinsic::StoreMatrix { matrices, .. }, _) => {
-                let rows = (0..self.trace.algebra.threads).filter(|thread| thread % 32 < 8 * usize::from(matrices));
+            Op::Intrinsic(
+                Intrinsic::LoadMatrix { matrices, .. } | Intrinsic::StoreMatrix { matrices, .. },
+                _,
+            ) => {
+                let rows =
+                    (0..self.trace.algebra.threads).filter(|thread| thread % 32 < 8 * usize::from(matrices));
                 &reach.and(&Reach::exactly(rows.collect()))
             }
             _ => reach,
         };
         for (start, reach) in self.by_object(start, reach) {
-            let Base { object, space } = self.base_of(start).unwrap_or(Base { object: Object::Other, space: self.space_of(operand.address) });
+            let Base { object, space } = self
+                .base_of(start)
+                .unwrap_or(Base { object: Object::Other, space: self.space_of(operand.address) });
             let reach = self.reach_id(&reach);
             let is_lock = matches!(op, Op::Atomic { op: Atomic::CompareAndSwap | Atomic::Exchange, .. });
             self.trace.has_other_sync |= is_lock && space == Some(Space::Shared);
@@ -86,10 +106,27 @@ impl Machine<'_> {
             self.algebra().work += 2;
             let (operation, values, is_summary) = (operand.operation, values.clone(), self.is_summarising);
             let is_plain = matches!(op, Op::Load { .. } | Op::Store { .. });
-            let visit = Visit { inst, operation, object, space, start, offset, width, align, reach, values, is_plain, is_summary, symbols };
+            let visit = Visit {
+                inst,
+                operation,
+                object,
+                space,
+                start,
+                offset,
+                width,
+                align,
+                reach,
+                values,
+                is_plain,
+                is_summary,
+                symbols,
+            };
             self.trace.events.push(Event::Access(visit));
         }
-        if self.setup.slice.follows_values && operand.operation != Operation::Load && self.space_of(operand.address) != Some(Space::Shared) {
+        if self.setup.slice.follows_values
+            && operand.operation != Operation::Load
+            && self.space_of(operand.address) != Some(Space::Shared)
+        {
             values.iter().for_each(|&value| self.record_use(value, reach));
         }
     }
@@ -104,7 +141,8 @@ impl Machine<'_> {
         if start == Form::ZERO || algebra.as_symbol(start).is_some() {
             return [(start, *reach)].into();
         }
-        let mut symbols: SmallVec<[SymbolId; 4]> = algebra.terms(start).iter().map(|term| term.symbol).collect();
+        let mut symbols: SmallVec<[SymbolId; 4]> =
+            algebra.terms(start).iter().map(|term| term.symbol).collect();
         symbols.dedup();
         let mut groups: SmallVec<[(Form, Reach); 1]> = SmallVec::new();
         for symbol in symbols {
@@ -113,14 +151,20 @@ impl Machine<'_> {
                 groups.push((algebra.form_of(symbol), reach.and(&Reach::exactly(threads))));
             }
         }
-        let is_partition = groups.iter().map(|(_, group)| group.may.count()).sum::<u32>() == reach.may.count();
-        if is_partition && (groups.len() == 1 || self.setup.purpose == Purpose::Hazards) { groups } else { [(start, *reach)].into() }
+        let is_partition =
+            groups.iter().map(|(_, group)| group.may.count()).sum::<u32>() == reach.may.count();
+        if is_partition && (groups.len() == 1 || self.setup.purpose == Purpose::Hazards) {
+            groups
+        } else {
+            [(start, *reach)].into()
+        }
     }
 
     fn load(&mut self, value: Value, address: Form, is_volatile: bool, reach: &Reach) -> Form {
         let ty = self.setup.function[value].ty;
         let (start, offset) = self.algebra().start_and_offset(address);
-        let Base { object, space } = self.base_of(start).unwrap_or(Base { object: Object::Other, space: None });
+        let Base { object, space } =
+            self.base_of(start).unwrap_or(Base { object: Object::Other, space: None });
         if let Some(form) = self.constant_load(object, space, offset, ty) {
             return form;
         }
@@ -129,7 +173,12 @@ impl Machine<'_> {
             Some(Space::Local) | None => Spread::Lane,
             _ => self.spread_among(address, &reach.may),
         };
-        let own = Traits { spread, is_opaque: inherited.is_opaque, is_summary: space == Some(Space::Local), ..Traits::default() };
+        let own = Traits {
+            spread,
+            is_opaque: inherited.is_opaque,
+            is_summary: space == Some(Space::Local),
+            ..Traits::default()
+        };
         let traits = own.scattered(Reason::Data, self.trace.algebra.span);
         let serial = match space {
             Some(Space::Param | Space::Constant) => 0,
@@ -141,7 +190,11 @@ impl Machine<'_> {
         if ty != Scalar::Ptr {
             return form;
         }
-        self.pointer(form, if space == Some(Space::Param) { object } else { Object::Other }, self.space_of(value))
+        self.pointer(
+            form,
+            if space == Some(Space::Param) { object } else { Object::Other },
+            self.space_of(value),
+        )
     }
 
     /// How widely an address is shared among the threads that use it.
@@ -163,24 +216,41 @@ impl Machine<'_> {
     }
 
     /// A read of a `const` table, or of a field that the launch gives.
-    fn constant_load(&mut self, object: Object, space: Option<Space>, offset: Form, ty: Scalar) -> Option<Form> {
+    fn constant_load(
+        &mut self,
+        object: Object,
+        space: Option<Space>,
+        offset: Form,
+        ty: Scalar,
+    ) -> Option<Form> {
         let (data, absent): (&[Datum], _) = match object {
             _ if !self.trace.algebra.is_known(offset) || ty == Scalar::Ptr => return None,
             Object::Variable(id) => {
                 let variable = &self.setup.subject.program.variables[id];
-                (variable.initial.as_ref().filter(|_| variable.is_const && variable.space != Space::Local)?, Some(0))
+                (
+                    variable
+                        .initial
+                        .as_ref()
+                        .filter(|_| variable.is_const && variable.space != Space::Local)?,
+                    Some(0),
+                )
             }
-            Object::Argument(n) if space == Some(Space::Param) => match self.setup.launch?.arguments.get(n as usize)? {
-                Argument::Fields(fields) => (fields, None),
-                _ => return None,
-            },
+            Object::Argument(n) if space == Some(Space::Param) => {
+                match self.setup.launch?.arguments.get(n as usize)? {
+                    Argument::Fields(fields) => (fields, None),
+                    _ => return None,
+                }
+            }
             _ => return None,
         };
         let read = |at: i64| {
-            let next = data.partition_point(|datum| (datum.offset as i64) < at.saturating_add(ty.size().into()));
+            let next =
+                data.partition_point(|datum| (datum.offset as i64) < at.saturating_add(ty.size().into()));
             let last = next.checked_sub(1).map(|last| (data[last].offset as i64, data[last].value));
             match last {
-                Some((start, Constant::Bits(own, bits))) if start == at && own.size() == ty.size() => Some(eval::normalize(ty, bits) as i64),
+                Some((start, Constant::Bits(own, bits))) if start == at && own.size() == ty.size() => {
+                    Some(eval::normalize(ty, bits) as i64)
+                }
                 Some((start, Constant::Bits(own, _))) if start + i64::from(own.size()) <= at => absent,
                 Some(_) => None,
                 None => absent,
@@ -190,7 +260,8 @@ impl Machine<'_> {
             return read(at).map(Form::number);
         }
         let offsets = self.algebra().known(offset);
-        let values = offsets.values.iter().map(|at| read(at.wrapping_add(offset.constant))).collect::<Option<_>>()?;
+        let values =
+            offsets.values.iter().map(|at| read(at.wrapping_add(offset.constant))).collect::<Option<_>>()?;
         Some(self.algebra().tabulate(values))
     }
 }
@@ -199,7 +270,10 @@ impl Machine<'_> {
 fn is_followed(op: &Op) -> bool {
     match op {
         Op::Load { .. } | Op::Store { .. } | Op::Subscript { .. } => true,
-        Op::Intrinsic(intrinsic, _) => matches!(intrinsic, Intrinsic::Shuffle(_) | Intrinsic::Hide | Intrinsic::ToShared | Intrinsic::FromShared),
+        Op::Intrinsic(intrinsic, _) => matches!(
+            intrinsic,
+            Intrinsic::Shuffle(_) | Intrinsic::Hide | Intrinsic::ToShared | Intrinsic::FromShared
+        ),
         Op::Unknown(unknown, _) => unknown.kind != ir::UnknownKind::Opaque,
         _ => false,
     }

@@ -20,7 +20,8 @@ impl Algebra {
 
     /// The one of two values to keep, where the other can't be meant.
     pub(super) fn meant(&self, a: Form, b: Form) -> Option<Form> {
-        let is_undefined = |form| self.as_symbol(form).is_some_and(|id| self.symbol(id).definition == Definition::Undefined);
+        let is_undefined =
+            |form| self.as_symbol(form).is_some_and(|id| self.symbol(id).definition == Definition::Undefined);
         if a == b || is_undefined(b) { Some(a) } else { is_undefined(a).then_some(b) }
     }
 
@@ -61,12 +62,20 @@ impl Algebra {
     }
 
     /// Keeps what the two have in common out of the new symbol, so that a stride survives.
-    fn either(&mut self, ty: Scalar, a: Form, b: Form, choice: Traits, define: impl Fn(Form, Form) -> Definition) -> Form {
+    fn either(
+        &mut self,
+        ty: Scalar,
+        a: Form,
+        b: Form,
+        choice: Traits,
+        define: impl Fn(Form, Form) -> Definition,
+    ) -> Form {
         let (a, b) = (self.settle(a, ty), self.settle(b, ty));
         let [(start_a, a), (start_b, b)] = [a, b].map(|form| self.start_and_offset(form));
         let start = if start_a == start_b { start_a } else { self.either_start(start_a, start_b, choice) };
         let difference = self.subtract(a, b);
-        let keeps_stride = ty != Scalar::Bool && !ty.is_float() && self.traits(difference).spread < self.traits(b).spread;
+        let keeps_stride =
+            ty != Scalar::Bool && !ty.is_float() && self.traits(difference).spread < self.traits(b).spread;
         let (common, a, b) = if keeps_stride { (b, difference, Form::ZERO) } else { (Form::ZERO, a, b) };
         let (range, zeros) = (self.range(a).hull(self.range(b)), self.zeros(a).min(self.zeros(b)).min(32));
         let rest = if a == b { a } else { self.define(define(a, b), choice, range, zeros) };
@@ -75,16 +84,30 @@ impl Algebra {
     }
 
     fn either_start(&mut self, a: Form, b: Form, choice: Traits) -> Form {
-        let bases: Vec<_> = [a, b].iter().flat_map(|&form| self.terms(form)).filter_map(|t| self.symbol(t.symbol).base).collect();
+        let bases: Vec<_> = [a, b]
+            .iter()
+            .flat_map(|&form| self.terms(form))
+            .filter_map(|t| self.symbol(t.symbol).base)
+            .collect();
         let first = bases.first().copied().unwrap_or(Base { object: Object::Other, space: None });
         let base = Base {
-            object: if bases.iter().all(|base| base.object == first.object) { first.object } else { Object::Other },
+            object: if bases.iter().all(|base| base.object == first.object) {
+                first.object
+            } else {
+                Object::Other
+            },
             space: first.space.filter(|_| bases.iter().all(|base| base.space == first.space)),
         };
         let traits = choice.join(self.traits(a)).join(self.traits(b));
         let traits = Traits { is_summary: true, ..traits.scattered(Reason::Arithmetic, self.span) };
         let definition = Definition::Summary(a, b, self.serial());
-        self.introduce(definition, traits, Interval::ALL, self.zeros(a).min(self.zeros(b)).min(32), Some(base))
+        self.introduce(
+            definition,
+            traits,
+            Interval::ALL,
+            self.zeros(a).min(self.zeros(b)).min(32),
+            Some(base),
+        )
     }
 
     /// The terms that are the starts of objects, and the rest.

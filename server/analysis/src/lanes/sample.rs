@@ -49,19 +49,31 @@ impl Sampler<'_> {
         let values = match symbol.definition {
             Definition::One => return [1; 32],
             _ if symbol.base.is_some() => [self.start(id, symbol); 32],
-            _ if symbol.traits.depth > MAX_DEPTH && symbol.traits.spread < Spread::Lane => [self.free(id, symbol); 32],
-            Definition::Product(ref factors) => factors.iter().fold([1; 32], |product: [i64; 32], &factor| {
-                let values = self.symbol(factor);
-                std::array::from_fn(|lane| product[lane].wrapping_mul(values[lane]))
-            }),
+            _ if symbol.traits.depth > MAX_DEPTH && symbol.traits.spread < Spread::Lane => {
+                [self.free(id, symbol); 32]
+            }
+            Definition::Product(ref factors) => {
+                factors.iter().fold([1; 32], |product: [i64; 32], &factor| {
+                    let values = self.symbol(factor);
+                    std::array::from_fn(|lane| product[lane].wrapping_mul(values[lane]))
+                })
+            }
             Definition::Binary(op, ty, a, b) if !ty.is_float() => {
-                let count_type = if matches!(op, ir::Binary::ShiftLeft | ir::Binary::ShiftRight) { Scalar::U64 } else { ty };
-                self.zip(a, b, |a, b| eval::binary(op, ty, eval::normalize(ty, a), eval::normalize(count_type, b)).unwrap_or(0))
+                let count_type = if matches!(op, ir::Binary::ShiftLeft | ir::Binary::ShiftRight) {
+                    Scalar::U64
+                } else {
+                    ty
+                };
+                self.zip(a, b, |a, b| {
+                    eval::binary(op, ty, eval::normalize(ty, a), eval::normalize(count_type, b)).unwrap_or(0)
+                })
             }
-            Definition::Compare(op, ty, a, b, _) if !ty.is_float() => {
-                self.zip(a, b, |a, b| eval::compare(op, ty, eval::normalize(ty, a), eval::normalize(ty, b)).into())
+            Definition::Compare(op, ty, a, b, _) if !ty.is_float() => self.zip(a, b, |a, b| {
+                eval::compare(op, ty, eval::normalize(ty, a), eval::normalize(ty, b)).into()
+            }),
+            Definition::Convert(from, to, a) if !from.is_float() && !to.is_float() => {
+                self.zip(a, a, |a, _| eval::convert(from, to, a))
             }
-            Definition::Convert(from, to, a) if !from.is_float() && !to.is_float() => self.zip(a, a, |a, _| eval::convert(from, to, a)),
             Definition::Select(condition, then, otherwise) => {
                 let [condition, then, otherwise] = [condition, then, otherwise].map(|form| self.lanes(form));
                 std::array::from_fn(|lane| if condition[lane] != 0 { then[lane] } else { otherwise[lane] })
@@ -81,7 +93,9 @@ impl Sampler<'_> {
     fn start(&self, id: SymbolId, symbol: &Symbol) -> i64 {
         let far = i64::from(id.0) << 40;
         match (symbol.base.map(|base| base.object), &symbol.definition) {
-            (Some(Object::Variable(variable)), _) => self.algebra.shared_offsets.get(&variable).map_or(far, |&at| at as i64),
+            (Some(Object::Variable(variable)), _) => {
+                self.algebra.shared_offsets.get(&variable).map_or(far, |&at| at as i64)
+            }
             (Some(Object::Other), Definition::Start(_)) => 0,
             _ => far,
         }

@@ -19,18 +19,35 @@ pub fn memory_operands(function: &Function, value: Value) -> SmallVec<[Operand; 
     let inst = &function[value];
     let at = |address, operation, width| Operand { address, operation, width };
     match inst.op {
-        Op::Load { address, count, .. } => smallvec![at(address, Operation::Load, Some(inst.ty.size() * count))],
-        Op::Store { address, ref values, .. } => {
-            smallvec![at(address, Operation::Store, Some(values.iter().map(|&v| function[v].ty.size()).sum()))]
+        Op::Load { address, count, .. } => {
+            smallvec![at(address, Operation::Load, Some(inst.ty.size() * count))]
         }
-        Op::Atomic { address, value, .. } => smallvec![at(address, Operation::Atomic, Some(function[value].ty.size()))],
-        Op::Copy { to, from, .. } => smallvec![at(from, Operation::Load, None), at(to, Operation::Store, None)],
+        Op::Store { address, ref values, .. } => {
+            smallvec![at(
+                address,
+                Operation::Store,
+                Some(values.iter().map(|&v| function[v].ty.size()).sum())
+            )]
+        }
+        Op::Atomic { address, value, .. } => {
+            smallvec![at(address, Operation::Atomic, Some(function[value].ty.size()))]
+        }
+        Op::Copy { to, from, .. } => {
+            smallvec![at(from, Operation::Load, None), at(to, Operation::Store, None)]
+        }
         Op::Fill { to, .. } => smallvec![at(to, Operation::Store, None)],
         Op::Intrinsic(intrinsic, ref operands) => match (intrinsic, &operands[..]) {
-            (Intrinsic::LoadMatrix { .. }, &[address, ..]) => smallvec![at(address, Operation::LoadMatrix, Some(16))],
-            (Intrinsic::StoreMatrix { .. }, &[address, ..]) => smallvec![at(address, Operation::StoreMatrix, Some(16))],
+            (Intrinsic::LoadMatrix { .. }, &[address, ..]) => {
+                smallvec![at(address, Operation::LoadMatrix, Some(16))]
+            }
+            (Intrinsic::StoreMatrix { .. }, &[address, ..]) => {
+                smallvec![at(address, Operation::StoreMatrix, Some(16))]
+            }
             (Intrinsic::CopyAsync { bytes }, &[to, from, ..]) => {
-                smallvec![at(from, Operation::Load, Some(bytes.into())), at(to, Operation::Store, Some(bytes.into()))]
+                smallvec![
+                    at(from, Operation::Load, Some(bytes.into())),
+                    at(to, Operation::Store, Some(bytes.into()))
+                ]
             }
             (Intrinsic::LibraryRead, &[address, ..]) => smallvec![at(address, Operation::Load, None)],
             (Intrinsic::LibraryWrite, &[address, ..]) => smallvec![at(address, Operation::Store, None)],
@@ -86,7 +103,9 @@ impl Slice {
     /// Every instruction that has an effect, with the values that it writes.
     pub fn whole(function: &Function) -> Slice {
         Slice::new(function, true, |_, op| {
-            !op.is_pure() && op.blocks().next().is_none() && !matches!(op, Op::Get(_) | Op::Set(..) | Op::Break(_))
+            !op.is_pure()
+                && op.blocks().next().is_none()
+                && !matches!(op, Op::Get(_) | Op::Set(..) | Op::Break(_))
         })
     }
 
@@ -141,7 +160,13 @@ struct Slicer<'a> {
 }
 
 impl Slicer<'_> {
-    fn survey(&mut self, block: &[Value], parent: Option<Value>, loop_start: u32, is_traced: &impl Fn(Value, &Op) -> bool) {
+    fn survey(
+        &mut self,
+        block: &[Value],
+        parent: Option<Value>,
+        loop_start: u32,
+        is_traced: &impl Fn(Value, &Op) -> bool,
+    ) {
         for &value in block {
             let op = &self.function[value].op;
             self.position += 1;
@@ -182,7 +207,9 @@ impl Slicer<'_> {
         let spans = |value: Value| self.needs[index(value)].spans_blocks;
         match *op {
             Op::Builtin(Builtin::BlockIdx(_)) => true,
-            Op::Binary(Binary::Add | Binary::Subtract | Binary::Multiply | Binary::ShiftLeft, a, b) => spans(a) || spans(b),
+            Op::Binary(Binary::Add | Binary::Subtract | Binary::Multiply | Binary::ShiftLeft, a, b) => {
+                spans(a) || spans(b)
+            }
             Op::Convert(a) => spans(a),
             Op::Get(register) => self.registers[index(register)].spans_blocks,
             _ => false,
@@ -208,9 +235,9 @@ impl Slicer<'_> {
         let (function, pending) = (self.function, &mut self.pending);
         let inst = &function[value];
         match inst.op {
-            Op::Get(register) => {
-                pending.extend(std::mem::take(&mut self.registers[index(register)].sets).into_iter().map(|set| (set, false)))
-            }
+            Op::Get(register) => pending.extend(
+                std::mem::take(&mut self.registers[index(register)].sets).into_iter().map(|set| (set, false)),
+            ),
             Op::Scope(_) | Op::Loop { .. } => {
                 let first = self.breaks.partition_point(|&(target, _)| target < value);
                 let breaks = self.breaks[first..].iter().take_while(|&&(target, _)| target == value);
@@ -219,8 +246,14 @@ impl Slicer<'_> {
             Op::Copy { to, from: other, bytes, .. } | Op::Fill { to, byte: other, bytes, .. } => {
                 pending.extend([to, other, bytes].map(|operand| (operand, true)))
             }
-            Op::Store { address, .. } | Op::Atomic { address, .. } if !self.follows_values => pending.push((address, true)),
-            Op::Intrinsic(..) | Op::Unknown(..) | Op::Call { .. } | Op::CallIndirect { .. } | Op::Return(_)
+            Op::Store { address, .. } | Op::Atomic { address, .. } if !self.follows_values => {
+                pending.push((address, true))
+            }
+            Op::Intrinsic(..)
+            | Op::Unknown(..)
+            | Op::Call { .. }
+            | Op::CallIndirect { .. }
+            | Op::Return(_)
                 if !self.follows_values && (!is_read || inst.ty == Scalar::Void) =>
             {
                 pending.extend(memory_operands(function, value).iter().map(|operand| (operand.address, true)))

@@ -52,9 +52,19 @@ pub enum Definition {
     Convert(Scalar, Scalar, Form),
     Select(Form, Form, Form),
     /// What memory held at an address. Loads with one `serial` see the same memory.
-    Loaded { address: Form, ty: Scalar, spread: Spread, space: Option<Space>, serial: u32 },
+    Loaded {
+        address: Form,
+        ty: Scalar,
+        spread: Spread,
+        space: Option<Space>,
+        serial: u32,
+    },
     /// The value of the thread whose rank is `source`.
-    Shuffled { value: Form, source: Option<Form>, serial: u32 },
+    Shuffled {
+        value: Form,
+        source: Option<Form>,
+        serial: u32,
+    },
     /// Some function of these operands, the same one wherever the key is.
     Function(u64, SmallVec<[Form; 2]>),
     /// Stands for these values, or for later ones like them.
@@ -65,10 +75,12 @@ impl Definition {
     pub fn operands(&self) -> SmallVec<[Form; 4]> {
         match *self {
             Definition::Unary(_, _, a) | Definition::Convert(_, _, a) => [a].into_iter().collect(),
-            Definition::Loaded { address: a, .. } | Definition::Shuffled { value: a, .. } => [a].into_iter().collect(),
-            Definition::Binary(_, _, a, b) | Definition::Compare(_, _, a, b, _) | Definition::Summary(a, b, _) => {
-                [a, b].into_iter().collect()
+            Definition::Loaded { address: a, .. } | Definition::Shuffled { value: a, .. } => {
+                [a].into_iter().collect()
             }
+            Definition::Binary(_, _, a, b)
+            | Definition::Compare(_, _, a, b, _)
+            | Definition::Summary(a, b, _) => [a, b].into_iter().collect(),
             Definition::Select(a, b, c) => [a, b, c].into_iter().collect(),
             Definition::Function(_, ref operands) => operands.iter().copied().collect(),
             _ => SmallVec::new(),
@@ -148,7 +160,9 @@ impl Interval {
         let bits = ty.size() * 8;
         match ty {
             Scalar::Bool => Interval { min: 0, max: 1 },
-            Scalar::I8 | Scalar::I16 | Scalar::I32 => Interval { min: -1 << (bits - 1), max: (1 << (bits - 1)) - 1 },
+            Scalar::I8 | Scalar::I16 | Scalar::I32 => {
+                Interval { min: -1 << (bits - 1), max: (1 << (bits - 1)) - 1 }
+            }
             _ if (1..64).contains(&bits) => Interval { min: 0, max: (1 << bits) - 1 },
             _ => Interval::ALL,
         }

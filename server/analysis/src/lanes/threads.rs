@@ -116,7 +116,11 @@ impl Premises {
     /// That the `number`th unknown condition of the whole block has this outcome.
     pub fn mode(number: u32, outcome: bool) -> Option<Premises> {
         let bit = 0b1000_u64.unbounded_shl(number);
-        (bit != 0).then_some(if outcome { Premises { holds: bit, fails: 0 } } else { Premises { holds: 0, fails: bit } })
+        (bit != 0).then_some(if outcome {
+            Premises { holds: bit, fails: 0 }
+        } else {
+            Premises { holds: 0, fails: bit }
+        })
     }
 
     /// None if they contradict each other.
@@ -133,7 +137,8 @@ impl Premises {
     /// in ways that we can't see, so one set must hold the other.
     pub fn can_meet(self, other: Premises) -> bool {
         let own_data = |premises: Premises| premises.implies(Premises::DATA);
-        let shared = |premises: Premises| Premises { holds: premises.holds & !Premises::DATA.holds, ..premises };
+        let shared =
+            |premises: Premises| Premises { holds: premises.holds & !Premises::DATA.holds, ..premises };
         !(own_data(self) && own_data(other))
             && (shared(self).implies(shared(other)) || shared(other).implies(shared(self)))
     }

@@ -36,16 +36,30 @@ impl ReachId {
 #[derive(Clone, Debug)]
 pub enum Event {
     Access(Visit),
-    Subscript { inst: Value, array: Form, index: Form, length: u64, reach: ReachId },
-    Barrier { inst: Value, divergence: Option<Divergence> },
+    Subscript {
+        inst: Value,
+        array: Form,
+        index: Form,
+        length: u64,
+        reach: ReachId,
+    },
+    Barrier {
+        inst: Value,
+        divergence: Option<Divergence>,
+    },
     /// `__syncwarp`, a shuffle or a vote.
     WarpBarrier,
     /// Code that is not understood: it may be a barrier, and may write anything.
     Opaque,
     /// What follows comes after these events, and after no other since a barrier.
-    Resume { after: Range<usize> },
+    Resume {
+        after: Range<usize>,
+    },
     /// A value decides a branch, or leaves the memory that we follow.
-    Use { value: Form, reach: ReachId },
+    Use {
+        value: Form,
+        reach: ReachId,
+    },
 }
 
 impl Event {

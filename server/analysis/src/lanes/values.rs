@@ -2,7 +2,9 @@
 
 use std::hash::BuildHasher;
 
-use ir::{Argument, Binary, Builtin, Intrinsic, Op, Scalar, Shuffle, Space, UnknownKind, Value, VariableId, eval};
+use ir::{
+    Argument, Binary, Builtin, Intrinsic, Op, Scalar, Shuffle, Space, UnknownKind, Value, VariableId, eval,
+};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
@@ -35,8 +37,10 @@ impl Machine<'_> {
             }
             Op::Binary(op, a, b) => self.trace.algebra.binary(op, ty, self.value(a), self.value(b)),
             Op::Compare(op, a, b) => {
-                let is_one_block = self.setup.launch.is_some_and(|launch| launch.grid_shape() == Some([1; 3]));
-                let spans_blocks = !is_one_block && [a, b].iter().any(|&side| self.setup.slice.need(side).spans_blocks);
+                let is_one_block =
+                    self.setup.launch.is_some_and(|launch| launch.grid_shape() == Some([1; 3]));
+                let spans_blocks =
+                    !is_one_block && [a, b].iter().any(|&side| self.setup.slice.need(side).spans_blocks);
                 self.trace.algebra.compare(op, type_of(a), self.value(a), self.value(b), spans_blocks)
             }
             Op::Convert(a) => self.trace.algebra.convert(type_of(a), ty, self.value(a)),
@@ -44,10 +48,12 @@ impl Machine<'_> {
             Op::Select { condition, then, otherwise } => {
                 self.trace.algebra.select(ty, self.value(condition), self.value(then), self.value(otherwise))
             }
-            Op::Part(whole, part) => match self.parts.get(&whole).and_then(|parts| parts.get(part as usize)) {
-                Some(&form) => form,
-                None => self.function_of(value, part.into(), Traits::default()),
-            },
+            Op::Part(whole, part) => {
+                match self.parts.get(&whole).and_then(|parts| parts.get(part as usize)) {
+                    Some(&form) => form,
+                    None => self.function_of(value, part.into(), Traits::default()),
+                }
+            }
             Op::Math(math, ref operands) => self.math(value, math, operands),
             Op::Undefined => self.algebra().undefined(),
             _ => self.function_of(value, index_key(value), Traits::default()),
@@ -72,21 +78,27 @@ impl Machine<'_> {
         let inst = &self.setup.function[value];
         let mut operands = SmallVec::new();
         inst.op.for_each_operand(|operand| operands.push(self.value(operand)));
-        let form = self.algebra().define(Definition::Function(key, operands), traits, Interval::of(inst.ty), 0);
+        let form =
+            self.algebra().define(Definition::Function(key, operands), traits, Interval::of(inst.ty), 0);
         if inst.ty == Scalar::Ptr { self.pointer(form, Object::Other, self.space_of(value)) } else { form }
     }
 
     /// The start of an object, at an address that is a symbol.
     pub fn pointer(&mut self, address: Form, object: Object, space: Option<Space>) -> Form {
         let traits = self.trace.algebra.traits(address);
-        let zeros = if self.setup.purpose == Purpose::Costs && space == Some(Space::Global) { ALLOCATION_ZEROS } else { 0 };
+        let zeros = if self.setup.purpose == Purpose::Costs && space == Some(Space::Global) {
+            ALLOCATION_ZEROS
+        } else {
+            0
+        };
         let definition = Definition::Convert(Scalar::U64, Scalar::Ptr, address);
         self.algebra().introduce(definition, traits, Interval::ALL, zeros, Some(Base { object, space }))
     }
 
     pub fn space_of(&self, pointer: Value) -> Option<Space> {
         let origins = self.setup.origins;
-        let is_from_caller = self.setup.subject.kernel.is_none() && origins.variables(pointer).count() != origins.of(pointer).len();
+        let is_from_caller = self.setup.subject.kernel.is_none()
+            && origins.variables(pointer).count() != origins.of(pointer).len();
         origins.space(self.setup.subject.program, pointer).filter(|_| !is_from_caller)
     }
 
@@ -111,33 +123,52 @@ impl Machine<'_> {
             let base = (ty == Scalar::Ptr).then_some(Base { object: Object::Argument(n), space: None });
             return self.algebra().introduce(Definition::Argument(n), traits, Interval::of(ty), 0, base);
         }
-        let is_aggregate = function.parameters.get(n as usize).is_some_and(|p| subject.program.types[p.ty].scalar().is_none());
+        let is_aggregate = function
+            .parameters
+            .get(n as usize)
+            .is_some_and(|p| subject.program.types[p.ty].scalar().is_none());
         let zeros = if purpose == Purpose::Costs { ALLOCATION_ZEROS } else { 0 };
         match launch.and_then(|launch| launch.arguments.get(n as usize)) {
-            _ if is_aggregate && ty == Scalar::Ptr => self.start_of(Object::Argument(n), Some(Space::Param), 0),
+            _ if is_aggregate && ty == Scalar::Ptr => {
+                self.start_of(Object::Argument(n), Some(Space::Param), 0)
+            }
             Some(&Argument::Bits(bits)) => Form::number(eval::normalize(ty, bits) as i64),
             Some(&Argument::Buffer { offset, .. }) if ty == Scalar::Ptr => {
                 self.start_of(Object::Argument(n), Some(Space::Global), zeros).plus(offset)
             }
             _ if ty == Scalar::Ptr => self.start_of(Object::Argument(n), Some(Space::Global), zeros),
-            _ => self.algebra().introduce(Definition::Argument(n), Traits::default(), Interval::of(ty), 0, None),
+            _ => self.algebra().introduce(
+                Definition::Argument(n),
+                Traits::default(),
+                Interval::of(ty),
+                0,
+                None,
+            ),
         }
     }
 
     fn builtin(&mut self, builtin: Builtin) -> Form {
         let Setup { block, launch, block_index, .. } = self.setup;
         let axis = |axis: u8| usize::from(axis).min(2);
-        let grid = |at: u8| launch.and_then(|launch| launch.grid[axis(at)]).filter(|&size| size > 0).map(i64::from);
+        let grid =
+            |at: u8| launch.and_then(|launch| launch.grid[axis(at)]).filter(|&size| size > 0).map(i64::from);
         let range = match builtin {
             Builtin::ThreadIdx(at) => {
                 let (run, size) = (block[..axis(at)].iter().product::<u32>() as usize, block[axis(at)]);
                 let indexes = (0..i64::from(size)).flat_map(|index| std::iter::repeat_n(index, run)).cycle();
                 return self.trace.algebra.tabulate(indexes.take(self.trace.algebra.threads).collect());
             }
-            Builtin::LaneId => return self.trace.algebra.tabulate((0..32).cycle().take(self.trace.algebra.threads).collect()),
+            Builtin::LaneId => {
+                return self
+                    .trace
+                    .algebra
+                    .tabulate((0..32).cycle().take(self.trace.algebra.threads).collect());
+            }
             Builtin::WarpSize => Interval::point(32),
             Builtin::BlockDim(at) => Interval::point(block[axis(at)].into()),
-            Builtin::GridDim(at) => grid(at).map_or(Interval { min: 1, max: i32::MAX.into() }, Interval::point),
+            Builtin::GridDim(at) => {
+                grid(at).map_or(Interval { min: 1, max: i32::MAX.into() }, Interval::point)
+            }
             Builtin::BlockIdx(at) => match block_index {
                 Some(index) => Interval::point(index[axis(at)].into()),
                 None => Interval { min: 0, max: grid(at).unwrap_or(i32::MAX.into()) - 1 },
@@ -151,7 +182,8 @@ impl Machine<'_> {
     }
 
     pub fn per_lane(&self, reason: Reason) -> Traits {
-        let traits = Traits { spread: Spread::Lane, is_opaque: reason == Reason::Opaque, ..Traits::default() };
+        let traits =
+            Traits { spread: Spread::Lane, is_opaque: reason == Reason::Opaque, ..Traits::default() };
         traits.scattered(reason, self.trace.algebra.span)
     }
 
@@ -163,9 +195,21 @@ impl Machine<'_> {
             Op::Intrinsic(intrinsic, ref operands) => match (intrinsic, &operands[..]) {
                 (Intrinsic::Hide | Intrinsic::ToShared, &[operand]) => return self.value(operand),
                 (Intrinsic::FromShared, &[offset]) => return self.shared_pointer(offset),
-                (Intrinsic::Shuffle(mode), &[_, moved, by, width]) => return self.shuffle(mode, moved, by, width),
-                (Intrinsic::BarrierVote(_) | Intrinsic::WarpVote(_) | Intrinsic::WarpReduce(_) | Intrinsic::ActiveMask, _) => {
-                    let spread = if matches!(intrinsic, Intrinsic::BarrierVote(_)) { Spread::Block } else { Spread::Warp };
+                (Intrinsic::Shuffle(mode), &[_, moved, by, width]) => {
+                    return self.shuffle(mode, moved, by, width);
+                }
+                (
+                    Intrinsic::BarrierVote(_)
+                    | Intrinsic::WarpVote(_)
+                    | Intrinsic::WarpReduce(_)
+                    | Intrinsic::ActiveMask,
+                    _,
+                ) => {
+                    let spread = if matches!(intrinsic, Intrinsic::BarrierVote(_)) {
+                        Spread::Block
+                    } else {
+                        Spread::Warp
+                    };
                     let traits = Traits { spread, is_summary: true, ..Traits::default() };
                     let definition = Definition::Function(serial.into(), SmallVec::new());
                     return self.algebra().introduce(definition, traits, Interval::of(ty), 0, None);
@@ -175,7 +219,11 @@ impl Machine<'_> {
             },
             Op::Unknown(ref unknown, ref operands) if unknown.kind == UnknownKind::Constant => {
                 // Each mention of a template parameter is its own instruction.
-                let key = if operands.is_empty() { FxBuildHasher.hash_one((unknown, ty)) } else { index_key(value) };
+                let key = if operands.is_empty() {
+                    FxBuildHasher.hash_one((unknown, ty))
+                } else {
+                    index_key(value)
+                };
                 return self.function_of(value, key, Traits { is_template: true, ..Traits::default() });
             }
             Op::Unknown(ref unknown, _) if unknown.kind == UnknownKind::Computation => {
@@ -198,7 +246,8 @@ impl Machine<'_> {
 
     fn shuffle(&mut self, mode: Shuffle, moved: Value, by: Value, width: Value) -> Form {
         let (ty, value, by) = (self.setup.function[moved].ty, self.value(moved), self.settled(by));
-        let width = self.value(width).as_number().filter(|width| (1..=32).contains(width) && width.count_ones() == 1);
+        let width =
+            self.value(width).as_number().filter(|width| (1..=32).contains(width) && width.count_ones() == 1);
         let algebra = self.algebra();
         let traits = algebra.traits(value);
         if traits.spread < Spread::Lane {
@@ -206,17 +255,29 @@ impl Machine<'_> {
         }
         let sources = width.filter(|_| algebra.is_known(by)).map(|width| {
             let steps = algebra.known(by);
-            let source = |(thread, step): (usize, &i64)| source_thread(mode, thread as i64, step.wrapping_add(by.constant), width);
-            steps.values.iter().enumerate().map(source).map(|source| source.min(algebra.threads as i64 - 1)).collect::<Vec<_>>()
+            let source = |(thread, step): (usize, &i64)| {
+                source_thread(mode, thread as i64, step.wrapping_add(by.constant), width)
+            };
+            steps
+                .values
+                .iter()
+                .enumerate()
+                .map(source)
+                .map(|source| source.min(algebra.threads as i64 - 1))
+                .collect::<Vec<_>>()
         });
-        let is_formula = algebra.terms(value).iter().all(|term| algebra.symbol(term.symbol).traits.spread < Spread::Lane);
+        let is_formula =
+            algebra.terms(value).iter().all(|term| algebra.symbol(term.symbol).traits.spread < Spread::Lane);
         if let Some(sources) = sources.as_ref().filter(|_| is_formula) {
-            return algebra.combine(value, Form::ZERO, |weights, _| sources.iter().map(|&source| weights[source as usize]).collect());
+            return algebra.combine(value, Form::ZERO, |weights, _| {
+                sources.iter().map(|&source| weights[source as usize]).collect()
+            });
         }
-        let traits = match mode == Shuffle::Index && width == Some(32) && algebra.traits(by).spread < Spread::Lane {
-            true => Traits { spread: Spread::Warp, scatter: None, ..traits },
-            false => traits.scattered(Reason::Arithmetic, algebra.span),
-        };
+        let traits =
+            match mode == Shuffle::Index && width == Some(32) && algebra.traits(by).spread < Spread::Lane {
+                true => Traits { spread: Spread::Warp, scatter: None, ..traits },
+                false => traits.scattered(Reason::Arithmetic, algebra.span),
+            };
         let source = sources.map(|sources| algebra.tabulate(sources));
         let definition = Definition::Shuffled { value, source, serial: algebra.serial() };
         algebra.introduce(definition, traits, Interval::of(ty), 0, None)

@@ -16,6 +16,16 @@ pub mod pointer_chasing;
 pub mod shared_limit;
 
 // Costs and hazards
+pub mod bank_conflict;
+pub mod constant_divergence;
+pub mod divergent_barrier;
+pub mod misaligned_access;
+pub mod out_of_bounds;
+pub mod shared_race;
+pub mod uncoalesced_access;
+pub mod uninitialized_shared;
+pub mod unknown_cost;
+pub mod warp_sync;
 
 // The simulator's own
 pub mod global_race;
@@ -41,6 +51,16 @@ pub static ALL: &[&Rule] = &[
     &param_limit::RULE,
     &low_occupancy::RULE,
     // Costs and hazards
+    &bank_conflict::RULE,
+    &uncoalesced_access::RULE,
+    &constant_divergence::RULE,
+    &unknown_cost::RULE,
+    &shared_race::RULE,
+    &warp_sync::RULE,
+    &out_of_bounds::RULE,
+    &misaligned_access::RULE,
+    &uninitialized_shared::RULE,
+    &divergent_barrier::RULE,
     // The simulator's own
     &global_race::RULE,
     &uninitialized_local::RULE,

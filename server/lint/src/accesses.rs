@@ -1,0 +1,238 @@
+//! Accesses and their costs in words: the sentences of `explain` and hover, and what rules share.
+
+use analysis::access::{
+    Access, Assumption, Cost, Evidence, Factor, Object, Operation, Outcome, Reason, Shape, Stride, Unknown,
+};
+use ir::{Builtin, Space, Type, TypeKind};
+use source::Span;
+
+use crate::{Context, Diagnostic, words};
+
+/// What an access costs, or why that is not known, in one sentence with no full stop.
+pub fn describe_access(cx: &Context, access: &Access) -> String {
+    let cost = match &access.outcome {
+        Outcome::Costs(cost) => cost,
+        Outcome::Merged(into) => return format!("merged into the access on line {}", cx.line(*into)),
+        Outcome::Removed => return "removed: the compiler has the value at hand, or never needs it".into(),
+        Outcome::Unreached => return "no thread runs it with this block shape and these arguments".into(),
+        Outcome::Unknown(unknown) => return format!("cost unknown, because {}", why_unknown(cx, unknown)),
+    };
+    let ways = match (cost.ways.min, cost.ways.max) {
+        (least, most) if least == most => most.to_string(),
+        (least, most) => format!("{least} to {most}"),
+    };
+    let per_request = |total: u64| decimal(total as f64 / cost.requests.max(1) as f64);
+    let actual = match (per_request(cost.actual.min), per_request(cost.actual.max)) {
+        (least, most) if least == most => most,
+        (least, most) => format!("{least} to {most}"),
+    };
+    let (ideal, plural) = (per_request(cost.ideal), if actual == "1" { "" } else { "s" });
+    let mut sentence = match access.space {
+        Space::Shared if cost.ways.max <= 1 => {
+            format!("no bank conflict: {actual} wavefront{plural} a request")
+        }
+        Space::Shared => {
+            format!("{ways}-way bank conflict: {actual} wavefront{plural} a request where {ideal} would do")
+        }
+        Space::Global if cost.actual.max <= cost.ideal => {
+            format!("coalesced: {actual} sector{plural} a request")
+        }
+        Space::Global => format!("{actual} sector{plural} a request where {ideal} would do"),
+        _ if cost.ways.max <= 1 => "uniform: a warp reads one address".into(),
+        _ => format!("a warp reads {ways} addresses, one after the other"),
+    };
+    if let Some(apart) = lanes_apart(cx, access, cost).filter(|_| cost.actual.max > cost.ideal) {
+        sentence += &format!("; {apart}");
+    }
+    if !cost.merged.is_empty() {
+        sentence += &format!("; merged with {}", words::count(cost.merged.len() as u64, "other access"));
+    }
+    sentence
+}
+
+/// `blocks of 32x8, from the launch on line 12`
+pub fn describe_shape(cx: &Context, shape: &Shape) -> String {
+    let origin = match shape.evidence {
+        Evidence::Directive(span) => format!("from the directive on line {}", cx.line(span)),
+        Evidence::Launch(span) => format!("from the launch {}", place(cx, span)),
+        Evidence::Assumed(Assumption::PartOfLaunch(span)) => {
+            format!("assumed where the launch {} leaves it open", place(cx, span))
+        }
+        Evidence::Assumed(Assumption::LaunchBounds(_)) => "assumed from `__launch_bounds__`".into(),
+        Evidence::Assumed(Assumption::Array(array)) => format!("assumed from the size of {}", cx.name(array)),
+        Evidence::Assumed(Assumption::Usual) => "assumed, as no launch gives the shape".into(),
+    };
+    format!("blocks of {} threads, {origin}", words::shape(shape.block))
+}
+
+fn place(cx: &Context, span: Span) -> String {
+    let file = cx.sources.file(span.file);
+    match file.path.file_name().filter(|_| span.file != cx.function().span.file) {
+        Some(name) => format!("at {}:{}", name.to_string_lossy(), cx.line(span)),
+        None => format!("on line {}", cx.line(span)),
+    }
+}
+
+pub(crate) fn why_unknown(cx: &Context, unknown: &Unknown) -> String {
+    let cause = || if unknown.cause.is_builtin() { "a value".into() } else { cx.quote(unknown.cause) };
+    match unknown.reason {
+        Reason::Data => format!("the address depends on {}, which each thread reads at run time", cause()),
+        Reason::Caller => {
+            "the address depends on the arguments, and no kernel here calls this function".into()
+        }
+        Reason::Opaque => format!("the address depends on {}, which is not understood", cause()),
+        Reason::Arithmetic => format!("{} mixes the thread's index with run-time values", cause()),
+        Reason::Bulk => "it is a long copy or a library routine, whose instructions are not known".into(),
+        Reason::Budget => "the kernel is too large to evaluate in full".into(),
+    }
+}
+
+/// `2`, `2.5`
+pub(crate) fn decimal(value: f64) -> String {
+    format!("{value:.1}").trim_end_matches(".0").to_owned()
+}
+
+/// ``lanes are `n` floats apart``
+pub(crate) fn lanes_apart(cx: &Context, access: &Access, cost: &Cost) -> Option<String> {
+    let distance = match cost.stride.as_ref()? {
+        Stride::Bytes(0) => return None,
+        Stride::Bytes(bytes) => words::bytes(bytes.unsigned_abs()),
+        Stride::Scaled { bytes, factors } => {
+            let bytes = bytes.unsigned_abs();
+            let element = element_type(cx, access.object)
+                .and_then(|ty| Some((ty, ty.size.filter(|&size| size > 0 && bytes % size == 0)?)));
+            let (count, unit) = match element {
+                Some((ty, size)) if matches!(&*ty.name, "float" | "double" | "int") => {
+                    (bytes / size, format!("{}s", ty.name))
+                }
+                Some((_, size)) if size > 1 => (bytes / size, "elements".into()),
+                _ => (bytes, "bytes".into()),
+            };
+            let names = factors.iter().map(|factor| factor_name(cx, factor));
+            let product: Vec<_> = (count != 1).then(|| count.to_string()).into_iter().chain(names).collect();
+            format!("{} {unit}", words::code(&product.join(" * ")))
+        }
+    };
+    Some(format!("lanes are {distance} apart"))
+}
+
+fn factor_name(cx: &Context, factor: &Factor) -> String {
+    let axis = |axis: u8| ["x", "y", "z"][usize::from(axis).min(2)];
+    match *factor {
+        Factor::Argument(n) => parameter_name(cx, n).unwrap_or("an argument").to_owned(),
+        Factor::Builtin(Builtin::BlockIdx(at)) => format!("blockIdx.{}", axis(at)),
+        Factor::Builtin(Builtin::GridDim(at)) => format!("gridDim.{}", axis(at)),
+        Factor::Builtin(other) => format!("{other:?}"),
+        Factor::Expression(span) => match cx.text(span) {
+            text if text.contains(' ') => format!("({text})"),
+            text => text,
+        },
+    }
+}
+
+fn parameter_name<'a>(cx: &Context<'a>, n: u32) -> Option<&'a str> {
+    let name = &cx.program().variables[cx.function().parameters.get(n as usize)?.variable?].name;
+    (!name.is_empty()).then_some(name)
+}
+
+/// The type of what an array holds or a pointer points to.
+pub(crate) fn element_type<'a>(cx: &Context<'a>, object: Object) -> Option<&'a Type> {
+    let types = &cx.program().types;
+    let mut ty = match object {
+        Object::Variable(variable) => cx.program().type_of(variable),
+        Object::Argument(n) => match types[cx.function().parameters.get(n as usize)?.ty].kind {
+            TypeKind::Pointer(pointee) => &types[pointee?],
+            _ => return None,
+        },
+        Object::Other => return None,
+    };
+    while let TypeKind::Array { element, .. } = ty.kind {
+        ty = &types[element];
+    }
+    Some(ty)
+}
+
+/// ``read of `tile` ``, or of the source at `span` where the object has no name.
+pub(crate) fn action_on(cx: &Context, operation: Operation, object: Object, span: Span) -> String {
+    let name = match object {
+        Object::Variable(variable) => cx.name(variable),
+        Object::Argument(n) if element_type(cx, object).is_some() => {
+            parameter_name(cx, n).map_or_else(|| cx.quote(span), words::code)
+        }
+        _ => cx.quote(span),
+    };
+    match operation {
+        Operation::Load => format!("read of {name}"),
+        Operation::Store => format!("write to {name}"),
+        Operation::Atomic => format!("atomic on {name}"),
+        Operation::LoadMatrix => format!("`ldmatrix` from {name}"),
+        Operation::StoreMatrix => format!("`stmatrix` to {name}"),
+    }
+}
+
+pub(crate) fn verb(operation: Operation) -> &'static str {
+    match operation {
+        Operation::Load | Operation::LoadMatrix => "reads",
+        Operation::Store | Operation::StoreMatrix => "writes",
+        Operation::Atomic => "updates",
+    }
+}
+
+/// One place in the source, with all the widths that it compiles to.
+pub(crate) struct Place<'a> {
+    /// The width that adds most to the cost.
+    pub access: &'a Access,
+    pub cost: &'a Cost,
+    /// The least cost of all its widths over their ideal.
+    pub ratio: f64,
+}
+
+pub(crate) fn places<'a>(cx: &Context<'a>, space: Space) -> impl Iterator<Item = Place<'a>> {
+    let same_place =
+        |a: &Access, b: &Access| (a.span, a.operation, a.space) == (b.span, b.operation, b.space);
+    cx.facts.accesses.accesses.chunk_by(same_place).filter(move |widths| widths[0].space == space).filter_map(
+        |widths| {
+            let costs = widths.iter().filter_map(|access| Some((access, access.cost()?)));
+            let (actual, ideal) = costs
+                .clone()
+                .fold((0, 0), |(actual, ideal), (_, cost)| (actual + cost.actual.min, ideal + cost.ideal));
+            let (access, cost) = costs.max_by_key(|(_, cost)| cost.actual.min.saturating_sub(cost.ideal))?;
+            Some(Place { access, cost, ratio: actual as f64 / ideal.max(1) as f64 })
+        },
+    )
+}
+
+/// Keeps the worse finding where a place is both read and written, as in `a[i] += x`.
+pub(crate) fn one_for_each_span(findings: impl Iterator<Item = Diagnostic>) -> Vec<Diagnostic> {
+    let mut findings: Vec<_> = findings.collect();
+    findings.sort_by_key(|finding| (finding.span, std::cmp::Reverse(finding.weight)));
+    findings.dedup_by_key(|finding| finding.span);
+    findings
+}
+
+/// Says which block shape a cost rests on, and how to correct an assumed one.
+pub(crate) fn with_shape(cx: &Context, finding: Diagnostic, shape: &Shape) -> Diagnostic {
+    let finding = finding.note(format!("counted for {}", describe_shape(cx, shape)));
+    if !shape.is_assumed() || cx.subject.kernel.is_none() {
+        return finding;
+    }
+    finding.help("if the block has another shape, give it above the kernel: `// cudalint: block(X, Y)`")
+}
+
+/// `lanes 0, 16`, `lanes 0, 4, ..., 28`, `all 32 lanes`
+pub(crate) fn lane_list(mask: u32) -> String {
+    let lanes: Vec<usize> = gpu::lanes(mask).collect();
+    let is_regular = lanes.windows(3).all(|three| three[1] - three[0] == three[2] - three[1]);
+    let listed = |lanes: &[usize]| lanes.iter().map(usize::to_string).collect::<Vec<_>>();
+    match lanes[..] {
+        _ if lanes.len() == gpu::WARP_SIZE => "all 32 lanes".into(),
+        [first, second, _, .., last] if is_regular && second == first + 1 => {
+            format!("lanes {first} to {last}")
+        }
+        [first, second, _, _, .., last] if is_regular => format!("lanes {first}, {second}, ..., {last}"),
+        _ if lanes.len() > 8 => {
+            format!("lanes {} and {} more", listed(&lanes[..4]).join(", "), lanes.len() - 4)
+        }
+        _ => format!("lanes {}", words::list(&listed(&lanes), "and")),
+    }
+}

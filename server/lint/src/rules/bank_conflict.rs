@@ -1,0 +1,117 @@
+use analysis::access::{Object, Operation, Request};
+use gpu::banks::{Collision, Kind};
+use ir::{Space, TypeKind};
+
+use crate::accesses::{self, Place, decimal};
+use crate::rule::rule;
+use crate::{Check, Context, Diagnostic, words};
+
+rule! {
+    /// An access to shared memory in which lanes of a warp want different words of one bank.
+    ///
+    /// ## Why
+    /// Shared memory has 32 banks, and each serves one word at a time. Lanes that meet in a bank take
+    /// turns, so a 32-way conflict is 32 times as slow as the same access without one. Lanes that
+    /// want the same word share it at no cost.
+    ///
+    /// The count is of the instructions that the compiler emits: four neighbouring `float` reads that
+    /// become one 16-byte read are judged as that. The rule speaks where conflicts at least double an
+    /// access's cost, summed over its warps and iterations, whatever the unknown values are.
+    ///
+    /// ## Example
+    /// ```cuda
+    /// // cudalint: block(32, 32)
+    /// __global__ void transpose(const float *in, float *out) {
+    ///     __shared__ float tile[32][32];
+    ///     tile[threadIdx.y][threadIdx.x] = in[threadIdx.y * 32 + threadIdx.x];
+    ///     __syncthreads();
+    ///     out[threadIdx.y * 32 + threadIdx.x] = tile[threadIdx.x][threadIdx.y];
+    /// }
+    /// ```
+    ///
+    /// ## Instead
+    /// Pad each row, so that a column runs through all the banks.
+    /// ```cuda
+    /// // cudalint: block(32, 32)
+    /// __global__ void transpose(const float *in, float *out) {
+    ///     __shared__ float tile[32][33];
+    ///     tile[threadIdx.y][threadIdx.x] = in[threadIdx.y * 32 + threadIdx.x];
+    ///     __syncthreads();
+    ///     out[threadIdx.y * 32 + threadIdx.x] = tile[threadIdx.x][threadIdx.y];
+    /// }
+    /// ```
+    "bank-conflict", Warning, Check::Function(check)
+}
+
+fn check(cx: &Context) -> Vec<Diagnostic> {
+    let costly =
+        accesses::places(cx, Space::Shared).filter(|place| place.ratio >= cx.thresholds.bank_conflict);
+    accesses::one_for_each_span(costly.filter_map(|place| report(cx, &place)))
+}
+
+fn report(cx: &Context, &Place { access, cost, ratio }: &Place) -> Option<Diagnostic> {
+    let Collision { bank, lanes } = collision(cx, access.operation, access.width, &cost.worst)?;
+    let action = accesses::action_on(cx, access.operation, access.object, access.span);
+    let meeting = format!("{} meet in bank {bank}", accesses::lane_list(lanes));
+    let mut finding = Diagnostic::new(
+        &RULE,
+        access.span,
+        format!("{}-way bank conflict in this {action}: {meeting}", cost.worst.ways),
+    )
+    .label(accesses::lanes_apart(cx, access, cost).unwrap_or(meeting))
+    .weight((ratio * 100.0) as u64)
+    .note(match cost.ways.min == cost.ways.max {
+        true => format!(
+            "each request takes {} where {} would do",
+            words::count(cost.worst.actual.into(), "wavefront"),
+            cost.worst.ideal
+        ),
+        false => format!(
+            "over all its warps and iterations it takes {} times the wavefronts that it needs",
+            decimal(ratio)
+        ),
+    });
+    let element = accesses::element_type(cx, access.object);
+    if element.and_then(|ty| ty.size).is_some_and(|size| size < access.width.into())
+        && access.operation <= Operation::Store
+    {
+        finding =
+            finding.note(format!("it compiles to one access of {} bytes for several elements", access.width));
+    }
+    let help = match access.object {
+        Object::Variable(variable) => {
+            let ty = cx.program().type_of(variable);
+            finding =
+                finding.related(cx.program().variables[variable].span, format!("declared as `{}`", ty.name));
+            let has_rows = matches!(ty.kind, TypeKind::Array { element, .. } if matches!(cx.program().types[element].kind, TypeKind::Array { .. }));
+            match element {
+                Some(ty)
+                    if matches!(ty.kind, TypeKind::Record { .. }) && ty.size > Some(access.width.into()) =>
+                {
+                    "give each field an array of its own, or read and write whole elements"
+                }
+                _ if has_rows => {
+                    "pad the rows, or XOR the column with the row, so that these lanes reach different banks"
+                }
+                _ => SPREAD,
+            }
+        }
+        _ => SPREAD,
+    };
+    Some(accesses::with_shape(cx, finding.help(help), &cost.shape))
+}
+
+const SPREAD: &str = "let neighbouring lanes take neighbouring elements, or pad the layout so that the step between them is odd";
+
+/// None for atomics that only wait for each other on one word: no layout would help them.
+fn collision(cx: &Context, operation: Operation, width: u32, request: &Request) -> Option<Collision> {
+    let kind = match operation {
+        Operation::Load => Kind::Load,
+        Operation::Store | Operation::Atomic => Kind::Store,
+        Operation::LoadMatrix | Operation::StoreMatrix => Kind::Matrix,
+    };
+    let addresses = request.addresses();
+    let mask = addresses.iter().rev().fold(0, |mask, address| mask << 1 | u32::from(address.is_some()));
+    let addresses = &addresses.map(Option::unwrap_or_default);
+    cx.subject.target.arch.banks.collision(kind, gpu::Request { width, addresses, mask })
+}

@@ -1,0 +1,70 @@
+use analysis::hazards::{Hazard, HazardKind};
+
+use crate::rule::rule;
+use crate::{Check, Context, Diagnostic, witnesses, words};
+
+rule! {
+    /// A `__syncthreads()` inside a branch or a loop that only some of a block's threads take.
+    ///
+    /// ## Why
+    /// Every thread of the block must reach the same barrier. Where some don't, the kernel may hang, or
+    /// pair this barrier with a later one, so that neither orders what it was meant to.
+    ///
+    /// Threads that have left through an explicit `return` are not waited for, and are not reported.
+    /// Nor is a branch on data, which the whole block may well agree on.
+    ///
+    /// ## Example
+    /// ```cuda
+    /// // cudalint: block(128)
+    /// __global__ void swap_pairs(int *data, int n) {
+    ///     __shared__ int staged[128];
+    ///     int i = blockIdx.x * 128 + threadIdx.x;
+    ///     if (i < n) {
+    ///         staged[threadIdx.x] = data[i];
+    ///         __syncthreads();
+    ///         data[i] = staged[threadIdx.x ^ 1];
+    ///     }
+    /// }
+    /// ```
+    ///
+    /// ## Instead
+    /// Guard the accesses, and not the barrier.
+    /// ```cuda
+    /// // cudalint: block(128)
+    /// __global__ void swap_pairs(int *data, int n) {
+    ///     __shared__ int staged[128];
+    ///     int i = blockIdx.x * 128 + threadIdx.x;
+    ///     staged[threadIdx.x] = i < n ? data[i] : 0;
+    ///     __syncthreads();
+    ///     if (i < n) data[i] = staged[threadIdx.x ^ 1];
+    /// }
+    /// ```
+    "divergent-barrier", Warning, Check::Function(check)
+}
+
+fn check(cx: &Context) -> Vec<Diagnostic> {
+    let report = |hazard: &Hazard| {
+        let HazardKind::DivergentBarrier { absent, condition, is_certain } = hazard.kind else { return None };
+        let (present, absent) = (witnesses::thread(hazard), format!("thread {}", words::index(absent)));
+        let (message, cause) = match is_certain {
+            true => (
+                format!("{present} waits at this barrier, but {absent} never reaches it"),
+                format!("{absent} goes the other way here"),
+            ),
+            false => (
+                format!(
+                    "only a part of the block reaches this barrier when the bound in {} falls inside it",
+                    cx.quote(condition)
+                ),
+                format!("{present} may pass this while {absent} does not"),
+            ),
+        };
+        let finding = Diagnostic::new(&RULE, hazard.span, message)
+            .label("not reached by every thread")
+            .weight(is_certain.into())
+            .related(condition, cause)
+            .help("move the barrier out of the branch, and guard only the work on each side of it");
+        Some(witnesses::with_shape(cx, finding, hazard))
+    };
+    cx.facts.hazards.iter().filter_map(report).collect()
+}

@@ -1,0 +1,83 @@
+use analysis::access::Stride;
+use ir::Space;
+
+use crate::accesses::{self, Place, decimal};
+use crate::rule::rule;
+use crate::{Check, Context, Diagnostic, words};
+
+rule! {
+    /// An access to global memory whose lanes are so far apart that most of what moves is not used.
+    ///
+    /// ## Why
+    /// Global memory moves in sectors of 32 bytes. A warp that reads 32 neighbouring `float`s needs 4
+    /// sectors; one whose lanes are a row apart needs 32, and throws seven eighths of them away.
+    ///
+    /// The rule speaks from four times the sectors needed, and counts each compiled instruction
+    /// alone, as Nsight Compute does. An unknown step counts as large only where it is the pitch of a
+    /// row, as `n` is in `a[i * n + k]`. The `n` of `x[i * n]` may well be 1.
+    ///
+    /// ## Example
+    /// ```cuda
+    /// // cudalint: block(32, 8)
+    /// __global__ void negate(float *matrix, int n) {
+    ///     int row = blockIdx.x * blockDim.x + threadIdx.x;
+    ///     int column = blockIdx.y * blockDim.y + threadIdx.y;
+    ///     matrix[row * n + column] *= -1.0f;
+    /// }
+    /// ```
+    ///
+    /// ## Instead
+    /// Let `threadIdx.x` run along the row.
+    /// ```cuda
+    /// // cudalint: block(32, 8)
+    /// __global__ void negate(float *matrix, int n) {
+    ///     int column = blockIdx.x * blockDim.x + threadIdx.x;
+    ///     int row = blockIdx.y * blockDim.y + threadIdx.y;
+    ///     matrix[row * n + column] *= -1.0f;
+    /// }
+    /// ```
+    "uncoalesced-access", Warning, Check::Function(check)
+}
+
+fn check(cx: &Context) -> Vec<Diagnostic> {
+    let costly = accesses::places(cx, Space::Global)
+        .filter(|place| place.ratio >= cx.thresholds.uncoalesced_access && place.ratio > 1.0);
+    accesses::one_for_each_span(costly.map(|place| report(cx, &place)))
+}
+
+fn report(cx: &Context, &Place { access, cost, ratio }: &Place) -> Diagnostic {
+    let action = accesses::action_on(cx, access.operation, access.object, access.span);
+    let sectors = format!(
+        "a warp touches {} where {} would do",
+        words::count(cost.worst.actual.into(), "sector"),
+        cost.worst.ideal
+    );
+    let apart = accesses::lanes_apart(cx, access, cost);
+    let message = match &apart {
+        Some(apart) => format!("uncoalesced {action}: {apart}, so {sectors}"),
+        None => format!("uncoalesced {action}: {sectors}"),
+    };
+    let mut finding = Diagnostic::new(&RULE, access.span, message)
+        .label(format!("moves {} times the bytes that it uses", decimal(ratio)))
+        .weight((ratio * 100.0) as u64);
+    if matches!(cost.stride, Some(Stride::Scaled { .. })) {
+        finding =
+            finding.note("the step is not known, and is taken to be the length of a row: 32 bytes or more");
+    }
+    if cx.subject.target.arch.version < 12 {
+        finding = finding.note(
+            "compute capability 1.0 and 1.1 coalesce only where lane k takes word k of an aligned segment",
+        );
+    }
+    let finding = match cost.has_neighbours {
+        true => finding
+            .note(
+                "neighbouring accesses use the rest of these sectors, so the cache may hide part of the cost",
+            )
+            .help("move them together with one vector access such as `float4`, or use a struct of arrays"),
+        false => finding.help(
+            "let `threadIdx.x` run along the contiguous dimension, or stage the data through shared memory",
+        ),
+    };
+    accesses::with_shape(cx, finding, &cost.shape)
+}
