@@ -15,15 +15,16 @@ pub fn find(scene: &Scene, algebra: &mut Algebra) -> Vec<Hazard> {
     let (mut seen, mut failed) = (FxHashSet::default(), FxHashSet::default());
     for (at, event) in scene.events.iter().enumerate() {
         match *event {
-            Event::Access(ref visit)
-                if scene.is_unconditional(visit.reach) && !failed.contains(&scene.span(visit.inst)) =>
-            {
-                if scene.uses.is_some() || seen.insert((visit.inst, visit.offset, visit.reach)) {
-                    let found =
-                        outside(scene, algebra, at, visit).or_else(|| misaligned(scene, algebra, at, visit));
-                    failed.extend(found.as_ref().map(|hazard| hazard.span));
-                    hazards.extend(found);
+            Event::Access(ref visit) if scene.is_unconditional(visit.reach) => {
+                // A repeat can differ only in whether its value is used.
+                let is_repeat = scene.uses.is_none() && !seen.insert((visit.inst, visit.offset, visit.reach));
+                if is_repeat || failed.contains(&scene.span(visit.inst)) {
+                    continue;
                 }
+                let found =
+                    outside(scene, algebra, at, visit).or_else(|| misaligned(scene, algebra, at, visit));
+                failed.extend(found.as_ref().map(|hazard| hazard.span));
+                hazards.extend(found);
             }
             Event::Subscript { inst, array, index, length, reach }
                 if scene.is_unconditional(reach) && seen.insert((inst, index, reach)) =>
