@@ -24,7 +24,7 @@ struct thread_block {
     static dim3 dim_threads() { return group_dim(); }
     operator thread_group() const { return {0, thread_rank(), size()}; }
 };
-template <unsigned N = 1024> struct block_tile_memory { unsigned long long __words[N / 32]; };
+template <unsigned N = 1024> struct block_tile_memory { unsigned long long __word; };
 thread_block this_thread_block() { return thread_block(); }
 template <unsigned N> thread_block this_thread_block(block_tile_memory<N>&) { return thread_block(); }
 

@@ -1,0 +1,118 @@
+// Textures, surfaces and random numbers: their sizes and effects are known, their values are not.
+
+template <class T> T __unknown_object(unsigned source) {
+    T value;
+    if constexpr (sizeof(T) % 4 == 0) {
+#pragma unroll
+        for (int i = 0; i < (int)sizeof(T) / 4; ++i) ((int*)&value)[i] = __cudalint_computation(0, source);
+    } else {
+#pragma unroll
+        for (int i = 0; i < (int)sizeof(T); ++i) ((char*)&value)[i] = __cudalint_computation((char)0, source);
+    }
+    return value;
+}
+
+// A number that depends on every byte of the value, so that they all stay alive.
+template <class T> unsigned __digest(unsigned digest, T value) {
+    if constexpr (sizeof(T) % 4 == 0) {
+#pragma unroll
+        for (int i = 0; i < (int)sizeof(T) / 4; ++i) digest ^= ((int*)&value)[i];
+    } else {
+#pragma unroll
+        for (int i = 0; i < (int)sizeof(T); ++i) digest ^= ((char*)&value)[i];
+    }
+    return digest;
+}
+
+typedef unsigned long long cudaTextureObject_t;
+typedef unsigned long long cudaSurfaceObject_t;
+typedef unsigned long long CUtexObject;
+enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };
+enum cudaSurfaceBoundaryMode { cudaBoundaryModeZero, cudaBoundaryModeClamp, cudaBoundaryModeTrap };
+enum __texture_type { cudaTextureType1D = 1, cudaTextureType2D, cudaTextureType3D, cudaSurfaceType2D = 2 };
+
+// The references that CUDA 12 removed.
+template <class T, int D = 1, cudaTextureReadMode M = cudaReadModeElementType> struct texture {};
+template <class T, int D = 1> struct surface {};
+template <class T, cudaTextureReadMode M> struct __texel { typedef T type; };
+
+// each $T=$F: char=float, unsigned char=float, short=float, unsigned short=float, uchar2=float2, uchar4=float4
+template <> struct __texel<$T, cudaReadModeNormalizedFloat> { typedef $F type; };
+
+// each $F: tex1Dfetch, tex1D, tex2D, tex3D, tex1DLod, tex2DLod, tex3DLod, tex1DLayered, tex2DLayered, texCubemap,
+//   texCubemapLayered, tex2Dgather, surf1Dread, surf2Dread, surf3Dread, surf2DLayeredread
+template <class T, class... A> T $F(unsigned long long object, A... at) {
+    return __unknown_object<T>(__cudalint_computation(0u, object, at...));
+}
+template <class T, class... A> void $F(T* texel, unsigned long long object, A... at) { *texel = $F<T>(object, at...); }
+template <class T, int D, cudaTextureReadMode M, class... A> typename __texel<T, M>::type $F(const texture<T, D, M>&, A... at) {
+    return __unknown_object<typename __texel<T, M>::type>(__cudalint_computation(0u, at...));
+}
+
+// each $F: surf1Dwrite, surf2Dwrite, surf3Dwrite, surf2DLayeredwrite
+template <class T, class... A> void $F(T value, unsigned long long object, A... at) {
+    __cudalint_library_write(__cudalint_allocate(0ul), __digest(0, value), object, at...);
+}
+
+struct curandStateXORWOW {
+    unsigned d, v[5];
+    int boxmuller_flag, boxmuller_flag_double;
+    float boxmuller_extra;
+    double boxmuller_extra_double;
+    unsigned __next() {
+        unsigned fresh = __cudalint_computation(0u, v[0], v[4]);
+        v[0] = v[1], v[1] = v[2], v[2] = v[3], v[3] = v[4], v[4] = fresh;
+        return fresh + ++d;
+    }
+};
+struct curandStateMRG32k3a {
+    unsigned s1[3], s2[3];
+    int boxmuller_flag, boxmuller_flag_double;
+    float boxmuller_extra;
+    double boxmuller_extra_double;
+    unsigned __next() {
+        unsigned fresh = __cudalint_computation(0u, s1[0], s2[0]);
+        s1[0] = s1[1], s1[1] = s1[2], s1[2] = fresh, s2[0] = s2[1], s2[1] = s2[2], s2[2] = fresh;
+        return fresh;
+    }
+};
+struct curandStatePhilox4_32_10 {
+    uint4 ctr, output;
+    uint2 key;
+    unsigned STATE;
+    int boxmuller_flag, boxmuller_flag_double;
+    float boxmuller_extra;
+    double boxmuller_extra_double;
+    unsigned __next() { return __cudalint_computation(0u, ++STATE, ctr.x, ctr.y, ctr.z, ctr.w, key.x, key.y); }
+};
+struct curandStateSobol32 {
+    unsigned i, x, c, direction_vectors[32];
+    unsigned __next() { return x ^= direction_vectors[__cudalint_computation(0u, ++i) & 31]; }
+};
+struct curandStateSobol64 {
+    unsigned long long i, x, c, direction_vectors[64];
+    unsigned __next() { return x ^= direction_vectors[__cudalint_computation(0u, ++i) & 63]; }
+};
+typedef curandStateXORWOW curandState;
+typedef curandStateXORWOW curandState_t;
+typedef unsigned curandDirectionVectors32_t[32];
+typedef unsigned long long curandDirectionVectors64_t[64];
+
+// each $N: XORWOW, MRG32k3a, Philox4_32_10, Sobol32, Sobol64
+typedef curandState$N curandState$N_t;
+
+template <class S> void curand_init(unsigned long long seed, unsigned long long sequence, unsigned long long offset, S* state) {
+    *state = __unknown_object<S>(__cudalint_computation(0u, seed, sequence, offset));
+}
+template <class V, class S> void curand_init(V* directions, unsigned long long offset, S* state) {
+    *state = __unknown_object<S>(__cudalint_library_read(directions, offset));
+}
+template <class S> void skipahead(unsigned long long, S* state) { state->__next(); }
+
+// each $F=$T: curand=unsigned, curand4=uint4, curand_uniform=float, curand_uniform4=float4, curand_normal=float,
+//   curand_normal2=float2, curand_normal4=float4, curand_log_normal=float, curand_uniform_double=double,
+//   curand_uniform2_double=double2, curand_normal_double=double, curand_normal2_double=double2,
+//   curand_log_normal_double=double, curand_poisson=unsigned
+template <class S, class... A> $T $F(S* state, A... shape) {
+    return __unknown_object<$T>(__cudalint_computation(0u, state->__next(), shape...));
+}

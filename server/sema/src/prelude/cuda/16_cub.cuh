@@ -1,0 +1,227 @@
+// CUB's warp and block primitives. Each `TempStorage` has the size that CUB 3.0 gives it. Reductions and
+// scans are written out; for the rest, only the barriers are.
+
+namespace cub {
+enum BlockReduceAlgorithm { BLOCK_REDUCE_RAKING_COMMUTATIVE_ONLY, BLOCK_REDUCE_RAKING, BLOCK_REDUCE_WARP_REDUCTIONS };
+enum BlockScanAlgorithm { BLOCK_SCAN_RAKING, BLOCK_SCAN_RAKING_MEMOIZE, BLOCK_SCAN_WARP_SCANS };
+struct NullType {};
+template <class K, class V> struct KeyValuePair { K key; V value; };
+
+// each $F=$E: Sum=a + b, Max=a < b ? b : a, Min=b < a ? b : a,
+//   ArgMax=b.value > a.value || b.value == a.value && b.key < a.key ? b : a,
+//   ArgMin=b.value < a.value || b.value == a.value && b.key < a.key ? b : a
+struct $F { template <class T> T operator()(T a, T b) const { return $E; } };
+
+unsigned LaneId() { return __cudalint_lane_id(); }
+template <int W> unsigned __lanes() { return W == 32 ? 0xffffffffu : ((1u << W % 32) - 1) << (LaneId() & ~(W - 1)); }
+template <int X, int Y, int Z> int __rank() { return (Z == 1 ? 0 : threadIdx.z * X * Y) + (Y == 1 ? 0 : threadIdx.y * X) + threadIdx.x; }
+constexpr int __raking_elements(int threads) { return 32 * ((threads + 31) / 32 | (threads > 64)); }
+constexpr int __exchange_elements(int threads, int items) { return threads * items + (items > 4 && (items & (items - 1)) == 0 ? threads * items / 32 : 0); }
+constexpr size_t __rounded(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
+constexpr size_t __warp_scan_bytes(size_t size, int threads) { return __rounded((size + 1) * ((threads + 31) / 32) + size, 32); }
+
+template <class T, int W = 32> struct WarpReduce {
+    struct TempStorage {};
+    WarpReduce(TempStorage&) {}
+    template <class F> static T __reduce(T value, F op, int valid) {
+#pragma unroll
+        for (int delta = 1; delta < W; delta *= 2) {
+            T other = __shuffle_object_down(__lanes<W>(), value, delta, W);
+            if ((int)LaneId() % W + delta < valid) value = op(value, other);
+        }
+        return value;
+    }
+    template <class F> T Reduce(T value, F op, int valid = W) { return __reduce(value, op, valid); }
+    T Sum(T value, int valid = W) { return __reduce(value, cub::Sum(), valid); }
+};
+
+template <class T, int W = 32> struct WarpScan {
+    struct TempStorage {};
+    WarpScan(TempStorage&) {}
+    template <class F> static T __scan(T value, F op) {
+#pragma unroll
+        for (int delta = 1; delta < W; delta *= 2) {
+            T before = __shuffle_object_up(__lanes<W>(), value, delta, W);
+            if ((int)LaneId() % W >= delta) value = op(before, value);
+        }
+        return value;
+    }
+    T Broadcast(T value, int lane) { return __shuffle_object(__lanes<W>(), value, lane, W); }
+    template <class F> void InclusiveScan(T value, T& out, F op) { out = __scan(value, op); }
+    template <class F> void ExclusiveScan(T value, T& out, T first, F op) {
+        T before = __shuffle_object_up(__lanes<W>(), __scan(value, op), 1, W);
+        out = LaneId() % W == 0 ? first : op(first, before);
+    }
+    void InclusiveSum(T value, T& out) { out = __scan(value, Sum()); }
+    void InclusiveSum(T value, T& out, T& total) { InclusiveSum(value, out); total = Broadcast(out, W - 1); }
+    void ExclusiveSum(T value, T& out) { ExclusiveScan(value, out, T(), Sum()); }
+    void ExclusiveSum(T value, T& out, T& total) { ExclusiveSum(value, out); total = Broadcast(out + value, W - 1); }
+};
+
+template <class T, int X, BlockReduceAlgorithm A = BLOCK_REDUCE_WARP_REDUCTIONS, int Y = 1, int Z = 1> struct BlockReduce {
+    static constexpr int __threads = X * Y * Z, __warps = (__threads + 31) / 32;
+    static constexpr bool __rakes = A != BLOCK_REDUCE_WARP_REDUCTIONS;
+    struct alignas(__rakes ? 16 : alignof(T)) TempStorage {
+        char __bytes[__rakes ? __raking_elements(__threads) * sizeof(T) : __rounded(__warps, alignof(T)) + (__warps + 1) * sizeof(T)];
+    };
+    T* __totals;
+    BlockReduce(TempStorage& storage) : __totals((T*)&storage) {}
+    BlockReduce() { __shared__ TempStorage temp_storage; __totals = (T*)&temp_storage; }
+    template <class F> T Reduce(T value, F op, int valid = __threads) {
+        int rank = __rank<X, Y, Z>();
+        value = WarpReduce<T>::__reduce(value, op, valid - rank / 32 * 32 < 32 ? valid - rank / 32 * 32 : 32);
+        if (rank % 32 == 0) __totals[rank / 32] = value;
+        __cudalint_barrier();
+        if (rank == 0) {
+#pragma unroll
+            for (int warp = 1; warp < __warps; ++warp) if (warp * 32 < valid) value = op(value, __totals[warp]);
+        }
+        return value;
+    }
+    template <int N, class F> T Reduce(T (&items)[N], F op) {
+        T value = items[0];
+#pragma unroll
+        for (int i = 1; i < N; ++i) value = op(value, items[i]);
+        return Reduce(value, op);
+    }
+    T Sum(T value, int valid = __threads) { return Reduce(value, cub::Sum(), valid); }
+    template <int N> T Sum(T (&items)[N]) { return Reduce(items, cub::Sum()); }
+};
+
+template <class T, int X, BlockScanAlgorithm A = BLOCK_SCAN_RAKING, int Y = 1, int Z = 1> struct BlockScan {
+    static constexpr int __threads = X * Y * Z, __warps = (__threads + 31) / 32;
+    struct alignas(16) TempStorage {
+        char __bytes[A == BLOCK_SCAN_WARP_SCANS ? __warp_scan_bytes(sizeof(T), __threads) : __raking_elements(__threads) * sizeof(T) + 32];
+    };
+    T* __totals;
+    BlockScan(TempStorage& storage) : __totals((T*)&storage) {}
+    BlockScan() { __shared__ TempStorage temp_storage; __totals = (T*)&temp_storage; }
+
+    // What stands before this thread; nothing that matters in the first.
+    template <class F> T __before(T value, F op, T& total) {
+        int rank = __rank<X, Y, Z>();
+        value = WarpScan<T>::__scan(value, op);
+        if (rank % 32 == 31 || rank == __threads - 1) __totals[rank / 32] = value;
+        __cudalint_barrier();
+        T before = __shuffle_object_up(0xffffffffu, value, 1, 32);
+        total = __totals[0];
+#pragma unroll
+        for (int warp = 1; warp < __warps; ++warp) {
+            if (warp == rank / 32) before = rank % 32 == 0 ? total : op(total, before);
+            total = op(total, __totals[warp]);
+        }
+        return before;
+    }
+    // `last` is the total, or a callback that the first warp asks for the block's prefix.
+    template <int N, class F, class L> void __scan(T* in, T* out, bool is_inclusive, bool has_first, T first, F op, L& last) {
+        T total = in[0];
+#pragma unroll
+        for (int i = 1; i < N; ++i) total = op(total, in[i]);
+        T before = __before(total, op, total);
+        int rank = __rank<X, Y, Z>();
+        if constexpr (std::is_same_v<L, T>) {
+            last = total;
+        } else {
+            if (rank < 32) first = last(total);
+            if (rank == 0) __totals[__warps] = first;
+            __cudalint_barrier();
+            first = __totals[__warps], has_first = true;
+        }
+        if (has_first) before = rank == 0 ? first : op(first, before);
+#pragma unroll
+        for (int i = 0; i < N; ++i) {
+            T after = i == 0 && rank == 0 && !has_first ? in[i] : op(before, in[i]);
+            out[i] = is_inclusive ? after : before;
+            before = after;
+        }
+    }
+    template <class F, class L> void InclusiveScan(T value, T& out, F op, L& last) { __scan<1>(&value, &out, true, false, value, op, last); }
+    template <int N, class F, class L> void InclusiveScan(T (&in)[N], T (&out)[N], F op, L& last) { __scan<N>(in, out, true, false, in[0], op, last); }
+    template <class F, class L> void ExclusiveScan(T value, T& out, T first, F op, L& last) { __scan<1>(&value, &out, false, true, first, op, last); }
+    template <int N, class F, class L> void ExclusiveScan(T (&in)[N], T (&out)[N], T first, F op, L& last) { __scan<N>(in, out, false, true, first, op, last); }
+    template <class I, class O, class F> void InclusiveScan(I&& in, O& out, F op) { T total; InclusiveScan(in, out, op, total); }
+    template <class I, class O, class F> void ExclusiveScan(I&& in, O& out, T first, F op) { T total; ExclusiveScan(in, out, first, op, total); }
+    template <class I, class O, class... L> void InclusiveSum(I&& in, O& out, L&... last) { InclusiveScan(in, out, Sum(), last...); }
+    template <class I, class O, class... L> void ExclusiveSum(I&& in, O& out, L&... last) { ExclusiveScan(in, out, T(), Sum(), last...); }
+};
+
+template <class T, int N> unsigned __digest_items(T (&items)[N]) {
+    unsigned digest = 0;
+#pragma unroll
+    for (int i = 0; i < N; ++i) digest = __digest(digest, items[i]);
+    return digest;
+}
+template <class T, int N> void __unknown_items(T (&items)[N], unsigned source) {
+#pragma unroll
+    for (int i = 0; i < N; ++i) items[i] = __unknown_object<T>(source);
+}
+template <class T, int N> void __pass_through(void* storage, T (&from)[N], T (&to)[N]) {
+    __cudalint_library_write(storage, __digest_items(from));
+    __cudalint_other_barrier();
+    __unknown_items(to, __cudalint_library_read(storage));
+}
+
+// each $N=$U=$X: Load=LOAD=0, Store=STORE=16
+enum Block$NAlgorithm { BLOCK_$U_DIRECT, BLOCK_$U_STRIPED, BLOCK_$U_VECTORIZE, BLOCK_$U_TRANSPOSE, BLOCK_$U_WARP_TRANSPOSE };
+template <class T, int Threads, int N, bool Transposes> struct __$NStorage {};
+template <class T, int Threads, int N> struct alignas(16) __$NStorage<T, Threads, N, true> { char __bytes[__exchange_elements(Threads, N) * sizeof(T) + $X]; };
+
+template <class T, int X, int N, BlockLoadAlgorithm A = BLOCK_LOAD_DIRECT, int Y = 1, int Z = 1> struct BlockLoad {
+    typedef __LoadStorage<T, X * Y * Z, N, (A >= BLOCK_LOAD_TRANSPOSE)> TempStorage;
+    TempStorage* __storage;
+    BlockLoad(TempStorage& storage) : __storage(&storage) {}
+    template <class I> void Load(I from, T (&items)[N], int valid = 0x7fffffff) {
+        if constexpr (A == BLOCK_LOAD_VECTORIZE) return __unknown_items(items, __cudalint_library_read(&*from, valid));
+#pragma unroll
+        for (int i = 0; i < N; ++i) {
+            int at = A == BLOCK_LOAD_DIRECT ? __rank<X, Y, Z>() * N + i : i * X * Y * Z + __rank<X, Y, Z>();
+            if (valid == 0x7fffffff || at < valid) items[i] = from[at];
+        }
+        if constexpr (A >= BLOCK_LOAD_TRANSPOSE) __pass_through(__storage, items, items);
+    }
+    template <class I, class D> void Load(I from, T (&items)[N], int valid, D otherwise) {
+#pragma unroll
+        for (int i = 0; i < N; ++i) items[i] = otherwise;
+        Load(from, items, valid);
+    }
+};
+
+template <class T, int X, int N, BlockStoreAlgorithm A = BLOCK_STORE_DIRECT, int Y = 1, int Z = 1> struct BlockStore {
+    typedef __StoreStorage<T, X * Y * Z, N, (A >= BLOCK_STORE_TRANSPOSE)> TempStorage;
+    TempStorage* __storage;
+    BlockStore(TempStorage& storage) : __storage(&storage) {}
+    template <class I> void Store(I to, T (&items)[N], int valid = 0x7fffffff) {
+        if constexpr (A == BLOCK_STORE_VECTORIZE) return __cudalint_library_write(&*to, __digest_items(items), valid);
+        if constexpr (A >= BLOCK_STORE_TRANSPOSE) __pass_through(__storage, items, items);
+#pragma unroll
+        for (int i = 0; i < N; ++i) {
+            int at = A == BLOCK_STORE_DIRECT ? __rank<X, Y, Z>() * N + i : i * X * Y * Z + __rank<X, Y, Z>();
+            if (valid == 0x7fffffff || at < valid) to[at] = items[i];
+        }
+    }
+};
+
+template <class T, int X, int N> struct BlockExchange {
+    typedef __LoadStorage<T, X, N, true> TempStorage;
+    TempStorage* __storage;
+    BlockExchange(TempStorage& storage) : __storage(&storage) {}
+
+// each $F: StripedToBlocked, BlockedToStriped, WarpStripedToBlocked, BlockedToWarpStriped
+    void $F(T (&from)[N], T (&to)[N]) { __pass_through(__storage, from, to); }
+    void $F(T (&items)[N]) { __pass_through(__storage, items, items); }
+
+};
+
+template <class K, int X, int N, class V = NullType> struct BlockRadixSort {
+    static constexpr size_t __ranks = 36 * X + __warp_scan_bytes(4, X);
+    static constexpr size_t __items = __exchange_elements(X, N) * (sizeof(K) < sizeof(V) ? sizeof(V) : sizeof(K));
+    struct alignas(16) TempStorage { char __bytes[__ranks < __items ? __items : __ranks]; };
+    TempStorage* __storage;
+    BlockRadixSort(TempStorage& storage) : __storage(&storage) {}
+
+// each $F: Sort, SortDescending, SortBlockedToStriped, SortDescendingBlockedToStriped
+    void $F(K (&keys)[N], int = 0, int = 0) { __pass_through(__storage, keys, keys); }
+    void $F(K (&keys)[N], V (&values)[N], int = 0, int = 0) { $F(keys); __pass_through(__storage, values, values); }
+
+};
+}
