@@ -6,6 +6,7 @@ mod check;
 mod common;
 mod completions;
 mod fix;
+mod nvcc;
 mod rule;
 mod sim;
 mod verify;

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use source::Sources;
 
 use super::common::{Common, TextOrJson};
+use super::nvcc::Nvcc;
 use super::{Outcome, Status, fail, walk};
 use crate::output::terminal::{self, BOLD, DIM, GREEN, RED, inert, paint};
 use crate::output::{json, place};
@@ -17,6 +18,9 @@ use crate::output::{json, place};
 pub struct Args {
     /// Files and folders [default: the current folder]
     paths: Vec<PathBuf>,
+    /// Also compile with the `nvcc` on the PATH, and compare stack frames, spills and shared memory
+    #[arg(long)]
+    nvcc: bool,
     /// List only the claims that are contradicted
     #[arg(short, long)]
     quiet: bool,
@@ -33,7 +37,12 @@ pub fn run(args: Args) -> Outcome {
     let workspace = args.common.workspace();
     let mut request = Request::quick();
     (request.limits.block_steps, request.limits.total_steps) = (args.max_steps, args.max_steps);
-    let visited = walk::each_file(&workspace, &args.paths, |analysed| verify(analysed, &request))?;
+    let nvcc = args.nvcc.then(Nvcc::find).transpose()?;
+    let visited = walk::each_file(&workspace, &args.paths, |analysed| {
+        let mut trials = verify(analysed, &request);
+        trials.extend(nvcc.iter().flat_map(|nvcc| nvcc.trials(analysed)));
+        trials
+    })?;
     let trials: Vec<Trial> = visited.results.into_iter().flatten().collect();
 
     terminal::print(&match args.format {

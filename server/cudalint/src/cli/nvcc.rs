@@ -1,0 +1,131 @@
+//! `verify --nvcc`: holds the storage figures against those of the installed compiler.
+
+mod report;
+
+use std::path::Path;
+use std::process::Command;
+
+use analysis::storage::Certainty;
+use ide::verify::{Claim, Trial, Verdict};
+use ide::{Analysed, Instance, Unit};
+use lint::words;
+
+use report::Entry;
+
+pub struct Nvcc {
+    /// `nvcc 13.0.88`
+    name: String,
+}
+
+impl Nvcc {
+    pub fn find() -> Result<Nvcc, String> {
+        let output = Command::new("nvcc").arg("--version").output();
+        let output = output.map_err(|error| {
+            format!("`--nvcc` needs a CUDA toolkit, and `nvcc` cannot be run from the PATH: {error}")
+        })?;
+        let banner = String::from_utf8_lossy(&output.stdout);
+        let version = banner.split_once(", V").and_then(|(_, rest)| rest.split_whitespace().next());
+        Ok(Nvcc { name: format!("nvcc {}", version.unwrap_or("of unknown version")) })
+    }
+
+    /// One trial for each kernel instance and architecture.
+    pub fn trials(&self, analysed: &Analysed) -> Vec<Trial> {
+        let mut trials = Vec::new();
+        for unit in &analysed.units {
+            let kernels: Vec<_> =
+                unit.instances.iter().filter(|instance| instance.kernel.is_some()).collect();
+            if kernels.is_empty() {
+                continue;
+            }
+            let entries = compile(analysed, unit);
+            let witness = format!("{} -arch=sm_{}", self.name, unit.target.arch.version);
+            trials.extend(kernels.into_iter().map(|instance| {
+                match entries.as_ref().map_err(String::clone).and_then(|entries| entry_of(instance, entries))
+                {
+                    Ok(entry) => Trial {
+                        witness: witness.clone(),
+                        claims: claims(instance, entry),
+                        ..Trial::new(instance)
+                    },
+                    Err(obstacle) => Trial { obstacle: Some(obstacle), ..Trial::new(instance) },
+                }
+            }));
+        }
+        trials
+    }
+}
+
+fn compile(analysed: &Analysed, unit: &Unit) -> Result<Vec<Entry>, String> {
+    let (path, target, options) = (&analysed.file.path, unit.target, &analysed.settings);
+    let folder =
+        tempfile::tempdir().map_err(|error| format!("cannot make a folder for nvcc's output: {error}"))?;
+    let mut command = Command::new("nvcc");
+    command
+        .args(["-x", "cu", "-cubin", "-w", "-Xptxas", "-v"])
+        .arg(format!("-arch=sm_{}", target.arch.version));
+    command.args(target.debug.then_some("-G")).args(target.fast_math.then_some("--use_fast_math"));
+    command.args(target.max_registers.map(|registers| format!("-maxrregcount={registers}")));
+    command.args(options.include_dirs.iter().flat_map(|folder| [Path::new("-I"), folder]));
+    command.args(options.defines.iter().flat_map(|define| ["-D", define]));
+    command.arg("-o").arg(folder.path().join("out.cubin")).arg(path);
+    let output = command.output().map_err(|error| format!("cannot run nvcc: {error}"))?;
+    let log = String::from_utf8_lossy(&output.stderr);
+    if output.status.success() {
+        return Ok(report::entries(&log));
+    }
+    let complaint = log.lines().find(|line| line.contains("error") || line.contains("fatal"));
+    Err(format!("nvcc does not compile the file: {}", complaint.unwrap_or(log.trim())))
+}
+
+fn entry_of<'a>(instance: &Instance, entries: &'a [Entry]) -> Result<&'a Entry, String> {
+    let function = instance.function();
+    let named: Vec<_> = entries.iter().filter(|entry| entry.name == function.name).collect();
+    let arguments = report::canonical(&function.template_args);
+    let exact: Vec<_> = named.iter().copied().filter(|entry| entry.template_args == arguments).collect();
+    match if exact.is_empty() { &named[..] } else { &exact[..] } {
+        [] => Err("nvcc does not compile this kernel".into()),
+        [first, rest @ ..] if rest.iter().all(|other| other.usage == first.usage) => Ok(first),
+        several => Err(format!(
+            "it could be any of {} of this name that nvcc compiles",
+            words::count(several.len() as u64, "kernel")
+        )),
+    }
+}
+
+fn claims(instance: &Instance, entry: &Entry) -> Vec<Claim> {
+    let (storage, usage) = (&instance.facts.storage, entry.usage);
+    let span = instance.now(instance.function().span);
+    let claim = |kind, claimed, observed, verdict| Claim { kind, span, claimed, observed, verdict };
+    let bytes =
+        |kind, what: &str, predicted: Option<u64>, real: u64, holds: &dyn Fn(u64) -> bool| match predicted {
+            Some(predicted) => {
+                let claimed = format!("{what}: {}", words::bytes(predicted));
+                claim(kind, claimed, words::bytes(real), Verdict::of(holds(predicted)))
+            }
+            None => claim(
+                kind,
+                format!("{what}: unknown (ptxas: {})", words::bytes(real)),
+                words::bytes(real),
+                Verdict::NotExercised,
+            ),
+        };
+    let registers = &storage.registers;
+    // The size of a spill is an estimate, so only its presence is claimed.
+    let spills = registers.spill_bytes > 0;
+    let is_frame_right = |predicted| predicted == usage.stack_bytes || spills && usage.spill_bytes > 0;
+    let hedge = if registers.certainty == Certainty::Likely { "probably " } else { "" };
+    let estimate = format!(
+        "{hedge}{}, with about {} registers (ptxas: {})",
+        if spills { "spills" } else { "no spills" },
+        registers.needed.min(registers.cap),
+        usage.registers
+    );
+    let spilled = format!("{} of spill stores", words::bytes(usage.spill_bytes));
+    vec![
+        bytes("stack", "stack frame", storage.frame.bytes, usage.stack_bytes, &is_frame_right),
+        bytes("shared", "static shared memory", storage.shared.bytes, usage.shared_bytes, &|predicted| {
+            predicted == usage.shared_bytes
+        }),
+        claim("spills", estimate, spilled, Verdict::of(spills == (usage.spill_bytes > 0))),
+    ]
+}
