@@ -1,6 +1,7 @@
 //! The binary: the only crate that knows a terminal or LSP.
 
 mod cli;
+mod lsp;
 mod output;
 
 use std::process::ExitCode;

@@ -26,8 +26,8 @@ impl LaneMap {
             gpu::Request { width: access.width, addresses: &addresses.map(Option::unwrap_or_default), mask };
         let kind = match access.operation {
             Operation::Load => Kind::Load,
-            Operation::Store => Kind::Store,
-            Operation::Atomic => Kind::Atomic,
+            // Atomics on one word wait for each other under any layout, so only different words count.
+            Operation::Store | Operation::Atomic => Kind::Store,
             Operation::LoadMatrix | Operation::StoreMatrix => Kind::Matrix,
         };
         let collision = arch.banks.collision(kind, request).filter(|_| worst.ways > 1);

@@ -4,6 +4,7 @@ mod allow;
 mod analysed;
 mod cache;
 mod check;
+pub mod editor;
 mod error;
 mod fix;
 mod lane_map;

@@ -52,6 +52,8 @@ enum Command {
     Banks(Box<banks::Args>),
     /// Show a rule's documentation, or list the rules
     Rule(rule::Args),
+    /// Run the language server, on standard input and output
+    Lsp(crate::lsp::Args),
     /// Print the completion script for a shell
     Completions(completions::Args),
 }
@@ -63,6 +65,7 @@ pub fn main() -> Status {
         Command::Verify(args) => verify::run(*args),
         Command::Banks(args) => banks::run(*args),
         Command::Rule(args) => rule::run(args),
+        Command::Lsp(args) => crate::lsp::run(args),
         Command::Completions(args) => completions::run(args),
     };
     outcome.unwrap_or_else(|error| fail(&error.to_string()))

@@ -1,3 +1,5 @@
 //! Tests of the built binary.
 
 mod support;
+
+mod lsp;

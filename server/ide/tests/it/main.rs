@@ -2,4 +2,6 @@
 
 mod support;
 
+mod cache;
+mod editor;
 mod rule_docs;

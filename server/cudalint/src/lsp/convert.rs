@@ -1,0 +1,196 @@
+//! From `ide`'s results to the protocol's.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ide::editor::{self, ActionKind};
+use ide::{Edit, Error};
+use lint::Level;
+use source::{File, Sources, Span};
+use tower_lsp_server::ls_types::*;
+
+use super::capabilities::Abilities;
+use super::commands;
+use super::pages::Pages;
+use super::session::Session;
+
+pub struct Converter {
+    pub abilities: Abilities,
+    sources: Arc<Sources>,
+    open: BTreeMap<PathBuf, (Uri, i32)>,
+    pages: Arc<Pages>,
+}
+
+impl Converter {
+    pub fn new(session: &Session, pages: Arc<Pages>) -> Converter {
+        let open =
+            session.documents.iter().map(|(path, open)| (path.clone(), (open.uri.clone(), open.version)));
+        Converter {
+            abilities: session.abilities,
+            sources: session.workspace.sources.clone(),
+            open: open.collect(),
+            pages,
+        }
+    }
+
+    /// An open file's is the client's own.
+    pub fn uri(&self, path: &Path) -> Option<Uri> {
+        self.open.get(path).map(|(uri, _)| uri.clone()).or_else(|| Uri::from_file_path(path))
+    }
+
+    pub fn version(&self, path: &Path) -> Option<i32> {
+        self.open.get(path).map(|&(_, version)| version)
+    }
+
+    pub fn range(&self, span: Span) -> Range {
+        self.abilities.encoding.range(&self.sources.file(span.file), span)
+    }
+
+    fn location(&self, span: Span) -> Option<Location> {
+        Some(Location::new(self.uri(&self.sources.file(span.file).path)?, self.range(span)))
+    }
+
+    pub fn finding(&self, found: &lint::Diagnostic) -> Diagnostic {
+        let notes = found.notes.iter().map(|note| format!("\nnote: {note}"));
+        let help = found.help.iter().map(|help| format!("\nhelp: {help}"));
+        let related = found.related.iter().filter_map(|related| {
+            Some(DiagnosticRelatedInformation {
+                location: self.location(related.span)?,
+                message: related.message.clone(),
+            })
+        });
+        let page = lint::rules::find(found.rule).and_then(|rule| self.pages.rule(rule).ok());
+        let severity = match found.level {
+            Level::Error => DiagnosticSeverity::ERROR,
+            Level::Warning => DiagnosticSeverity::WARNING,
+            Level::Info | Level::Off => DiagnosticSeverity::INFORMATION,
+        };
+        let message = std::iter::once(found.message.clone()).chain(notes).chain(help).collect();
+        Diagnostic {
+            code: Some(NumberOrString::String(found.rule.into())),
+            code_description: page.map(|href| CodeDescription { href }),
+            related_information: Some(related.collect()),
+            ..diagnostic(self.range(found.span), severity, message)
+        }
+    }
+
+    pub fn notice(&self, notice: editor::Notice) -> Diagnostic {
+        let severity = if notice.is_severe { DiagnosticSeverity::WARNING } else { DiagnosticSeverity::HINT };
+        let cause = notice.cause.and_then(|span| self.location(span));
+        let related = cause.map(|location| {
+            vec![DiagnosticRelatedInformation { location, message: "not understood".into() }]
+        });
+        Diagnostic {
+            related_information: related,
+            ..diagnostic(self.range(notice.span), severity, notice.message)
+        }
+    }
+
+    /// On the mistake in a settings file, and on the first line of a file that was not analysed.
+    pub fn failure(&self, file: &File, error: &Error) -> Diagnostic {
+        let (line, message) = match error {
+            Error::Settings(path, at, message) if *path == file.path => (at.line, message.clone()),
+            Error::Settings(..) => (1, format!("not analysed, because the settings are wrong: {error}")),
+            _ => (1, error.to_string()),
+        };
+        let range = self.abilities.encoding.range(file, file.line_span(line).unwrap_or_default());
+        diagnostic(range, DiagnosticSeverity::ERROR, message)
+    }
+
+    pub fn hover(&self, hover: editor::Hover) -> Hover {
+        let contents =
+            HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value: hover.markdown });
+        Hover { contents, range: Some(self.range(hover.span)) }
+    }
+
+    pub fn hint(&self, hint: editor::Hint) -> InlayHint {
+        InlayHint {
+            position: self.range(hint.after).end,
+            label: InlayHintLabel::String(hint.label),
+            kind: None,
+            text_edits: None,
+            tooltip: None,
+            padding_left: Some(true),
+            padding_right: None,
+            data: None,
+        }
+    }
+
+    pub fn lenses(&self, uri: &Uri, kernel: editor::KernelSummary) -> Vec<CodeLens> {
+        let simulate = kernel.can_run.then(|| ("Simulate".to_owned(), commands::SIMULATE));
+        let head = Span { end: kernel.extent.start, ..kernel.extent };
+        let lens = |(title, command)| CodeLens {
+            range: self.range(head),
+            command: Some(commands::on_kernel(title, command, uri, &kernel.name)),
+            data: None,
+        };
+        std::iter::once((kernel.summary.clone(), commands::DESCRIBE)).chain(simulate).map(lens).collect()
+    }
+
+    /// Through JSON, since the struct has a field that is both deprecated and required.
+    pub fn symbol(&self, symbol: editor::Symbol) -> Option<DocumentSymbol> {
+        let kind = if symbol.is_kernel { SymbolKind::FUNCTION } else { SymbolKind::VARIABLE };
+        let children: Vec<_> = symbol.children.into_iter().filter_map(|child| self.symbol(child)).collect();
+        let symbol = serde_json::json!({
+            "name": symbol.name,
+            "detail": symbol.detail,
+            "kind": kind,
+            "range": self.range(symbol.extent.to(symbol.span)),
+            "selectionRange": self.range(symbol.span),
+            "children": children,
+        });
+        serde_json::from_value(symbol).ok()
+    }
+
+    pub fn action(&self, action: editor::Action) -> CodeAction {
+        let kind = if action.finding.is_some() { CodeActionKind::QUICKFIX } else { CodeActionKind::REFACTOR };
+        let command = match action.kind {
+            ActionKind::ShowRule(rule) => Some(commands::show_rule(action.title.clone(), rule)),
+            _ => None,
+        };
+        CodeAction {
+            title: action.title,
+            kind: Some(kind),
+            diagnostics: action.finding.map(|found| vec![self.finding(found)]),
+            edit: command.is_none().then(|| self.edits(action.edits)),
+            command,
+            is_preferred: Some(action.kind == ActionKind::SafeFix),
+            ..CodeAction::default()
+        }
+    }
+
+    fn edits(&self, edits: Vec<Edit>) -> WorkspaceEdit {
+        let mut by_file: BTreeMap<PathBuf, Vec<TextEdit>> = BTreeMap::new();
+        for Edit { span, text } in edits {
+            by_file
+                .entry(self.sources.file(span.file).path.clone())
+                .or_default()
+                .push(TextEdit::new(self.range(span), text));
+        }
+        let files = by_file
+            .into_iter()
+            .filter_map(|(path, edits)| Some((self.uri(&path)?, self.version(&path), edits)));
+        if !self.abilities.versions_edits {
+            return WorkspaceEdit::new(files.map(|(uri, _, edits)| (uri, edits)).collect::<HashMap<_, _>>());
+        }
+        let versioned = files.map(|(uri, version, edits)| TextDocumentEdit {
+            text_document: OptionalVersionedTextDocumentIdentifier { uri, version },
+            edits: edits.into_iter().map(OneOf::Left).collect(),
+        });
+        WorkspaceEdit {
+            document_changes: Some(DocumentChanges::Edits(versioned.collect())),
+            ..WorkspaceEdit::default()
+        }
+    }
+}
+
+fn diagnostic(range: Range, severity: DiagnosticSeverity, message: String) -> Diagnostic {
+    Diagnostic {
+        range,
+        severity: Some(severity),
+        source: Some("cudalint".into()),
+        message,
+        ..Diagnostic::default()
+    }
+}

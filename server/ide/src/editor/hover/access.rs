@@ -1,0 +1,74 @@
+//! Hover on an access: what it costs, and which lanes meet.
+
+use analysis::access::{Access, Outcome};
+use lint::words;
+
+use super::{Card, Cursor};
+use crate::LaneMap;
+use crate::editor::markdown::{block, capitalised, prose, sentence};
+use crate::editor::view::Seen;
+
+const LANES_IN_ROW: usize = 16;
+
+/// The innermost place under the cursor. Of its accesses, the costliest.
+pub(super) fn at(seen: Seen, cursor: Cursor) -> Option<Card> {
+    let all = &seen.instance.facts.accesses.accesses;
+    let here = all.iter().filter(|access| seen.now(access.span).contains(cursor.character));
+    let access = here.min_by_key(|access| (access.span.range().len(), std::cmp::Reverse(weight(access))))?;
+    let (verdict, figures) = verdict_and_figures(seen, access);
+    let alike =
+        all.iter().filter(|other| other.span == access.span && verdict_and_figures(seen, other).0 == verdict);
+    let mut operations: Vec<String> = alike.map(|other| other.operation.name().to_owned()).collect();
+    operations.dedup();
+
+    let what = format!("{} {}", access.space.name(), words::list(&operations, "and"));
+    let headline = format!("**{verdict}** · {what}, {} a lane", words::bytes(access.width.into()));
+    let mut details = vec![sentence(&figures)];
+    details.extend(LaneMap::of(seen.instance.target.arch, access).map(|map| block(&drawn(&map))));
+    if let Some(cost) = access.cost().filter(|cost| cost.shape.is_assumed()) {
+        details.push(sentence(&seen.read(|cx| lint::describe_shape(cx, &cost.shape))));
+    }
+    Some(Card { span: seen.now(access.span), headline, details, weight: weight(access) })
+}
+
+fn weight(access: &Access) -> u64 {
+    match &access.outcome {
+        Outcome::Costs(cost) => {
+            3 + u64::from(cost.worst.ways) * 2 + u64::from(cost.ways.max > cost.worst.ways)
+        }
+        Outcome::Unknown(_) => 6,
+        Outcome::Merged(_) => 2,
+        Outcome::Removed | Outcome::Unreached => 1,
+    }
+}
+
+/// The first clause of an access's description is its verdict, and the rest are the figures.
+pub(in crate::editor) fn verdict_and_figures(seen: Seen, access: &Access) -> (String, String) {
+    let description = seen.read(|cx| lint::describe_access(cx, access));
+    let end = [": ", "; ", ", because"].iter().filter_map(|mark| description.find(mark)).min();
+    let (verdict, figures) = description.split_at(end.unwrap_or(description.len()));
+    let figures = figures.trim_start_matches([':', ';', ' ']).trim_start_matches(", because ");
+    (capitalised(&prose(verdict)), figures.to_owned())
+}
+
+/// Each lane over its bank, with marks under the lanes that meet in the busiest one. A bar divides
+/// lanes that are served in turn, and so cannot conflict.
+fn drawn(map: &LaneMap) -> String {
+    let mut rows = Vec::new();
+    for first in (0..map.banks.len()).step_by(LANES_IN_ROW) {
+        let lanes = first..first + LANES_IN_ROW;
+        let row = |title: &str, cell: &dyn Fn(usize) -> String| {
+            let divides = |lane: usize| lane != first && (lane as u32).is_multiple_of(map.group);
+            let cells = lanes
+                .clone()
+                .map(|lane| format!("{}{:>3}", if divides(lane) { " |" } else { "" }, cell(lane)));
+            format!("{title:4}{}", cells.collect::<String>()).trim_end_matches([' ', '|']).to_owned()
+        };
+        if map.banks[lanes.clone()].iter().any(Option::is_some) {
+            rows.push(row("lane", &|lane| lane.to_string()));
+            rows.push(row("bank", &|lane| map.banks[lane].map_or("-".to_owned(), |bank| bank.to_string())));
+            rows.push(row("", &|lane| if map.colliding >> lane & 1 == 1 { "^" } else { "" }.to_owned()));
+        }
+    }
+    rows.join("\n")
+}

@@ -1,0 +1,78 @@
+//! Hover on a kernel's name: its budgets, its block shape, and what is not understood in it.
+
+use lint::words;
+
+use super::{Cursor, at_most, differences};
+use crate::editor::kernels::{Written, figures};
+use crate::editor::markdown::{bullets, capitalised, code, paragraphs, prose};
+use crate::editor::view::Seen;
+
+const MOST_GAPS: usize = 3;
+
+/// In its definition or in a launch.
+pub(super) fn is_named(kernel: &Written, cursor: Cursor) -> bool {
+    let is_launched = |seen: &Seen| {
+        let mut launches = seen.instance.kernel.iter().flat_map(|kernel| &kernel.launches);
+        launches.any(|launch| seen.now(launch.span).contains(cursor.word))
+    };
+    kernel.span.contains(cursor.character)
+        || (kernel.name.name == cursor.name() && kernel.instances.iter().any(is_launched))
+}
+
+pub(in crate::editor) fn hover(kernel: &Written) -> String {
+    let mut instances = kernel.instances.clone();
+    instances.sort_by_key(|seen| {
+        let budget = seen.instance.facts.budget.as_ref();
+        std::cmp::Reverse(budget.map(|budget| (budget.local_bytes, budget.least_shared_bytes())))
+    });
+    let shown = instances[0];
+    let headline = format!(
+        "**Kernel** {} on {} · {}",
+        code(&kernel.name.name),
+        shown.instance.target.arch,
+        kernel.verdict()
+    );
+    let summaries = instances.iter().map(|&seen| (seen, figures(&[seen]).join(" · ")));
+    let generic = "Nothing instantiates it, so only what holds for every instance is reported. \
+                   `// cudalint: instantiate(...)` above it names one.";
+    paragraphs([
+        headline,
+        gaps(kernel),
+        budget(shown),
+        differences(summaries.collect()),
+        if kernel.is_generic() { generic } else { "" }.to_owned(),
+    ])
+}
+
+fn budget(seen: Seen) -> String {
+    let Some(budget) = &seen.instance.facts.budget else { return String::new() };
+    let mut rows = seen.read(|cx| {
+        let shape = budget.shape.map(|shape| ("shape", lint::describe_shape(cx, &shape)));
+        lint::describe_budget(cx, budget).into_iter().chain(shape).collect::<Vec<_>>()
+    });
+    rows.sort_by_key(|&(heading, _)| heading == "parameters");
+    bullets(
+        rows.into_iter().map(|(heading, phrase)| format!("**{}:** {}", capitalised(heading), prose(&phrase))),
+    )
+}
+
+fn gaps(kernel: &Written) -> String {
+    let mut reasons: Vec<String> = Vec::new();
+    for (seen, gap) in kernel.gaps() {
+        let reason = prose(&format!("{}: {}", seen.place(gap.span, kernel.span.file), gap.reason));
+        reasons.extend((!reasons.contains(&reason)).then_some(reason));
+    }
+    if reasons.is_empty() {
+        return String::new();
+    }
+    let missing = kernel.instances[0].analysis.missing_headers().count() as u64;
+    let advice = format!(
+        "{} could not be found; the `include` setting says where to look.",
+        words::count(missing, "header")
+    );
+    paragraphs([
+        "It may have faults that are not reported, because this is not understood:".to_owned(),
+        bullets(at_most(MOST_GAPS, reasons)),
+        if missing > 0 { advice } else { "What is known:".to_owned() },
+    ])
+}

@@ -1,0 +1,156 @@
+//! Hover. Each instance that has the thing under the cursor makes a [`Card`]. The worst card is
+//! shown, and then how the other instances differ.
+
+pub(super) mod access;
+pub(super) mod kernel;
+pub(super) mod variable;
+
+use lint::words;
+use source::{File, Span};
+
+use super::View;
+use super::markdown::{bullets, paragraphs, sentence};
+use super::view::Seen;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hover {
+    pub span: Span,
+    pub markdown: String,
+}
+
+/// What one instance says of one thing, in Markdown.
+pub(super) struct Card {
+    pub span: Span,
+    /// The answer, in one line.
+    pub headline: String,
+    pub details: Vec<String>,
+    /// How much it calls for attention.
+    pub weight: u64,
+}
+
+/// The place of the cursor, and the identifier there, which may be empty.
+#[derive(Clone, Copy)]
+struct Cursor<'a> {
+    file: &'a File,
+    character: Span,
+    word: Span,
+}
+
+const MOST_DIFFERENCES: usize = 4;
+
+impl View {
+    pub fn hover(&self, offset: u32) -> Option<Hover> {
+        let cursor = Cursor::at(&self.file, offset)?;
+        if let Some(kernel) = self.kernels().iter().find(|kernel| kernel::is_named(kernel, cursor)) {
+            return Some(Hover { span: cursor.word, markdown: kernel::hover(kernel) });
+        }
+        let mut cards: Vec<(Seen, Card)> =
+            self.instances().filter_map(|seen| Some((seen, card(seen, cursor)?))).collect();
+        if cards.iter().any(|(seen, _)| !seen.is_generic()) {
+            cards.retain(|(seen, _)| !seen.is_generic());
+        }
+        let span = cards.iter().map(|(_, card)| card.span).min_by_key(|span| span.range().len())?;
+        cards.retain(|(_, card)| card.span == span);
+        Some(Hover { span, markdown: combined(cards) })
+    }
+}
+
+impl<'a> Cursor<'a> {
+    fn at(file: &'a File, offset: u32) -> Option<Cursor<'a>> {
+        let (before, after) = file.text.split_at_checked(offset as usize)?;
+        let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
+        let ahead = after.len() - after.trim_start_matches(is_in_word).len();
+        let behind = if ahead == 0 { 0 } else { before.len() - before.trim_end_matches(is_in_word).len() };
+        let word = Span::new(file.id, offset - behind as u32, offset + ahead as u32);
+        Some(Cursor { file, character: Span::new(file.id, offset, offset + 1), word })
+    }
+
+    fn name(self) -> &'a str {
+        self.file.slice(self.word)
+    }
+}
+
+/// The array or pointer that starts an access stands for the access; any other name for itself.
+fn card(seen: Seen, cursor: Cursor) -> Option<Card> {
+    let variable = variable::at(seen, cursor);
+    let starts =
+        |card: &Card| !cursor.file.slice(Span { end: cursor.word.start, ..card.span }).contains(['[', '+']);
+    let access = access::at(seen, cursor).filter(|card| variable.is_none() || starts(card));
+    let innermost =
+        [access, cast(seen, cursor)].into_iter().flatten().min_by_key(|card| card.span.range().len());
+    match (innermost, variable) {
+        (Some(card), Some(placement)) if card.span.start == cursor.word.start || card.weight > 0 => {
+            let mut details = card.details;
+            details.extend(variable::footnote(seen, placement));
+            Some(Card { details, ..card })
+        }
+        (_, Some(placement)) => Some(variable::card(seen, placement, cursor.word)),
+        (card, None) => card,
+    }
+}
+
+/// An address that is turned into a number.
+fn cast(seen: Seen, cursor: Cursor) -> Option<Card> {
+    let spaces = &seen.instance.facts.spaces;
+    let here = spaces
+        .shared_offsets
+        .iter()
+        .chain(&spaces.integers)
+        .filter(|cast| seen.now(cast.span).contains(cursor.character));
+    let cast = here.min_by_key(|cast| cast.span.range().len())?;
+    let details = vec![sentence(&seen.read(|cx| lint::describe_address(cx, cast)))];
+    Some(Card {
+        span: seen.now(cast.span),
+        headline: "**An address as a number**".to_owned(),
+        details,
+        weight: 0,
+    })
+}
+
+/// At least one card.
+fn combined(mut cards: Vec<(Seen, Card)>) -> String {
+    cards.sort_by_key(|(_, card)| std::cmp::Reverse(card.weight));
+    let headlines = cards.iter().map(|(seen, card)| (*seen, card.headline.clone()));
+    let differences = differences(headlines.collect());
+    let shown =
+        cards.into_iter().take(1).flat_map(|(_, card)| std::iter::once(card.headline).chain(card.details));
+    paragraphs(shown.chain([differences]))
+}
+
+/// Which instances have the first one's answer, and what the others have. Empty if all agree.
+fn differences(answers: Vec<(Seen, String)>) -> String {
+    let mut groups: Vec<(String, Vec<String>)> = Vec::new();
+    for (seen, answer) in answers {
+        match groups.iter_mut().find(|(known, _)| *known == answer) {
+            Some((_, labels)) if labels.contains(&seen.label()) => {}
+            Some((_, labels)) => labels.push(seen.label()),
+            None => groups.push((answer, vec![seen.label()])),
+        }
+    }
+    let [(_, shown), others @ ..] = &groups[..] else { return String::new() };
+    if others.is_empty() {
+        return String::new();
+    }
+    let lines =
+        others.iter().map(|(answer, labels)| format!("{}: {}", some_of(labels), answer.replace("**", "")));
+    paragraphs([
+        format!("That is in {}. Elsewhere:", some_of(shown)),
+        bullets(at_most(MOST_DIFFERENCES, lines.collect())),
+    ])
+}
+
+fn some_of(labels: &[String]) -> String {
+    match labels {
+        [first, rest @ ..] if rest.len() > 1 => format!("{first} and {} more", rest.len()),
+        _ => words::list(labels, "and"),
+    }
+}
+
+/// The first items of a list, and how many more there are.
+fn at_most(limit: usize, mut items: Vec<String>) -> Vec<String> {
+    if items.len() > limit + 1 {
+        let more = items.split_off(limit).len();
+        items.push(format!("and {more} more"));
+    }
+    items
+}

@@ -1,0 +1,118 @@
+//! Hover on a variable: where it lives, why, and for a pointer what it can point to.
+
+use analysis::storage::{Certainty, Place, Placement};
+use ir::{Op, VariableId};
+use lint::words;
+use source::Span;
+
+use super::{Card, Cursor};
+use crate::editor::markdown::{code, sentence};
+use crate::editor::view::Seen;
+
+/// The variable that the word under the cursor declares or uses.
+pub(super) fn at<'a>(seen: Seen<'a>, cursor: Cursor) -> Option<&'a Placement> {
+    let (program, storage) = (&seen.instance.program, &seen.instance.facts.storage);
+    let is_named = |placement: &&Placement| program.variables[placement.variable].name == cursor.name();
+    let named: Vec<&Placement> =
+        storage.variables.iter().filter(is_named).filter(|_| !cursor.name().is_empty()).collect();
+    let declared =
+        named.iter().find(|placement| seen.now(program.variables[placement.variable].span) == cursor.word);
+    if named.is_empty() || declared.is_some() {
+        return declared.copied();
+    }
+
+    let mut around = program.reachable(seen.instance.function);
+    around.retain(|&function| seen.now(program.functions[function].extent).contains(cursor.word));
+    let insts = || around.iter().flat_map(|&function| program.functions[function].insts.values());
+    let is_used = |variable: VariableId| {
+        insts().any(|inst| inst.op == Op::Address(variable) && seen.now(inst.span).contains(cursor.word))
+    };
+    let used = named.iter().find(|placement| is_used(placement.variable));
+
+    // A folded constant and a lambda's capture leave no trace of their use.
+    let is_in_scope = |placement: &&&Placement| {
+        let variable = &program.variables[placement.variable];
+        variable.owner.is_some_and(|owner| around.contains(&owner))
+            && seen.now(variable.span).end <= cursor.word.start
+    };
+    let nearest = named
+        .iter()
+        .filter(is_in_scope)
+        .max_by_key(|placement| seen.now(program.variables[placement.variable].span));
+    used.or(nearest.filter(|_| !is_member_or_comment(cursor))).copied()
+}
+
+fn is_member_or_comment(cursor: Cursor) -> bool {
+    let before = cursor.file.slice(Span { start: 0, end: cursor.word.start, ..cursor.word });
+    let line = before.rsplit('\n').next().unwrap_or("").trim_end();
+    line.ends_with('.') || line.ends_with("->") || line.ends_with("::") || line.contains("//")
+}
+
+pub(super) fn card(seen: Seen, placement: &Placement, span: Span) -> Card {
+    let weight = match placement.place {
+        Place::Local => 3 + placement.bytes.unwrap_or(0),
+        Place::Unknown => 2,
+        Place::Removed => 0,
+        _ => 1,
+    };
+    let mut details = vec![sentence(&seen.read(|cx| lint::describe_variable(cx, placement)))];
+    if placement.place == Place::Local {
+        let declared = seen.instance.program.variables[placement.variable].span;
+        let findings = seen.read(|cx| lint::rules::local_memory::RULE.in_function(cx));
+        let cures =
+            findings.iter().filter(|found| found.span == declared).take(1).flat_map(|found| &found.help);
+        details.extend(cures.map(|cure| sentence(&format!("to avoid that: {cure}"))));
+    }
+    Card { span, headline: headline(seen, placement), details, weight }
+}
+
+/// A line under an access, on the array that it goes to.
+pub(super) fn footnote(seen: Seen, placement: &Placement) -> Option<String> {
+    let program = &seen.instance.program;
+    let name = code(&program.variables[placement.variable].name);
+    let is_array = program.type_of(placement.variable).scalar().is_none();
+    is_array.then(|| {
+        format!("{name}: {}.", headline(seen, placement).replace("**", "").replace(" ·", ",").to_lowercase())
+    })
+}
+
+pub(in crate::editor) fn headline(seen: Seen, placement: &Placement) -> String {
+    let (place, each) = match placement.place {
+        Place::Register if placement.bytes.is_some_and(|bytes| bytes <= 4) => ("Register", " a thread"),
+        Place::Register => ("Registers", " a thread"),
+        Place::Local => ("Local memory", " a thread"),
+        Place::Shared => ("Shared memory", " a block"),
+        Place::Global => ("Global memory", ""),
+        Place::Constant => ("Constant memory", ""),
+        Place::Param => ("Kernel parameter", ""),
+        Place::Removed => return "**Optimised away**".to_owned(),
+        Place::Unknown => ("Storage unknown", ""),
+    };
+    let likely = if placement.certainty == Certainty::Likely { " (likely)" } else { "" };
+    let size = match placement.bytes {
+        _ if seen.instance.program.variables[placement.variable].is_dynamic => {
+            " · sized at launch".to_owned()
+        }
+        Some(bytes) => format!(" · {}{each}", words::bytes(bytes)),
+        None => String::new(),
+    };
+    format!("{}**{place}**{likely}{size}", target(seen, placement))
+}
+
+/// What a pointer points into comes before where the pointer itself lives.
+fn target(seen: Seen, placement: &Placement) -> String {
+    let is_known = |origin| seen.instance.kernel.is_some() || !matches!(origin, opt::Origin::Argument(_));
+    let spaces = placement
+        .points_into
+        .iter()
+        .map(|&origin| origin.space(&seen.instance.program).filter(|_| is_known(origin)));
+    let mut spaces: Vec<String> =
+        spaces.map(|space| space.map_or("unknown", ir::Space::name).to_owned()).collect();
+    spaces.sort();
+    spaces.dedup();
+    if spaces.is_empty() {
+        String::new()
+    } else {
+        format!("**Points into {} memory** · ", words::list(&spaces, "or"))
+    }
+}

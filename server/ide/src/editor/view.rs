@@ -1,0 +1,189 @@
+//! One file, as the open documents that read it see it.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
+
+use gpu::Arch;
+use lint::Diagnostic;
+use source::{File, FileId, LoadError, MAX_FILE_BYTES, Sources, Span};
+
+use crate::{Analysed, Checked, Error, Fix, Instance, ProblemKind, Workspace};
+
+/// All that is known of one open document.
+pub struct Analysis {
+    workspace: Workspace,
+    pub analysed: Analysed,
+    pub checked: Checked,
+    /// For each diagnostic. They take an analysis each, so they wait until they are asked for.
+    fixes: Vec<OnceLock<Vec<Fix>>>,
+}
+
+/// A header borrows the context of its open includers: their macros, instances and launches. Its
+/// own analysis fills in the functions that they do not use.
+pub struct View {
+    pub file: Arc<File>,
+    analyses: Vec<Arc<Analysis>>,
+    /// The functions of the file that an includer uses.
+    borrowed: Vec<Span>,
+}
+
+/// An instance, with the analysis that it is from.
+#[derive(Clone, Copy)]
+pub(super) struct Seen<'a> {
+    pub analysis: &'a Analysis,
+    pub instance: &'a Instance,
+}
+
+#[derive(Clone, Copy)]
+pub struct Finding<'a> {
+    pub diagnostic: &'a Diagnostic,
+    analysis: &'a Analysis,
+    index: usize,
+}
+
+/// Whether a file is worth analysing on its own. Most C++ and Python files are not.
+pub fn has_device_code(file: &File) -> bool {
+    let is_cuda =
+        |extension: &std::ffi::OsStr| ["cu", "cuh"].iter().any(|cuda| extension.eq_ignore_ascii_case(cuda));
+    file.path.extension().is_some_and(is_cuda)
+        || file.text.contains("__global__")
+        || file.text.contains("__device__")
+}
+
+/// `line 9` in the file `from`, and `tile.cuh:9` in another.
+pub(super) fn place(sources: &Sources, span: Span, from: FileId) -> String {
+    let (file, line) = (sources.file(span.file), sources.position(span).line);
+    match file.path.file_name().filter(|_| span.file != from) {
+        Some(name) => format!("{}:{line}", name.display()),
+        None => format!("line {line}"),
+    }
+}
+
+impl Analysis {
+    pub fn new(workspace: &Workspace, file: &File, cancelled: &AtomicBool) -> Result<Analysis, Error> {
+        if file.text.len() as u64 > MAX_FILE_BYTES {
+            return Err(Error::Unreadable(file.path.clone(), LoadError::TooLarge));
+        }
+        crate::surviving(&file.path, || {
+            let analysed = workspace.analyse_until(&file.path, cancelled)?;
+            let checked = analysed.check();
+            let fixes = checked.diagnostics.iter().map(|_| OnceLock::new()).collect();
+            Ok(Analysis { workspace: workspace.clone(), analysed, checked, fixes })
+        })
+    }
+
+    /// Whether it looked in vain for a header of this name.
+    pub fn misses(&self, name: &str) -> bool {
+        self.missing_headers().any(|problem| problem.message.contains(name))
+    }
+
+    pub(super) fn missing_headers(&self) -> impl Iterator<Item = &crate::Problem> {
+        self.checked.problems.iter().filter(|problem| problem.kind == ProblemKind::MissingInclude)
+    }
+
+    pub fn files_with_findings(&self) -> impl Iterator<Item = FileId> {
+        self.checked.diagnostics.iter().map(|found| found.span.file)
+    }
+}
+
+impl View {
+    /// From the analyses that read the file, its own among them if it is open.
+    pub fn new(file: Arc<File>, analyses: Vec<Arc<Analysis>>) -> View {
+        let includers = analyses.iter().filter(|analysis| analysis.analysed.file.id != file.id);
+        let functions = includers
+            .flat_map(|analysis| &analysis.analysed.units)
+            .flat_map(|unit| unit.program.functions.values());
+        let mut borrowed: Vec<Span> =
+            functions.map(|function| function.extent).filter(|span| span.file == file.id).collect();
+        borrowed.sort_unstable();
+        borrowed.dedup();
+        View { file, analyses, borrowed }
+    }
+
+    /// Whether both are made of the same text and the same analyses.
+    pub fn is_same(&self, other: &View) -> bool {
+        Arc::ptr_eq(&self.file, &other.file)
+            && self.analyses.iter().map(Arc::as_ptr).eq(other.analyses.iter().map(Arc::as_ptr))
+    }
+
+    pub fn architectures(&self) -> Vec<&'static Arch> {
+        let units = self.analyses.iter().flat_map(|analysis| &analysis.analysed.units);
+        let mut architectures: Vec<&Arch> = units.map(|unit| unit.target.arch).collect();
+        architectures.sort_by_key(|arch| arch.version);
+        architectures.dedup();
+        architectures
+    }
+
+    /// By place. Of several includers' findings at one place, the worst.
+    pub fn findings(&self) -> Vec<Finding<'_>> {
+        let mut findings = Vec::new();
+        for analysis in self.analyses() {
+            let all = analysis.checked.diagnostics.iter().enumerate();
+            let here = all.filter(|(_, found)| {
+                found.span.file == self.file.id && self.speaks_for(analysis, found.span)
+            });
+            findings.extend(here.map(|(index, diagnostic)| Finding { diagnostic, analysis, index }));
+        }
+        let place = |finding: &Finding| (finding.diagnostic.span, finding.diagnostic.rule);
+        findings.sort_by_key(|found| {
+            (place(found), std::cmp::Reverse((found.diagnostic.level, found.diagnostic.weight)))
+        });
+        findings.dedup_by_key(|finding| place(finding));
+        findings
+    }
+
+    pub(super) fn analyses(&self) -> impl Iterator<Item = &Analysis> {
+        self.analyses.iter().map(Arc::as_ref)
+    }
+
+    pub(super) fn instances(&self) -> impl Iterator<Item = Seen<'_>> {
+        let all = self.analyses().flat_map(|analysis| {
+            analysis.analysed.instances().map(move |instance| Seen { analysis, instance })
+        });
+        all.filter(|seen| self.speaks_for(seen.analysis, seen.name_span()))
+    }
+
+    pub(super) fn speaks_for(&self, analysis: &Analysis, span: Span) -> bool {
+        analysis.analysed.file.id != self.file.id || !self.borrowed.iter().any(|extent| extent.contains(span))
+    }
+}
+
+impl<'a> Seen<'a> {
+    pub fn now(self, span: Span) -> Span {
+        self.instance.now(span)
+    }
+
+    pub fn name_span(self) -> Span {
+        self.now(self.instance.function().span)
+    }
+
+    pub fn read<T>(self, read: impl FnOnce(&lint::Context) -> T) -> T {
+        self.analysis.analysed.with_context(self.instance, read)
+    }
+
+    pub fn is_generic(self) -> bool {
+        self.instance.kernel.as_ref().is_some_and(|kernel| kernel.is_generic)
+    }
+
+    /// [`place`], for one of its own spans.
+    pub fn place(self, span: Span, from: FileId) -> String {
+        place(&self.analysis.analysed.sources, self.now(span), from)
+    }
+
+    /// Its title, and its architecture if there are several.
+    pub fn label(self) -> String {
+        let title = super::markdown::code(&self.instance.title());
+        if self.analysis.analysed.units.len() > 1 {
+            format!("{title} on {}", self.instance.target.arch)
+        } else {
+            title
+        }
+    }
+}
+
+impl<'a> Finding<'a> {
+    pub(super) fn fixes(self) -> &'a [Fix] {
+        let Analysis { workspace, analysed, fixes, .. } = self.analysis;
+        fixes[self.index].get_or_init(|| workspace.fixes(analysed, self.diagnostic))
+    }
+}
