@@ -1,0 +1,76 @@
+import * as vscode from "vscode";
+
+/** What the server says of a document, each time that it has analysed it. */
+export interface Status {
+  uri: string;
+  /** What it was analysed for; empty if it was not. */
+  arch: string[];
+  known: string[];
+}
+
+/** The status bar item: the architectures of the active file, or why the server is not running. */
+export class ArchitecturePicker implements vscode.Disposable {
+  private readonly item = vscode.window.createStatusBarItem("cudalint", vscode.StatusBarAlignment.Right, 100);
+  private readonly used = new Map<string, string[]>();
+  private known: string[] = [];
+  private problem: string | undefined;
+  private readonly listeners = [
+    vscode.window.onDidChangeActiveTextEditor(() => {
+      this.draw();
+    }),
+    vscode.workspace.onDidCloseTextDocument((document) => this.used.delete(document.uri.toString())),
+  ];
+
+  constructor() {
+    this.item.name = "cudalint";
+  }
+
+  show(uri: vscode.Uri, status: Status): void {
+    this.used.set(uri.toString(), status.arch);
+    this.known = status.known;
+    this.draw();
+  }
+
+  showProblem(problem: string | undefined): void {
+    this.problem = problem;
+    this.draw();
+  }
+
+  async pick(): Promise<void> {
+    const settings = vscode.workspace.getConfiguration("cudalint");
+    const chosen = settings.get<string[]>("arch", []);
+    const automatic = {
+      label: "Automatic",
+      description: "from cudalint.toml or the compile command, or else sm_90",
+    };
+    const architectures = this.known
+      .toReversed()
+      .map((label) => ({ label, description: chosen.includes(label) ? "chosen now" : "" }));
+    const item = await vscode.window.showQuickPick([automatic, ...architectures], {
+      placeHolder: "The architecture to analyse for",
+    });
+    if (!item) return;
+    const { Global, Workspace } = vscode.ConfigurationTarget;
+    const target = vscode.workspace.workspaceFolders ? Workspace : Global;
+    const hasUserValue = target === Workspace && settings.inspect("arch")?.globalValue !== undefined;
+    const unset = hasUserValue ? [] : undefined;
+    await settings.update("arch", item === automatic ? unset : [item.label], target);
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(this.item, ...this.listeners).dispose();
+  }
+
+  private draw(): void {
+    const document = vscode.window.activeTextEditor?.document;
+    const used = (document && this.used.get(document.uri.toString())) ?? [];
+    this.item.text = this.problem ? "$(error) cudalint" : `$(chip) ${used.join(", ") || "cudalint"}`;
+    this.item.tooltip = this.problem ?? "cudalint: choose the architecture";
+    this.item.command = this.problem ? "cudalint.restart" : "cudalint.pickArchitecture";
+    this.item.backgroundColor = this.problem
+      ? new vscode.ThemeColor("statusBarItem.errorBackground")
+      : undefined;
+    if (document?.languageId === "cuda-cpp" || used.length > 0) this.item.show();
+    else this.item.hide();
+  }
+}

@@ -1,0 +1,107 @@
+// Needs code-server on PATH, Chromium, and the built server: CUDALINT, or target/debug/cudalint.
+// Pictures of each step go to screenshots/.
+
+import assert from "node:assert/strict";
+import { mkdir, writeFile } from "node:fs/promises";
+import * as path from "node:path";
+import { after, before, suite, test } from "node:test";
+import type { Locator, Page } from "playwright-core";
+
+import { type Editor, startEditor } from "./editor";
+
+let editor: Editor;
+let page: Page;
+
+const warning = () => page.locator(".squiggly-warning").first();
+const withText = (selector: string, hasText: string | RegExp) => page.locator(selector, { hasText }).first();
+
+async function screenshot(name: string): Promise<void> {
+  await page.screenshot({ path: path.join(__dirname, "..", "screenshots", `${name}.png`) });
+}
+
+async function open(name: string): Promise<void> {
+  await page.getByRole("treeitem", { name }).first().click();
+  await withText(".tab.active", name).waitFor();
+}
+
+/** Squiggles take no mouse events, so the mouse goes to where they are. */
+async function pointAt(target: Locator): Promise<void> {
+  await target.waitFor();
+  const box = await target.boundingBox();
+  assert.ok(box);
+  await page.mouse.move(box.x + 12, box.y + box.height / 2, { steps: 3 });
+}
+
+async function hoverText(target: Locator, expected: string): Promise<string> {
+  await pointAt(target);
+  const hover = withText(".monaco-hover:visible", expected);
+  await hover.waitFor();
+  return (await hover.innerText()).replaceAll("\u00a0", " ");
+}
+
+async function choose(menu: string, entry: string | RegExp): Promise<void> {
+  await pointAt(withText(`${menu} .monaco-list-row`, entry));
+  await page.mouse.down();
+  await page.mouse.up();
+}
+
+void suite("the extension in VS Code", () => {
+  before(async () => {
+    editor = await startEditor();
+    page = editor.page;
+  });
+  after(() => editor.close());
+
+  void test("shows a bank conflict, with its hint, lens and hover", async () => {
+    await open("transpose.cu");
+    await withText(".view-line", "32-way").waitFor();
+    await withText(".codelens-decoration", /1 warning.*Simulate/).waitFor();
+    const hover = await hoverText(warning(), "shared load");
+    assert.match(hover, /32-way bank conflict/);
+    assert.match(hover, /bank +0 +0 +0/);
+    await screenshot("hover");
+  });
+
+  void test("applies the fix, and the warning goes", async () => {
+    await page.mouse.down();
+    await page.mouse.up();
+    await page.keyboard.press("Control+Period");
+    await withText(".action-widget", "Allow bank-conflict").waitFor();
+    await screenshot("actions");
+    await choose(".action-widget", /pad/i);
+    await withText(".view-line", /tile\[TILE\]\[TILE\s\+\s1\]/).waitFor();
+    await withText(".codelens-decoration", "no findings").waitFor();
+    await warning().waitFor({ state: "detached" });
+  });
+
+  void test("analyses for the architecture that is picked in the status bar", async () => {
+    await withText(".statusbar-item", "sm_90").click();
+    await choose(".quick-input-list", "sm_120");
+    await withText(".statusbar-item", "sm_120").waitFor();
+    const hover = await hoverText(withText(".view-line span span", /^\s*transpose(\(|$)/), "Occupancy");
+    assert.match(hover, /sm_120/);
+    await screenshot("kernel");
+  });
+
+  void test("simulates a kernel from its lens", async () => {
+    await withText(".codelens-decoration a", "Simulate").click();
+    const preview = page.frameLocator("iframe.webview").frameLocator("#active-frame");
+    await preview.getByText("wavefronts").first().waitFor();
+    await screenshot("simulate");
+  });
+
+  void test("explains local memory", async () => {
+    await open("ramp.cu");
+    await withText(".view-line", /local\s40\sB/).waitFor();
+    assert.match(await hoverText(warning(), "Local memory"), /40 bytes/);
+    await screenshot("local");
+  });
+
+  void test("says so when the server is missing", async () => {
+    const settings = JSON.stringify({ "cudalint.path": "/nowhere/cudalint" });
+    await mkdir(path.join(editor.folder, ".vscode"), { recursive: true });
+    await writeFile(path.join(editor.folder, ".vscode", "settings.json"), settings);
+    await withText(".notification-toast", /nowhere\/cudalint.*cudalint\.path, was not found/).waitFor();
+    await screenshot("missing");
+  });
+});
