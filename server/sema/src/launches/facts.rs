@@ -1,0 +1,209 @@
+//! Reads the figures and arguments of each launch off the folded host code.
+
+use ir::{Argument, Constant, Datum, Function, FunctionId, Launch, Op, Scalar, TypeKind, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::sites::{Passed, Purpose};
+use crate::context::Sema;
+
+/// One kernel keeps at most this many different launches.
+const LAUNCHES: usize = 32;
+
+/// A `Launch` or a `Call` of a folded function, and whether it runs only under a condition.
+type Found = (Value, bool);
+
+impl Sema<'_> {
+    pub(super) fn read_launches(&mut self) {
+        let (launching, called) = self.launching_functions();
+        let mut roots: Vec<_> =
+            launching.iter().filter(|function| !called.contains(function)).map(|&f| (f, false)).collect();
+        roots.sort_unstable_by(|a, b| b.cmp(a));
+        let mut folded = FxHashSet::default();
+        let mut is_read = vec![false; self.host.sites.len()];
+        let mut next_site = 0;
+        loop {
+            // A site that no root reaches may still be reached from another file.
+            while roots.is_empty()
+                && let Some(site) = self.host.sites.get(next_site)
+            {
+                roots.extend(site.function.filter(|_| !is_read[next_site]).map(|function| (function, true)));
+                next_site += 1;
+            }
+            let Some((root, is_conditional)) = roots.pop() else { break };
+            if !folded.insert(root) || !self.complete(root) {
+                continue;
+            }
+            let function = opt::fold(&self.program, root);
+            let mut found = Vec::new();
+            scan(&function, &function.body, is_conditional, &mut Vec::new(), &mut found);
+            for (value, is_conditional) in found {
+                match &function[value].op {
+                    Op::Call { callee, .. } if launching.contains(callee) => roots.push((*callee, true)),
+                    Op::Launch { operands, .. } => {
+                        let site = self.read_site(&function, operands, is_conditional);
+                        site.and_then(|site| is_read.get_mut(site))
+                            .into_iter()
+                            .for_each(|is_read| *is_read = true);
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// The lowered functions that reach a site, and those of them that another calls.
+    fn launching_functions(&self) -> (FxHashSet<FunctionId>, FxHashSet<FunctionId>) {
+        let mut callers: FxHashMap<FunctionId, Vec<FunctionId>> = FxHashMap::default();
+        for (id, function) in self.program.functions.iter().filter(|(_, f)| f.kind == ir::FunctionKind::Host)
+        {
+            for inst in function.insts.values() {
+                if let Op::Call { callee, .. } = inst.op
+                    && callee != id
+                {
+                    callers.entry(callee).or_default().push(id);
+                }
+            }
+        }
+        let mut pending: Vec<_> = self.host.sites.iter().filter_map(|site| site.function).collect();
+        let mut launching = FxHashSet::default();
+        while let Some(function) = pending.pop() {
+            if launching.insert(function) {
+                pending.extend(callers.get(&function).into_iter().flatten());
+            }
+        }
+        (launching, callers.into_keys().collect())
+    }
+
+    /// Gives the site's number, if its kernel is known.
+    fn read_site(&mut self, function: &Function, operands: &[Value], is_conditional: bool) -> Option<usize> {
+        let (figures, rest) = operands.split_first_chunk::<7>()?;
+        let (values, &[kernel, number]) = rest.split_last_chunk()?;
+        let number = function.constant(number)? as usize;
+        let site = self.host.sites.get(number)?;
+        let kernel = if let Op::FunctionAddress(kernel) = function[kernel].op { Some(kernel) } else { None };
+        let Purpose::Launch(passed) = &site.purpose else {
+            self.host.opt_ins.push((kernel, site.span));
+            return Some(number);
+        };
+        let kernel = kernel?;
+        let instance = *self.instance_of.get(&kernel)?;
+        let names = self[self[instance].overload].text.signature.params.iter().map(|param| param.name);
+        let names: Vec<_> = names.map(|ident| ident.map_or("", |ident| ident.name.as_str())).collect();
+        let mut reader = Reader { program: &self.program, function, values, buffers: Vec::new() };
+        let arguments =
+            self[instance].parameters.iter().enumerate().map(|(at, parameter)| match passed.get(at) {
+                Some(passed) => reader.argument(passed, names.get(parameter.written).unwrap_or(&"")),
+                None => Argument::Unknown,
+            });
+        let figure = |at: usize| function.constant(figures[at]).map(|bits| bits as u32);
+        let launch = Launch {
+            span: site.span,
+            grid: [0, 1, 2].map(figure),
+            block: [3, 4, 5].map(figure),
+            dynamic_shared: function.constant(figures[6]),
+            arguments: arguments.collect(),
+            is_conditional,
+        };
+        let launches = self.host.launches.entry(kernel).or_default();
+        let is_new_shape =
+            |known: &Launch| (known.block, known.dynamic_shared) != (launch.block, launch.dynamic_shared);
+        if !launches.contains(&launch) && (launches.len() < LAUNCHES || launches.iter().all(is_new_shape)) {
+            launches.push(launch);
+        }
+        Some(number)
+    }
+}
+
+/// `exits` has the blocks that a branch may have left by now; None is the function.
+fn scan(
+    function: &Function,
+    block: &[Value],
+    is_conditional: bool,
+    exits: &mut Vec<Option<Value>>,
+    found: &mut Vec<Found>,
+) {
+    for &value in block {
+        match &function[value].op {
+            Op::Launch { .. } | Op::Call { .. } => found.push((value, is_conditional || !exits.is_empty())),
+            Op::Break(target) => exits.push(Some(*target)),
+            Op::Return(_) => exits.push(None),
+            Op::If { then, otherwise, .. } => {
+                [then, otherwise].iter().for_each(|arm| scan(function, arm, true, exits, found))
+            }
+            Op::Scope(body) | Op::Loop { body, .. } => {
+                scan(function, body, is_conditional, exits, found);
+                exits.retain(|&exit| exit != Some(value));
+            }
+            _ => {}
+        }
+    }
+}
+
+struct Reader<'r> {
+    program: &'r ir::Program,
+    function: &'r Function,
+    /// The operands that are still to be read.
+    values: &'r [Value],
+    /// One name for each pointer, so that two arguments have the same only if they share a buffer.
+    buffers: Vec<(Value, String)>,
+}
+
+impl Reader<'_> {
+    fn argument(&mut self, passed: &Passed, parameter: &str) -> Argument {
+        let count = if let Passed::Fields(offsets) = passed { offsets.len() } else { 1 };
+        let Some((values, rest)) = self.values.split_at_checked(count) else { return Argument::Unknown };
+        self.values = rest;
+        let function = self.function;
+        match passed {
+            Passed::Fields(offsets) => {
+                let known = |(&offset, &value)| {
+                    Some(Datum {
+                        offset,
+                        value: Constant::Bits(function[value].ty, function.constant(value)?),
+                    })
+                };
+                Argument::Fields(offsets.iter().zip(values).filter_map(known).collect())
+            }
+            Passed::Scalar(variable) => match function.constant(values[0]) {
+                Some(bits) => Argument::Bits(bits),
+                None if function[values[0]].ty == Scalar::Ptr => {
+                    self.pointer(values[0], variable.clone().unwrap_or((parameter.into(), None)))
+                }
+                None => Argument::Unknown,
+            },
+        }
+    }
+
+    fn pointer(&mut self, mut base: Value, mut variable: (String, Option<ir::TypeId>)) -> Argument {
+        let mut offset = Some(0i64);
+        while let Op::Element { base: inner, index, stride } = self.function[base].op {
+            let step = self.function.constant(index).map(|index| (index as i64).wrapping_mul(stride));
+            (base, offset) = (inner, offset.zip(step).map(|(offset, step)| offset.wrapping_add(step)));
+        }
+        match self.function[base].op {
+            Op::Address(variable) => return Argument::Address(variable),
+            Op::FunctionAddress(_) | Op::Const(_) => return Argument::Unknown,
+            Op::Argument(at) => {
+                let parameter = self.function.parameters.get(at as usize);
+                if let Some((id, ty)) =
+                    parameter.and_then(|parameter| Some((parameter.variable?, parameter.ty)))
+                    && let TypeKind::Pointer(element) = self.program.types[ty].kind
+                {
+                    variable = (self.program.variables[id].name.clone(), element);
+                }
+            }
+            _ => {}
+        }
+        let (mut name, element) = variable;
+        match self.buffers.iter().find(|buffer| buffer.0 == base) {
+            Some(buffer) => name = buffer.1.clone(),
+            None => {
+                while name.is_empty() || self.buffers.iter().any(|buffer| buffer.1 == name) {
+                    name.push('_');
+                }
+                self.buffers.push((base, name.clone()));
+            }
+        }
+        offset.map_or(Argument::Unknown, |offset| Argument::Buffer { name, element, offset })
+    }
+}

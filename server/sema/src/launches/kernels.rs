@@ -1,0 +1,262 @@
+//! Which instances of each kernel are lowered, and the device functions that none of them calls.
+
+use ir::{Kernel, LaunchBounds};
+use rustc_hash::FxHashSet;
+use syntax::ast::{self, DeclKind, Definition, DirectiveKind, Expr, SyntaxError};
+
+use crate::context::{InstanceId, OverloadId, ScopeId, Sema};
+use crate::limits;
+use crate::overloads::{Text, as_function};
+use crate::templates::Arg;
+
+pub enum Declared<'a> {
+    Kernel(OverloadId),
+    Unreadable(syntax::ItemId, &'a SyntaxError),
+}
+
+impl<'a> Sema<'a> {
+    pub fn note_kernel(&mut self, instance: InstanceId) {
+        let overload = self[instance].overload;
+        let instances = self.host.instances.entry(overload).or_default();
+        if !instances.contains(&instance) {
+            instances.push(instance);
+        }
+    }
+
+    /// In source order.
+    pub(super) fn declared_kernels(&mut self) -> Vec<Declared<'a>> {
+        let unit = self.unit;
+        let (mut declared, mut seen) = (Vec::new(), FxHashSet::default());
+        for id in unit.items().filter(|&id| unit.item(id).is_kernel) {
+            self.in_item(id, |sema, decl| match &decl.kind {
+                DeclKind::Error(error) => declared.push(Declared::Unreadable(id, error)),
+                DeclKind::Function(function)
+                    if decl.is_instantiation || matches!(function.definition, Definition::Body(_)) =>
+                {
+                    let overloads = sema.overloads_of(function);
+                    let own = overloads
+                        .iter()
+                        .copied()
+                        .find(|&id| std::ptr::eq(sema[id].text.signature, &function.signature));
+                    let named = own.is_none().then(|| sema.named_instance(&overloads, function)).flatten();
+                    named
+                        .into_iter()
+                        .filter(|_| !(decl.is_instantiation && function.specifiers.is_extern))
+                        .for_each(|i| sema.note_kernel(i));
+                    let overload = own.or(named.map(|instance| sema[instance].overload));
+                    declared.extend(overload.filter(|&overload| seen.insert(overload)).map(Declared::Kernel));
+                }
+                _ => {}
+            });
+        }
+        declared
+    }
+
+    pub(super) fn add_kernel(&mut self, declared: Declared<'a>) {
+        match declared {
+            Declared::Kernel(overload) => {
+                self.kernel_instances(overload).into_iter().for_each(|instance| self.lower_kernel(instance))
+            }
+            Declared::Unreadable(item, error) => self.unreadable_kernel(item, error),
+        }
+    }
+
+    fn kernel_instances(&mut self, overload: OverloadId) -> Vec<InstanceId> {
+        if !self[overload].is_template() {
+            return self.instance(overload, Vec::new()).into_iter().collect();
+        }
+        let mut chosen = self.directed_instances(overload);
+        let mut named = self.host.instances.remove(&overload).unwrap_or_default();
+        named.retain(|&instance| !chosen.contains(&instance) && self.definition_of(instance).0.is_defined());
+        let is_exact = |sema: &Self, instance: InstanceId| sema.gaps_in(&sema[instance].args).is_none();
+        if !chosen.is_empty() || named.iter().any(|&instance| is_exact(self, instance)) {
+            named.retain(|&instance| is_exact(self, instance));
+        }
+        chosen.extend(self.varied(named));
+        if chosen.is_empty() && self[overload].text.extent.file == self.unit.files[0] {
+            chosen.extend(self.generic_instance(overload));
+        }
+        chosen
+    }
+
+    fn generic_instance(&mut self, overload: OverloadId) -> Option<InstanceId> {
+        let slots = self.generic_arguments(self[overload].header);
+        self.instance(overload, slots).filter(|&instance| self.definition_of(instance).0.is_defined())
+    }
+
+    fn directives(&self, overload: OverloadId) -> impl Iterator<Item = &'a ast::Directive> + use<'a> {
+        let (text, first) = (self[overload].text, self[overload].first);
+        text.directives.iter().chain(if std::ptr::eq(text.signature, first.signature) {
+            &[]
+        } else {
+            first.directives
+        })
+    }
+
+    fn directed_instances(&mut self, overload: OverloadId) -> Vec<InstanceId> {
+        let header = self[overload].header;
+        let mut instances = Vec::new();
+        for directive in self.directives(overload) {
+            let DirectiveKind::Instantiate(written) = &directive.kind else { continue };
+            let args = self.within(header.scope, |sema| sema.resolve_args(written));
+            match header.assign(&args).and_then(|slots| self.instance(overload, slots)) {
+                Some(instance) => instances.extend((!instances.contains(&instance)).then_some(instance)),
+                None => self.bad_directive(
+                    directive,
+                    format!("these arguments do not fit the template `{}`", self[overload].text.name),
+                ),
+            }
+        }
+        instances
+    }
+
+    fn bad_directive(&mut self, directive: &ast::Directive, message: String) {
+        let problem = syntax::Problem { span: directive.span, message, kind: syntax::ProblemKind::Syntax };
+        if !self.problems.contains(&problem) {
+            self.problems.push(problem);
+        }
+    }
+
+    /// Within the limit, those that together show the most different arguments, in their first order.
+    fn varied(&self, all: Vec<InstanceId>) -> Vec<InstanceId> {
+        let mut shown: FxHashSet<(usize, &Arg)> = FxHashSet::default();
+        let mut chosen = Vec::new();
+        while chosen.len() < limits::KERNEL_INSTANCES {
+            let novelty = |id: &&InstanceId| {
+                self[**id].args.iter().enumerate().filter(|arg| !shown.contains(arg)).count()
+            };
+            let Some(&next) = all.iter().rev().filter(|id| !chosen.contains(*id)).max_by_key(novelty) else {
+                break;
+            };
+            shown.extend(self[next].args.iter().enumerate());
+            chosen.push(next);
+        }
+        all.into_iter().filter(|id| chosen.contains(id)).collect()
+    }
+
+    fn lower_kernel(&mut self, instance: InstanceId) {
+        let function = self.function_of(instance);
+        self.complete(function);
+        let overload = self[instance].overload;
+        let (text, scope) = self.definition_of(instance);
+        let texts = [text, self[overload].text, self[overload].first];
+        let max_registers = texts.iter().find_map(|text| text.specifiers.max_registers.as_deref());
+        let opt_in = self
+            .host
+            .opt_ins
+            .iter()
+            .find(|opt_in| opt_in.0.is_none_or(|kernel| kernel == function))
+            .map(|opt_in| opt_in.1);
+        let kernel = Kernel {
+            function,
+            is_generic: !self.gaps_in(&self[instance].args).is_none(),
+            launch_bounds: texts.iter().find_map(|text| self.launch_bounds(text, scope)),
+            max_registers: max_registers.and_then(|count| self.count(count, scope)),
+            block_directive: self
+                .directives(overload)
+                .find_map(|directive| self.block_directive(directive, scope)),
+            launches: self.host.launches.remove(&function).unwrap_or_default(),
+            shared_opt_in: opt_in,
+        };
+        self.program.kernels.push(kernel);
+    }
+
+    fn count(&mut self, expr: &'a Expr, scope: ScopeId) -> Option<u32> {
+        u32::try_from(self.within(scope, |sema| sema.integer(expr)).ok()?).ok()
+    }
+
+    fn launch_bounds(&mut self, text: &Text<'a>, scope: ScopeId) -> Option<LaunchBounds> {
+        let bounds = &text.specifiers.launch_bounds;
+        let span = bounds.first()?.span.to(bounds.last()?.span);
+        let min_blocks = bounds.get(1).map_or(Some(0), |count| self.count(count, scope));
+        Some(LaunchBounds { max_threads: self.count(&bounds[0], scope), min_blocks, span })
+    }
+
+    fn block_directive(
+        &mut self,
+        directive: &'a ast::Directive,
+        scope: ScopeId,
+    ) -> Option<([u32; 3], source::Span)> {
+        let DirectiveKind::Block(extents) = &directive.kind else { return None };
+        let mut shape = [1; 3];
+        for (size, extent) in shape.iter_mut().zip(extents) {
+            *size = self.count(extent, scope).unwrap_or(0);
+        }
+        if shape.contains(&0) {
+            self.bad_directive(directive, "each size of a block must be a constant above 0".into());
+            return None;
+        }
+        Some((shape, directive.span))
+    }
+
+    fn unreadable_kernel(&mut self, item: syntax::ItemId, error: &SyntaxError) {
+        let item = self.unit.item(item);
+        let (name, span) =
+            item.names.first().map_or(("", item.span), |ident| (ident.name.as_str(), ident.span));
+        let head = ir::Function {
+            name: name.into(),
+            span,
+            extent: item.span,
+            kind: ir::FunctionKind::Kernel,
+            ..Default::default()
+        };
+        let why = self.unreadable(error);
+        let function = self.unevaluated(|sema| {
+            sema.body.builder = ir::Builder::new(head);
+            sema.unknown(why, &[]);
+            std::mem::take(&mut sema.body).builder.finish()
+        });
+        self.program.kernels.push(Kernel {
+            function: self.program.functions.alloc(function),
+            is_generic: false,
+            launch_bounds: None,
+            max_registers: None,
+            block_directive: None,
+            launches: Vec::new(),
+            shared_opt_in: None,
+        });
+    }
+
+    /// Only those of the file itself.
+    pub(super) fn lower_uncalled(&mut self) {
+        let unit = self.unit;
+        let is_own =
+            |&id: &syntax::ItemId| unit.item(id).is_device && unit.item(id).span.file == unit.files[0];
+        let items: Vec<_> = unit.items().filter(is_own).collect();
+        if items.is_empty() {
+            return;
+        }
+        let roots: Vec<_> = self.program.kernels.iter().map(|kernel| kernel.function).collect();
+        let reached = roots.into_iter().flat_map(|root| self.program.reachable(root));
+        let mut reached: FxHashSet<_> =
+            reached.map(|function| self.program.functions[function].extent).collect();
+        let is_defined = |_: &Self, f: &ast::Function| {
+            f.specifiers.is_device && matches!(f.definition, Definition::Body(_))
+        };
+        for id in items {
+            if reached.contains(&unit.item(id).span) {
+                continue;
+            }
+            let mut instances = self.plain_functions(id, &is_defined);
+            self.in_item(id, |sema, decl| {
+                let Some(function) =
+                    as_function(decl).filter(|f| is_defined(sema, f) && !reached.contains(&decl.span))
+                else {
+                    return;
+                };
+                let overloads = sema.overloads_of(function);
+                let own = overloads.iter().find(|&&id| {
+                    sema[id].is_template() && std::ptr::eq(sema[id].text.signature, &function.signature)
+                });
+                instances.extend(own.and_then(|&overload| sema.generic_instance(overload)));
+            });
+            for instance in instances {
+                let function = self.function_of(instance);
+                if reached.insert(self.program.functions[function].extent) {
+                    self.complete(function);
+                    self.program.uncalled.push(function);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! Which kernel instances exist, and how the host launches them.
+//!
+//! Only host functions that can reach a launch are lowered. Each outermost one is folded, and the
+//! operands of the launches that are left in it are read off.
+
+mod facts;
+mod kernels;
+mod roots;
+mod sites;
+
+use ir::{FunctionId, Launch};
+use rustc_hash::{FxHashMap, FxHashSet};
+use source::Span;
+use syntax::Name;
+
+use crate::context::{InstanceId, OverloadId, Sema};
+
+#[derive(Default)]
+pub struct Host {
+    /// Kernels, and all that may lead to a launch when it is named.
+    launchers: FxHashSet<Name>,
+    /// Host functions that are still to be lowered.
+    roots: Vec<InstanceId>,
+    sites: Vec<sites::Site>,
+    /// The instances of each kernel that something names.
+    instances: FxHashMap<OverloadId, Vec<InstanceId>>,
+    launches: FxHashMap<FunctionId, Vec<Launch>>,
+    /// `cudaFuncSetAttribute` calls. None is a kernel that could not be told.
+    opt_ins: Vec<(Option<FunctionId>, Span)>,
+    /// What `Op::Launch` names when the kernel is given by a pointer.
+    any_kernel: Option<FunctionId>,
+}
+
+impl Sema<'_> {
+    pub fn lower_unit(&mut self) {
+        self.find_launchers();
+        let kernels = self.declared_kernels();
+        self.lower_host_code();
+        self.read_launches();
+        kernels.into_iter().for_each(|kernel| self.add_kernel(kernel));
+        self.lower_uncalled();
+    }
+}

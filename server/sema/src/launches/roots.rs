@@ -1,0 +1,272 @@
+//! Finding, by the names that they mention, the functions to start from.
+
+use rustc_hash::FxHashSet;
+use syntax::ast::{self, Decl, DeclKind, Definition, FunctionKind};
+use syntax::{ItemId, Name};
+
+use super::sites::LAUNCH_CALLS;
+use crate::context::{ClassId, InstanceId, OverloadId, Sema};
+use crate::lower::Val;
+use crate::names::Entity;
+use crate::overloads::{Code, as_function};
+
+/// A host function of up to this many tokens is followed, as it may work out a launch's figures.
+const HELPER_TOKENS: usize = 250;
+
+impl<'a> Sema<'a> {
+    pub(super) fn find_launchers(&mut self) {
+        let unit = self.unit;
+        let is_seed = |&id: &ItemId| unit.item(id).is_kernel || unit.item(id).has_launch;
+        let mut pending: Vec<_> = unit.items().filter(is_seed).collect();
+        for name in LAUNCH_CALLS.map(Name::new) {
+            self.host.launchers.insert(name);
+            pending.extend(unit.mentions(name));
+        }
+        let mut seen = FxHashSet::default();
+        while let Some(id) = pending.pop() {
+            let item = unit.item(id);
+            let is_function = item.has_body || item.is_kernel;
+            if is_function && !seen.insert(id) {
+                continue;
+            }
+            let mut names: Vec<_> = item.names.iter().map(|ident| ident.name).collect();
+            if !is_function {
+                unit.declarations(id).iter().for_each(|decl| self.launching_members(decl, &mut names));
+            }
+            for name in names.into_iter().filter(|&name| self.host.launchers.insert(name)) {
+                pending.extend(unit.mentions(name));
+            }
+        }
+    }
+
+    fn launching_members(&self, decl: &Decl, names: &mut Vec<Name>) {
+        match &decl.kind {
+            DeclKind::Class(class) => {
+                class.members.iter().flatten().for_each(|member| self.launching_members(member, names))
+            }
+            DeclKind::Function(function) if self.leads_to_launch(function) => {
+                names.push(function.name.last.name)
+            }
+            _ => {}
+        }
+    }
+
+    fn leads_to_launch(&self, function: &ast::Function) -> bool {
+        matches!(&function.definition, Definition::Body(body) if self.names_launcher(body))
+    }
+
+    fn names_launcher(&self, body: &ast::Body) -> bool {
+        body.has_launch() || body.mentions().iter().any(|name| self.host.launchers.contains(name))
+    }
+
+    /// Whether a call from host code is worth following.
+    pub fn may_shape_launch(&mut self, callee: InstanceId, args: &[Val]) -> bool {
+        let text = self.definition_of(callee).0;
+        let Code::Body(body) = text.code else { return true };
+        let is_callback =
+            |arg: &Val| self.class_of(arg.ty).is_some_and(|class| self[class].captures.is_some());
+        let is_helper = body.token_count() <= HELPER_TOKENS && self.gives_something(callee);
+        is_helper
+            || text.extent.is_builtin()
+            || text.specifiers.is_constexpr
+            || args.iter().any(is_callback)
+            || self.names_launcher(body)
+    }
+
+    fn gives_something(&self, callee: InstanceId) -> bool {
+        let is_output = |ty| {
+            self.pointee(ty)
+                .or(self.is_reference(ty).then(|| self.referent(ty)))
+                .is_some_and(|to| !to.is_const)
+        };
+        self[callee].result != Some(crate::types::Ty::VOID)
+            || self[self[callee].overload].class.is_some()
+            || self[callee].parameters.iter().any(|parameter| is_output(parameter.ty))
+    }
+
+    /// A lambda that launches may be handed to code that is not seen, so it is a root too.
+    pub fn note_lambda(&mut self, operator: OverloadId, lambda: &ast::Lambda) {
+        if self.body.is_host
+            && !self[operator].is_template()
+            && lambda.mentions.iter().any(|name| self.host.launchers.contains(name))
+        {
+            let instance = self.instance(operator, Vec::new());
+            self.host.roots.extend(instance);
+        }
+    }
+
+    pub(super) fn lower_host_code(&mut self) {
+        let unit = self.unit;
+        let mut names = self.device_variables();
+        let device_variables = names.clone();
+        names.extend(self.host.launchers.iter().copied());
+        let mut items: Vec<_> = names.iter().flat_map(|&name| unit.mentions(name)).collect();
+        items.extend(unit.items().filter(|&id| unit.item(id).has_launch));
+        items.sort_unstable();
+        items.dedup();
+        for id in items
+            .into_iter()
+            .filter(|&id| !(unit.item(id).is_kernel || unit.item(id).has_body && unit.item(id).is_device))
+        {
+            let is_wanted = |sema: &Self, function: &ast::Function| match &function.definition {
+                _ if function.specifiers.is_device || function.specifiers.is_global => false,
+                Definition::Body(body) => {
+                    sema.names_launcher(body)
+                        || !device_variables.is_empty()
+                            && body.mentions().iter().any(|name| device_variables.contains(name))
+                }
+                _ => false,
+            };
+            let roots = self.plain_functions(id, &is_wanted);
+            self.host.roots.extend(roots);
+            self.in_item(id, |sema, decl| sema.name_instances(decl));
+        }
+        while let Some(root) = self.host.roots.pop() {
+            let function = self.function_of(root);
+            self.complete(function);
+        }
+    }
+
+    /// Declares every `__constant__` and `__device__` variable, as each takes room even if nothing uses it.
+    fn device_variables(&mut self) -> Vec<Name> {
+        let unit = self.unit;
+        let mut items: Vec<_> = unit.mentions(Name::new("__constant__"));
+        items.extend(unit.items().filter(|&id| unit.item(id).is_device));
+        items.retain(|&id| !unit.item(id).has_body && !unit.item(id).is_kernel);
+        items.sort_unstable();
+        items.dedup();
+        let mut names = Vec::new();
+        for id in items {
+            self.in_item(id, |sema, decl| {
+                let DeclKind::Variable(variable) = &decl.kind else { return };
+                let is_writable = variable.specifiers.is_device
+                    && !variable.specifiers.is_constexpr
+                    && !is_const(&variable.ty);
+                if (variable.specifiers.is_constant || is_writable) && decl.templates.is_empty() {
+                    sema.resolve_path(&variable.name, false);
+                    names.extend((!variable.specifiers.is_managed).then_some(variable.name.last.name));
+                }
+            });
+        }
+        names
+    }
+
+    pub(super) fn in_item(&mut self, item: ItemId, mut visit: impl FnMut(&mut Self, &'a Decl)) {
+        let unit = self.unit;
+        let scope = self.namespace(&unit.item(item).namespace);
+        self.within(scope, |sema| unit.declarations(item).iter().for_each(|decl| visit(sema, decl)));
+    }
+
+    /// Explicit instantiations, and tables of kernels.
+    fn name_instances(&mut self, decl: &'a Decl) {
+        match &decl.kind {
+            DeclKind::Function(function) if decl.is_instantiation && !function.specifiers.is_extern => {
+                let overloads = self.overloads_of(function);
+                match self.named_instance(&overloads, function) {
+                    Some(instance) if self[self[instance].overload].has(|s| s.is_global) => {
+                        self.note_kernel(instance)
+                    }
+                    instance => self.host.roots.extend(instance),
+                }
+            }
+            DeclKind::Class(ast_class) if decl.is_instantiation && !ast_class.specifiers.is_extern => {
+                let ty = ast_class.name.as_ref().map(|name| self.named_type(name));
+                if let Some(class) = ty.and_then(|ty| self.class_of(ty)) {
+                    let methods = self.plain_methods(class, &|_, function| !function.specifiers.is_device);
+                    self.host.roots.extend(methods);
+                }
+            }
+            DeclKind::Variable(variable) if decl.templates.is_empty() && variable.init.is_some() => {
+                let Some(Entity::Variable(var)) = self.resolve_path(&variable.name, false) else { return };
+                for datum in self.initial_data(var).into_iter().flatten().flat_map(|data| data.to_vec()) {
+                    if let ir::Constant::Function(function) = datum.value
+                        && let Some(&instance) = self.instance_of.get(&function)
+                    {
+                        match self.program.functions[function].kind {
+                            ir::FunctionKind::Kernel => self.note_kernel(instance),
+                            _ => self.host.roots.push(instance),
+                        }
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The functions and methods that an item defines and that need no template arguments.
+    pub(super) fn plain_functions(
+        &mut self,
+        item: ItemId,
+        is_wanted: &dyn Fn(&Self, &ast::Function) -> bool,
+    ) -> Vec<InstanceId> {
+        let mut found = Vec::new();
+        self.in_item(item, |sema, decl| match &decl.kind {
+            _ if decl.templates.iter().any(|parameters| !parameters.is_empty()) || decl.is_instantiation => {}
+            DeclKind::Function(function) if is_wanted(sema, function) => {
+                let overloads = sema.overloads_of(function);
+                found.extend(sema.instance_defined_by(&overloads, function));
+            }
+            DeclKind::Class(definition)
+                if definition
+                    .members
+                    .iter()
+                    .flatten()
+                    .filter_map(as_function)
+                    .any(|f| is_wanted(sema, f)) =>
+            {
+                let ty = definition.name.as_ref().map(|name| sema.named_type(name));
+                if let Some(class) = ty.and_then(|ty| sema.class_of(ty)) {
+                    found.extend(sema.plain_methods(class, is_wanted));
+                }
+            }
+            _ => {}
+        });
+        found
+    }
+
+    fn plain_methods(
+        &mut self,
+        class: ClassId,
+        is_wanted: &dyn Fn(&Self, &ast::Function) -> bool,
+    ) -> Vec<InstanceId> {
+        let mut found = Vec::new();
+        for member in self.members(class).iter().filter(|member| member.templates.is_empty()) {
+            let Some(function) = as_function(member).filter(|function| is_wanted(self, function)) else {
+                continue;
+            };
+            let overloads = match self.class_member(class, function.name.last.name, false) {
+                _ if function.kind == FunctionKind::Constructor => self.constructors(class),
+                Some(Entity::Functions(set)) => set.overloads,
+                _ => continue,
+            };
+            let own =
+                overloads.iter().find(|&&id| std::ptr::eq(self[id].text.signature, &function.signature));
+            found.extend(own.and_then(|&id| self.instance(id, Vec::new())));
+        }
+        found
+    }
+
+    pub(super) fn instance_defined_by(
+        &mut self,
+        overloads: &[OverloadId],
+        function: &'a ast::Function,
+    ) -> Option<InstanceId> {
+        let is_same = |text: crate::overloads::Text| std::ptr::eq(text.signature, &function.signature);
+        if let Some(&own) = overloads.iter().find(|&&id| is_same(self[id].text)) {
+            return self.instance(own, Vec::new());
+        }
+        let plain: Vec<_> = overloads.iter().copied().filter(|&id| !self[id].is_template()).collect();
+        let mut instances =
+            plain.into_iter().filter_map(|id| self.instance(id, Vec::new())).collect::<Vec<_>>().into_iter();
+        instances
+            .find(|&instance| is_same(self.definition_of(instance).0))
+            .or_else(|| self.named_instance(overloads, function))
+    }
+}
+
+fn is_const(ty: &ast::Type) -> bool {
+    match &ty.kind {
+        ast::TypeKind::Array(element, _) => is_const(element),
+        _ => ty.is_const,
+    }
+}

@@ -1,0 +1,294 @@
+//! The places that launch a kernel, lowered to `Op::Launch`.
+//!
+//! After the seven figures come the scalars of each argument, the kernel's address, and the site's number.
+
+use ir::{Access, FunctionId, Op, Operands, Scalar, TypeId, Value};
+use source::Span;
+use syntax::Name;
+use syntax::ast::{self, Expr, ExprKind, Path};
+
+use crate::context::{ReasonId, Sema};
+use crate::lower::{Form, Val};
+use crate::names::Entity;
+use crate::overloads::Choice;
+use crate::templates::Arg;
+use crate::types::{Kind, Number, Ty};
+
+pub const LAUNCH_CALLS: [&str; 4] =
+    ["cudaLaunchKernel", "cudaLaunchCooperativeKernel", "cudaLaunchKernelEx", "cudaFuncSetAttribute"];
+
+/// An aggregate argument with more scalars than this is not read.
+const ARGUMENT_SCALARS: usize = 64;
+
+pub struct Site {
+    pub span: Span,
+    pub function: Option<FunctionId>,
+    pub purpose: Purpose,
+}
+
+pub enum Purpose {
+    Launch(Vec<Passed>),
+    /// Not a launch: it raises a kernel's limit of dynamic shared memory.
+    OptIn,
+}
+
+/// How an argument stands among the operands.
+pub enum Passed {
+    /// With the variable that a pointer was read from, and what that points to.
+    Scalar(Option<(String, Option<TypeId>)>),
+    /// One operand for each offset.
+    Fields(Vec<u64>),
+}
+
+/// The grid, the block and the dynamic shared bytes.
+type Figures = Operands;
+
+impl<'a> Sema<'a> {
+    pub fn launch(&mut self, launch: &'a ast::Launch) -> Val {
+        let kernel = match &launch.kernel.kind {
+            ExprKind::Path(path) => self.kernel_name(path),
+            _ => self.expr(&launch.kernel),
+        };
+        let config = self.exprs(&launch.config);
+        let figures = self.figures(&config);
+        let args = self.exprs(&launch.args);
+        self.launch_with(kernel, figures, args)
+    }
+
+    /// Leaves a template for the arguments to complete.
+    fn kernel_name(&mut self, path: &'a Path) -> Val {
+        match self.resolve_path(path, false) {
+            Some(Entity::Functions(set)) => self.val(Ty::VOID, Form::Functions(set)),
+            _ => self.path_value(path),
+        }
+    }
+
+    fn figures(&mut self, config: &[Val]) -> Figures {
+        let dim3 = self.library_type("dim3");
+        let mut figures = Figures::new();
+        for at in 0..2 {
+            let shape = config.get(at).cloned().unwrap_or(self.void());
+            let shape = self.convert(shape, dim3);
+            let address = self.address_of(shape);
+            figures.extend((0..3).map(|axis| self.load_at(address, 4 * axis, Scalar::U32)));
+        }
+        let shared = config.get(2).cloned().unwrap_or_else(|| self.literal(Ty::SIZE, 0));
+        figures.push(self.pass_scalar(shared, Ty::SIZE));
+        figures
+    }
+
+    fn load_at(&mut self, base: Value, offset: u64, ty: Scalar) -> Value {
+        let address = self.body.builder.offset(base, offset as i64);
+        self.body.builder.load(address, ty, Access::aligned(ty.size()))
+    }
+
+    fn launch_with(&mut self, mut kernel: Val, figures: Figures, mut args: Vec<Val>) -> Val {
+        if let Form::Functions(set) = &kernel.form {
+            let choice = self.choose(set, None, &args);
+            let Choice::One(instance) = choice else {
+                let why = self.why_no_choice(&choice, self[set.overloads[0]].text.name, set, &args);
+                return self.unknown(why, &[]);
+            };
+            self.add_default_arguments(instance, &mut args);
+            kernel = self.instance_value(instance);
+        }
+        let parameters = self.kernel_parameters(&kernel).unwrap_or_default();
+        let mut operands = figures;
+        let passed = args
+            .into_iter()
+            .zip(parameters)
+            .map(|(arg, ty)| self.pass_to_kernel(arg, ty, &mut operands))
+            .collect();
+        self.emit_site(kernel, operands, Purpose::Launch(passed))
+    }
+
+    /// Through a cast to `void*` too.
+    fn kernel_parameters(&mut self, kernel: &Val) -> Option<Vec<Ty>> {
+        if let Form::Scalar(address) = kernel.form
+            && let Op::FunctionAddress(function) = self.op(address)
+        {
+            return Some(
+                self[*self.instance_of.get(function)?]
+                    .parameters
+                    .iter()
+                    .map(|parameter| parameter.ty)
+                    .collect(),
+            );
+        }
+        match self.kind(self.pointee(kernel.ty).unwrap_or(kernel.ty)) {
+            Kind::Function(_, list) => Some(self.parameters(list).to_vec()),
+            _ => None,
+        }
+    }
+
+    fn pass_to_kernel(&mut self, arg: Val, ty: Ty, operands: &mut Operands) -> Passed {
+        if !self.is_aggregate(ty) {
+            let value = self.pass_scalar(arg, ty);
+            operands.push(value);
+            return Passed::Scalar(self.pointer_variable(value));
+        }
+        let arg = self.convert(arg, ty);
+        let (address, exported) = (self.address_of(arg), self.export(ty));
+        let leaves = self.program.leaves(exported, ARGUMENT_SCALARS).unwrap_or_default();
+        operands.extend(leaves.iter().map(|&(offset, scalar)| self.load_at(address, offset, scalar)));
+        Passed::Fields(leaves.into_iter().map(|leaf| leaf.0).collect())
+    }
+
+    fn pointer_variable(&self, mut pointer: Value) -> Option<(String, Option<TypeId>)> {
+        while let Op::Element { base, .. } = *self.op(pointer) {
+            pointer = base;
+        }
+        let Op::Load { address, .. } = *self.op(pointer) else { return None };
+        let Op::Address(variable) = *self.op(address) else { return None };
+        let ir::TypeKind::Pointer(element) = self.program.type_of(variable).kind else { return None };
+        Some((self.program.variables[variable].name.clone(), element))
+    }
+
+    fn emit_site(&mut self, kernel: Val, mut operands: Operands, purpose: Purpose) -> Val {
+        let address = match kernel.form {
+            Form::Functions(_) => self.push(Op::Undefined, Scalar::Ptr),
+            _ => self.rvalue(kernel),
+        };
+        if !self.body.is_host {
+            let reason = "a kernel that a kernel launches is analysed by itself".into();
+            let unknown = ir::Unknown {
+                kind: ir::UnknownKind::Computation,
+                category: "device launch",
+                reason,
+                cause: None,
+            };
+            self.effect(Op::Unknown(Box::new(unknown), operands));
+            return self.literal(Ty::INT, 0);
+        }
+        let kernel = match *self.op(address) {
+            Op::FunctionAddress(function) => function,
+            _ => {
+                *self.host.any_kernel.get_or_insert_with(|| self.program.functions.alloc(Default::default()))
+            }
+        };
+        operands.extend([address, self.body.builder.constant(Scalar::U64, self.host.sites.len() as u64)]);
+        self.host.sites.push(Site { span: self.span(), function: self.body.function, purpose });
+        self.effect(Op::Launch { kernel, operands });
+        self.literal(Ty::INT, 0)
+    }
+
+    /// The runtime's calls, and PyTorch's dispatch macros, which no header here declares.
+    pub fn launch_by_name(&mut self, name: Name, written: &'a [Expr]) -> Option<Val> {
+        if name.as_str().starts_with("AT_DISPATCH_") {
+            return self.dispatch(name.as_str(), written);
+        }
+        if !LAUNCH_CALLS.contains(&name.as_str()) {
+            return None;
+        }
+        if let ("cudaLaunchKernelEx", [config, kernel, args @ ..]) = (name.as_str(), written) {
+            let config = self.expr(config);
+            let config = self.dereference(config);
+            let config =
+                ["gridDim", "blockDim", "dynamicSmemBytes"].map(|field| match self.class_of(config.ty) {
+                    Some(class) => self.field_of(config.clone(), class, Name::new(field)),
+                    None => config.clone(),
+                });
+            let figures = self.figures(&config);
+            let kernel = if let ExprKind::Path(path) = &kernel.kind {
+                self.kernel_name(path)
+            } else {
+                self.expr(kernel)
+            };
+            let args = self.exprs(args);
+            return Some(self.launch_with(kernel, figures, args));
+        }
+        match (name.as_str(), &self.exprs(written)[..]) {
+            ("cudaFuncSetAttribute", [kernel, ..]) => {
+                let is_other = matches!(written.get(1).map(|e| &e.kind), Some(ExprKind::Path(path)) if !path.last.name.as_str().contains("DynamicShared"));
+                let operands = (0..7).map(|_| self.body.builder.constant(Scalar::U32, 0)).collect();
+                Some(if is_other {
+                    self.literal(Ty::INT, 0)
+                } else {
+                    self.emit_site(kernel.clone(), operands, Purpose::OptIn)
+                })
+            }
+            (_, [kernel, grid, block, addresses, rest @ ..]) => {
+                let figures = self.figures(&[&[grid.clone(), block.clone()], rest].concat());
+                let args = self.arguments_behind(addresses.clone(), kernel);
+                Some(self.launch_with(kernel.clone(), figures, args))
+            }
+            _ => None,
+        }
+    }
+
+    /// Reads a kernel's arguments through an array of their addresses.
+    fn arguments_behind(&mut self, addresses: Val, kernel: &Val) -> Vec<Val> {
+        let void_pointer = self.pointer_to(Ty::VOID);
+        let addresses = self.pass_scalar(addresses, void_pointer);
+        let parameters = self.kernel_parameters(kernel).unwrap_or_default();
+        let read = |(at, ty): (u64, Ty)| {
+            let address = self.load_at(addresses, 8 * at, Scalar::Ptr);
+            self.at_address(ty, address)
+        };
+        (0..).zip(parameters).map(read).collect()
+    }
+
+    /// Runs the lambda once for each type that the macro's name lists, as a compiler would make it.
+    fn dispatch(&mut self, name: &str, written: &'a [Expr]) -> Option<Val> {
+        let (lambda, others) =
+            written.split_last().filter(|(last, _)| matches!(last.kind, ExprKind::Lambda(_)))?;
+        let is_added = |ty: &str| {
+            others
+                .iter()
+                .any(|e| matches!(&e.kind, ExprKind::Path(path) if path.last.name.as_str().ends_with(ty)))
+        };
+        let is_reduced = name.contains("REDUCED");
+        let has_floats = name.contains("FLOATING") && !is_reduced || name.contains("ALL_TYPES");
+        let has_integers = ["INTEGRAL", "INDEX", "ALL_TYPES"].iter().any(|word| name.contains(word));
+        let types = [
+            (Number::Float, has_floats),
+            (Number::Double, has_floats),
+            (Number::Half, is_reduced || name.contains("HALF") || is_added("Half")),
+            (Number::Bfloat16, is_reduced || is_added("BFloat16")),
+            (Number::Int, has_integers),
+            (Number::Long, has_integers),
+        ];
+        let alias = Name::new(if name.contains("INDEX") { "index_t" } else { "scalar_t" });
+        let why =
+            self.unsupported("host code", self.span(), "a tensor's type is known only at run time".into());
+        types.iter().any(|entry| entry.1).then_some(())?;
+        for (number, _) in types.into_iter().filter(|entry| entry.1) {
+            let condition = self.unknown_op(why, Operands::new(), Scalar::Bool);
+            let ((), then) = self.block(|sema| {
+                sema.scoped(|sema| {
+                    sema.declare(alias, Entity::Type(Ty::of(number)));
+                    let closure = sema.expr(lambda);
+                    sema.call_value(closure, Vec::new());
+                })
+            });
+            self.effect(Op::If { condition, then, otherwise: Vec::new() });
+        }
+        Some(self.unknown(why, &[]))
+    }
+
+    /// A method of a class that is not understood. PyTorch's `data_ptr<T>()` at least tells its type,
+    /// from which a kernel's template arguments are deduced.
+    pub fn unknown_method(&mut self, why: ReasonId, method: &'a Path, args: &[Val]) -> Val {
+        let result = self.unknown_call(why, args);
+        let is_data =
+            matches!(method.last.name.as_str(), "data_ptr" | "mutable_data_ptr" | "const_data_ptr" | "data");
+        match method
+            .last
+            .args
+            .as_deref()
+            .filter(|_| is_data && self.body.is_host)
+            .map(|args| self.resolve_args(args))
+            .as_deref()
+        {
+            Some(&[Arg::Type(element)]) => {
+                let pointer = self.pointer_to(if method.last.name == "const_data_ptr" {
+                    element.constant()
+                } else {
+                    element
+                });
+                self.convert(result, pointer)
+            }
+            _ => result,
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! What bounds the work on one file. docs/cpp.md gives the same figures to users.
+
+/// Templates, aliases and constants that need each other before any of them is done.
+pub const DEPTH: usize = 1024;
+/// Functions and classes made from one template.
+pub const INSTANCES: usize = 4096;
+/// Expressions lowered and declarations resolved.
+pub const STEPS: usize = 4_000_000;
+/// Instances of one kernel template that are lowered.
+pub const KERNEL_INSTANCES: usize = 8;
+/// Elements of one template parameter pack.
+pub const PACK: usize = 1024;
+/// Bytes in one object.
+pub const OBJECT_BYTES: u64 = 1 << 48;

@@ -1,0 +1,174 @@
+//! The built-in operators on numbers and pointers.
+
+use ir::{Binary, Compare, Op, Scalar, Value};
+use smallvec::smallvec;
+use syntax::ast::{BinaryOp, UnaryOp};
+
+use super::value::Subscript;
+use super::{Form, Val};
+use crate::context::Sema;
+use crate::types::{Kind, Length, Number, Ty};
+
+enum Operation {
+    Binary(Binary),
+    Compare(Compare),
+}
+
+fn operation(op: BinaryOp) -> Operation {
+    Operation::Binary(match op {
+        BinaryOp::Mul => Binary::Multiply,
+        BinaryOp::Div => Binary::Divide,
+        BinaryOp::Rem => Binary::Remainder,
+        BinaryOp::Add => Binary::Add,
+        BinaryOp::Sub => Binary::Subtract,
+        BinaryOp::Shl => Binary::ShiftLeft,
+        BinaryOp::Shr => Binary::ShiftRight,
+        BinaryOp::BitAnd | BinaryOp::And => Binary::And,
+        BinaryOp::BitXor => Binary::Xor,
+        BinaryOp::BitOr | BinaryOp::Or | BinaryOp::Comma => Binary::Or,
+        BinaryOp::Lt => return Operation::Compare(Compare::Less),
+        BinaryOp::Le => return Operation::Compare(Compare::LessOrEqual),
+        BinaryOp::Gt => return Operation::Compare(Compare::Greater),
+        BinaryOp::Ge => return Operation::Compare(Compare::GreaterOrEqual),
+        BinaryOp::Eq => return Operation::Compare(Compare::Equal),
+        BinaryOp::Ne => return Operation::Compare(Compare::NotEqual),
+    })
+}
+
+impl Sema<'_> {
+    pub fn arithmetic(&mut self, op: BinaryOp, operands: [Val; 2]) -> Val {
+        let [left, right] = operands.map(|operand| self.unwrap_class(operand));
+        let is_pointer = [&left, &right]
+            .map(|side| !matches!(self.kind(side.ty), Kind::Class(_)) && self.scalar(side.ty) == Scalar::Ptr);
+        let operation = operation(op);
+        match (self.number(left.ty), self.number(right.ty), is_pointer, &operation) {
+            (Some(a), Some(b), _, _) if a.common(b).is_integer() || !needs_integers(op) => {
+                self.on_numbers(operation, (left, a), (right, b))
+            }
+            (.., [true, false], Operation::Binary(Binary::Add)) => self.move_pointer(left, right, 1),
+            (.., [false, true], Operation::Binary(Binary::Add)) => self.move_pointer(right, left, 1),
+            (.., [true, false], Operation::Binary(Binary::Subtract)) => self.move_pointer(left, right, -1),
+            (.., [true, true], Operation::Binary(Binary::Subtract)) => self.pointer_difference(left, right),
+            (_, None, [true, true], &Operation::Compare(op))
+            | (_, Some(_), [true, false], &Operation::Compare(op))
+            | (Some(_), _, [false, true], &Operation::Compare(op)) => {
+                let [left, right] = [left, right].map(|side| self.value_as(side, Scalar::Ptr));
+                let truth = self.body.builder.compare(op, left, right);
+                self.scalar_val(Ty::BOOL, truth)
+            }
+            _ => {
+                let (a, b) = (self.type_name(left.ty.plain()), self.type_name(right.ty.plain()));
+                let text = format!("no operator `{}` takes `{a}` and `{b}`", op.symbol());
+                let may_extract = op == BinaryOp::Shr && self.body.is_host;
+                match self.why_opaque(left.ty).filter(|_| may_extract) {
+                    Some(why) => self.unknown_call(why, &[left, right]),
+                    None => self.reject("no matching operator", text, &[left, right]),
+                }
+            }
+        }
+    }
+
+    fn value_as(&mut self, value: Val, scalar: Scalar) -> Value {
+        let value = self.rvalue(value);
+        self.body.builder.convert(value, scalar)
+    }
+
+    /// A bit-field that an `int` can hold is promoted to one.
+    fn operand_type(value: &Val, number: Number) -> Number {
+        let is_narrow = value.place().and_then(|place| place.bits).is_some_and(|bits| bits.width < 32);
+        if is_narrow { Number::Int } else { number }
+    }
+
+    fn on_numbers(&mut self, operation: Operation, left: (Val, Number), right: (Val, Number)) -> Val {
+        let (a, b) = (Self::operand_type(&left.0, left.1), Self::operand_type(&right.0, right.1));
+        let is_shift = matches!(operation, Operation::Binary(Binary::ShiftLeft | Binary::ShiftRight));
+        let (a, b) = if is_shift { (a.promoted(), b.promoted()) } else { (a.common(b), a.common(b)) };
+        let (left, right) = (self.value_as(left.0, a.scalar()), self.value_as(right.0, b.scalar()));
+        let (ty, value) = match operation {
+            Operation::Binary(op) => (Ty::of(a), self.body.builder.binary(op, left, right)),
+            Operation::Compare(op) => (Ty::BOOL, self.body.builder.compare(op, left, right)),
+        };
+        self.scalar_val(ty, value)
+    }
+
+    /// Unary `+`, `-` and `~`.
+    pub fn sign(&mut self, op: UnaryOp, value: Val) -> Val {
+        let value = self.unwrap_class(value);
+        let Some(number) = self.number(value.ty).map(Number::promoted) else {
+            if op == UnaryOp::Plus {
+                return self.loaded(value);
+            }
+            let text = format!("no operator `{}` takes `{}`", op.symbol(), self.type_name(value.ty.plain()));
+            return self.reject("no matching operator", text, &[value]);
+        };
+        let operand = self.value_as(value, number.scalar());
+        let result = match op {
+            UnaryOp::Minus => self.push(Op::Unary(ir::Unary::Negate, operand), number.scalar()),
+            UnaryOp::Complement => self.push(Op::Unary(ir::Unary::Not, operand), number.scalar()),
+            _ => operand,
+        };
+        self.scalar_val(Ty::of(number), result)
+    }
+
+    fn index_value(&mut self, index: Val) -> Value {
+        let number =
+            self.number(index.ty).filter(|number| number.is_integer()).map_or(Number::Long, Number::promoted);
+        let index = self.convert_explicitly(index, Ty::of(number));
+        self.rvalue(index)
+    }
+
+    fn step_address(&mut self, base: Value, index: Value, element: Ty, direction: i64) -> Value {
+        match self.size_of(element) {
+            Ok(size) => self.push(Op::Element { base, index, stride: direction * size as i64 }, Scalar::Ptr),
+            Err(why) => self.unknown_op(why, smallvec![base, index], Scalar::Ptr),
+        }
+    }
+
+    pub fn move_pointer(&mut self, pointer: Val, count: Val, direction: i64) -> Val {
+        let ty = self.decayed(pointer.ty);
+        let (base, index) = (self.rvalue(pointer), self.index_value(count));
+        let address = self.step_address(base, index, self.pointee(ty).unwrap_or(Ty::VOID), direction);
+        self.scalar_val(ty, address)
+    }
+
+    /// An element of an array, which unlike a pointer has a known length and alignment.
+    pub fn element(&mut self, array: Val, index: Val) -> Val {
+        let Kind::Array(element, length) = self.kind(array.ty) else { return array };
+        let outer = self.materialize(array);
+        self.body.choices.remove(&outer.address);
+        let index = self.index_value(index);
+        let address = self.step_address(outer.address, index, element, 1);
+        let size = self.size_of(element).ok();
+        let offset = self.known(index).zip(size).map(|(index, size)| index.wrapping_mul(size));
+        let mut place = outer.part(address, size.unwrap_or(1), offset);
+        if let Length::Known(length @ 2..) = length
+            && outer.is_inner
+            && self.known(index).is_none_or(|index| index >= length)
+        {
+            let op = Op::Subscript { array: outer.address, index, length };
+            self.body.subscripts.push(Subscript { op, span: self.span(), outer: outer.subscript });
+            place.subscript = Some(self.body.subscripts.len() - 1);
+        }
+        self.val(element, Form::Place(place))
+    }
+
+    fn pointer_difference(&mut self, left: Val, right: Val) -> Val {
+        let ty = self.decayed(left.ty);
+        let size = self.size_of(self.pointee(ty).unwrap_or(Ty::VOID));
+        let [left, right] = [left, right].map(|side| self.value_as(side, Scalar::I64));
+        let bytes = self.body.builder.binary(Binary::Subtract, left, right);
+        let count = match size {
+            Ok(size) => {
+                let size = self.body.builder.constant(Scalar::I64, size.max(1));
+                self.body.builder.binary(Binary::Divide, bytes, size)
+            }
+            Err(why) => self.unknown_op(why, smallvec![bytes], Scalar::I64),
+        };
+        self.scalar_val(Ty::LONG, count)
+    }
+}
+
+fn needs_integers(op: BinaryOp) -> bool {
+    use BinaryOp::*;
+    matches!(op, Rem | Shl | Shr | BitAnd | BitXor | BitOr)
+}

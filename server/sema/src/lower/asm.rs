@@ -1,0 +1,40 @@
+//! The C++ side of an `asm` statement.
+
+use syntax::ast::Asm;
+
+use crate::context::Sema;
+use crate::ptx;
+
+impl<'a> Sema<'a> {
+    pub fn asm(&mut self, asm: &'a Asm) {
+        let written = || asm.outputs.iter().chain(&asm.inputs);
+        let values: Vec<_> = written().map(|operand| self.expr(&operand.value)).collect();
+        let values: Vec<_> = values.into_iter().map(|value| self.unwrap_class(value)).collect();
+        if let Some(why) = values.iter().find_map(|value| self.why_opaque(value.ty)) {
+            self.unknown_call(why, &values);
+            return;
+        }
+        if self.body.is_host
+            || values
+                .iter()
+                .any(|value| self.class_of(value.ty).is_some() || value.ty == crate::types::Ty::VOID)
+        {
+            self.not_supported("this `asm` statement", &values);
+            return;
+        }
+        let operands: Vec<_> = written()
+            .zip(&values)
+            .map(|(operand, value)| ptx::Operand {
+                constraint: &operand.constraint,
+                input: (!operand.constraint.starts_with('=')).then(|| {
+                    if self.is_aggregate(value.ty) { self.rvalue(value.clone()) } else { self.load(value) }
+                }),
+                ty: self.scalar(value.ty),
+            })
+            .collect();
+        let results = ptx::lower(&mut self.body.builder, &asm.template, &operands);
+        for (target, result) in values.iter().zip(results) {
+            self.store(target, result);
+        }
+    }
+}

@@ -1,0 +1,351 @@
+//! Calls. An aggregate is passed as its address, and comes back through a hidden first argument.
+
+use ir::{Op, Operands, Scalar, Value};
+use syntax::Name;
+use syntax::ast::{Expr, ExprKind, Path};
+
+use super::value::is_local;
+use super::{Form, Mode, Val};
+use crate::context::{InstanceId, ReasonId, Sema};
+use crate::names::Entity;
+use crate::overloads::{Choice, Code, OverloadSet};
+use crate::prelude::intrinsic;
+use crate::types::{Kind, Number, Ty};
+
+impl<'a> Sema<'a> {
+    pub fn call(&mut self, callee: &'a Expr, args: &'a [Expr]) -> Val {
+        match &callee.kind {
+            ExprKind::Path(path) => self.call_path(path, args),
+            ExprKind::Member { object, member, is_arrow } => {
+                let object = self.object(object, *is_arrow);
+                if member.last.name.as_str().starts_with('~') {
+                    self.destroy(&object);
+                    return self.void();
+                }
+                let entity = self.member_entity(&object, member);
+                let mut args = self.exprs(args);
+                match entity {
+                    Entity::Functions(set) => self.call_set(&set, Some(object), args, !member.is_qualified()),
+                    Entity::Unknown(why) => {
+                        args.insert(0, object);
+                        self.unknown_method(why, member, &args)
+                    }
+                    entity => {
+                        let callee = self.at(callee.span, |sema| sema.member_value(object, entity, member));
+                        self.call_value(callee, args)
+                    }
+                }
+            }
+            _ => {
+                let callee = self.expr(callee);
+                let args = self.exprs(args);
+                self.call_value(callee, args)
+            }
+        }
+    }
+
+    fn call_path(&mut self, path: &'a Path, written: &'a [Expr]) -> Val {
+        let name = path.last.name;
+        if let Some(name) = name.as_str().strip_prefix(intrinsic::PREFIX) {
+            return self.intrinsic(name, written);
+        }
+        let entity = self.resolve_path(path, false);
+        if entity.is_none()
+            && let Some(result) = self.launch_by_name(name, written)
+        {
+            return result;
+        }
+        let args = self.exprs(written);
+        match self.with_associated(entity, path, &args) {
+            Some(Entity::Functions(set)) => {
+                let class = set.overloads.iter().find_map(|&overload| self[overload].class);
+                let object = class.filter(|_| self.has_object()).map(|class| self.implicit_object(class));
+                self.call_set(&set, object, args, !path.is_qualified())
+            }
+            Some(Entity::Type(ty)) => self.functional_cast(ty, args),
+            Some(Entity::Template(template)) => {
+                let ty = self.deduce_class_arguments(template, &args);
+                self.functional_cast(ty, args)
+            }
+            Some(Entity::Unknown(why)) => self.unknown_call(why, &args),
+            Some(entity) => {
+                let callee = self.at(path.span, |sema| sema.entity_value(entity, path));
+                self.call_value(callee, args)
+            }
+            None => {
+                let why = self.undeclared("undeclared function", path);
+                self.unknown_call(why, &args)
+            }
+        }
+    }
+
+    /// Adds what argument-dependent lookup finds.
+    fn with_associated(&mut self, entity: Option<Entity>, path: &'a Path, args: &[Val]) -> Option<Entity> {
+        let is_free = match &entity {
+            Some(Entity::Functions(set)) => self[set.overloads[0]].class.is_none(),
+            other => other.is_none(),
+        };
+        if !is_free || path.is_qualified() {
+            return entity;
+        }
+        let more: Vec<_> =
+            args.iter().flat_map(|arg| self.associated_functions(arg.ty, path.last.name)).collect();
+        let mut set = match entity {
+            Some(Entity::Functions(set)) => set,
+            _ if more.is_empty() => return None,
+            _ => OverloadSet {
+                overloads: Default::default(),
+                args: path.last.args.as_deref().map(|args| self.resolve_args(args).into()),
+            },
+        };
+        set.add(&more);
+        Some(Entity::Functions(set))
+    }
+
+    fn intrinsic(&mut self, name: &str, written: &'a [Expr]) -> Val {
+        let args = self.exprs(written);
+        if let Some(why) = args.iter().find_map(|arg| self.why_opaque(arg.ty)) {
+            return self.unknown_call(why, &args);
+        }
+        let values: Operands = args.iter().map(|arg| self.rvalue(arg.clone())).collect();
+        let Some(result) = intrinsic::lower(&mut self.body.builder, name, &values) else {
+            return self.not_supported(&format!("the intrinsic `{name}`"), &args);
+        };
+        let ty = match self.body.builder.ty(result) {
+            Scalar::Ptr => self.pointer_to(Ty::VOID),
+            scalar => Number::from_scalar(scalar).map_or(Ty::VOID, Ty::of),
+        };
+        self.result_value(ty, result)
+    }
+
+    pub fn call_set(
+        &mut self,
+        set: &OverloadSet,
+        object: Option<Val>,
+        mut args: Vec<Val>,
+        may_dispatch: bool,
+    ) -> Val {
+        let choice = self.choose(set, object.as_ref(), &args);
+        if let Choice::One(instance) = choice {
+            return self.call_instance(instance, object, args, may_dispatch);
+        }
+        let why = self.why_no_choice(&choice, self[set.overloads[0]].text.name, set, &args);
+        args.extend(object);
+        self.unknown_call(why, &args)
+    }
+
+    pub fn why_no_choice(
+        &mut self,
+        choice: &Choice,
+        name: Name,
+        set: &OverloadSet,
+        args: &[Val],
+    ) -> ReasonId {
+        let explicit = self.gaps_in(set.args.as_deref().unwrap_or_default()).unknown;
+        let doubt = explicit.or_else(|| args.iter().find_map(|arg| self.gaps(arg.ty).unknown));
+        let verb = match (choice, doubt) {
+            (&Choice::Unknown(why), _) | (_, Some(why)) => return why,
+            (Choice::Ambiguous, _) => "more than one",
+            _ => "no",
+        };
+        let types: Vec<_> = args.iter().map(|arg| self.type_name(arg.ty.plain())).collect();
+        self.invalid(
+            "no matching function",
+            self.span(),
+            format!("{verb} `{name}` takes ({})", types.join(", ")),
+        )
+    }
+
+    /// Through a pointer, or on an object that has `operator()`.
+    pub fn call_value(&mut self, callee: Val, mut args: Vec<Val>) -> Val {
+        if let Form::Functions(set) = &callee.form {
+            return self.call_set(set, None, args, false);
+        }
+        if let Some(class) = self.class_of(callee.ty) {
+            match self.class_member(class, Name::new("operator()"), false) {
+                Some(Entity::Functions(set)) => return self.call_set(&set, Some(callee), args, true),
+                Some(Entity::Unknown(why)) => {
+                    return self.unknown_call(why, &[&args[..], &[callee]].concat());
+                }
+                _ => {}
+            }
+        }
+        let callee = self.unwrap_class(callee);
+        let Kind::Function(result, list) = self.kind(self.pointee(callee.ty).unwrap_or(callee.ty)) else {
+            let text = format!("`{}` can't be called", self.type_name(callee.ty));
+            let why = self
+                .why_opaque(callee.ty)
+                .unwrap_or_else(|| self.invalid("invalid expression", callee.span, text));
+            args.push(callee);
+            return self.unknown_call(why, &args);
+        };
+        let address = self.rvalue(callee);
+        let parameters = self.parameters(list);
+        if args.len() < parameters.len() {
+            return self.reject("no matching function", "the call has too few arguments".into(), &args);
+        }
+        if let Op::FunctionAddress(function) = *self.op(address)
+            && let Some(&instance) = self.instance_of.get(&function)
+        {
+            return self.call_instance(instance, None, args, false);
+        }
+        let arguments =
+            args.into_iter().zip(parameters.iter()).map(|(arg, &ty)| self.pass(arg, ty)).collect();
+        self.emit_call(result, arguments, |arguments| Op::CallIndirect { callee: address, arguments })
+    }
+
+    pub fn function_value(&mut self, set: OverloadSet) -> Val {
+        match self.select_by_type(&set, None) {
+            Some(instance) if set.overloads.len() == 1 || set.args.is_some() => self.instance_value(instance),
+            _ => self.val(Ty::VOID, Form::Functions(set)),
+        }
+    }
+
+    pub fn instance_value(&mut self, instance: InstanceId) -> Val {
+        if self[self[instance].overload].class.is_some() {
+            return self.not_supported("a pointer to a member", &[]);
+        }
+        let (ty, function) = (self.instance_type(instance), self.function_of(instance));
+        let address = self.push(Op::FunctionAddress(function), Scalar::Ptr);
+        self.scalar_val(ty, address)
+    }
+
+    /// Whether it does just what the compiler would do if it were not declared.
+    pub fn is_implicit(&mut self, instance: InstanceId) -> bool {
+        matches!(self.definition_of(instance).0.code, Code::Defaulted)
+    }
+
+    /// An enum's own operator, and not one that it merely converts for.
+    pub fn takes_enum(&mut self, overload: crate::context::OverloadId) -> bool {
+        let plain = (!self[overload].is_template()).then(|| self.instance(overload, Vec::new())).flatten();
+        plain.is_some_and(|instance| {
+            self[instance]
+                .parameters
+                .iter()
+                .any(|parameter| matches!(self.kind(self.referent(parameter.ty)), Kind::Enum(_)))
+        })
+    }
+
+    pub fn call_instance(
+        &mut self,
+        instance: InstanceId,
+        object: Option<Val>,
+        mut args: Vec<Val>,
+        may_dispatch: bool,
+    ) -> Val {
+        let overload = self[instance].overload;
+        if self.body.mode == Mode::Unevaluated {
+            let result = self.result_type(instance);
+            return self.emit_call(result, Operands::new(), |_| Op::Undefined);
+        }
+        let object = self[overload].class.map(|class| {
+            let object = object.unwrap_or_else(|| self.implicit_object(class));
+            self.class_of(object.ty).map_or(object.clone(), |own| self.as_base(object, own, class))
+        });
+        let slot = object.as_ref().filter(|_| may_dispatch).and_then(|_| self.virtual_slot(instance));
+        if slot.is_none()
+            && let Some(why) = self.why_not_called(instance, &args)
+        {
+            return self.call_outside(instance, why, object, &args);
+        }
+        self.add_default_arguments(instance, &mut args);
+        let mut arguments: Operands = object.map(|object| self.address_of(object)).into_iter().collect();
+        let parameters = self[instance].parameters.clone();
+        arguments.extend(
+            args.into_iter().zip(parameters.iter()).map(|(arg, parameter)| self.pass(arg, parameter.ty)),
+        );
+        let result = self.result_type(instance);
+        if let Some(slot) = slot {
+            let callee = self.load_virtual(arguments[0], slot);
+            return self.emit_call(result, arguments, |arguments| Op::CallIndirect { callee, arguments });
+        }
+        let callee = self.function_of(instance);
+        if self.body.mode == Mode::Constant
+            && self.number(result).is_some()
+            && let Some(bits) = self.fold_call(callee, &arguments)
+        {
+            return self.literal(result, bits);
+        }
+        self.emit_call(result, arguments, |arguments| Op::Call { callee, arguments })
+    }
+
+    fn why_not_called(&mut self, instance: InstanceId, args: &[Val]) -> Option<ReasonId> {
+        let text = self.definition_of(instance).0;
+        if !matches!(text.code, Code::Body(_) | Code::Lambda(_)) {
+            let reason = format!("`{}` has no definition in this file", text.name);
+            return Some(self.unsupported("undefined function", text.name_span, reason));
+        }
+        if self.body.is_host && !self.may_shape_launch(instance, args) {
+            return Some(self.unsupported("host code", text.name_span, "host code is not followed".into()));
+        }
+        // With unknown arguments, `f<N>` calling `f<N - 1>` would pass for recursion.
+        self.gaps_in(&self[instance].args).unknown.filter(|_| self.body.instance == Some(instance))
+    }
+
+    /// A call whose body is not seen. It may change what its signature lets it.
+    fn call_outside(
+        &mut self,
+        instance: InstanceId,
+        why: ReasonId,
+        object: Option<Val>,
+        args: &[Val],
+    ) -> Val {
+        let text = self[self[instance].overload].text;
+        let mut operands = Operands::new();
+        let is_host = self.body.is_host;
+        if let Some(object) = object.filter(|_| !(is_host && text.signature.is_const)) {
+            operands.push(self.address_of(object));
+        }
+        for (at, arg) in args.iter().enumerate() {
+            let ty = self[instance].parameters.get(at).map(|parameter| parameter.ty);
+            let may_write = ty.is_some_and(|ty| self.is_reference(ty) && !self.referent(ty).is_const);
+            let is_read_only = ty.and_then(|ty| self.pointee(ty)).is_some_and(|pointee| pointee.is_const);
+            if !is_host || may_write || !is_read_only && self.scalar(arg.ty) == Scalar::Ptr {
+                self.hand_over(arg, may_write, &mut operands);
+            }
+        }
+        let result = self[instance].result.unwrap_or_else(|| self.opaque(why));
+        if is_host && result == Ty::VOID && operands.is_empty() {
+            return self.void();
+        }
+        self.unknown_of(result, why, operands)
+    }
+
+    pub fn add_default_arguments(&mut self, instance: InstanceId, args: &mut Vec<Val>) {
+        let span = self.span();
+        for parameter in self[instance].parameters.clone().iter().skip(args.len()) {
+            let Some(default) = self[self[instance].overload].default_argument(parameter.written) else {
+                break;
+            };
+            let value =
+                self.deeper(span, |sema| sema.within(sema[instance].scope, |sema| sema.expr(default)));
+            args.push(value.unwrap_or_else(|why| self.unknown(why, &[])));
+        }
+    }
+
+    pub fn pass(&mut self, arg: Val, ty: Ty) -> Value {
+        if !self.is_aggregate(ty) {
+            return self.pass_scalar(arg, ty);
+        }
+        let mut value = self.convert(arg, ty);
+        if self.class_of(ty).is_some_and(|class| self.has_copy_constructor(class)) {
+            value = self.at(value.span, |sema| sema.construct_temporary(ty.plain(), vec![value], false));
+        } else if value.place().is_some_and(|place| !is_local(self, place)) {
+            // The read belongs to the caller's line.
+            value = self.copy_to_temporary(value);
+        }
+        self.address_of(value)
+    }
+
+    fn emit_call(&mut self, result: Ty, mut arguments: Operands, op: impl FnOnce(Operands) -> Op) -> Val {
+        if !self.is_aggregate(result) {
+            let value = self.push(op(arguments), self.scalar(result));
+            return self.result_value(result, value);
+        }
+        let temporary = self.temporary(result.plain());
+        arguments.insert_many(0, temporary.place().map(|place| place.address));
+        self.effect(op(arguments));
+        self.destroy_later(&temporary);
+        temporary
+    }
+}

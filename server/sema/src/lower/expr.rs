@@ -1,0 +1,161 @@
+//! Expressions, by their kind.
+
+use ir::{Scalar, eval};
+use syntax::ast::{BinaryOp, Expr, ExprKind, IntLiteral};
+
+use super::{Form, Val};
+use crate::context::Sema;
+use crate::types::{Number, Ty};
+
+impl<'a> Sema<'a> {
+    pub fn expr(&mut self, expr: &'a Expr) -> Val {
+        let outer = std::mem::replace(&mut self.body.builder.span, expr.span);
+        let value = match self.spend_step(expr.span) {
+            Ok(()) => self.expr_kind(expr),
+            Err(why) => self.unknown(why, &[]),
+        };
+        self.body.builder.span = outer;
+        Val { span: expr.span, ..value }
+    }
+
+    fn expr_kind(&mut self, expr: &'a Expr) -> Val {
+        match &expr.kind {
+            ExprKind::Int(literal) => self.literal(Ty::of(integer_type(literal)), literal.value),
+            ExprKind::Float { value, is_single } => {
+                let number = if *is_single { Number::Float } else { Number::Double };
+                self.literal(Ty::of(number), eval::from_f64(number.scalar(), *value))
+            }
+            ExprKind::Char(code) => {
+                self.literal(Ty::of(if *code < 256 { Number::Char } else { Number::Int }), (*code).into())
+            }
+            ExprKind::String(text) => self.string_literal(text),
+            ExprKind::Bool(value) => self.literal(Ty::BOOL, (*value).into()),
+            ExprKind::Nullptr => self.literal(Ty::NULL, 0),
+            ExprKind::This => self.this_pointer(),
+            ExprKind::Path(path) => self.path_value(path),
+            ExprKind::Unary(op, operand) => self.unary(*op, operand),
+            ExprKind::Binary(..) => self.binary_chain(expr),
+            ExprKind::Assign(op, target, value) => self.assignment(*op, target, value),
+            ExprKind::Conditional(condition, then, otherwise) => self.conditional(condition, then, otherwise),
+            ExprKind::Call(callee, args) => self.call(callee, args),
+            ExprKind::Construct(ty, init) => self.construct_expr(ty, init),
+            ExprKind::Index(array, index) => self.index(array, index),
+            ExprKind::Member { object, member, is_arrow } => self.member(object, member, *is_arrow),
+            ExprKind::MemberPointer { object, .. } => {
+                let object = self.expr(object);
+                self.not_supported("a pointer to a member", &[object])
+            }
+            ExprKind::Cast(kind, ty, operand) => {
+                let (ty, operand) = (self.resolve_type(ty), self.expr(operand));
+                self.cast(*kind, operand, ty)
+            }
+            ExprKind::Sizeof(operand) => self.size_query(operand),
+            ExprKind::Alignof(operand) => self.alignment_query(operand),
+            ExprKind::SizeofPack(pack) => self.pack_size_query(*pack),
+            ExprKind::TypeTrait(name, args) => self.type_trait(*name, args),
+            ExprKind::List(items) => self.list(items),
+            ExprKind::Designated(_, inner) | ExprKind::Pack(inner) => self.expr(inner),
+            ExprKind::Fold { op, left, right } => self.fold(*op, left.as_deref(), right.as_deref()),
+            ExprKind::Lambda(lambda) => self.lambda(lambda),
+            ExprKind::New(new) => self.new_expr(new),
+            ExprKind::Delete(pointer) => self.delete_expr(pointer),
+            ExprKind::Throw(_) => {
+                self.effect(ir::Op::Intrinsic(ir::Intrinsic::Trap, Default::default()));
+                self.void()
+            }
+            ExprKind::Launch(launch) => self.launch(launch),
+            ExprKind::Block(block) => self.statement_expr(block),
+        }
+    }
+
+    /// The arguments of a call, with packs expanded.
+    pub fn exprs(&mut self, exprs: &'a [Expr]) -> Vec<Val> {
+        let mut values = Vec::with_capacity(exprs.len());
+        for expr in exprs {
+            match expr.kind {
+                ExprKind::Pack(_) => values.extend(self.expand(|sema| sema.expr(expr))),
+                _ => values.push(self.expr(expr)),
+            }
+        }
+        values
+    }
+
+    pub fn list(&mut self, exprs: &'a [Expr]) -> Val {
+        let mut items = Vec::with_capacity(exprs.len());
+        for expr in exprs {
+            match &expr.kind {
+                ExprKind::Pack(_) => items.extend(self.expand(|sema| (None, sema.expr(expr)))),
+                ExprKind::Designated(field, value) => items.push((Some(field.name), self.expr(value))),
+                _ => items.push((None, self.expr(expr))),
+            }
+        }
+        self.val(Ty::VOID, Form::List(items.into()))
+    }
+
+    pub fn condition(&mut self, expr: &'a Expr) -> ir::Value {
+        let value = self.expr(expr);
+        self.to_bool(value)
+    }
+
+    pub fn to_bool(&mut self, value: Val) -> ir::Value {
+        let value = self.at(value.span, |sema| sema.convert_explicitly(value, Ty::BOOL));
+        let value = self.rvalue(value);
+        self.body.builder.convert(value, Scalar::Bool)
+    }
+
+    /// `a + b + c + ...` leans left, and may be too long to recurse down.
+    fn binary_chain(&mut self, mut expr: &'a Expr) -> Val {
+        let mut steps = smallvec::SmallVec::<[_; 4]>::new();
+        while let ExprKind::Binary(op, left, right) = &expr.kind {
+            steps.push((*op, right, expr.span));
+            expr = left;
+        }
+        let first = self.expr(expr);
+        steps.into_iter().rev().fold(first, |left, (op, right, span)| Val {
+            span,
+            ..self.at(span, |sema| sema.binary(op, left, |sema| sema.expr(right)))
+        })
+    }
+
+    fn fold(&mut self, op: BinaryOp, left: Option<&'a Expr>, right: Option<&'a Expr>) -> Val {
+        let lengths = [left, right]
+            .map(|side| self.pack_length(|sema| side.into_iter().for_each(|e| drop(sema.expr(e)))));
+        let terms: Vec<_> = [left, right]
+            .into_iter()
+            .zip(lengths)
+            .flat_map(|(side, length)| {
+                side.into_iter().flat_map(move |e| (0..length.unwrap_or(1)).map(move |at| (e, at)))
+            })
+            .collect();
+        let term =
+            |sema: &mut Self, (expr, at): (&'a Expr, usize)| sema.at_element(at, |sema| sema.expr(expr));
+        let Some((&first, rest)) = terms.split_first() else {
+            return if op == BinaryOp::Comma {
+                self.void()
+            } else {
+                self.literal(Ty::BOOL, (op == BinaryOp::And).into())
+            };
+        };
+        if lengths[0].is_none() || matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Comma) {
+            let first = term(self, first);
+            return rest.iter().fold(first, |left, &next| self.binary(op, left, |sema| term(sema, next)));
+        }
+        let values: Vec<_> = terms.iter().map(|&each| term(self, each)).collect();
+        values.into_iter().rev().reduce(|right, left| self.binary(op, left, |_| right)).unwrap_or(self.void())
+    }
+}
+
+fn integer_type(literal: &IntLiteral) -> Number {
+    let fits = |number: &Number| {
+        let scalar = number.scalar();
+        let is_allowed = if scalar.is_signed() {
+            !literal.is_unsigned
+        } else {
+            literal.is_unsigned || !literal.is_decimal
+        };
+        is_allowed && literal.value <= u64::MAX >> (64 - scalar.size() * 8 + u32::from(scalar.is_signed()))
+    };
+    use Number::*;
+    let all = [Int, Unsigned, Long, UnsignedLong, LongLong, UnsignedLongLong];
+    all.into_iter().skip(2 * usize::from(literal.longs)).find(fits).unwrap_or(UnsignedLongLong)
+}

@@ -1,0 +1,137 @@
+//! From the declarations of a name to what it stands for.
+
+use syntax::Name;
+use syntax::ast::{self, Decl, DeclKind, FunctionKind, TypeKind};
+
+use super::{Entity, ScopeKind};
+use crate::context::{ScopeId, Sema};
+use crate::overloads::OverloadSet;
+
+pub fn declares(decl: &Decl, name: Name) -> bool {
+    match &decl.kind {
+        DeclKind::Variable(variable) => variable.name.last.name == name,
+        DeclKind::Function(function) => function.name.last.name == name,
+        DeclKind::Class(class) => class.name.as_ref().is_some_and(|path| path.last.name == name),
+        DeclKind::Enum(definition) => {
+            let mut enumerators = definition.enumerators.iter().flatten();
+            definition.name.is_some_and(|ident| ident.name == name)
+                || !definition.is_scoped && enumerators.any(|enumerator| enumerator.name.name == name)
+        }
+        DeclKind::Alias(alias) => alias.name.name == name,
+        DeclKind::Using(path) => path.last.name == name,
+        DeclKind::Namespace(ident) | DeclKind::NamespaceAlias(ident, _) => ident.name == name,
+        DeclKind::Binding(_)
+        | DeclKind::UsingNamespace(_)
+        | DeclKind::StaticAssert(_)
+        | DeclKind::Error(_) => false,
+    }
+}
+
+/// Of several declarations of one name, the one with the greatest weight says what it is.
+fn weight(decl: &Decl, name: Name, types_only: bool) -> Option<(bool, u8)> {
+    let weight = match &decl.kind {
+        _ if decl.is_instantiation => return None,
+        DeclKind::Variable(_) | DeclKind::Function(_) if types_only => return None,
+        DeclKind::Variable(variable) if variable.name.last.args.is_some() => return None,
+        DeclKind::Variable(variable) => {
+            6 + u8::from(variable.init.is_some() || !variable.specifiers.is_extern)
+        }
+        DeclKind::Function(function) if function.kind == FunctionKind::Constructor => return None,
+        DeclKind::Function(_) => 6,
+        DeclKind::Class(class) if class.name.as_ref()?.last.args.is_some() => return None,
+        DeclKind::Class(class) => 1 + 4 * u8::from(class.members.is_some()),
+        DeclKind::Enum(definition) if types_only && definition.name?.name != name => return None,
+        DeclKind::Enum(definition) => 1 + 4 * u8::from(definition.enumerators.is_some()),
+        _ => 3,
+    };
+    // The user's own declarations hide the prelude's, unless they only announce a class.
+    Some((!decl.span.is_builtin() && weight > 1, weight))
+}
+
+impl<'a> Sema<'a> {
+    /// What the declarations of `name` in a namespace, a class or a block make of it.
+    pub fn entity_of(
+        &mut self,
+        scope: ScopeId,
+        name: Name,
+        decls: &[&'a Decl],
+        types_only: bool,
+    ) -> Option<Entity> {
+        let weighed = decls.iter().rev().filter_map(|&decl| Some((weight(decl, name, types_only)?, decl)));
+        let (_, chief) = weighed.max_by_key(|&(weight, _)| weight)?;
+        let is_type = matches!(chief.kind, DeclKind::Class(_) | DeclKind::Alias(_));
+        if is_type && !types_only && !matches!(self[scope].kind, ScopeKind::Block) {
+            // Both kinds of lookup must give the very same template.
+            return self.cached_member(scope, name, true, |sema| sema.entity_of(scope, name, decls, true));
+        }
+        let entity =
+            self.elsewhere(scope, chief.span, |sema| sema.entity_from(chief, name, decls, types_only));
+        entity.unwrap_or_else(|why| Some(Entity::Unknown(why)))
+    }
+
+    fn entity_from(
+        &mut self,
+        chief: &'a Decl,
+        name: Name,
+        all: &[&'a Decl],
+        types_only: bool,
+    ) -> Option<Entity> {
+        let scope = self.scope;
+        match &chief.kind {
+            DeclKind::Function(_) | DeclKind::Using(_) => self.functions_or_using(all, types_only),
+            _ if chief.templates.len() > usize::from(is_qualified(chief)) => {
+                Some(Entity::Template(self.declare_template(name, chief, all)))
+            }
+            DeclKind::Variable(variable) => Some(self.static_variable(chief, variable)),
+            DeclKind::Class(class) => Some(Entity::Type(self.class_type(class))),
+            DeclKind::Enum(definition) if definition.name.is_some_and(|ident| ident.name == name) => {
+                Some(Entity::Type(self.enum_type(definition)))
+            }
+            DeclKind::Enum(definition) => self.enumerator(definition, name),
+            DeclKind::Alias(alias) => Some(self.alias(alias)),
+            DeclKind::Namespace(_) => {
+                let ScopeKind::Namespace(path) = &self[scope].kind else { return None };
+                let path = [path, &[name][..]].concat();
+                Some(Entity::Namespace(self.namespace(&path)))
+            }
+            DeclKind::NamespaceAlias(_, path) => self.resolve_path(path, true),
+            _ => None,
+        }
+    }
+
+    fn functions_or_using(&mut self, decls: &[&'a Decl], types_only: bool) -> Option<Entity> {
+        let own = if types_only { Vec::new() } else { self.declare_overloads(self.scope, decls) };
+        let mut set = OverloadSet { overloads: own.into(), args: None };
+        for decl in decls {
+            let DeclKind::Using(path) = &decl.kind else { continue };
+            match self.resolve_path(path, types_only) {
+                Some(Entity::Functions(more)) => set.add(&more.overloads),
+                Some(other) if set.overloads.is_empty() => return Some(other),
+                _ => {}
+            }
+        }
+        (!set.overloads.is_empty()).then_some(Entity::Functions(set))
+    }
+
+    pub fn alias(&mut self, alias: &'a ast::Alias) -> Entity {
+        let ty = self.resolve_type(&alias.ty);
+        if matches!(alias.ty.kind, TypeKind::Class(_))
+            && let Some(class) = self.class_of(ty)
+        {
+            if self[class].name == "" {
+                self[class].name = alias.name.name;
+            }
+            self[class].extra_alignments = &alias.alignments;
+        }
+        Entity::Type(ty)
+    }
+}
+
+fn is_qualified(decl: &Decl) -> bool {
+    match &decl.kind {
+        DeclKind::Class(class) => {
+            class.name.as_ref().is_some_and(|path| path.qualifiers.iter().any(|q| q.args.is_some()))
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,285 @@
+//! A function with all its template arguments: a signature, and later a body.
+
+use std::rc::Rc;
+
+use ir::FunctionId;
+use syntax::ast::{self, Decl, FunctionKind};
+
+use super::{Code, Overload, OverloadSet, Parameter, Text, as_function, same_types};
+use crate::context::{InstanceId, OverloadId, ScopeId, Sema};
+use crate::limits;
+use crate::names::{Entity, ScopeKind};
+use crate::templates::{Arg, Deduction, Header, own_parameters};
+use crate::types::{Kind, Ty, has_auto};
+
+pub struct Instance<'a> {
+    pub overload: OverloadId,
+    pub args: Rc<[Arg]>,
+    /// Has the template's parameters.
+    pub scope: ScopeId,
+    pub parameters: Rc<[Parameter]>,
+    /// None until its body has told what `auto` is.
+    pub result: Option<Ty>,
+    /// The definition that applies and its scope, once looked for.
+    definition: Option<(Text<'a>, ScopeId)>,
+    pub function: Option<FunctionId>,
+    pub progress: Progress,
+    /// The first thing in its body that was not understood.
+    pub first_unknown: Option<crate::context::ReasonId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    Declared,
+    Lowering,
+    Lowered,
+    /// So is all that it can call.
+    Complete,
+}
+
+impl<'a> Sema<'a> {
+    /// None if the arguments do not fit, or make the signature invalid.
+    pub fn instance(&mut self, overload: OverloadId, slots: Vec<Option<Arg>>) -> Option<InstanceId> {
+        if let Some(&known) = self[overload].instances.get(&slots) {
+            return known;
+        }
+        let Overload { header, text, .. } = self[overload];
+        if self[overload].instances.len() >= limits::INSTANCES {
+            self.limit(text.name_span, "template instance", limits::INSTANCES);
+            return None;
+        }
+        self[overload].instances.insert(slots.clone(), None);
+        let made =
+            self.elsewhere(header.scope, text.name_span, |sema| sema.substitute(overload, slots.clone()));
+        let made = made.ok().flatten();
+        self[overload].instances.insert(slots, made);
+        made
+    }
+
+    fn substitute(&mut self, overload: OverloadId, slots: Vec<Option<Arg>>) -> Option<InstanceId> {
+        let Overload { header, text, .. } = self[overload];
+        let errors = self.errors;
+        let (scope, args) = self.bind(header, slots)?;
+        let full: Vec<_> = args.iter().cloned().map(Some).collect();
+        if let Some(&Some(known)) = self[overload].instances.get(&full) {
+            return Some(known);
+        }
+        let invented = &args[header.written.len()..];
+        let parameters: Rc<[_]> =
+            self.within(scope, |sema| sema.resolve_parameters(&text.signature.params, invented)).into();
+        let result =
+            (!has_auto(&text.signature.result)).then(|| self.resolve_result(text, scope, &parameters));
+        if self.errors != errors && self[overload].is_template() {
+            return None;
+        }
+        let (definition, function, progress) = (None, None, Progress::Declared);
+        let instance = self.add(Instance {
+            overload,
+            args,
+            scope,
+            parameters,
+            result,
+            definition,
+            function,
+            progress,
+            first_unknown: None,
+        });
+        self[overload].instances.insert(full, Some(instance));
+        Some(instance)
+    }
+
+    /// A trailing return type may name the parameters.
+    fn resolve_result(&mut self, text: Text<'a>, mut scope: ScopeId, parameters: &[Parameter]) -> Ty {
+        let result = &text.signature.result;
+        if result.span.start > text.name_span.start && text.kind == FunctionKind::Ordinary {
+            scope = self.new_scope(scope);
+            self.within(scope, |sema| sema.unevaluated(|sema| sema.declare_parameters(text, parameters)));
+        }
+        self.within(scope, |sema| sema.resolve_type(result))
+    }
+
+    /// What it returns; for `auto` that takes lowering it.
+    pub fn result_type(&mut self, instance: InstanceId) -> Ty {
+        if self[instance].result.is_none() {
+            self.lower_function(instance);
+        }
+        let text = self[self[instance].overload].text;
+        self[instance].result.unwrap_or_else(|| {
+            let reason = format!("what `{}` returns could not be deduced", text.name);
+            let why = self.unsupported("deduced result", text.name_span, reason);
+            self.opaque(why)
+        })
+    }
+
+    pub fn instance_type(&mut self, instance: InstanceId) -> Ty {
+        let result = self.result_type(instance);
+        self.function_type(result, self[instance].parameters.iter().map(|p| p.ty.plain()).collect())
+    }
+
+    /// The one function of a set that has this type or its pointee's; with no type, the only function.
+    pub fn select_by_type(&mut self, set: &OverloadSet, wanted: Option<Ty>) -> Option<InstanceId> {
+        let wanted = wanted.map(|ty| self.pointee(ty).unwrap_or(self.referent(ty)));
+        let wanted = match wanted.map(|ty| self.kind(ty)) {
+            Some(Kind::Function(_, list)) => Some(self.parameters(list)),
+            _ => None,
+        };
+        let candidates = set.overloads.iter();
+        let mut found: Vec<_> = candidates
+            .filter_map(|&id| self.with_parameters(id, set.args.as_deref(), wanted.as_deref()))
+            .collect();
+        if found.iter().any(|&id| !self[self[id].overload].is_template()) {
+            found.retain(|&id| !self[self[id].overload].is_template());
+        }
+        if found.iter().any(|&id| !self[self[id].overload].text.extent.is_builtin()) {
+            found.retain(|&id| !self[self[id].overload].text.extent.is_builtin());
+        }
+        if let [only] = found[..] { Some(only) } else { None }
+    }
+
+    fn with_parameters(
+        &mut self,
+        overload: OverloadId,
+        explicit: Option<&[Arg]>,
+        wanted: Option<&[Ty]>,
+    ) -> Option<InstanceId> {
+        let header = self[overload].header;
+        if self[overload].is_template() != explicit.is_some() && (explicit.is_some() || wanted.is_none()) {
+            return None;
+        }
+        let mut deduction = Deduction::for_call(header, explicit.unwrap_or_default())?;
+        if let Some(wanted) = wanted.filter(|_| self[overload].is_template()) {
+            let as_arg = |p: &Parameter| match Arg::Type(p.ty.plain()) {
+                arg if p.is_open_pack => Arg::Expansion(arg.into()),
+                arg => arg,
+            };
+            let pattern: Vec<_> = self.pattern(overload).iter().map(as_arg).collect();
+            let wanted: Vec<_> = wanted.iter().map(|&ty| Arg::Type(ty)).collect();
+            self.deduce_args(&pattern, &wanted, &mut deduction).then_some(())?;
+        }
+        let instance = self.instance(overload, deduction.finish())?;
+        let types = self[instance].parameters.iter().map(|p| p.ty.plain());
+        wanted.is_none_or(|wanted| types.eq(wanted.iter().copied())).then_some(instance)
+    }
+
+    /// The instance that an explicit specialisation or instantiation speaks of.
+    pub fn named_instance(
+        &mut self,
+        overloads: &[OverloadId],
+        function: &'a ast::Function,
+    ) -> Option<InstanceId> {
+        let args = function.name.last.args.as_deref().map(|args| self.resolve_args(args));
+        let parameters = self.resolve_parameters(&function.signature.params, &[]);
+        let types: Vec<_> = parameters.iter().map(|parameter| parameter.ty.plain()).collect();
+        let args = args.unwrap_or_default();
+        overloads.iter().find_map(|&overload| self.with_parameters(overload, Some(&args), Some(&types)))
+    }
+
+    /// The text that gives an instance its body, and the scope in which to read it.
+    pub fn definition_of(&mut self, instance: InstanceId) -> (Text<'a>, ScopeId) {
+        if let Some(definition) = self[instance].definition {
+            return definition;
+        }
+        let Instance { overload, scope, .. } = self[instance];
+        let Overload { text, header, .. } = self[overload];
+        self[instance].definition = Some((text, scope));
+        let other = self.elsewhere(header.scope, text.name_span, |sema| {
+            sema.specialization(instance)
+                .map(|text| (text, scope))
+                .or_else(|| sema.outside_definition(instance))
+        });
+        let definition = other.ok().flatten().unwrap_or((text, scope));
+        self[instance].definition = Some(definition);
+        definition
+    }
+
+    /// An `extern template` leaves a host function's body to another file.
+    fn specialization(&mut self, instance: InstanceId) -> Option<Text<'a>> {
+        let overload = self[instance].overload;
+        let is_host = !self[overload].has(|s| s.is_device || s.is_global || s.is_inline || s.is_constexpr);
+        let mut found = None;
+        for &decl in self[overload].specializations.clone().iter() {
+            let Some(function) = as_function(decl) else { continue };
+            let text = Text::new(decl, function);
+            let matters = !decl.is_instantiation || is_host;
+            if matters && self.named_instance(&[overload], function) == Some(instance) {
+                match (decl.is_instantiation, text.specifiers.is_extern) {
+                    (true, false) => return None,
+                    _ if text.is_defined() => return Some(text),
+                    _ => found = Some(text),
+                }
+            }
+        }
+        found
+    }
+
+    /// For a member: `void S<T>::f() {}`, or `template <> void S<int>::f() {}`.
+    fn outside_definition(&mut self, instance: InstanceId) -> Option<(Text<'a>, ScopeId)> {
+        let Overload { text, header, .. } = self[self[instance].overload];
+        let ScopeKind::Class(class) = self[header.scope].kind else { return None };
+        if text.is_defined()
+            && (self[class].origin.is_none() && header.count() == 0 || text.extent.is_builtin())
+        {
+            return None;
+        }
+        let mut found = None;
+        for decl in self.defined_outside(class, text.name) {
+            let Some(function) = as_function(decl).filter(|_| !decl.is_instantiation) else { continue };
+            let other = Text::new(decl, function);
+            if !matches!(other.code, Code::Body(_) | Code::Defaulted)
+                || other.signature.is_const != text.signature.is_const
+            {
+                continue;
+            }
+            let Some(scope) = self.member_scope(class, decl, &function.name) else { continue };
+            let Some(scope) = self.scope_if_same(instance, decl, function, scope) else { continue };
+            if decl.templates.iter().any(Vec::is_empty) {
+                return Some((other, scope));
+            }
+            found = found.or(Some((other, scope)));
+        }
+        found.filter(|_| !text.is_defined())
+    }
+
+    fn scope_if_same(
+        &mut self,
+        instance: InstanceId,
+        decl: &'a Decl,
+        function: &'a ast::Function,
+        mut scope: ScopeId,
+    ) -> Option<ScopeId> {
+        let overload = self[instance].overload;
+        if self[overload].is_template() {
+            let written = own_parameters(decl);
+            if written.is_empty() {
+                let named = self.within(scope, |sema| sema.named_instance(&[overload], function));
+                return (named == Some(instance)).then_some(scope);
+            }
+            let slots: Vec<_> = self[instance].args.iter().cloned().map(Some).collect();
+            scope = self
+                .bind(Header::new(written, scope), slots)
+                .filter(|bound| bound.1.len() == written.len())?
+                .0;
+        }
+        let parameters = self.within(scope, |sema| sema.resolve_parameters(&function.signature.params, &[]));
+        same_types(&parameters, &self[instance].parameters).then_some(scope)
+    }
+
+    /// The overloads of the name that a declaration at namespace scope defines, in its class if it has one.
+    pub fn overloads_of(&mut self, function: &'a ast::Function) -> Rc<[OverloadId]> {
+        let name = &function.name;
+        let outer = if name.is_qualified() {
+            self.resolve_qualifier(name)
+        } else {
+            Some(Entity::Namespace(self.scope))
+        };
+        match outer {
+            Some(Entity::Type(ty)) if function.kind == FunctionKind::Constructor => {
+                self.class_of(ty).map(|class| self.constructors(class)).unwrap_or_default()
+            }
+            outer => match outer.and_then(|outer| self.member_of(&outer, name.last.name, false)) {
+                Some(Entity::Functions(set)) => set.overloads,
+                _ => Rc::default(),
+            },
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! Functions: their declarations, their instances, and the choice between them.
+
+mod instance;
+mod rank;
+mod select;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use source::Span;
+use syntax::Name;
+use syntax::ast::{self, Decl, DeclKind, Definition, FunctionKind, Param, Signature, Specifiers};
+
+pub use instance::{Instance, Progress};
+pub use select::Choice;
+
+use crate::context::{ClassId, InstanceId, OverloadId, ScopeId, Sema};
+use crate::names::ScopeKind;
+use crate::templates::{Arg, Header, own_parameters};
+use crate::types::{Kind, Ty, has_auto};
+
+/// What a name stands for, with the template arguments that follow it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct OverloadSet {
+    pub overloads: Rc<[OverloadId]>,
+    pub args: Option<Rc<[Arg]>>,
+}
+
+impl OverloadSet {
+    pub fn of(overloads: Rc<[OverloadId]>) -> OverloadSet {
+        OverloadSet { overloads, args: None }
+    }
+
+    pub fn add(&mut self, more: &[OverloadId]) {
+        if more.iter().any(|id| !self.overloads.contains(id)) {
+            let mut all = self.overloads.to_vec();
+            for &id in more {
+                all.extend((!all.contains(&id)).then_some(id));
+            }
+            self.overloads = all.into();
+        }
+    }
+}
+
+/// One declaration of a function, or a lambda.
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    pub name: Name,
+    pub name_span: Span,
+    pub extent: Span,
+    pub kind: FunctionKind,
+    pub signature: &'a Signature,
+    pub specifiers: &'a Specifiers,
+    pub directives: &'a [ast::Directive],
+    pub code: Code<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Code<'a> {
+    Missing,
+    Defaulted,
+    Deleted,
+    Body(&'a ast::Body),
+    Lambda(&'a ast::Lambda),
+}
+
+impl<'a> Text<'a> {
+    pub fn new(decl: &'a Decl, function: &'a ast::Function) -> Text<'a> {
+        Text {
+            name: function.name.last.name,
+            name_span: function.name.last.span,
+            extent: decl.span,
+            kind: function.kind,
+            signature: &function.signature,
+            specifiers: &function.specifiers,
+            directives: &function.directives,
+            code: match &function.definition {
+                Definition::None | Definition::Pure => Code::Missing,
+                Definition::Default => Code::Defaulted,
+                Definition::Delete => Code::Deleted,
+                Definition::Body(body) => Code::Body(body),
+            },
+        }
+    }
+
+    pub fn is_defined(&self) -> bool {
+        !matches!(self.code, Code::Missing)
+    }
+}
+
+/// One function or function template.
+pub struct Overload<'a> {
+    /// Its definition, if it has one here.
+    pub text: Text<'a>,
+    /// Its first declaration, which may have default arguments and specifiers that the definition lacks.
+    pub first: Text<'a>,
+    pub header: Header<'a>,
+    /// The class of its `this`.
+    pub class: Option<ClassId>,
+    /// For a lambda, whether the function around it runs on the device.
+    pub is_in_device_code: bool,
+    /// The explicit specialisations and instantiations of any template of this name.
+    specializations: Rc<[&'a Decl]>,
+    pattern: Option<Rc<[Parameter]>>,
+    /// By deduced arguments. None where they make the signature invalid.
+    instances: FxHashMap<Vec<Option<Arg>>, Option<InstanceId>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Parameter {
+    /// Arrays and functions have decayed.
+    pub ty: Ty,
+    /// The position of its declaration, which the elements of a pack share.
+    pub written: usize,
+    /// In a pattern, a pack whose length is not known yet.
+    pub is_open_pack: bool,
+}
+
+impl<'a> Overload<'a> {
+    pub fn new(text: Text<'a>, mut header: Header<'a>, class: Option<ClassId>) -> Overload<'a> {
+        header.invented = text.signature.params.iter().filter(|parameter| has_auto(&parameter.ty)).count();
+        let (specializations, instances) = Default::default();
+        Overload {
+            text,
+            first: text,
+            header,
+            class,
+            is_in_device_code: false,
+            specializations,
+            pattern: None,
+            instances,
+        }
+    }
+
+    pub fn is_template(&self) -> bool {
+        self.header.count() > 0
+    }
+
+    pub fn has(&self, specifier: impl Fn(&Specifiers) -> bool) -> bool {
+        specifier(self.text.specifiers) || specifier(self.first.specifiers)
+    }
+
+    pub fn default_argument(&self, written: usize) -> Option<&'a ast::Expr> {
+        [self.first, self.text].iter().find_map(|text| text.signature.params.get(written)?.default.as_ref())
+    }
+}
+
+pub fn as_function(decl: &Decl) -> Option<&ast::Function> {
+    match &decl.kind {
+        DeclKind::Function(function) => Some(function),
+        _ => None,
+    }
+}
+
+fn is_specialization(decl: &Decl) -> bool {
+    decl.is_instantiation || decl.templates.last().is_some_and(Vec::is_empty)
+}
+
+impl<'a> Sema<'a> {
+    /// One overload for each function among `decls`, however often it is declared.
+    pub fn declare_overloads(&mut self, scope: ScopeId, decls: &[&'a Decl]) -> Vec<OverloadId> {
+        let specializations: Rc<[_]> = decls.iter().copied().filter(|decl| is_specialization(decl)).collect();
+        let mut overloads: Vec<OverloadId> = Vec::new();
+        for &decl in decls.iter().filter(|decl| !is_specialization(decl)) {
+            let Some(function) = as_function(decl) else { continue };
+            let class = match self[scope].kind {
+                ScopeKind::Class(class)
+                    if !function.specifiers.is_static && !function.specifiers.is_friend =>
+                {
+                    Some(class)
+                }
+                _ => None,
+            };
+            let overload =
+                Overload::new(Text::new(decl, function), Header::new(own_parameters(decl), scope), class);
+            let id = self.add(Overload { specializations: specializations.clone(), ..overload });
+            let may_repeat = |sema: &Self, other: OverloadId| {
+                !sema[other].text.is_defined() || !sema[id].text.is_defined()
+            };
+            let is_member = matches!(self[scope].kind, ScopeKind::Class(_));
+            match overloads
+                .iter()
+                .position(|&other| !is_member && may_repeat(self, other) && self.same_function(other, id))
+            {
+                Some(at) if self[id].text.is_defined() => {
+                    self[id].first = self[overloads[at]].first;
+                    self[id].header.earlier = self[overloads[at]].header.written;
+                    overloads[at] = id;
+                }
+                Some(_) => {}
+                None => overloads.push(id),
+            }
+        }
+        overloads
+    }
+
+    fn same_function(&mut self, a: OverloadId, b: OverloadId) -> bool {
+        let shape = |overload: &Overload| {
+            let kinds: Vec<_> =
+                overload.header.written.iter().map(|p| std::mem::discriminant(&p.kind)).collect();
+            (kinds, overload.text.signature.params.len(), overload.text.signature.is_const)
+        };
+        shape(&self[a]) == shape(&self[b]) && {
+            let (a, b) = (self.pattern(a), self.pattern(b));
+            same_types(&a, &b)
+        }
+    }
+
+    /// Its parameters, with placeholders for those of the template.
+    fn pattern(&mut self, overload: OverloadId) -> Rc<[Parameter]> {
+        if let Some(pattern) = &self[overload].pattern {
+            return pattern.clone();
+        }
+        let Overload { header, text, .. } = self[overload];
+        let scope = self.pattern_scope(header);
+        let invented = header.written.len()..header.count();
+        let invented: Vec<_> =
+            invented.map(|at| Arg::Type(self.intern(Kind::Placeholder(at as u32)))).collect();
+        let pattern = self.elsewhere(scope, text.name_span, |sema| {
+            sema.resolve_parameters(&text.signature.params, &invented)
+        });
+        let pattern: Rc<[Parameter]> = pattern.unwrap_or_default().into();
+        self[overload].pattern = Some(pattern.clone());
+        pattern
+    }
+
+    /// `invented` has what each `auto` stands for.
+    pub fn resolve_parameters(&mut self, written: &'a [Param], invented: &[Arg]) -> Vec<Parameter> {
+        let mut invented = invented.iter();
+        let mut parameters = Vec::with_capacity(written.len());
+        for (at, param) in written.iter().enumerate() {
+            let auto = has_auto(&param.ty).then(|| invented.next()).flatten();
+            let resolve = |sema: &mut Self, auto: Option<&Arg>, is_open_pack| {
+                let auto = auto.and_then(|arg| if let Arg::Type(ty) = arg { Some(*ty) } else { None });
+                let ty = sema.resolve_with_auto(&param.ty, auto);
+                let decays = matches!(sema.kind(ty), Kind::Array(..) | Kind::Function(..));
+                Parameter { ty: if decays { sema.decayed(ty) } else { ty }, written: at, is_open_pack }
+            };
+            if let Some(Arg::Pack(autos)) = auto {
+                parameters.extend(autos.iter().map(|auto| resolve(self, Some(auto), false)));
+            } else if param.is_pack
+                && let Some(length) = self.pack_length(|sema| _ = resolve(sema, auto, false))
+            {
+                parameters
+                    .extend((0..length).map(|at| self.at_element(at, |sema| resolve(sema, auto, false))));
+            } else {
+                parameters.push(resolve(self, auto, param.is_pack));
+            }
+        }
+        parameters
+    }
+}
+
+fn same_types(a: &[Parameter], b: &[Parameter]) -> bool {
+    a.iter().map(|parameter| parameter.ty.plain()).eq(b.iter().map(|parameter| parameter.ty.plain()))
+}
