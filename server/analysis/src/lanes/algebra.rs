@@ -189,7 +189,9 @@ impl Algebra {
     }
 
     pub fn range(&self, form: Form) -> Interval {
-        self.sums[form.sum as usize].range.plus(Interval::point(form.constant))
+        let range = self.sums[form.sum as usize].range.plus(Interval::point(form.constant));
+        let may_have_wrapped = form.sum != 0 && (range.min == i64::MIN || range.max == i64::MAX);
+        if may_have_wrapped && self.is_known(form) { Interval::ALL } else { range }
     }
 
     /// The form is a multiple of two to this power.

@@ -226,11 +226,13 @@ impl Algebra {
         } else {
             self.opaque_binary(Binary::Divide, Scalar::I64, symbolic, Form::number(factor))
         };
-        let by = Form::number(factor);
-        let carry = self.each_thread(Definition::Function(0, [known, by].into()), known, by, |k, _| {
-            (k as i64).div_euclid(factor) as u64
+        let column = self.known(known);
+        let [carry, low] = [i64::div_euclid, i64::rem_euclid].map(|part| {
+            self.tabulate(
+                column.values.iter().map(|k| part(k.wrapping_add(known.constant), factor)).collect(),
+            )
         });
-        let (high, low) = (self.add(high, carry), self.add_scaled(known, carry, -factor));
+        let high = self.add(high, carry);
         let rest = divisor / factor;
         if rest == 1 {
             return Some((high, low));

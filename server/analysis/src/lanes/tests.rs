@@ -112,6 +112,7 @@ fn concrete(
         Expression::Through(other, a) => eval::normalize(*other, of(a)?),
     };
     let fits = bits == eval::normalize(ty, bits) && (bits as i64).unsigned_abs() < 1 << 31;
+    let fits = fits && (ty.is_signed() || bits as i64 >= 0);
     (may_wrap || fits).then_some(eval::normalize(ty, bits))
 }
 
