@@ -12,7 +12,7 @@ pub fn partial_factor(function: &Function, head: Value) -> u32 {
     }
     let (mut size, mut exits, mut has_loop) = (0, 0, false);
     function.walk(body, &mut |_, inst| {
-        size += thresholds::cost(&inst.op, inst.ty, false);
+        size += thresholds::cost(inst, |value| &function[value], false);
         exits += u32::from(matches!(inst.op, Op::Return(_)) || inst.op == Op::Break(head));
         has_loop |= matches!(inst.op, Op::Loop { .. });
     });

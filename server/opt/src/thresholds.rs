@@ -1,6 +1,6 @@
 //! Every figure that was measured from nvcc 13.0. `docs/storage.md` says how.
 
-use ir::{Binary, Function, Inst, Intrinsic, Math, Op, Scalar};
+use ir::{Binary, Function, Inst, Intrinsic, Math, Op, Scalar, Unroll, Value};
 
 /// Whether a figure is so close to a fitted limit that it could fall on either side.
 pub fn is_near(figure: u64, limit: u64) -> bool {
@@ -38,15 +38,11 @@ pub fn is_blackwell(arch: &gpu::Arch) -> bool {
     arch.version >= 100
 }
 
-/// What a rolled loop adds to the size of the loop around it: NVVM has already made `copies` more of
-/// its body, if that is no larger than `largest`.
-pub struct InnerLoop {
-    pub fixed: u64,
-    pub copies: u64,
-    pub largest: u64,
+/// What a rolled loop adds to the size of the loop around it. NVVM has already unrolled a small one
+/// in part, and given it a remainder loop.
+pub fn inner_loop_cost(body: u64, unroll: Unroll) -> u64 {
+    if unroll != Unroll::By(1) && body <= LARGEST_RUN_TIME_BODY { 6 * body + 5 } else { body + 3 }
 }
-
-pub const INNER_LOOP: InnerLoop = InnerLoop { fixed: 20, copies: 4, largest: 50 };
 
 /// The largest struct that goes to a `__noinline__` callee in registers, and the largest kernel
 /// parameter that is copied to the frame to be indexed.
@@ -56,37 +52,61 @@ pub const BY_VALUE_BYTES: u64 = 128;
 pub const PROMOTED_READS: usize = 3;
 
 /// The size of an instruction to NVVM's unroller: 1 for a multiplication.
-pub fn cost(op: &Op, ty: Scalar, fast_math: bool) -> u64 {
-    match *op {
-        Op::Get(_) | Op::Set(..) | Op::Scope(_) | Op::Break(_) | Op::Part(..) | Op::Bitcast(_) => 0,
-        Op::Convert(_) => u64::from(ty.is_float()),
-        Op::Binary(Binary::Remainder, ..) if ty.is_float() => 60,
-        Op::Binary(Binary::Divide, ..) if ty.is_float() => 4,
-        Op::Load { .. } => 2,
-        Op::Math(math, _) => math_cost(math, ty, fast_math),
-        Op::Intrinsic(Intrinsic::Hide, _) => 0,
+pub fn cost<'a>(inst: &Inst, operand: impl Fn(Value) -> &'a Inst, fast_math: bool) -> u64 {
+    let ty = inst.ty;
+    match inst.op {
+        Op::Const(_)
+        | Op::Undefined
+        | Op::Address(_)
+        | Op::Subscript { .. }
+        | Op::Part(..)
+        | Op::Bitcast(_) => 0,
+        Op::Get(_) | Op::Set(..) | Op::Scope(_) | Op::Break(_) | Op::Intrinsic(Intrinsic::Hide, _) => 0,
+        Op::Convert(from) => u64::from(ty.is_float() || operand(from).ty.is_float()),
+        // A subscript other than a counter has to be widened first.
+        Op::Element { index, .. } if !matches!(operand(index).op, Op::Const(_) | Op::Get(_)) => 2,
+        Op::Binary(Binary::Remainder, ..) if ty.is_float() => 67,
+        Op::Binary(Binary::Divide | Binary::Remainder, _, by)
+            if ty.is_float() || !matches!(operand(by).op, Op::Const(_)) =>
+        {
+            4
+        }
+        Op::Math(math, _) if ty == Scalar::F64 => double_cost(math),
+        Op::Math(math, _) => float_cost(math, fast_math),
+        Op::Intrinsic(Intrinsic::Shuffle(_), _) => 3,
         Op::Call { .. } | Op::CallIndirect { .. } | Op::Intrinsic(Intrinsic::Printf, _) => 5,
         Op::Launch { .. } => 1000,
         _ => 1,
     }
 }
 
-fn math_cost(math: Math, ty: Scalar, fast_math: bool) -> u64 {
+fn float_cost(math: Math, fast_math: bool) -> u64 {
     use Math::*;
-    let is_fast = fast_math && ty != Scalar::F64;
     match math {
-        Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Tan | Pow | Tanh if is_fast => 2,
+        Exp | Exp10 | Log | Log2 | Log10 | Sin | Cos | Tan | Pow | Tanh if fast_math => 2,
         FastExp | FastLog | FastPow | FastTan => 2,
-        Exp2 if ty != Scalar::F64 => 1,
-        Round => 5,
+        Round => 3,
         Exp | Exp10 => 12,
         Tanh | Cosh | Cbrt | Hypot | Expm1 => 17,
         Erf | Sinh | SinPi | CosPi | Asin | Acos | Atan => 25,
-        Log | Log2 | Log10 | Log1p => 29,
-        Atan2 | Asinh | Acosh | Atanh | Erfc | Remainder => 50,
-        Pow | Sin | Cos | Tan => 102,
+        Log | Log2 | Log10 | Log1p | Atan2 => 29,
+        Asinh | Acosh | Atanh | Erfc | Remainder => 50,
+        Sin | Cos | Tan => 94,
+        Pow => 102,
         Gamma | LogGamma | J0 | J1 | Y0 | Y1 => 200,
         _ => 1,
+    }
+}
+
+fn double_cost(math: Math) -> u64 {
+    use Math::*;
+    match math {
+        Sqrt | Rsqrt => 4,
+        Pow => 32,
+        Exp | Exp2 | Exp10 => 46,
+        Sin | Cos | Tan => 54,
+        _ if float_cost(math, false) > 10 => 2 * float_cost(math, false) + 6,
+        _ => float_cost(math, false),
     }
 }
 
@@ -140,10 +160,10 @@ pub fn promotion_room(arch: &gpu::Arch, live: u32) -> u64 {
 /// About how many PTX instructions NVVM writes for one of ours.
 pub fn ptx_instructions(function: &Function, inst: &Inst, fast_math: bool) -> u64 {
     match inst.op {
-        Op::Const(_) | Op::Undefined | Op::Subscript { .. } => 0,
         Op::Element { index, .. } => 2 * u64::from(function.constant(index).is_none()),
         Op::Argument(_) if inst.ty == Scalar::Ptr => 2,
-        Op::Load { .. } | Op::Binary(Binary::Divide, ..) => 1,
-        ref op => cost(op, inst.ty, fast_math),
+        Op::Store { ref values, .. } => values.len() as u64,
+        Op::Binary(Binary::Divide | Binary::Remainder, ..) => 1,
+        _ => cost(inst, |value| &function[value], fast_math),
     }
 }

@@ -86,14 +86,16 @@ struct Slot {
     lives: Vec<(u32, u32)>,
 }
 
-/// The bytes of the kernel's own frame, with the parts in this order.
+/// The bytes of a frame with these parts, in this order.
 pub(super) fn size(survey: &Survey, parts: &[FramePart]) -> u64 {
     let mut slots: Vec<Slot> = Vec::new();
     for part in parts {
         let new = match part.kind {
             FramePartKind::Variable(variable) => slot(survey, variable, part.bytes),
-            FramePartKind::Printf => Slot { bytes: part.bytes, align: 8, element: None, lives: Vec::new() },
-            _ => Slot { bytes: part.bytes, align: 4, element: None, lives: Vec::new() },
+            FramePartKind::Math(_) if part.bytes == FLOAT_REDUCTION_BYTES => {
+                Slot { bytes: part.bytes, align: 4, element: None, lives: Vec::new() }
+            }
+            _ => Slot { bytes: part.bytes, align: 8, element: None, lives: Vec::new() },
         };
         let is_apart =
             |old: &Slot| old.lives.iter().all(|a| new.lives.iter().all(|b| a.1 < b.0 || b.1 < a.0));

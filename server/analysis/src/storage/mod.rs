@@ -80,9 +80,8 @@ fn lay_out(survey: &Survey, variables: &[Placement], library: Library, decision:
         span: subject.program.variables[placement.variable].span,
     }));
     parts.extend(library.printf);
-    let bytes =
-        library.callees.iter().fold(frame::size(survey, &parts), |sum, part| sum.saturating_add(part.bytes));
     parts.extend(library.callees);
+    let bytes = frame::size(survey, &parts);
     let is_in_doubt =
         survey.has_opaque || variables.iter().any(|placement| placement.place == Place::Unknown);
     Frame { bytes: (bytes > 0 || !is_in_doubt).then_some(bytes), parts }

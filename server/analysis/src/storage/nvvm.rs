@@ -71,7 +71,8 @@ fn resident(
             ObstacleKind::Offset { address, size: bytes, count } => {
                 let is_whole = survey.origins.of(address).len() == 1
                     && size == Some(u64::from(bytes) * u64::from(count));
-                !is_read_in_place && !is_whole && !folds_later(survey, obstacle.inst, address)
+                let is_blank = !usage.is_written && !usage.is_copy_of_parameter;
+                !is_read_in_place && !is_blank && !is_whole && !folds_later(survey, obstacle.inst, address)
             }
             ObstacleKind::Stored(Some(holder)) => is_in_memory(holder),
             ObstacleKind::Call(Some(callee)) => {

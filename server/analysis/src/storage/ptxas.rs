@@ -37,7 +37,7 @@ pub(super) fn decide(survey: &Survey, residents: &[&Resident], library: &Library
     {
         return firm(refusal, Some(culprit));
     }
-    if library.printf.is_some() {
+    if library.printf.is_some() || !library.callees.is_empty() {
         return firm(Refusal::Neighbour(None), None);
     }
     let mut words = 0;
@@ -49,7 +49,7 @@ pub(super) fn decide(survey: &Survey, residents: &[&Resident], library: &Library
             cost = cost.saturating_add(obstacle.weight.saturating_mul(elements));
         }
     }
-    if library.float_reductions > 1 || library.float_reductions == 1 && !residents.is_empty() {
+    if library.float_reductions > 1 {
         return firm(Refusal::Neighbour(None), None);
     }
     words += u64::from(library.float_reductions) * 7;

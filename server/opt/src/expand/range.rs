@@ -52,10 +52,7 @@ impl Code {
             Op::Builtin(Builtin::LaneId) => Some((0, 31)),
             _ if depth == 0 => None,
             Op::Convert(a) if self[a].ty.is_integer() && ty != Scalar::Bool => Some(inner(a)),
-            Op::Select { then, otherwise, .. } => {
-                let (a, b) = (inner(then), inner(otherwise));
-                Some((a.0.min(b.0), a.1.max(b.1)))
-            }
+
             Op::Binary(op, a, b) => of_binary(op, inner(a), inner(b)),
             _ => None,
         };

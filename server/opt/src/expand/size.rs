@@ -5,7 +5,7 @@ use ir::{Compare, Op, Value, VariableId};
 use super::Expander;
 use super::rolled::Round;
 use crate::index;
-use crate::thresholds::{self, INNER_LOOP};
+use crate::thresholds;
 
 #[derive(Default)]
 pub(super) struct Size {
@@ -109,15 +109,13 @@ impl Expander<'_> {
             }
             let inner: u64 = inst.op.blocks().map(|inner| self.cost(inner, marks)).sum();
             total += match inst.op {
-                Op::Loop { .. } => {
-                    INNER_LOOP.fixed + INNER_LOOP.copies * inner.min(INNER_LOOP.largest) + inner
-                }
+                Op::Loop { unroll, .. } => thresholds::inner_loop_cost(inner, unroll),
                 Op::Store { address, .. } | Op::Fill { to: address, .. } | Op::Copy { to: address, .. }
                     if self.is_split_away(address) =>
                 {
                     0
                 }
-                ref op => inner + thresholds::cost(op, inst.ty, self.fast_math),
+                _ => inner + thresholds::cost(inst, |value| &self.code[value], self.fast_math),
             };
             inst.op.for_each_operand(|operand| {
                 if let Some(at) = index(operand).checked_sub(marks.start) {

@@ -123,14 +123,25 @@ impl Expander<'_> {
             }
             Op::Element { base, index, stride } => {
                 let (base, mut index) = (frame.value(base), frame.value(index));
-                if self.code.known(index).is_none() && self.object_at(base).is_some() {
-                    index = self.paths.pinned(&self.code, self.state.path, index).unwrap_or(index);
+                if self.object_at(base).is_some() {
+                    index = self.pinned(index);
                 }
                 self.code.pure(Op::Element { base, index, stride }, ty)
+            }
+            Op::Compare(op, a, b) => {
+                self.code.compare(op, self.pinned(frame.value(a)), self.pinned(frame.value(b)))
             }
             ref op if op.is_pure() => self.pure(frame.mapped(op), ty),
             ref op => self.perform(frame.mapped(op), ty).unwrap_or(nothing),
         }
+    }
+
+    /// The constant that an integer is known to be on this path, or else itself.
+    fn pinned(&self, value: Value) -> Value {
+        if self.code.known(value).is_some() || !self.code[value].ty.is_integer() {
+            return value;
+        }
+        self.paths.pinned(&self.code, self.state.path, value).unwrap_or(value)
     }
 
     fn plain_value(&mut self, slot: usize, ty: Scalar) -> Value {

@@ -32,7 +32,10 @@ impl Expander<'_> {
         let found = facts.into_iter().filter_map(|fact| {
             let counters = self.counters(round, fact.condition)?;
             let solved = self.solve(round.start, &counters, fact);
-            solved.or_else(|| self.step_through(round.start, &counters, fact))
+            let trips = solved.or_else(|| self.step_through(round.start, &counters, fact))?;
+            // NVVM takes no maximum from the range of a start, such as `threadIdx.x`.
+            (trips.is_exact || counters.iter().all(|one| self.code.known(one.initial).is_some()))
+                .then_some(trips)
         });
         found.min_by_key(|trips| (trips.count, !trips.is_exact))
     }
