@@ -169,3 +169,14 @@ fn reports_get_their_findings_and_no_others() {
         vec![("right".into(), has_all && findings(&output, &forbidden).is_empty())]
     });
 }
+
+#[test]
+fn kernels_apart_from_the_corpus_agree_with_the_gpu() {
+    hold("fresh/measured", "access", access);
+    hold("fresh/measured", "sim", simulated);
+}
+
+#[test]
+fn kernels_apart_from_the_corpus_agree_with_nvcc() {
+    hold("fresh/storage", "storage", storage);
+}
