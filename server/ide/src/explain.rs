@@ -1,9 +1,9 @@
 //! Where each variable lives, what each access costs, and why.
 
+use analysis::Gap;
 use analysis::access::{Access, Outcome};
 use analysis::budget::Budget;
 use analysis::storage::{Certainty, Place, Placement, Reason};
-use analysis::Gap;
 use gpu::Arch;
 use ir::{Op, Space, VariableId};
 use lint::Context;
@@ -60,7 +60,9 @@ impl Analysed {
         let explained = self.instances().filter_map(|instance| {
             let focus = focus.filter(|&focus| !touches(focus, instance.now(instance.function().span)));
             let explanation = self.with_context(instance, |cx| explain(cx, instance, focus));
-            let is_empty = explanation.variables.is_empty() && explanation.accesses.is_empty() && explanation.addresses.is_empty();
+            let is_empty = explanation.variables.is_empty()
+                && explanation.accesses.is_empty()
+                && explanation.addresses.is_empty();
             (focus.is_none() || !is_empty).then_some(explanation)
         });
         explained.collect()
@@ -73,7 +75,8 @@ fn touches(a: Span, b: Span) -> bool {
 
 fn explain(cx: &Context, instance: &Instance, focus: Option<Span>) -> Explanation {
     let (function, facts) = (cx.function(), cx.facts);
-    let is_shown = |span: Span| !span.is_builtin() && focus.is_none_or(|focus| touches(focus, instance.now(span)));
+    let is_shown =
+        |span: Span| !span.is_builtin() && focus.is_none_or(|focus| touches(focus, instance.now(span)));
     let used = if focus.is_some() { variables_used(instance, is_shown) } else { Vec::new() };
     let variables = facts.storage.variables.iter().filter(|placement| {
         let declared = cx.program().variables[placement.variable].span;
@@ -84,7 +87,12 @@ fn explain(cx: &Context, instance: &Instance, focus: Option<Span>) -> Explanatio
         summary.extend(budget.shape.map(|shape| ("block", lint::describe_shape(cx, &shape))));
         summary.extend(lint::describe_budget(cx, budget));
     }
-    let addresses = facts.spaces.integers.iter().chain(&facts.spaces.shared_offsets).filter(|pointer| is_shown(pointer.span));
+    let addresses = facts
+        .spaces
+        .integers
+        .iter()
+        .chain(&facts.spaces.shared_offsets)
+        .filter(|pointer| is_shown(pointer.span));
     Explanation {
         name: function.name.clone(),
         template_args: function.template_args.clone(),
@@ -93,14 +101,23 @@ fn explain(cx: &Context, instance: &Instance, focus: Option<Span>) -> Explanatio
         budget: facts.budget.clone(),
         summary,
         variables: variables.map(|placement| variable_row(cx, placement)).collect(),
-        accesses: facts.accesses.accesses.iter().filter(|access| is_shown(access.span)).map(|access| access_row(cx, access)).collect(),
-        addresses: addresses.map(|pointer| (instance.now(pointer.span), lint::describe_address(cx, pointer))).collect(),
+        accesses: facts
+            .accesses
+            .accesses
+            .iter()
+            .filter(|access| is_shown(access.span))
+            .map(|access| access_row(cx, access))
+            .collect(),
+        addresses: addresses
+            .map(|pointer| (instance.now(pointer.span), lint::describe_address(cx, pointer)))
+            .collect(),
         gaps: facts.gaps.iter().map(|gap| Gap { span: instance.now(gap.span), ..gap.clone() }).collect(),
     }
 }
 
 fn variables_used(instance: &Instance, is_shown: impl Fn(Span) -> bool) -> Vec<VariableId> {
-    let functions = instance.program.reachable(instance.function).into_iter().map(|id| &instance.program.functions[id]);
+    let functions =
+        instance.program.reachable(instance.function).into_iter().map(|id| &instance.program.functions[id]);
     let uses = functions.flat_map(|function| function.insts.values()).filter_map(|inst| match inst.op {
         Op::Address(variable) if is_shown(inst.span) => Some(variable),
         _ => None,
@@ -127,16 +144,18 @@ fn variable_row(cx: &Context, placement: &Placement) -> VariableRow {
         place: placement.place,
         certainty: placement.certainty,
         reason: lint::describe_variable(cx, placement),
-        is_plain: is_scalar && points_into.is_empty() && matches!(placement.reason, Reason::Scalar | Reason::Parameter),
+        is_plain: is_scalar
+            && points_into.is_empty()
+            && matches!(placement.reason, Reason::Scalar | Reason::Parameter),
         points_into,
     }
 }
 
 fn access_row(cx: &Context, access: &Access) -> AccessRow {
     let whole = match access.outcome {
-        Outcome::Merged(span) => {
-            cx.facts.accesses.accesses.iter().find(|other| (other.span, other.operation) == (span, access.operation) && other.cost().is_some())
-        }
+        Outcome::Merged(span) => cx.facts.accesses.accesses.iter().find(|other| {
+            (other.span, other.operation) == (span, access.operation) && other.cost().is_some()
+        }),
         _ => None,
     };
     let made = whole.unwrap_or(access);

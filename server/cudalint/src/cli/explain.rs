@@ -29,13 +29,18 @@ pub fn run(args: Args) -> Outcome {
     terminal::print(&explanation::render(&workspace.sources, &explanations, args.format, focus.is_some()))?;
 
     let problems = analysed.units.iter().flat_map(|unit| unit.problems.clone()).collect();
-    let run = Run::new(&workspace.sources, vec![ide::Checked { problems, ..ide::Checked::default() }], Vec::new());
+    let run =
+        Run::new(&workspace.sources, vec![ide::Checked { problems, ..ide::Checked::default() }], Vec::new());
     summary::complain(&run, crate::output::Format::Text);
     if explanations.is_empty() && args.format != Format::Json {
-        let nothing = if focus.is_some() { "no variable or access of device code is at" } else { "no kernel or device function is in" };
+        let nothing = if focus.is_some() {
+            "no variable or access of device code is at"
+        } else {
+            "no kernel or device function is in"
+        };
         terminal::complain("note", &format!("{nothing} {}", shown(&args.target)));
     }
-    Ok(if run.hit_limit() { Status::Failed } else { Status::Clean })
+    Ok(if run.is_incomplete() { Status::Failed } else { Status::Clean })
 }
 
 /// Takes up to two numbers off the end, unless the whole is the name of a file.

@@ -5,6 +5,7 @@ mod baseline;
 mod check;
 mod common;
 mod completions;
+mod explain;
 mod fix;
 mod nvcc;
 mod rule;
@@ -44,6 +45,8 @@ const AFTER_HELP: &str = "`cudalint PATH` means `cudalint check PATH`.\n\
 enum Command {
     /// Report findings in files and folders
     Check(Box<check::Args>),
+    /// Say where each variable lives, what each access costs, and why
+    Explain(Box<explain::Args>),
     /// Run a kernel on the CPU, count its memory traffic and catch its hazards
     Sim(Box<sim::Args>),
     /// Hold the analysis against the simulator
@@ -61,6 +64,7 @@ enum Command {
 pub fn main() -> Status {
     let outcome = match Cli::parse_from(with_default_command(std::env::args_os().collect())).command {
         Command::Check(args) => check::run(*args),
+        Command::Explain(args) => explain::run(*args),
         Command::Sim(args) => sim::run(*args),
         Command::Verify(args) => verify::run(*args),
         Command::Banks(args) => banks::run(*args),

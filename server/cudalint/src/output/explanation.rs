@@ -26,7 +26,11 @@ pub fn render(sources: &Sources, all: &[Explanation], format: Format, is_focused
         Format::Text => all.iter().map(|one| full(sources, one, is_focused)).collect::<Vec<_>>().join("\n"),
         Format::Concise => all.iter().map(|one| concise(sources, one)).collect(),
         Format::Json => {
-            let of_kind = |is_kernel| all.iter().filter(move |one| one.budget.is_some() == is_kernel).map(|one| as_json(sources, one));
+            let of_kind = |is_kernel| {
+                all.iter()
+                    .filter(move |one| one.budget.is_some() == is_kernel)
+                    .map(|one| as_json(sources, one))
+            };
             let (kernels, functions): (Value, Value) = (of_kind(true).collect(), of_kind(false).collect());
             format!("{:#}\n", json!({"version": json::VERSION, "kernels": kernels, "functions": functions}))
         }
@@ -43,20 +47,29 @@ fn full(sources: &Sources, one: &Explanation, is_focused: bool) -> String {
     let title = paint(BOLD, &format!("{kind} {}{}", one.name, one.template_args));
     let mut out = format!("{title} at {}, for {}{evidence}\n", inert(&place(sources, one.span)), one.arch);
     for (heading, phrase) in &one.summary {
-        out += &format!("  {heading:11} {}\n", text::wrapped(phrase, 14));
+        out += &format!("  {heading:11} {}\n", text::wrapped(phrase, 14, 14));
     }
 
     // Another file is named; the function's own is not.
     let line = |span: Span| {
-        let file = if span.file == one.span.file { "line ".to_owned() } else { shown(&sources.file(span.file).path) + ":" };
+        let file = if span.file == one.span.file {
+            "line ".to_owned()
+        } else {
+            shown(&sources.file(span.file).path) + ":"
+        };
         format!("{file}{}", sources.position(span).line)
     };
-    let entry = |span, head: String, body: &str| format!("    {head}  {}\n        {}\n", paint(DIM, &line(span)), text::wrapped(body, 8));
-    let (plain, notable): (Vec<_>, Vec<_>) = one.variables.iter().partition(|row| row.is_plain && !is_focused);
+    let entry = |span, head: String, body: &str| {
+        format!("    {head}  {}\n        {}\n", paint(DIM, &line(span)), text::wrapped(body, 8, 8))
+    };
+    let (plain, notable): (Vec<_>, Vec<_>) =
+        one.variables.iter().partition(|row| row.is_plain && !is_focused);
     let variables = notable.iter().map(|row| entry(row.span, variable_head(row), &row.reason));
-    let accesses = one.accesses.iter().map(|row| entry(row.span, access_head(sources, row), &row.description));
+    let accesses =
+        one.accesses.iter().map(|row| entry(row.span, access_head(sources, row), &row.description));
     let addresses = one.addresses.iter().map(|(span, meaning)| entry(*span, quoted(sources, *span), meaning));
-    let gaps = one.gaps.iter().map(|gap| format!("    {}  {}\n", inert(&gap.reason), paint(DIM, &line(gap.span))));
+    let gaps =
+        one.gaps.iter().map(|gap| format!("    {}  {}\n", inert(&gap.reason), paint(DIM, &line(gap.span))));
     for (heading, body) in [
         ("Not understood", gaps.collect::<String>()),
         ("Variables", variables.collect::<String>() + &plain_scalars(&plain)),
@@ -101,14 +114,18 @@ fn plain_scalars(rows: &[&VariableRow]) -> String {
             names.extend((!names.contains(&&*row.name)).then_some(&*row.name));
         }
         let head = format!("other scalars: {}", paint(style_of(place), place.name()));
-        (!names.is_empty()).then(|| format!("    {head}\n        {}\n", text::wrapped(&names.join(", "), 8)))
+        (!names.is_empty())
+            .then(|| format!("    {head}\n        {}\n", text::wrapped(&names.join(", "), 8, 8)))
     };
     [Place::Param, Place::Register].into_iter().filter_map(group).collect()
 }
 
 fn concise(sources: &Sources, one: &Explanation) -> String {
-    let line = |span, head: String, body: &str| format!("{}: {head}: {}\n", inert(&place(sources, span)), inert(body));
-    let summary: Vec<String> = one.summary.iter().map(|(heading, phrase)| format!("{heading} {phrase}")).collect();
+    let line = |span, head: String, body: &str| {
+        format!("{}: {head}: {}\n", inert(&place(sources, span)), inert(body))
+    };
+    let summary: Vec<String> =
+        one.summary.iter().map(|(heading, phrase)| format!("{heading} {phrase}")).collect();
     let title = paint(BOLD, &format!("{}{}", one.name, one.template_args));
     let mut out = line(one.span, title, &[&[one.arch.to_string()], &summary[..]].concat().join("; "));
     out.extend(one.gaps.iter().map(|gap| line(gap.span, "not understood".to_owned(), &gap.reason)));
@@ -120,7 +137,8 @@ fn concise(sources: &Sources, one: &Explanation) -> String {
 
 fn as_json(sources: &Sources, one: &Explanation) -> Value {
     let variable = |row: &VariableRow| {
-        let spaces: Value = row.points_into.iter().map(|space| space.map_or("unknown", ir::Space::name)).collect();
+        let spaces: Value =
+            row.points_into.iter().map(|space| space.map_or("unknown", ir::Space::name)).collect();
         let fields = json!({
             "name": row.name, "type": row.type_name, "bytes": row.bytes, "storage": row.place.name(),
             "certainty": row.certainty.name(), "reason": row.reason, "points_into": spaces,
@@ -133,7 +151,8 @@ fn as_json(sources: &Sources, one: &Explanation) -> Value {
         });
         json::at(sources, row.span, fields)
     };
-    let mut value = json::at(sources, one.span, json!({"name": one.name, "template_args": one.template_args}));
+    let mut value =
+        json::at(sources, one.span, json!({"name": one.name, "template_args": one.template_args}));
     value["arch"] = one.arch.to_string().into();
     value["complete"] = one.gaps.is_empty().into();
     if let Some(budget) = &one.budget {
@@ -149,7 +168,11 @@ fn as_json(sources: &Sources, one: &Explanation) -> Value {
     }
     value["variables"] = one.variables.iter().map(variable).collect();
     value["accesses"] = one.accesses.iter().map(access).collect();
-    value["addresses"] = one.addresses.iter().map(|(span, meaning)| json::at(sources, *span, json!({"reason": meaning}))).collect();
+    value["addresses"] = one
+        .addresses
+        .iter()
+        .map(|(span, meaning)| json::at(sources, *span, json!({"reason": meaning})))
+        .collect();
     value["not_understood"] = one.gaps.iter().map(|gap| json::gap(sources, gap)).collect();
     value
 }

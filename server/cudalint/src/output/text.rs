@@ -8,6 +8,7 @@ use super::terminal::{BLUE, BOLD, RED, YELLOW, inert, paint};
 use super::{place, shown};
 
 const WIDTH: usize = 100;
+const MARGIN: usize = "   = note: ".len();
 
 pub fn concise(sources: &Sources, found: &Diagnostic) -> String {
     let style = match found.level {
@@ -50,8 +51,8 @@ pub fn full(sources: &Sources, found: &Diagnostic) -> String {
         group = group
             .element(Snippet::source(&file.text).path(inert(&shown(&file.path))).annotations(underlines));
     }
-    let notes = found.notes.iter().map(|note| Heading::NOTE.message(wrapped(note)));
-    let help = found.help.iter().map(|help| Heading::HELP.message(wrapped(help)));
+    let notes = found.notes.iter().map(|note| Heading::NOTE.message(wrapped(note, MARGIN, 0)));
+    let help = found.help.iter().map(|help| Heading::HELP.message(wrapped(help, MARGIN, 0)));
     Renderer::styled().term_width(160).render(&[group.elements(notes.chain(help))]) + "\n\n"
 }
 
@@ -62,7 +63,9 @@ fn first_line(file: &source::File, span: Span) -> Span {
     Span { start, end: start + text.lines().next().unwrap_or("").trim_end().len() as u32, ..span }
 }
 
-fn wrapped(text: &str) -> String {
-    let options = textwrap::Options::new(WIDTH - "   = note: ".len()).break_words(false);
-    textwrap::fill(&inert(text), options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+/// Text that will start at column `margin`, with its later lines after `indent` spaces.
+pub fn wrapped(text: &str, margin: usize, indent: usize) -> String {
+    let options = textwrap::Options::new(WIDTH - margin).break_words(false);
+    let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(&inert(text), options).join(&format!("\n{:indent$}", ""))
 }

@@ -23,7 +23,8 @@ fn json_has_the_documented_fields() {
     });
     expected.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&kernel[key], value, "{key}"));
 
-    let variable = |name: &str| kernel["variables"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
+    let variable =
+        |name: &str| kernel["variables"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
     assert_eq!([&variable("own")["storage"], &variable("own")["certainty"]], ["local", "certain"]);
     assert_eq!([&variable("tile")["storage"], &variable("io")["points_into"][0]], ["shared", "global"]);
     let store = kernel["accesses"].as_array().unwrap().iter().find(|it| it["line"] == 5).unwrap();
@@ -37,7 +38,12 @@ fn a_line_or_a_column_narrows_the_answer() {
     let project = Project::new(&[("a.cu", CODE)]);
     let names = |target| -> Vec<String> {
         let json = project.run(&["explain", target, "--format", "json"]).json();
-        json["kernels"][0]["variables"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap().into()).collect()
+        json["kernels"][0]["variables"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["name"].as_str().unwrap().into())
+            .collect()
     };
     assert_eq!(names("a.cu:5"), ["k", "tile", "own"]);
     assert_eq!(names("a.cu:5:30"), ["own"]);

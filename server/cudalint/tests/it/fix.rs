@@ -11,8 +11,11 @@ __global__ void k(float *io) {
 
 #[test]
 fn bytes_outside_the_edit_stay_in_every_encoding() {
-    let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(order).collect();
-    let savers: [&dyn Fn(&str) -> Vec<u8>; 6] = [
+    let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(order).collect()
+    };
+    type Saver<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let savers: [Saver; 6] = [
         &|text| text.into(),
         &|text| text.replace('\n', "\r\n").into(),
         &|text| format!("\u{feff}{text}").into(),
@@ -45,7 +48,11 @@ fn unsafe_fixes_wait_for_their_flag() {
     let racy = TRANSPOSE.replace("\t__syncthreads();\n", "").replace("[32][32]", "[32][33]");
     let project = Project::new(&[("a.cu", &racy)]);
     let output = project.run(&["check", "--fix"]);
-    assert!(output.status == 1 && output.stderr.contains("`--unsafe-fixes` would fix 1 more"), "{}", output.stderr);
+    assert!(
+        output.status == 1 && output.stderr.contains("`--unsafe-fixes` would fix 1 more"),
+        "{}",
+        output.stderr
+    );
     assert_eq!(project.read("a.cu"), racy.as_bytes());
     assert_eq!(project.run(&["check", "--fix", "--unsafe-fixes"]).status, 0);
     assert_eq!(project.read("a.cu"), TRANSPOSE.replace("[32][32]", "[32][33]").as_bytes());
@@ -66,15 +73,20 @@ fn no_fix_changes_what_a_corpus_kernel_computes() {
         let path = entry.unwrap().path();
         let before = std::fs::read_to_string(&path).unwrap();
         let project = Project::new(&[("before.cu", &before), ("after.cu", &before)]);
-        if path.extension().unwrap() != "cu" || project.run(&["after.cu", "--fix", "--unsafe-fixes"]).stderr.is_empty() {
+        if path.extension().unwrap() != "cu"
+            || project.run(&["after.cu", "--fix", "--unsafe-fixes"]).stderr.is_empty()
+        {
             continue;
         }
         let [was, is] = ["before", "after"].map(|name| {
             let file = format!("{name}.cu");
-            let output = project.run(&["sim", &file, "--elements", "65536", "--fill", "i % 61", "--dump", name]);
+            let output =
+                project.run(&["sim", &file, "--elements", "65536", "--fill", "i % 61", "--dump", name]);
             assert_eq!(output.status, 0, "{}: {}{}", path.display(), output.stdout, output.stderr);
             let buffers = std::fs::read_dir(project.path().join(name)).unwrap().map(Result::unwrap);
-            buffers.map(|it| (it.file_name(), std::fs::read(it.path()).unwrap())).collect::<std::collections::BTreeMap<_, _>>()
+            buffers
+                .map(|it| (it.file_name(), std::fs::read(it.path()).unwrap()))
+                .collect::<std::collections::BTreeMap<_, _>>()
         });
         assert!(was == is, "{}", path.display());
         fixed += 1;

@@ -2,4 +2,7 @@
 
 mod support;
 
+mod explain;
+mod fix;
 mod lsp;
+mod scores;

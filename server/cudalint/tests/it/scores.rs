@@ -12,8 +12,14 @@ use crate::support::{cudalint, root};
 /// The compiler reports a merged or hoisted access on a neighbouring line.
 const LINE_SLACK: u64 = 2;
 const BUFFERS: [&str; 4] = ["--elements", "65536", "--fill", "(i * 7 + 3) % 61"];
-const HAZARD_RULES: [&str; 6] =
-    ["shared-race", "warp-sync", "out-of-bounds", "misaligned-access", "divergent-barrier", "uninitialized-shared"];
+const HAZARD_RULES: [&str; 6] = [
+    "shared-race",
+    "warp-sync",
+    "out-of-bounds",
+    "misaligned-access",
+    "divergent-barrier",
+    "uninitialized-shared",
+];
 
 /// A metric, with a variable's name after it where it has one, and whether the answer is right.
 type Mark = (String, bool);
@@ -21,7 +27,8 @@ type Mark = (String, bool);
 /// Fails on a new miss, and on a listed one that is right now, so that the list can only shrink.
 fn hold(folder: &str, suite: &str, marks: impl Fn(&Path, &Value) -> Vec<Mark> + Sync) {
     let tests = root().join("tests");
-    let truth: Value = serde_json::from_slice(&std::fs::read(tests.join(folder).join("truth.json")).unwrap()).unwrap();
+    let truth: Value =
+        serde_json::from_slice(&std::fs::read(tests.join(folder).join("truth.json")).unwrap()).unwrap();
     let cases: Vec<_> = truth["cases"].as_object().unwrap().iter().collect();
     assert!(!cases.is_empty());
     let missed: BTreeSet<String> = (cases.par_iter())
@@ -32,9 +39,11 @@ fn hold(folder: &str, suite: &str, marks: impl Fn(&Path, &Value) -> Vec<Mark> + 
         })
         .collect();
     let listed = std::fs::read_to_string(tests.join("known_misses.txt")).unwrap();
-    let is_ours = |line: &&str| line.starts_with(&format!("{folder}/")) && line.contains(&format!(" {suite}."));
+    let is_ours =
+        |line: &&str| line.starts_with(&format!("{folder}/")) && line.contains(&format!(" {suite}."));
     let known: BTreeSet<String> = listed.lines().filter(is_ours).map(str::to_owned).collect();
-    let (new, mended): (Vec<_>, Vec<_>) = (missed.difference(&known).collect(), known.difference(&missed).collect());
+    let (new, mended): (Vec<_>, Vec<_>) =
+        (missed.difference(&known).collect(), known.difference(&missed).collect());
     assert!(new.is_empty(), "new misses: {new:#?}");
     assert!(mended.is_empty(), "right now, so take them off the list: {mended:#?}");
 }
@@ -54,12 +63,17 @@ fn number(value: &Value) -> u64 {
 }
 
 fn findings<'a>(output: &'a Value, rules: &[&str]) -> Vec<&'a Value> {
-    let counts = |found: &&Value| rules.iter().any(|rule| found["rule"] == *rule) && found["severity"] != "info";
+    let counts =
+        |found: &&Value| rules.iter().any(|rule| found["rule"] == *rule) && found["severity"] != "info";
     each(&output["diagnostics"]).filter(counts).collect()
 }
 
 fn lines_of(found: &[&Value]) -> Vec<u64> {
-    found.iter().flat_map(|&found| each(&found["related"]).chain([found])).map(|place| number(&place["line"])).collect()
+    found
+        .iter()
+        .flat_map(|&found| each(&found["related"]).chain([found]))
+        .map(|place| number(&place["line"]))
+        .collect()
 }
 
 fn is_near(line: u64, others: &[u64]) -> bool {
@@ -75,15 +89,25 @@ fn storage(path: &Path, truth: &Value) -> Vec<Mark> {
     let kernel = each(&output["kernels"]).find(|kernel| kernel["name"] == truth["kernel"]).unwrap();
     let mut marks: Vec<Mark> = each(&truth["variables"])
         .map(|real| {
-            let said = each(&kernel["variables"]).filter(|said| (&said["name"], &said["line"]) == (&real["name"], &real["line"]));
-            let place = said.last().and_then(|said| said["storage"].as_str()).map(|place| place.replace("removed", "register"));
-            (format!("variable {}", real["name"].as_str().unwrap()), place.as_deref() == real["storage"].as_str())
+            let said = each(&kernel["variables"])
+                .filter(|said| (&said["name"], &said["line"]) == (&real["name"], &real["line"]));
+            let place = said
+                .last()
+                .and_then(|said| said["storage"].as_str())
+                .map(|place| place.replace("removed", "register"));
+            (
+                format!("variable {}", real["name"].as_str().unwrap()),
+                place.as_deref() == real["storage"].as_str(),
+            )
         })
         .collect();
     let (real, stack) = (&truth["arch"]["sm_90"], kernel["stack_bytes"].as_u64());
     let real_stack = number(&real["stack_bytes"]);
     marks.push(("has_frame".into(), stack.is_some_and(|stack| (stack > 0) == (real_stack > 0))));
-    marks.push(("frame_bytes".into(), real_stack == 0 || real["spill_bytes"] != 0 || stack == Some(real_stack)));
+    marks.push((
+        "frame_bytes".into(),
+        real_stack == 0 || real["spill_bytes"] != 0 || stack == Some(real_stack),
+    ));
     marks.push(("shared_bytes".into(), kernel["shared_bytes"] == real["shared_bytes"]));
     marks
 }
@@ -94,15 +118,26 @@ fn access(path: &Path, truth: &Value) -> Vec<Mark> {
     if truth["data_dependent"] == true {
         return marks;
     }
-    for (name, rule, space, costly) in [("banks", "bank-conflict", "shared", 2), ("sectors", "uncoalesced-access", "global", 4)] {
+    for (name, rule, space, costly) in
+        [("banks", "bank-conflict", "shared", 2), ("sectors", "uncoalesced-access", "global", 4)]
+    {
         let lines_where = |test: &dyn Fn(u64, u64) -> bool| -> Vec<u64> {
             let measured = each(&truth["lines"]).filter(|line| line["space"] == space && line["ideal"] != 0);
-            measured.filter(|line| test(number(&line["actual"]), number(&line["ideal"]))).map(|line| number(&line["line"])).collect()
+            measured
+                .filter(|line| test(number(&line["actual"]), number(&line["ideal"])))
+                .map(|line| number(&line["line"]))
+                .collect()
         };
-        let (must, may) = (lines_where(&|actual, ideal| actual >= costly * ideal), lines_where(&|actual, ideal| actual > ideal));
+        let (must, may) = (
+            lines_where(&|actual, ideal| actual >= costly * ideal),
+            lines_where(&|actual, ideal| actual > ideal),
+        );
         let found = findings(&output, &[rule]);
         marks.push((format!("{name}_found"), must.iter().all(|&line| is_near(line, &lines_of(&found)))));
-        marks.push((format!("{name}_no_false"), found.iter().all(|found| is_near(number(&found["line"]), &may))));
+        marks.push((
+            format!("{name}_no_false"),
+            found.iter().all(|found| is_near(number(&found["line"]), &may)),
+        ));
     }
     marks
 }
@@ -165,7 +200,8 @@ fn reports_get_their_findings_and_no_others() {
     hold("corpus/reports", "reports", |path, truth| {
         let output = run("check", path, &[]);
         let forbidden: Vec<&str> = each(&truth["forbid"]).filter_map(Value::as_str).collect();
-        let has_all = each(&truth["expect"]).all(|it| is_reported(&output, &[it["rule"].as_str().unwrap()], &it["lines"]));
+        let has_all = each(&truth["expect"])
+            .all(|it| is_reported(&output, &[it["rule"].as_str().unwrap()], &it["lines"]));
         vec![("right".into(), has_all && findings(&output, &forbidden).is_empty())]
     });
 }

@@ -11,7 +11,8 @@ fn fixes(code: &str) -> Vec<(Fix, String)> {
     workspace.sources.set_buffer(path, code.to_owned());
     on_large_stack(|| {
         let analysed = workspace.analyse(path).unwrap();
-        let found = analysed.check().diagnostics.into_iter().find(|found| found.level >= lint::Level::Warning);
+        let found =
+            analysed.check().diagnostics.into_iter().find(|found| found.level >= lint::Level::Warning);
         let fixes = workspace.fixes(&analysed, &found.expect("nothing to fix"));
         fixes.into_iter().map(|fix| (fix.clone(), ide::apply_edits(code, &fix.edits).unwrap())).collect()
     })
@@ -74,8 +75,17 @@ __global__ void k(float *io) {
     __syncthreads();
     io[threadIdx.x] = s[126 - 2 * threadIdx.x];
 }";
-    let helper = "static __device__ __forceinline__ int s_slot(int i) { return i ^ ((i >> 5) & 31); }\n\n// cudalint";
-    fixed(code, &[("// cudalint", helper), ("s[2 *", "s[s_slot(2 *"), ("s[126", "s[s_slot(126"), ("2 * threadIdx.x]", "2 * threadIdx.x)]")]);
+    let helper =
+        "static __device__ __forceinline__ int s_slot(int i) { return i ^ ((i >> 5) & 31); }\n\n// cudalint";
+    fixed(
+        code,
+        &[
+            ("// cudalint", helper),
+            ("s[2 *", "s[s_slot(2 *"),
+            ("s[126", "s[s_slot(126"),
+            ("2 * threadIdx.x]", "2 * threadIdx.x)]"),
+        ],
+    );
 }
 
 #[test]
@@ -85,7 +95,10 @@ fn a_layout_that_other_code_relies_on_is_not_changed_safely() {
     assert!(fixes(&flat).iter().all(|(fix, _)| !fix.is_safe));
     let sized = code.replace("= tile[x][y]", "= tile[x][y] + sizeof(tile)");
     assert!(fixes(&sized).is_empty());
-    let hidden = format!("#define FIRST ((float *)tile)[33]\n{}", code.replace("= tile[x][y]", "= tile[x][y] + FIRST"));
+    let hidden = format!(
+        "#define FIRST ((float *)tile)[33]\n{}",
+        code.replace("= tile[x][y]", "= tile[x][y] + FIRST")
+    );
     assert!(fixes(&hidden).is_empty());
 }
 
@@ -99,7 +112,9 @@ fn a_loop_gets_its_pragma() {
 }";
     let fix = fixed(code, &[("unroll 4", "unroll")]);
     assert!(fix.is_safe && fix.effect.starts_with("256 bytes of local memory to none"), "{fix:?}");
-    let costly = code.replace("    #pragma unroll 4\n", "").replace("= io[i * 32 + threadIdx.x];", "= powf(io[i], 2.2f);");
+    let costly = code
+        .replace("    #pragma unroll 4\n", "")
+        .replace("= io[i * 32 + threadIdx.x];", "= powf(io[i], 2.2f);");
     fixed(&costly, &[("= 0;\n", "= 0;\n    #pragma unroll\n")]);
 }
 

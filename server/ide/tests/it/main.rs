@@ -2,6 +2,10 @@
 
 mod support;
 
+mod budgets;
 mod cache;
 mod editor;
+mod fixes;
+mod merging;
 mod rule_docs;
+mod spaces;

@@ -21,7 +21,9 @@ fn compiled(space: Space, declaration: &str, body: &str) -> String {
     function.walk(&function.body, &mut |_, inst| {
         let (address, text) = match &inst.op {
             Op::Load { address, count, .. } => (address, format!("L{}", count * inst.ty.size())),
-            Op::Store { address, values, .. } => (address, format!("S{}", values.len() as u32 * function[values[0]].ty.size())),
+            Op::Store { address, values, .. } => {
+                (address, format!("S{}", values.len() as u32 * function[values[0]].ty.size()))
+            }
             _ => return,
         };
         found.extend((origins.space(&kernel.program, *address) == Some(space)).then_some(text));
@@ -58,8 +60,12 @@ fn alignment_is_proved_through_arithmetic() {
 
 #[test]
 fn a_variables_real_offset_decides_its_alignment() {
-    let after_three = r#"__shared__ float z[3]; asm volatile("" :: "l"(z) : "memory"); __shared__ float s[1024];"#;
-    assert_eq!(compiled(Space::Shared, after_three, "o[t] = s[4*t] + s[4*t+1] + s[4*t+2] + s[4*t+3];"), "L4 L4 L4 L4");
+    let after_three =
+        r#"__shared__ float z[3]; asm volatile("" :: "l"(z) : "memory"); __shared__ float s[1024];"#;
+    assert_eq!(
+        compiled(Space::Shared, after_three, "o[t] = s[4*t] + s[4*t+1] + s[4*t+2] + s[4*t+3];"),
+        "L4 L4 L4 L4"
+    );
 }
 
 #[test]
@@ -68,14 +74,26 @@ fn small_integers_merge_only_with_declared_alignment() {
     shared("char", four, "L1 L1 L1 L1");
     shared("__align__(16) char", four, "L4");
     shared("__align__(16) short", four, "L8");
-    shared("half", "float a = 0; for (int i = 0; i < 8; i++) a += __half2float(s[8*t+i]); o[t] = a;", "L8 L8");
+    shared(
+        "half",
+        "float a = 0; for (int i = 0; i < 8; i++) a += __half2float(s[8*t+i]); o[t] = a;",
+        "L8 L8",
+    );
 }
 
 #[test]
 fn stores_branches_and_divisions_part_neighbours() {
     shared("float", "float a = s[4*t]; s[n] = 1; o[t] = a + s[4*t+1];", "L4 S4 L4");
-    shared("float", "float a = 0; for (int i = 0; i < 4; i++) if (t*4+i < n) a += s[t*4+i]; o[t] = a;", "L4 L4 L4 L4");
-    shared("float", "float a = 0; for (int i = 0; i < 4; i++) a += s[t*4+i] / g[i]; o[t] = a;", "L4 L4 L4 L4");
+    shared(
+        "float",
+        "float a = 0; for (int i = 0; i < 4; i++) if (t*4+i < n) a += s[t*4+i]; o[t] = a;",
+        "L4 L4 L4 L4",
+    );
+    shared(
+        "float",
+        "float a = 0; for (int i = 0; i < 4; i++) a += s[t*4+i] / g[i]; o[t] = a;",
+        "L4 L4 L4 L4",
+    );
     shared("float", "float a = s[4*t]; if (n > t) o[1] = a; o[t] = a + s[4*t+1];", "L8");
 }
 

@@ -174,8 +174,11 @@ fn an_address_as_a_number_is_explained_by_its_space() {
             out[2] = (size_t)out;
         }",
     );
-    let meanings: Vec<String> = analysed.explain(None).remove(0).addresses.into_iter().map(|(_, text)| text).collect();
-    for (meaning, words) in meanings.iter().zip(["each thread has to itself", "each block has to itself", "no fixed start"]) {
+    let meanings: Vec<String> =
+        analysed.explain(None).remove(0).addresses.into_iter().map(|(_, text)| text).collect();
+    for (meaning, words) in
+        meanings.iter().zip(["each thread has to itself", "each block has to itself", "no fixed start"])
+    {
         assert!(meaning.contains(words), "{meaning}");
     }
     assert_eq!(meanings.len(), 3);
