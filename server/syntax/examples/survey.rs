@@ -33,26 +33,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for path in paths {
         let unit = read(&sources, &sources.load(Path::new(&path))?, &options, &cache, prelude);
         for id in unit.items() {
-            let (item, decls) = (unit.item(id), unit.declarations(id));
-            bodies += parse_bodies(&unit, decls);
-            for decl in decls {
-                let name = match &decl.kind {
-                    DeclKind::Function(f) => f.name.last.name,
-                    DeclKind::Variable(f) => f.name.last.name,
-                    DeclKind::Alias(f) => f.name.name,
-                    DeclKind::Class(c) if c.name.is_some() => c.name.as_ref().unwrap().last.name,
-                    _ => continue,
-                };
-                if !item.names.iter().any(|n| n.name == name) {
-                    let file = sources.file(item.span.file);
-                    println!(
-                        "{}:{}: UNFILED {name} {:?}",
-                        file.path.display(),
-                        file.position(item.span.start).line,
-                        item.names
-                    );
-                }
-            }
+            bodies += parse_bodies(&unit, unit.declarations(id));
         }
         for problem in unit.problems().iter().filter(|problem| problem.kind != ProblemKind::MissingInclude) {
             let file = sources.file(problem.span.file);

@@ -12,6 +12,7 @@ mod name;
 mod parse;
 mod prelude;
 mod preprocess;
+mod python;
 mod split;
 mod stream;
 mod token;
@@ -38,6 +39,8 @@ pub struct Options {
     pub defines: Vec<String>,
     pub undefines: Vec<String>,
     pub forced_includes: Vec<PathBuf>,
+    /// A file that includes the one to be read. It is read instead, and so gives that file its context.
+    pub includer: Option<PathBuf>,
     /// The value of `__CUDA_ARCH__`.
     pub cuda_arch: u32,
 }
@@ -49,6 +52,7 @@ impl Default for Options {
             defines: Vec::new(),
             undefines: Vec::new(),
             forced_includes: Vec::new(),
+            includer: None,
             cuda_arch: 900,
         }
     }
@@ -76,7 +80,7 @@ pub struct Allow {
     pub covers: Span,
 }
 
-/// Preprocesses a file and splits it into items.
+/// Preprocesses a file and splits it into items. Of a Python file, it reads the strings that hold CUDA.
 pub fn read(
     sources: &Sources,
     file: &Arc<File>,
@@ -84,7 +88,20 @@ pub fn read(
     cache: &Cache,
     prelude: &'static Prelude,
 ) -> Unit {
-    let mut preprocessor = Preprocessor::new(sources, options, cache, prelude);
-    preprocessor.run(Lexer::new(file.clone(), None));
-    Unit::new(file.id, preprocessor.finish(), prelude)
+    let preprocess = |root: &Arc<File>| {
+        let mut preprocessor = Preprocessor::new(sources, options, cache, prelude);
+        match root.path.extension().is_some_and(|extension| extension == "py") {
+            true => python::read(&mut preprocessor, root),
+            false => preprocessor.run(Lexer::new(root.clone(), None)),
+        }
+        preprocessor.finish()
+    };
+    let borrowed = options.includer.as_ref().and_then(|path| {
+        let includer = sources.load(path).ok()?;
+        let mut output = preprocess(&includer);
+        output.files.push(includer);
+        // The `#include` may stand in a branch that is not taken.
+        output.files.iter().any(|read| read.id == file.id).then_some(output)
+    });
+    Unit::new(file.id, borrowed.unwrap_or_else(|| preprocess(file)), prelude)
 }

@@ -205,8 +205,9 @@ impl Parser<'_> {
                 _ => self.is_surely_type(base) || (param.name.is_some() && !is_local),
             }
         };
-        let is_function =
-            params.list.iter().all(is_evident) || (!is_local && !matches!(self.text(), ";" | ","));
+        let is_function = params.list.is_empty()
+            || params.list.iter().any(is_evident)
+            || (!is_local && !matches!(self.text(), ";" | ","));
         if is_function { Ok(params) } else { self.expected("parameters") }
     }
 

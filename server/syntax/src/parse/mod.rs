@@ -275,7 +275,10 @@ impl<'a> Parser<'a> {
             message,
             is_limit: matches!(cause, Cause::Limit(..)),
         };
-        self.errors.push(error.clone());
+        // A spent budget fails everything after it too.
+        if !(error.is_limit && self.errors.last().is_some_and(|last| last.message == error.message)) {
+            self.errors.push(error.clone());
+        }
         error
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{ANGLES, PARENS, Parser, Res};
 use crate::Name;
-use crate::ast::{BinaryOp, Expr, ExprKind, Path, PathRoot, Segment, TemplateArg, Type, TypeKind};
+use crate::ast::{Path, PathRoot, Segment, TemplateArg, Type, TypeKind};
 use crate::split::{Meaning, operator_name};
 use crate::token::{Spacing, Word};
 
@@ -70,21 +70,22 @@ impl Parser<'_> {
 
     /// For a name that may or may not be a template: arguments, unless two comparisons read better.
     fn plausible_template_args(&mut self) -> Res<Vec<TemplateArg>> {
+        let stream = self.stream;
+        let Some(end) = stream.after_angles(self.at, self.end) else { return self.expected("`>`") };
+        let is_logic = |at: usize| {
+            matches!(stream.text(at), "&&" | "||" | "?") && !matches!(stream.text(at + 1), ">" | "," | "...")
+        };
+        // Decided before parsing, or each `<` in a row of comparisons would double the work.
+        if stream.top_level(self.at..end).any(is_logic)
+            && !matches!(stream.text(end), "::" | "{" | "<<" | ";" | "," | ")")
+        {
+            return self.expected("template arguments");
+        }
         let args = self.template_args()?;
         let has_type = args.iter().any(|arg| matches!(arg, TemplateArg::Type(ty) if self.is_surely_type(ty)));
-        let has_logic = args.iter().any(|arg| {
-            matches!(
-                arg,
-                TemplateArg::Expr(Expr {
-                    kind: ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..) | ExprKind::Conditional(..),
-                    ..
-                })
-            )
-        });
         let is_plausible = match self.text() {
             _ if has_type => true,
-            "(" => !has_logic,
-            "::" | "{" => true,
+            "(" | "::" | "{" => true,
             ">" => self.in_angles || self.token().is_some_and(|token| token.spacing != Spacing::Joined),
             _ => !self.is_at_expression(),
         };

@@ -80,6 +80,9 @@ impl Parser<'_> {
                     head.unknown_macro = Some(start);
                     continue;
                 }
+                Word::Identifier if self.text() == "__underlying_type" => {
+                    kind = Some(self.underlying_type()?)
+                }
                 Word::TypeIntroducer if !has_type => kind = Some(self.nested(Self::introduced_type)?),
                 word if !has_type && (word == Word::Identifier || self.text() == "::") => {
                     let path = self.path(Context::Declaration)?;
@@ -163,6 +166,13 @@ impl Parser<'_> {
             }
             _ => false,
         })
+    }
+
+    /// `__underlying_type(E)` comes as if it were written `__underlying_type<E>`.
+    fn underlying_type(&mut self) -> Res<TypeKind> {
+        let mut path = self.path(Context::Declaration)?;
+        path.last.args = Some(self.list(PARENS, Self::type_or_expression)?);
+        Ok(TypeKind::Named(Box::new(path)))
     }
 
     fn introduced_type(&mut self) -> Res<TypeKind> {

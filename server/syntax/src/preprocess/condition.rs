@@ -87,7 +87,8 @@ impl Preprocessor<'_> {
     /// The next token of a condition, with a number in place of each name.
     fn next_operand(&mut self) -> Option<Token> {
         let token = self.next_expanded()?;
-        if !token.is_identifier() {
+        // A hole in a Python string is no number, so the condition is reported.
+        if !token.is_identifier() || token.text().starts_with('$') {
             return Some(token);
         }
         let operand = self.parenthesised(token);

@@ -1,8 +1,9 @@
 //! What `#include` lines name.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use source::File;
+use source::{File, LoadError, Sources};
 
 use crate::lexer::Lexer;
 use crate::token::{Kind, Token, spell};
@@ -36,6 +37,29 @@ impl Include {
             _ => return None,
         };
         Some(Include { name: name.replace('\\', "/"), is_quoted: first.kind == Kind::String })
+    }
+
+    /// The header, for a file in `folder`. An error means that it is there, but is too large or no text.
+    pub fn find(
+        &self,
+        sources: &Sources,
+        folder: &Path,
+        dirs: &[PathBuf],
+    ) -> Result<Option<Arc<File>>, LoadError> {
+        let elsewhere = if self.is_system() { &[] } else { dirs }.iter().map(PathBuf::as_path);
+        for path in
+            self.is_quoted.then_some(folder).into_iter().chain(elsewhere).map(|dir| dir.join(&self.name))
+        {
+            // Opening a pipe or a device could block for ever.
+            if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+                continue;
+            }
+            match sources.load(&path) {
+                Err(LoadError::Unreadable(_)) => {}
+                loaded => return loaded.map(Some),
+            }
+        }
+        Ok(None)
     }
 
     /// It belongs to C, C++, the CUDA toolkit or PyTorch. The prelude stands in for these even where they are

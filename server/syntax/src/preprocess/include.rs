@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
-use source::{File, FileId, LoadError, Span};
+use source::{File, FileId, Span};
 
 use super::directive::once_marker;
 use super::macros::Trace;
@@ -92,28 +92,10 @@ impl Preprocessor<'_> {
             return found.clone();
         }
         let Search(include, folder) = search;
-        let elsewhere = if include.is_system() { &[] } else { &self.options.include_dirs[..] };
-        let paths = include
-            .is_quoted
-            .then_some(folder)
-            .into_iter()
-            .chain(elsewhere)
-            .map(|dir| dir.join(&include.name));
-        let mut found = None;
-        for path in paths {
-            // Opening a pipe or a device could block for ever.
-            if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-                continue;
-            }
-            match self.sources.load(&path) {
-                Ok(file) => found = Some(file),
-                Err(LoadError::Unreadable(_)) => continue,
-                Err(error) => {
-                    self.report(ProblemKind::Limit, span, format!("`{}` is skipped: {error}", include.name))
-                }
-            }
-            break;
-        }
+        let found = include.find(self.sources, folder, &self.options.include_dirs).unwrap_or_else(|error| {
+            self.report(ProblemKind::Limit, span, format!("`{}` is skipped: {error}", include.name));
+            None
+        });
         self.found.insert(search.clone(), found.clone());
         found
     }

@@ -72,6 +72,7 @@ impl Slot {
     }
 }
 
+#[derive(Clone)]
 enum Event {
     Read(Name, u64),
     Write(Name, Option<Arc<Macro>>),
@@ -83,6 +84,7 @@ pub struct Trace {
     writes: Vec<(Name, Option<Arc<Macro>>)>,
 }
 
+#[derive(Clone)]
 pub struct Macros<'a> {
     prelude: &'a Prelude,
     /// By [`Name::index`].

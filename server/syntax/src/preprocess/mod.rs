@@ -125,6 +125,13 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
+    /// Reads a whole text, and forgets its macros.
+    pub fn run_apart(&mut self, lexer: Lexer) {
+        let before = self.macros.clone();
+        self.run(lexer);
+        self.macros = before;
+    }
+
     /// The tokens written since the last chunk.
     pub fn take_stream(&mut self) -> Arc<Stream> {
         let stream = std::mem::take(&mut self.stream).finish();

@@ -14,7 +14,7 @@ pub use survey::{Meaning, Survey, continues_head, is_macro_like, members, operat
 use crate::ast::{Decl, Ident};
 use crate::parse::Parsed;
 use crate::stream::Stream;
-use crate::token::{Kind, Word};
+use crate::token::{Kind, Spacing, Word};
 use crate::{Name, Problem, ProblemKind, limits};
 
 /// The name under which a `using namespace` is filed.
@@ -157,13 +157,11 @@ impl Splitter {
         let stream = &self.chunk.stream;
         let recent = self.chunk.items.iter().rev().take(limits::NESTING);
         let junk = recent.take_while(|item| !extent::starts_at_margin(stream, item.tokens.start)).count();
-        match self
-            .chunk
-            .items
-            .len()
-            .checked_sub(junk + 1)
-            .filter(|&last| junk > 0 && self.chunk.items[last].has_body)
-        {
+        let ended_early = |&last: &usize| {
+            let item = &self.chunk.items[last];
+            item.has_body && (junk > 0 || stream.tokens[item.tokens.end - 1].spacing != Spacing::FirstColumn)
+        };
+        match self.chunk.items.len().checked_sub(junk + 1).filter(ended_early) {
             Some(last) => {
                 self.chunk.items.truncate(last + 1);
                 self.chunk.items[last].tokens.end = at + 1;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::USING_NAMESPACE;
-use super::extent::{group_end, kernel_start};
+use super::extent::{group_end, kernel_start, starts_at_margin};
 use crate::Name;
 use crate::ast::Ident;
 use crate::stream::Stream;
@@ -127,6 +127,11 @@ impl Surveyor<'_> {
                 return false;
             }
             "}" => return false,
+            _ if self.is_function && starts_at_margin(stream, at) && continues_head(stream, at) => {
+                return false;
+            }
+            // The `(` was lost.
+            ")" => (self.at, self.is_function) = (at + 1, true),
             "__global__" => {
                 let start = kernel_start(stream, at, self.range.start);
                 if start > self.range.start && !self.is_macro_call(self.range.start, start) {

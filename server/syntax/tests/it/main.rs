@@ -1,0 +1,9 @@
+mod bad_input;
+mod cache;
+mod declarations;
+mod expressions;
+mod preprocessor;
+mod print;
+mod python;
+mod statements;
+mod support;
