@@ -9,6 +9,7 @@ mod error;
 mod explain;
 mod fix;
 mod lane_map;
+pub mod project;
 pub mod settings;
 pub mod simulate;
 pub mod verify;

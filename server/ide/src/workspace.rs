@@ -10,6 +10,7 @@ use ir::{Kernel, Program};
 use source::{File, Sources};
 
 use crate::cache::{Cache, Reuse};
+use crate::project::{self, Build, Projects};
 use crate::settings::{self, Settings};
 use crate::{Analysed, Error, Unit};
 
@@ -25,6 +26,7 @@ pub struct Workspace {
     pub overrides: Settings,
     /// A settings file to use for every file, instead of the nearest.
     pub settings_file: Option<PathBuf>,
+    pub projects: Arc<Projects>,
     pub(crate) preambles: Arc<syntax::Cache>,
     pub(crate) instances: Cache,
 }
@@ -61,13 +63,13 @@ impl Workspace {
     pub fn analyse_until(&self, path: &Path, cancelled: &AtomicBool) -> Result<Analysed, Error> {
         let file = self.load(path)?;
         let settings = self.settings(file.path.parent().unwrap_or(path))?;
-        let architectures =
-            if settings.architectures.is_empty() { &[Arch::DEFAULT] } else { &settings.architectures[..] };
         let units = surviving(path, || {
-            architectures
+            let build = self.projects.build(&self.sources, &file, &settings)?;
+            build
+                .architectures
                 .iter()
-                .map(|arch| self.unit(&file, &settings, arch, cancelled))
-                .collect::<Result<_, _>>()
+                .map(|arch| self.unit(&file, &settings, &build, arch, cancelled))
+                .collect()
         })?;
         Ok(Analysed { sources: self.sources.clone(), file, settings, units })
     }
@@ -76,22 +78,17 @@ impl Workspace {
         &self,
         file: &Arc<File>,
         settings: &Settings,
+        build: &Build,
         arch: &'static Arch,
         cancelled: &AtomicBool,
     ) -> Result<Unit, Error> {
-        let target = opt::Target {
-            arch,
-            debug: settings.debug.unwrap_or(false),
-            fast_math: settings.fast_math.unwrap_or(false),
-            max_registers: settings.max_registers,
-        };
-        let options = syntax::Options {
-            include_dirs: settings.include_dirs.clone(),
-            defines: settings.defines.clone(),
-            cuda_arch: arch.version * 10,
-            ..syntax::Options::default()
-        };
-        let lowered = sema::lower(&self.sources, file, &options, &self.preambles);
+        let Build { debug, fast_math, max_registers, .. } = *build;
+        let target = opt::Target { arch, debug, fast_math, max_registers };
+        let options = syntax::Options { cuda_arch: arch.version * 10, ..build.options.clone() };
+        let mut lowered = sema::lower(&self.sources, file, &options, &self.preambles);
+        if options.includer.is_some() {
+            project::narrow_to(file.id, &mut lowered);
+        }
         let program = Arc::new(lowered.program);
         let kernels = program
             .kernels

@@ -7,5 +7,6 @@ mod cache;
 mod editor;
 mod fixes;
 mod merging;
+mod project;
 mod rule_docs;
 mod spaces;

@@ -1,0 +1,98 @@
+//! Finds the source file whose macros, types and launches a header is meant to be read with.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use source::{File, FileId, Sources, normalize};
+
+use super::tree::{HEADERS, Listed};
+use super::{Projects, distance, has_extension};
+
+/// The files nearest to a header that are read in search of its includer.
+const MOST_CANDIDATES: usize = 2_000;
+/// Headers between a header and its source file.
+const MOST_STEPS: usize = 8;
+/// A `.cu` file is seldom included, so only a folder with at most this many entries is searched for one that
+/// includes it.
+const SMALL_FOLDER: usize = 28;
+
+impl Projects {
+    pub(super) fn includer(&self, sources: &Sources, file: &Arc<File>) -> Option<Arc<File>> {
+        let mut outermost = None;
+        if has_extension(&file.path, HEADERS) {
+            outermost = Some(self.includer_of_header(sources, &file.path)?);
+        }
+        for _ in 0..MOST_STEPS {
+            let Some(next) = includer_of_source(sources, outermost.as_ref().unwrap_or(file)) else { break };
+            outermost = Some(next);
+        }
+        outermost.filter(|includer| includer.id != file.id)
+    }
+
+    /// A source file with the header's own stem, or else the nearest.
+    fn includer_of_header(&self, sources: &Sources, header: &Path) -> Option<Arc<File>> {
+        let tree = self.tree(header);
+        let mut candidates: Vec<&Listed> = tree.files.iter().collect();
+        candidates.sort_by_cached_key(|file| {
+            (distance(header, &file.path).0, file.path.file_stem() != header.file_stem())
+        });
+        let (compiled, mut headers): (Vec<&Listed>, Vec<&Listed>) =
+            candidates.into_iter().take(MOST_CANDIDATES).partition(|file| has_extension(&file.path, &["cu"]));
+        let mut reached = vec![header];
+        for _ in 0..MOST_STEPS {
+            let includes_reached = |file: &Listed| reached.iter().any(|target| includes(file, target));
+            if let Some(source) = compiled.iter().find(|file| includes_reached(file)) {
+                return sources.load(&source.path).ok();
+            }
+            reached = headers
+                .extract_if(.., |file| includes_reached(file))
+                .map(|file| file.path.as_path())
+                .collect();
+        }
+        None
+    }
+}
+
+/// A `.cu` file without launches may be one that is only ever included, by a file beside or just above it.
+fn includer_of_source(sources: &Sources, file: &File) -> Option<Arc<File>> {
+    if !has_extension(&file.path, &["cu"]) || file.text.contains("<<<") {
+        return None;
+    }
+    for folder in file.path.ancestors().skip(1).take(2) {
+        let entries = folder.read_dir().ok()?.flatten().take(SMALL_FOLDER + 1);
+        let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+        if paths.len() > SMALL_FOLDER {
+            return None;
+        }
+        paths.retain(|path| has_extension(path, &["cu"]) && *path != file.path && path.is_file());
+        paths.sort();
+        if let Some(found) = paths.into_iter().map(Listed::new).find(|other| includes(other, &file.path)) {
+            return sources.load(&found.path).ok();
+        }
+    }
+    None
+}
+
+/// Whether one of a file's `#include` lines could name `target`.
+fn includes(file: &Listed, target: &Path) -> bool {
+    let Some(name) = target.file_name().and_then(|name| name.to_str()) else { return false };
+    file.includes().iter().filter(|include| include.name.ends_with(name)).any(|include| {
+        let beside = normalize(&file.path.with_file_name(&include.name));
+        beside == target || (target.ends_with(&include.name) && !beside.exists())
+    })
+}
+
+/// Drops what the includer brought along that has nothing to do with `file`.
+pub(crate) fn narrow_to(file: FileId, lowered: &mut sema::Lowered) {
+    let program = &mut lowered.program;
+    let (mut kernels, mut uncalled) =
+        (std::mem::take(&mut program.kernels), std::mem::take(&mut program.uncalled));
+    let is_in_file = |function: &ir::FunctionId| program.functions[*function].span.file == file;
+    kernels.retain(|kernel| program.reachable(kernel.function).iter().any(is_in_file));
+    uncalled.retain(is_in_file);
+    (program.kernels, program.uncalled) = (kernels, uncalled);
+    program.host_accesses.retain(|(_, span)| span.file == file);
+    lowered
+        .problems
+        .retain(|problem| problem.span.file == file || problem.kind != syntax::ProblemKind::Syntax);
+}

@@ -1,0 +1,116 @@
+//! How a file is built: from `compile_commands.json`, or else from the way its project is laid out.
+
+mod command;
+mod database;
+mod headers;
+mod includer;
+mod tree;
+
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use gpu::Arch;
+use rustc_hash::FxHashMap;
+use source::{File, FileId, Sources};
+
+use crate::Error;
+use crate::settings::Settings;
+use database::Database;
+pub(crate) use includer::narrow_to;
+use tree::Tree;
+
+/// The flags that a file is analysed with.
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    pub options: syntax::Options,
+    /// At least one.
+    pub architectures: Vec<&'static Arch>,
+    pub debug: bool,
+    pub fast_math: bool,
+    pub max_registers: Option<u32>,
+}
+
+/// What has been learnt of the folders around the files that were analysed.
+#[derive(Default)]
+pub struct Projects {
+    databases: Memo<PathBuf, Arc<Database>>,
+    trees: Memo<PathBuf, Arc<Tree>>,
+    /// With the version of the file that they were read from.
+    includes: Memo<FileId, (Arc<File>, Arc<[syntax::Include]>)>,
+}
+
+impl Projects {
+    /// The settings win over the compile command.
+    pub fn build(&self, sources: &Sources, file: &Arc<File>, settings: &Settings) -> Result<Build, Error> {
+        let database = self.database(&file.path, settings)?;
+        let is_compiled = database.as_ref().is_some_and(|database| database.lists(&file.path));
+        let includer = if is_compiled { None } else { self.includer(sources, file) };
+        let root = includer.as_ref().unwrap_or(file);
+        let mut build = database.map(|database| database.build(&root.path)).unwrap_or_default();
+
+        if !settings.architectures.is_empty() {
+            build.architectures.clone_from(&settings.architectures);
+        } else if build.architectures.is_empty() {
+            build.architectures.push(Arch::DEFAULT);
+        }
+        build.debug = settings.debug.unwrap_or(build.debug);
+        build.fast_math = settings.fast_math.unwrap_or(build.fast_math);
+        build.max_registers = settings.max_registers.or(build.max_registers);
+
+        let options = &mut build.options;
+        options.defines.extend_from_slice(&settings.defines);
+        options
+            .undefines
+            .retain(|name| !settings.defines.iter().any(|set| set.split('=').next() == Some(name)));
+        options.include_dirs.splice(..0, settings.include_dirs.iter().cloned());
+        self.add_header_dirs(sources, root, &mut options.include_dirs);
+        options.includer = includer.map(|includer| includer.path.clone());
+        Ok(build)
+    }
+
+    /// To be called when files have been created, deleted or changed on disk.
+    pub fn forget(&self) {
+        self.trees.with(FxHashMap::clear);
+    }
+
+    /// The files of the project that `path` is in.
+    fn tree(&self, path: &Path) -> Arc<Tree> {
+        let root = tree::root_of(path);
+        self.trees
+            .with(|trees| trees.entry(root).or_insert_with_key(|root| Arc::new(Tree::walk(root))).clone())
+    }
+}
+
+struct Memo<K, V>(Mutex<FxHashMap<K, V>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Memo(Mutex::default())
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    fn with<T>(&self, access: impl FnOnce(&mut FxHashMap<K, V>) -> T) -> T {
+        access(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn get(&self, key: &K) -> Option<V> {
+        self.with(|table| table.get(key).cloned())
+    }
+
+    fn set(&self, key: K, value: V) -> V {
+        self.with(|table| table.insert(key, value.clone()));
+        value
+    }
+}
+
+/// How far apart two paths are: the steps up from `from`, and then the steps down to `to`.
+fn distance(from: &Path, to: &Path) -> (usize, usize) {
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    (from.components().count() - shared, to.components().count() - shared)
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
+}

@@ -1,0 +1,125 @@
+//! Flags, headers and includers that come from the folders around a file.
+
+use std::path::{Path, PathBuf};
+
+use ide::project::Build;
+use ide::settings::Settings;
+use ide::{Error, Workspace};
+use tempfile::TempDir;
+
+struct Folder(TempDir);
+
+impl Folder {
+    /// A repository with these files.
+    fn new(files: &[(&str, &str)]) -> Folder {
+        let folder = Folder(TempDir::with_prefix("a project").unwrap());
+        for (name, text) in files.iter().chain(&[(".git/HEAD", "")]) {
+            std::fs::create_dir_all(folder.path(name).parent().unwrap()).unwrap();
+            std::fs::write(folder.path(name), text).unwrap();
+        }
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn build_with(&self, name: &str, settings: &Settings) -> Result<Build, Error> {
+        let workspace = Workspace::default();
+        workspace.projects.build(&workspace.sources, &workspace.load(&self.path(name))?, settings)
+    }
+
+    fn build(&self, name: &str) -> Build {
+        self.build_with(name, &Settings::default()).unwrap()
+    }
+
+    fn names<'a>(&self, paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<&'a str> {
+        let name = |path: &'a Path| path.strip_prefix(self.0.path()).unwrap().to_str().unwrap();
+        paths.into_iter().map(|path| name(path)).collect()
+    }
+}
+
+const NVCC: &str = r#"[{"directory": ".", "file": "../src/a.cu", "command":
+    "nvcc -DA=1,B '-DF(x,y)=x' -I../inc -isystem=../sys -I '../two words' --options-file flags.rsp -Xcompiler -DHOST -gencode arch=compute_75,code=sm_75 --generate-code=arch=compute_80,code=[sm_80] -G -c ../src/a.cu"}]"#;
+
+fn built_with_nvcc() -> Folder {
+    let flags = "-I\"../more\"\r\n--use_fast_math -maxrregcount 40 -optf=flags2.rsp";
+    Folder::new(&[
+        ("build/compile_commands.json", NVCC),
+        ("build/flags.rsp", flags),
+        ("build/flags2.rsp", "-UB -optf flags2.rsp"),
+        ("src/a.cu", ""),
+        ("src/new.cu", ""),
+    ])
+}
+
+#[test]
+fn an_nvcc_line_gives_the_flags_of_its_file_and_of_unlisted_ones() {
+    let folder = built_with_nvcc();
+    for file in ["src/a.cu", "src/new.cu"] {
+        let build = folder.build(file);
+        assert_eq!(build.options.defines, ["A=1", "B", "F(x,y)=x"]);
+        assert_eq!(build.options.undefines[0], "B");
+        assert_eq!(folder.names(&build.options.include_dirs), ["inc", "two words", "more", "sys"]);
+        assert_eq!(build.architectures.iter().map(|arch| arch.version).collect::<Vec<_>>(), [80]);
+        assert_eq!((build.debug, build.fast_math, build.max_registers), (true, true, Some(40)));
+    }
+}
+
+#[test]
+fn settings_win_over_the_command() {
+    let settings =
+        Settings { debug: Some(false), defines: vec!["B=2".into()], ..crate::support::on("sm_90") };
+    let build = built_with_nvcc().build_with("src/a.cu", &settings).unwrap();
+    assert_eq!((build.debug, build.architectures[0].version), (false, 90));
+    assert_eq!((build.options.defines.last().unwrap().as_str(), build.options.undefines.len()), ("B=2", 0));
+}
+
+#[test]
+fn a_clang_line_is_read_too() {
+    let database = r#"[{"directory": ".", "file": "a.cpp", "arguments":
+        ["clang++", "-x", "cuda", "--cuda-gpu-arch=sm_86", "-D", "L=1,2", "-include", "pre.h", "-Xcuda-ptxas", "-maxrregcount=64"]}]"#;
+    let folder = Folder::new(&[("compile_commands.json", &format!("\u{feff}{database}")), ("a.cpp", "")]);
+    let build = folder.build("a.cpp");
+    assert_eq!((build.architectures[0].version, build.max_registers), (86, Some(64)));
+    assert_eq!(build.options.defines, ["L=1,2"]);
+    assert_eq!(folder.names(&build.options.forced_includes), ["pre.h"]);
+}
+
+#[test]
+fn a_broken_database_is_named() {
+    let folder = Folder::new(&[("compile_commands.json", "[\n{\"file\": 1}]"), ("a.cu", "")]);
+    let message = folder.build_with("a.cu", &Settings::default()).unwrap_err().to_string();
+    assert!(message.contains("compile_commands.json:2:"), "{message}");
+}
+
+#[test]
+fn headers_are_found_unaided_and_the_nearest_wins() {
+    let folder = Folder::new(&[
+        ("apps/one/a.cu", "#include <lib/api.h>\n#include \"config.h\"\n#include <math.h>"),
+        ("apps/one/gen/config.h", ""),
+        ("apps/two/config.h", ""),
+        ("include/lib/api.h", "#include \"deep/detail.h\""),
+        ("third/party/deep/detail.h", ""),
+        ("third/math.h", ""),
+    ]);
+    let build = folder.build("apps/one/a.cu");
+    assert_eq!(folder.names(&build.options.include_dirs), ["include", "apps/one/gen", "third/party"]);
+}
+
+#[test]
+fn a_file_that_is_only_included_has_an_includer() {
+    let folder = Folder::new(&[
+        ("src/main.cu", "#include \"parts/kernel.cu\"\nvoid run() { k<<<1, 1>>>(); }"),
+        ("src/parts/kernel.cu", "#include <outer.cuh>"),
+        ("include/outer.cuh", "#include \"inner.cuh\""),
+        ("include/inner.cuh", ""),
+        ("include/unused.cuh", ""),
+    ]);
+    for file in ["src/parts/kernel.cu", "include/inner.cuh"] {
+        assert_eq!(folder.names(&folder.build(file).options.includer), ["src/main.cu"]);
+    }
+    for file in ["src/main.cu", "include/unused.cuh"] {
+        assert_eq!(folder.build(file).options.includer, None);
+    }
+}
