@@ -20,6 +20,8 @@ pub struct Analysed {
 /// The file and its includes, as compiled for one architecture.
 pub struct Unit {
     pub target: opt::Target,
+    /// The flags that it was read with.
+    pub options: syntax::Options,
     pub program: Arc<Program>,
     /// Kernels in source order, then the device functions that no kernel calls.
     pub instances: Vec<Instance>,

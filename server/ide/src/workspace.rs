@@ -103,6 +103,7 @@ impl Workspace {
         }
         Ok(Unit {
             target,
+            options,
             program,
             instances,
             files: lowered.files,

@@ -24,7 +24,7 @@ impl Parser<'_> {
         signature.is_const = !specifiers.is_mutable;
         self.declare_params(&signature.params);
         let start = self.at;
-        let body = self.block()?;
+        let body = self.nested(Self::block)?;
         let mentions = self.stream.mentions(start..self.at);
         self.burn((self.at - start) / 8)?;
         let captures = captures.into_iter().flatten().collect();

@@ -58,7 +58,7 @@ fn refuses(code: &str, limit: &str) {
         print::unit(&unit);
         messages(&unit)
     });
-    assert!(found.iter().any(|message| message.contains(&format!("{limit} limit"))), "{found:?}");
+    assert!(found.iter().any(|message| message.contains(&format!("{limit} limit"))), "{code:.40}: {found:?}");
 }
 
 #[test]
