@@ -8,6 +8,7 @@ mod completions;
 mod explain;
 mod fix;
 mod nvcc;
+mod report;
 mod rule;
 mod sim;
 mod verify;
@@ -53,6 +54,8 @@ enum Command {
     Verify(Box<verify::Args>),
     /// Draw how an index such as `2*tid` falls on the banks of shared memory
     Banks(Box<banks::Args>),
+    /// Write one HTML page of kernels, findings and source
+    Report(Box<report::Args>),
     /// Show a rule's documentation, or list the rules
     Rule(rule::Args),
     /// Run the language server, on standard input and output
@@ -68,6 +71,7 @@ pub fn main() -> Status {
         Command::Sim(args) => sim::run(*args),
         Command::Verify(args) => verify::run(*args),
         Command::Banks(args) => banks::run(*args),
+        Command::Report(args) => report::run(*args),
         Command::Rule(args) => rule::run(args),
         Command::Lsp(args) => crate::lsp::run(args),
         Command::Completions(args) => completions::run(args),

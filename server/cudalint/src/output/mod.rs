@@ -7,6 +7,7 @@ mod gitlab;
 pub mod identity;
 pub mod json;
 mod notice;
+pub mod report;
 mod run;
 mod sarif;
 pub mod summary;

@@ -1,0 +1,51 @@
+//! `cudalint report`
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use super::common::Common;
+use super::{Outcome, Status, walk};
+use crate::output::report::{self, Details};
+use crate::output::{Format, Run, file, summary, terminal};
+
+#[derive(clap::Args)]
+#[command(after_help = "Findings do not change the exit status: `cudalint check` is the gate.")]
+pub struct Args {
+    /// Files and folders [default: the current folder]
+    paths: Vec<PathBuf>,
+    /// Write the page to this file [default: standard output]
+    #[arg(short, long, value_name = "FILE", value_parser = walk::destination)]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub fn run(args: Args) -> Outcome {
+    if args.output.is_none() && std::io::stdout().is_terminal() {
+        return Err("name the file to write, as in `--output report.html`".into());
+    }
+    let workspace = args.common.workspace();
+    let visited = walk::each_file(&workspace, &args.paths, |analysed| {
+        let checked = analysed.check();
+        let details = Details::of(&workspace, analysed, &checked);
+        (checked, details)
+    })?;
+    let (checked, details): (Vec<_>, Vec<_>) = visited.results.into_iter().unzip();
+    let run = Run::new(&workspace.sources, checked, visited.errors);
+    summary::complain(&run, Format::Text);
+    if run.files == 0 && run.is_incomplete() {
+        // An earlier page is worth more than an empty one.
+        return Ok(Status::Failed);
+    }
+
+    let page = report::page(&run, &Details::merged(details));
+    match &args.output {
+        Some(path) => {
+            file::replace(path, page.as_bytes())?;
+            anstream::eprint!("{}", summary::totals(&run));
+            terminal::complain("note", &format!("wrote {}", path.display()));
+        }
+        None => terminal::print(&page)?,
+    }
+    Ok(if run.is_incomplete() { Status::Failed } else { Status::Clean })
+}

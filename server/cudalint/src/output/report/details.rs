@@ -1,0 +1,176 @@
+//! What the page shows beyond the findings, taken from each analysis before its IR is dropped.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use analysis::access::{Access, Outcome};
+use analysis::budget::Budget;
+use analysis::storage::{Place, Placement};
+use gpu::Arch;
+use ide::{Analysed, Checked, Fix, Instance, Workspace};
+use ir::{Op, Space};
+use lint::Diagnostic;
+use lint::rules::bank_conflict;
+use source::Span;
+
+#[derive(Default)]
+pub struct Details {
+    pub kernels: Vec<Kernel>,
+    /// By the name in their declaration.
+    pub variables: BTreeMap<Span, Variable>,
+    /// From each place that names a variable to its declaration.
+    pub uses: BTreeMap<Span, Span>,
+    /// By a finding's place, rule and message, which tell one file's view of a header from another's.
+    cures: BTreeMap<(Span, &'static str, String), Cure>,
+}
+
+/// One instance on one architecture.
+pub struct Kernel {
+    pub title: String,
+    pub span: Span,
+    /// Its definition, and those of all that it calls.
+    pub extents: Vec<Span>,
+    pub arch: &'static Arch,
+    pub budget: Budget,
+    /// The worst conflict that is certain. None if there is none, but not all accesses are known.
+    pub ways: Option<u32>,
+    /// The first reason why it was understood only in part.
+    pub gap: Option<String>,
+}
+
+pub struct Variable {
+    pub place: Place,
+    pub bytes: Option<u64>,
+    pub reason: String,
+    /// The instance that this is true of.
+    pub instance: String,
+    /// Whether another instance keeps it elsewhere.
+    pub varies: bool,
+}
+
+pub struct Cure {
+    /// The access that a `bank-conflict` is about.
+    pub conflict: Option<(&'static Arch, Access)>,
+    pub fixes: Vec<Fix>,
+}
+
+impl Details {
+    pub fn of(workspace: &Workspace, analysed: &Analysed, checked: &Checked) -> Details {
+        let mut details = Details::default();
+        for instance in analysed.instances() {
+            details.add_variables(analysed, instance);
+        }
+        let kernels = analysed.kernels().filter_map(kernel);
+        details.kernels = kernels.filter(|kernel| analysed.is_wanted(kernel.span)).collect();
+        for found in &checked.diagnostics {
+            let cure = Cure { conflict: conflict(analysed, found), fixes: workspace.fixes(analysed, found) };
+            details.cures.insert(key(found), cure);
+        }
+        details
+    }
+
+    /// What several files say of one header stands once.
+    pub fn merged(parts: Vec<Details>) -> Details {
+        let mut all = Details::default();
+        let mut seen = BTreeSet::new();
+        for part in parts {
+            let is_new =
+                |kernel: &Kernel| seen.insert((kernel.span, kernel.title.clone(), kernel.arch.version));
+            all.kernels.extend(part.kernels.into_iter().filter(is_new));
+            part.variables.into_iter().for_each(|(span, variable)| all.add_variable(span, variable));
+            all.uses.extend(part.uses);
+            all.cures.extend(part.cures);
+        }
+        all
+    }
+
+    pub fn cure(&self, found: &Diagnostic) -> Option<&Cure> {
+        self.cures.get(&key(found))
+    }
+
+    fn add_variables(&mut self, analysed: &Analysed, instance: &Instance) {
+        let program = &instance.program;
+        // Where a macro declares or uses a variable, the span is the macro's and not a name.
+        let named = |span: Span, id: ir::VariableId| {
+            let (span, name) = (instance.now(span), &program.variables[id].name);
+            (!name.is_empty() && analysed.sources.text(span) == *name && analysed.is_wanted(span))
+                .then_some(span)
+        };
+        let declaration = |id: ir::VariableId| named(program.variables[id].span, id);
+        for placement in &instance.facts.storage.variables {
+            if let Some(span) = declaration(placement.variable) {
+                self.add_variable(span, variable(analysed, instance, placement));
+                self.uses.insert(span, span);
+            }
+        }
+        for function in program.reachable(instance.function) {
+            for inst in program.functions[function].insts.values() {
+                if let Op::Address(id) = inst.op {
+                    self.uses.extend(named(inst.span, id).zip(declaration(id)));
+                }
+            }
+        }
+    }
+
+    /// Of several instances' verdicts, the one that matters most is kept.
+    fn add_variable(&mut self, span: Span, new: Variable) {
+        let rank = |place| (place == Place::Local, !matches!(place, Place::Removed | Place::Unknown));
+        let merged = match self.variables.remove(&span) {
+            Some(old) => {
+                let varies = old.varies || new.varies || old.place != new.place;
+                Variable { varies, ..if rank(new.place) > rank(old.place) { new } else { old } }
+            }
+            None => new,
+        };
+        self.variables.insert(span, merged);
+    }
+}
+
+fn key(found: &Diagnostic) -> (Span, &'static str, String) {
+    (found.span, found.rule, found.message.clone())
+}
+
+fn variable(analysed: &Analysed, instance: &Instance, placement: &Placement) -> Variable {
+    Variable {
+        place: placement.place,
+        bytes: placement.bytes,
+        reason: analysed.with_context(instance, |context| lint::describe_variable(context, placement)),
+        instance: format!("`{}` on {}", instance.title(), instance.target.arch),
+        varies: false,
+    }
+}
+
+fn kernel(instance: &Instance) -> Option<Kernel> {
+    let (facts, program) = (&instance.facts, &instance.program);
+    let reached = program.reachable(instance.function).into_iter();
+    let worst = shared(instance).filter_map(|access| Some(access.cost()?.ways.min)).max().unwrap_or(1);
+    let is_open = |access: &Access| {
+        matches!(access.outcome, Outcome::Unknown(_)) || access.cost().is_some_and(|cost| cost.ways.max > 1)
+    };
+    let is_known = worst > 1 || (facts.gaps.is_empty() && !shared(instance).any(is_open));
+    Some(Kernel {
+        title: instance.title(),
+        span: instance.now(instance.function().span),
+        extents: reached.map(|function| instance.now(program.functions[function].extent)).collect(),
+        arch: instance.target.arch,
+        budget: facts.budget.clone()?,
+        ways: is_known.then_some(worst),
+        gap: facts.gaps.first().map(|gap| gap.reason.clone()),
+    })
+}
+
+fn shared(instance: &Instance) -> impl Iterator<Item = &Access> {
+    instance.facts.accesses.accesses.iter().filter(|access| access.space == Space::Shared)
+}
+
+/// The worst of the accesses at a `bank-conflict`'s place, as the finding itself is.
+fn conflict(analysed: &Analysed, found: &Diagnostic) -> Option<(&'static Arch, Access)> {
+    if found.rule != bank_conflict::RULE.name {
+        return None;
+    }
+    let here = analysed.instances().flat_map(|instance| {
+        let accesses = shared(instance).filter(|access| instance.now(access.span) == found.span);
+        accesses.filter_map(|access| Some((access.cost()?.ratio(), instance.target.arch, access)))
+    });
+    let (_, arch, access) = here.min_by(|a, b| b.0.total_cmp(&a.0))?;
+    Some((arch, access.clone()))
+}
