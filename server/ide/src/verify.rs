@@ -83,7 +83,7 @@ fn trial(analysed: &Analysed, instance: &Instance, launch: &Launch, request: &Re
     };
     let judge = Judge { analysed, instance, run: &run };
     let facts = &instance.facts;
-    let counted = &facts.accesses;
+    let counted = analysis::access::analyse_launch(&instance.subject(), &facts.storage, &as_run(launch, &run));
     let mut claims: Vec<Claim> = counted.accesses.iter().filter_map(|access| judge.total(access)).collect();
     claims.extend(facts.accesses.accesses.iter().filter_map(|access| judge.degree(access)));
     claims.extend(facts.hazards.iter().map(|hazard| judge.hazard(hazard)));
@@ -94,6 +94,22 @@ fn trial(analysed: &Analysed, instance: &Instance, launch: &Launch, request: &Re
         .as_ref()
         .map(|(span, why)| format!("stopped at line {}: {why}", analysed.sources.position(*span).line));
     Trial { witness: run.setup.brackets(), claims, obstacle, ..Trial::new(instance) }
+}
+
+/// The launch, with what the run assumed in place of what the file leaves open.
+fn as_run(launch: &Launch, run: &Simulation) -> Launch {
+    let made = &run.setup.launch;
+    let argument = |pair: (&ir::Argument, &sim::Argument)| match pair {
+        (ir::Argument::Unknown, &sim::Argument::Scalar(bits)) if !run.setup.is_buffer(bits) => ir::Argument::Bits(bits),
+        (given, _) => given.clone(),
+    };
+    Launch {
+        grid: made.grid.map(Some),
+        block: made.block.map(Some),
+        dynamic_shared: Some(made.dynamic_shared),
+        arguments: launch.arguments.iter().zip(&made.arguments).map(argument).collect(),
+        ..launch.clone()
+    }
 }
 
 struct Judge<'a> {

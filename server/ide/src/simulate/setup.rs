@@ -63,7 +63,7 @@ impl Setup {
         format!("<<<{}, {}{shared}>>>", words::shape(grid), words::shape(block))
     }
 
-    pub fn is_buffer(&self, bits: u64) -> bool {
+    pub(crate) fn is_buffer(&self, bits: u64) -> bool {
         (0..self.buffers.len()).any(|buffer| sim::buffer_address(buffer) == bits)
     }
 
