@@ -122,8 +122,16 @@ impl<'a> Sema<'a> {
         let mut shown: FxHashSet<(usize, &Arg)> = FxHashSet::default();
         let mut chosen = Vec::new();
         while chosen.len() < limits::KERNEL_INSTANCES {
-            let novelty = |id: &&InstanceId| {
-                self[**id].args.iter().enumerate().filter(|arg| !shown.contains(arg)).count()
+            // A parameter's second value tells more than another's seventh.
+            let worth = |at: usize| 1000 / (1 + shown.iter().filter(|arg| arg.0 == at).count());
+            let novelty = |id: &&InstanceId| -> usize {
+                self[**id]
+                    .args
+                    .iter()
+                    .enumerate()
+                    .filter(|arg| !shown.contains(arg))
+                    .map(|arg| worth(arg.0))
+                    .sum()
             };
             let Some(&next) = all.iter().rev().filter(|id| !chosen.contains(*id)).max_by_key(novelty) else {
                 break;

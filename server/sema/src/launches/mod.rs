@@ -8,6 +8,8 @@ mod kernels;
 mod roots;
 mod sites;
 
+use std::collections::VecDeque;
+
 use ir::{FunctionId, Launch};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
@@ -20,7 +22,7 @@ pub struct Host {
     /// Kernels, and all that may lead to a launch when it is named.
     launchers: FxHashSet<Name>,
     /// Host functions that are still to be lowered.
-    roots: Vec<InstanceId>,
+    roots: VecDeque<InstanceId>,
     sites: Vec<sites::Site>,
     /// The instances of each kernel that something names.
     instances: FxHashMap<OverloadId, Vec<InstanceId>>,

@@ -29,7 +29,7 @@ impl<'a> Sema<'a> {
             if is_function && !seen.insert(id) {
                 continue;
             }
-            let mut names: Vec<_> = item.names.iter().map(|ident| ident.name).collect();
+            let mut names: Vec<_> = item.names.iter().map(|ident| ident.name).chain(item.owner).collect();
             if !is_function {
                 unit.declarations(id).iter().for_each(|decl| self.launching_members(decl, &mut names));
             }
@@ -121,7 +121,7 @@ impl<'a> Sema<'a> {
             self.host.roots.extend(roots);
             self.in_item(id, |sema, decl| sema.name_instances(decl));
         }
-        while let Some(root) = self.host.roots.pop() {
+        while let Some(root) = self.host.roots.pop_front() {
             let function = self.function_of(root);
             self.complete(function);
         }
@@ -184,7 +184,7 @@ impl<'a> Sema<'a> {
                     {
                         match self.program.functions[function].kind {
                             ir::FunctionKind::Kernel => self.note_kernel(instance),
-                            _ => self.host.roots.push(instance),
+                            _ => self.host.roots.push_back(instance),
                         }
                     }
                 }

@@ -73,14 +73,9 @@ impl Sema<'_> {
         self.body.builder.convert(value, scalar)
     }
 
-    /// A bit-field that an `int` can hold is promoted to one.
-    fn operand_type(value: &Val, number: Number) -> Number {
-        let is_narrow = value.place().and_then(|place| place.bits).is_some_and(|bits| bits.width < 32);
-        if is_narrow { Number::Int } else { number }
-    }
-
     fn on_numbers(&mut self, operation: Operation, left: (Val, Number), right: (Val, Number)) -> Val {
-        let (a, b) = (Self::operand_type(&left.0, left.1), Self::operand_type(&right.0, right.1));
+        let [a, b] =
+            [&left, &right].map(|side| if side.0.is_narrow_bit_field() { Number::Int } else { side.1 });
         let is_shift = matches!(operation, Operation::Binary(Binary::ShiftLeft | Binary::ShiftRight));
         let (a, b) = if is_shift { (a.promoted(), b.promoted()) } else { (a.common(b), a.common(b)) };
         let (left, right) = (self.value_as(left.0, a.scalar()), self.value_as(right.0, b.scalar()));

@@ -255,6 +255,9 @@ impl<'a> Sema<'a> {
             args.into_iter().zip(parameters.iter()).map(|(arg, parameter)| self.pass(arg, parameter.ty)),
         );
         let result = self.result_type(instance);
+        if let Some(why) = self.why_opaque(result).filter(|_| self[instance].result.is_none()) {
+            return self.unknown_of(result, why, arguments);
+        }
         if let Some(slot) = slot {
             let callee = self.load_virtual(arguments[0], slot);
             return self.emit_call(result, arguments, |arguments| Op::CallIndirect { callee, arguments });

@@ -152,6 +152,12 @@ impl<'a> Sema<'a> {
             }
             return self.evaluate_aggregate(ty, |sema, target| sema.default_initialize(target));
         };
+        if self
+            .class_of(ty)
+            .is_some_and(|class| self[class].captures.as_ref().is_some_and(|all| all.is_empty()))
+        {
+            return Ok(Rc::default());
+        }
         let mut values = self.initializer_values(init);
         if self.is_aggregate(ty) {
             let is_direct = !matches!(init, Initializer::Assign(_));

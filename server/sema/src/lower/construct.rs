@@ -103,6 +103,9 @@ impl<'a> Sema<'a> {
         match (choice, &args[..]) {
             (Choice::One(instance), _) if !self.is_implicit(instance) => {
                 self.call_instance(instance, Some(target.clone()), args, false);
+                if let Some(base) = self[self[instance].overload].class.filter(|&base| base != class) {
+                    self.construct_beside(target, class, base);
+                }
             }
             (_, []) => self.construct_members(target, class, &[]),
             (_, [source]) if is_copy => {
@@ -130,6 +133,16 @@ impl<'a> Sema<'a> {
                 self.unknown_op(why, operands, Scalar::Void);
             }
         }
+    }
+
+    /// All but the base whose inherited constructor has run.
+    fn construct_beside(&mut self, object: &Val, class: ClassId, base: ClassId) {
+        for field in &self.layout(class).fields {
+            if !(field.is_base && self.class_of(field.ty).is_some_and(|own| self.derives_from(own, base))) {
+                self.initialize_by_default(object, class, field);
+            }
+        }
+        self.store_virtual_table(object, class);
     }
 
     /// Copy elision: the instruction that gave the temporary's address gives the target's instead.

@@ -176,11 +176,9 @@ impl<'a> Sema<'a> {
 
     fn local_constant(&mut self, decl: &'a Decl, variable: &'a ast::Variable) {
         let ty = self.declared_type(variable);
-        let is_closure = self.class_of(ty).is_some_and(|class| self[class].captures.is_some());
         let storage = self.declare_local(decl, variable, ty);
         let data = storage.place().and_then(|place| place.origin).and_then(|(var, _)| self.initial_data(var));
         match data {
-            _ if is_closure => {}
             Some(Ok(data)) => self.at(storage.span, |sema| sema.store_data(&storage, &data)),
             _ => {
                 let values = variable.init.as_ref().map(|init| self.initializer_values(init));

@@ -1,5 +1,7 @@
 //! Whole functions, each lowered when something first needs it.
 
+use std::collections::VecDeque;
+
 use ir::{Builder, Constant, Function, FunctionId, FunctionKind, Inline, Op, Scalar, Space};
 use rustc_hash::FxHashSet;
 use syntax::ast::{self, Expr};
@@ -54,10 +56,10 @@ impl<'a> Sema<'a> {
     /// Lowers a function and all that it can call; the kernels that it names are only noted. False if one
     /// of them is still being lowered.
     pub fn complete(&mut self, root: FunctionId) -> bool {
-        let (mut pending, mut seen) = (vec![root], FxHashSet::from_iter([root]));
+        let (mut pending, mut seen) = (VecDeque::from([root]), FxHashSet::from_iter([root]));
         let mut visited = Vec::new();
         let mut is_whole = true;
-        while let Some(function) = pending.pop() {
+        while let Some(function) = pending.pop_front() {
             if let Some(&instance) = self.instance_of.get(&function) {
                 if function != root && self.program.functions[function].kind == FunctionKind::Kernel {
                     self.note_kernel(instance);

@@ -110,6 +110,10 @@ impl<'a> Sema<'a> {
             }
             None => self.condition(&branch.condition),
         };
+        if let Some(bits) = self.known(condition).filter(|_| self.span().is_builtin()) {
+            let taken = if bits != 0 { Some(&branch.then) } else { branch.otherwise.as_ref() };
+            return taken.into_iter().for_each(|stmt| self.substatement(stmt));
+        }
         let ((), then) = self.block(|sema| sema.substatement(&branch.then));
         let ((), otherwise) =
             self.block(|sema| branch.otherwise.iter().for_each(|stmt| sema.substatement(stmt)));

@@ -102,6 +102,11 @@ impl Val {
         self.place().is_some_and(|place| place.category == Category::Lvalue)
     }
 
+    /// One that an `int` can hold, and is therefore promoted to.
+    pub fn is_narrow_bit_field(&self) -> bool {
+        self.place().and_then(|place| place.bits).is_some_and(|bits| bits.width < 32)
+    }
+
     pub fn with_category(mut self, category: Category) -> Val {
         if let Form::Place(place) = &mut self.form {
             place.category = category;
@@ -195,7 +200,10 @@ impl Sema<'_> {
     pub fn loaded(&mut self, value: Val) -> Val {
         match value.form {
             Form::Place(_) if !self.is_aggregate(value.ty) && self.why_opaque(value.ty).is_none() => {
-                Val { ty: value.ty.plain(), span: value.span, form: Form::Scalar(self.rvalue(value)) }
+                let is_promoted =
+                    value.is_narrow_bit_field() && matches!(self.kind(value.ty), Kind::Number(_));
+                let ty = if is_promoted { Ty::INT } else { value.ty };
+                self.convert(value, ty)
             }
             _ => value,
         }

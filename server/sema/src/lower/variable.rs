@@ -234,6 +234,11 @@ impl<'a> Sema<'a> {
                 let twin = self.twin(var, &data);
                 self.stored_value(var, twin)
             }
+            // Its type alone may give a constant, as in `array.size()`; a read of it fails.
+            _ if body.is_some() && !self.body.is_run() && self.class_of(self.referent(ty)).is_some() => {
+                let nowhere = self.body.builder.constant(Scalar::Ptr, 0);
+                self.at_address(self.referent(ty), nowhere)
+            }
             Some(Err(why)) if is_plain && (body.is_some() || !self.is_aggregate(ty)) => {
                 self.unknown_of(ty.plain(), why, Default::default())
             }

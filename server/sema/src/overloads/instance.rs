@@ -22,6 +22,8 @@ pub struct Instance<'a> {
     pub result: Option<Ty>,
     /// The definition that applies and its scope, once looked for.
     definition: Option<(Text<'a>, ScopeId)>,
+    /// Its explicit specialisation or instantiation.
+    special: Option<Text<'a>>,
     pub function: Option<FunctionId>,
     pub progress: Progress,
     /// The first thing in its body that was not understood.
@@ -72,16 +74,17 @@ impl<'a> Sema<'a> {
         if self.errors != errors && self[overload].is_template() {
             return None;
         }
-        let (definition, function, progress) = (None, None, Progress::Declared);
+
         let instance = self.add(Instance {
             overload,
             args,
             scope,
             parameters,
             result,
-            definition,
-            function,
-            progress,
+            definition: None,
+            special: None,
+            function: None,
+            progress: Progress::Declared,
             first_unknown: None,
         });
         self[overload].instances.insert(full, Some(instance));
@@ -196,20 +199,18 @@ impl<'a> Sema<'a> {
     fn specialization(&mut self, instance: InstanceId) -> Option<Text<'a>> {
         let overload = self[instance].overload;
         let is_host = !self[overload].has(|s| s.is_device || s.is_global || s.is_inline || s.is_constexpr);
-        let mut found = None;
-        for &decl in self[overload].specializations.clone().iter() {
-            let Some(function) = as_function(decl) else { continue };
-            let text = Text::new(decl, function);
-            let matters = !decl.is_instantiation || is_host;
-            if matters && self.named_instance(&[overload], function) == Some(instance) {
-                match (decl.is_instantiation, text.specifiers.is_extern) {
-                    (true, false) => return None,
-                    _ if text.is_defined() => return Some(text),
-                    _ => found = Some(text),
-                }
+        for &decl in std::mem::take(&mut self[overload].specializations).iter() {
+            let Some(function) = as_function(decl).filter(|_| is_host || !decl.is_instantiation) else {
+                continue;
+            };
+            let Some(named) = self.named_instance(&[overload], function) else { continue };
+            let is_here = decl.is_instantiation && !function.specifiers.is_extern;
+            let text = if is_here { self[overload].text } else { Text::new(decl, function) };
+            if self[named].special.is_none_or(|known| !known.is_defined()) {
+                self[named].special = Some(text);
             }
         }
-        found
+        self[instance].special
     }
 
     /// For a member: `void S<T>::f() {}`, or `template <> void S<int>::f() {}`.

@@ -99,7 +99,8 @@ pub struct Overload<'a> {
     pub class: Option<ClassId>,
     /// For a lambda, whether the function around it runs on the device.
     pub is_in_device_code: bool,
-    /// The explicit specialisations and instantiations of any template of this name.
+    /// The explicit specialisations and instantiations of any template of this name, until they are
+    /// handed to their instances.
     specializations: Rc<[&'a Decl]>,
     pattern: Option<Rc<[Parameter]>>,
     /// By deduced arguments. None where they make the signature invalid.

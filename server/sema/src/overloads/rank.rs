@@ -143,6 +143,9 @@ impl Sema<'_> {
     }
 
     fn rank_list(&mut self, items: &[(Option<Name>, Val)], to: Ty) -> Option<Rank> {
+        if let Some(element) = self.class_of(to).and_then(|class| self.list_element(class)) {
+            return self.rank_elements(items, element);
+        }
         match (self.kind(to), items) {
             (Kind::Class(class), _) => {
                 let layout = self.layout(class);
@@ -161,13 +164,15 @@ impl Sema<'_> {
                     };
                 fits.then_some(Rank(Grade::User, 0))
             }
-            (Kind::Array(element, _), _) => items
-                .iter()
-                .try_fold(Rank::EXACT, |worst, item| Some(worst.max(self.rank(&item.1, element, true)?))),
+            (Kind::Array(element, _), _) => self.rank_elements(items, element),
             (_, []) => Some(Rank::EXACT),
             (_, [(_, only)]) => self.rank(only, to, true),
             _ => None,
         }
+    }
+
+    fn rank_elements(&mut self, items: &[(Option<Name>, Val)], element: Ty) -> Option<Rank> {
+        items.iter().try_fold(Rank::EXACT, |worst, item| Some(worst.max(self.rank(&item.1, element, true)?)))
     }
 
     fn is_zero(&self, value: &Val) -> bool {

@@ -41,7 +41,7 @@ impl Arg {
             Arg::Template(template) => Entity::Template(*template),
             Arg::Pack(all) => Entity::Pack(all.iter().map(Arg::entity).collect()),
             Arg::Functions(set) => Entity::Functions(set.clone()),
-            Arg::Expansion(pattern) => pattern.entity(),
+            Arg::Expansion(pattern) => Entity::Pack([pattern.entity()].into()),
             Arg::Value(..) | Arg::Placeholder(_) | Arg::Unknown(..) => Entity::Constant(self.clone()),
         }
     }
@@ -99,12 +99,17 @@ impl<'a> Sema<'a> {
             match is_pack.then(|| self.pack_length(|sema| drop(sema.resolve_arg(arg)))) {
                 None => args.push(self.resolve_arg(arg)),
                 Some(None) => args.push(Arg::Expansion(self.resolve_arg(arg).into())),
-                Some(Some(length)) => {
-                    args.extend((0..length).map(|at| self.at_element(at, |s| s.resolve_arg(arg))))
-                }
+                Some(Some(length)) => args.extend((0..length).map(|at| self.element_arg(arg, at))),
             }
         }
         args
+    }
+
+    fn element_arg(&mut self, pattern: &'a TemplateArg, at: usize) -> Arg {
+        self.at_element(at, |sema| match sema.resolve_arg(pattern) {
+            arg if sema.expansion.is_open => Arg::Expansion(arg.into()),
+            arg => arg,
+        })
     }
 
     pub fn resolve_arg(&mut self, arg: &'a TemplateArg) -> Arg {

@@ -70,7 +70,13 @@ impl<'a> Sema<'a> {
         let actual = match (&argument.form, self.kind(pattern)) {
             (Form::Functions(_), _) => return true,
             (Form::List(items), _) => {
-                let Kind::Array(element, length) = self.kind(inner) else { return true };
+                let (element, length) =
+                    match (self.kind(inner), self.class_of(inner).and_then(|class| self.list_element(class)))
+                    {
+                        (Kind::Array(element, length), _) => (element, length),
+                        (_, Some(element)) => (element, Length::Known(items.len() as u64)),
+                        _ => return true,
+                    };
                 let counted = self.deduce_length(length, Length::Known(items.len() as u64), deduction);
                 return counted
                     && items.iter().all(|item| self.deduce_from(element.plain(), &item.1, deduction));

@@ -9,12 +9,21 @@ pub struct Expansion {
     index: usize,
     /// Of the last pack that was looked up.
     length: Option<usize>,
+    /// The element was itself an expansion, as when a pattern hands its pack to an alias.
+    pub is_open: bool,
 }
 
 impl Sema<'_> {
     pub fn pack_element(&mut self, elements: &[Entity]) -> Entity {
         self.expansion.length = Some(elements.len());
-        elements.get(self.expansion.index).cloned().unwrap_or_else(|| Entity::Unknown(self.dependent()))
+        match elements.get(self.expansion.index) {
+            Some(Entity::Pack(pattern)) if pattern.len() == 1 => {
+                self.expansion.is_open = true;
+                pattern[0].clone()
+            }
+            Some(element) => element.clone(),
+            None => Entity::Unknown(self.dependent()),
+        }
     }
 
     /// Reads a pattern on trial. None if it names no pack whose elements are known.
@@ -31,7 +40,7 @@ impl Sema<'_> {
     }
 
     pub fn at_element<T>(&mut self, index: usize, pattern: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.expansion, Expansion { index, length: None });
+        let outer = std::mem::replace(&mut self.expansion, Expansion { index, ..Expansion::default() });
         let result = pattern(self);
         self.expansion = outer;
         result

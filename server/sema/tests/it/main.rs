@@ -1,0 +1,5 @@
+mod gaps;
+mod instances;
+mod language;
+mod launches;
+mod support;
