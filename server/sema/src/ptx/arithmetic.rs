@@ -5,8 +5,6 @@ use ir::{Binary, Compare, Math, Op, Scalar, Unary, Value};
 use super::Asm;
 use super::parse::Instruction;
 
-const CARRY: &str = "the carry flag";
-
 /// Those that change a result in a way that the IR has no operation for.
 const NOT_MODELLED: [&str; 8] = ["sat", "satfinite", "relu", "NaN", "xorsign", "rm", "rp", "rna"];
 
@@ -70,7 +68,11 @@ impl Asm<'_> {
         let op = if instruction.name.starts_with("sub") { Binary::Subtract } else { Binary::Add };
         let mut terms = vec![b];
         if instruction.name.ends_with('c') {
-            terms.push(self.read(CARRY, ty).unwrap_or_else(|| self.unset(CARRY, ty)));
+            let carry = match self.flags.carry {
+                Some(register) => self.builder.push(Op::Get(register), Scalar::Bool),
+                None => self.unset("CC.CF", Scalar::Bool),
+            };
+            terms.push(self.builder.convert(carry, ty));
         }
         let unsigned = Scalar::unsigned(ty.size()).unwrap_or(ty);
         let (mut total, mut carry) = (a, None);
@@ -84,7 +86,11 @@ impl Asm<'_> {
             }
             total = next;
         }
-        self.registers.extend(carry.map(|carry| (CARRY.to_owned(), carry)));
+        if let Some(carry) = carry {
+            let register =
+                *self.flags.carry.get_or_insert_with(|| self.builder.function.registers.alloc(Scalar::Bool));
+            self.builder.effect(Op::Set(register, carry));
+        }
         total
     }
 

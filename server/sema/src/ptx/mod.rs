@@ -6,7 +6,7 @@ mod memory;
 mod parse;
 mod threads;
 
-use ir::{Binary, Builder, Intrinsic, Op, Operands, Scalar, Unary, Unknown, UnknownKind, Value};
+use ir::{Binary, Builder, Intrinsic, Op, Operands, Register, Scalar, Unary, Unknown, UnknownKind, Value};
 use rustc_hash::FxHashMap;
 
 use parse::Instruction;
@@ -21,12 +21,27 @@ pub struct Operand<'a> {
     pub ty: Scalar,
 }
 
+/// What one `asm` statement of a function leaves for the next.
+#[derive(Default)]
+pub struct Flags {
+    carry: Option<Register>,
+}
+
+pub fn lower(builder: &mut Builder, template: &str, operands: &[Operand]) -> Vec<Value> {
+    lower_statement(builder, &mut Flags::default(), template, operands)
+}
+
 /// `template` is the decoded text of the string, and `operands` are the outputs and then the inputs.
 /// Gives one value for each output, of that operand's type.
-pub fn lower(builder: &mut Builder, template: &str, operands: &[Operand]) -> Vec<Value> {
+pub fn lower_statement(
+    builder: &mut Builder,
+    flags: &mut Flags,
+    template: &str,
+    operands: &[Operand],
+) -> Vec<Value> {
     let is_output = |operand: &&Operand| operand.constraint.starts_with(['=', '+']);
     let outputs: Vec<Scalar> = operands.iter().take_while(is_output).map(|operand| operand.ty).collect();
-    let mut asm = Asm { builder, registers: FxHashMap::default() };
+    let mut asm = Asm { builder, flags, registers: FxHashMap::default() };
     for (number, operand) in operands.iter().enumerate() {
         // A digit ties an input to that output's register.
         let register = format!("%{}", operand.constraint.parse().unwrap_or(number));
@@ -50,6 +65,7 @@ pub fn lower(builder: &mut Builder, template: &str, operands: &[Operand]) -> Vec
 
 struct Asm<'a> {
     builder: &'a mut Builder,
+    flags: &'a mut Flags,
     /// Each holds a value of the type that last wrote it.
     registers: FxHashMap<String, Value>,
 }
