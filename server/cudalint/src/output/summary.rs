@@ -14,11 +14,12 @@ const SHOWN: usize = 5;
 
 /// `2 warnings in 1 file. 3 kernels: 2 understood fully, 1 in part.`
 pub fn totals(run: &Run) -> String {
-    let counted =
-        [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Info, "note")].map(|(level, noun)| {
+    let counted = [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Info, "info finding")].map(
+        |(level, noun)| {
             let count = run.diagnostics.iter().filter(|found| found.level == level).count();
             (count > 0).then(|| words::count(count as u64, noun))
-        });
+        },
+    );
     let counted: Vec<String> = counted.into_iter().flatten().collect();
     let findings = if counted.is_empty() { "No findings".to_owned() } else { words::list(&counted, "and") };
     let (all, in_part) = (run.kernels.len() as u64, run.partial_kernels().count() as u64);

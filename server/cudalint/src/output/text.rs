@@ -48,12 +48,20 @@ pub fn full(sources: &Sources, found: &Diagnostic) -> String {
             let span = first_line(file, *span);
             kind.span(span.range()).label((!label.is_empty()).then(|| inert(label)))
         });
-        group = group
-            .element(Snippet::source(&file.text).path(inert(&shown(&file.path))).annotations(underlines));
+        group = group.element(
+            Snippet::source(without_c1_controls(&file.text))
+                .path(inert(&shown(&file.path)))
+                .annotations(underlines),
+        );
     }
     let notes = found.notes.iter().map(|note| Heading::NOTE.message(wrapped(note, MARGIN, 0)));
     let help = found.help.iter().map(|help| Heading::HELP.message(wrapped(help, MARGIN, 0)));
     Renderer::styled().term_width(160).render(&[group.elements(notes.chain(help))]) + "\n\n"
+}
+
+/// The renderer replaces the other controls itself. `¿` has as many bytes, so no span moves.
+fn without_c1_controls(text: &str) -> String {
+    text.replace(|c| matches!(c, '\u{80}'..='\u{9f}'), "¿")
 }
 
 /// An underline that ran over several lines would bury the others.
