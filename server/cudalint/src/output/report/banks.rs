@@ -39,8 +39,8 @@ pub fn picture(caption: &str, arch: &Arch, access: &Access) -> Markup {
         figcaption {
             b { (caption) ": " } span.toned.(tone) { (verdict) }
             span.muted {
-                " · warp " (worst.warp) " takes " (words::count(worst.actual.into(), "wavefront"))
-                @if size < WARP_SIZE { "; lanes " (start) " to " (start + size - 1) " are served together" }
+                " · " (words::count(worst.actual.into(), "wavefront")) " for warp " (worst.warp)
+                @if size < WARP_SIZE { ", " (size) " lanes at a time" }
             }
         }
         svg viewBox={ "0 0 " (WIDTH) " " (BANKS_TOP + 2 * CELL + 2) } role="img" aria-label={ "Lanes on banks: " (verdict) } {

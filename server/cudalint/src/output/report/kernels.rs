@@ -50,7 +50,7 @@ fn row(run: &Run, kernel: &Kernel, listing: &Listing) -> Markup {
             (words::shape(shape.block))
         }))
         (figure(Some(budget.registers), u64::from, |registers| html! { "~" (registers) }))
-        (figure(budget.local_bytes, u64::from, |bytes| html! { span.toned[bytes > 0].local { (words::number(bytes)) } }))
+        (figure(budget.local_bytes, u64::from, |bytes| html! { span.local.toned[bytes > 0] { (words::number(bytes)) } }))
         (figure(budget.static_shared_bytes.map(|_| budget.least_shared_bytes()), u64::from, |bytes| html! {
             (words::number(bytes))
             @if budget.dynamic_shared_bytes.is_none() { span.muted { " + dynamic" } }

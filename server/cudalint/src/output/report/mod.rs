@@ -53,7 +53,7 @@ pub fn page(run: &Run, details: &Details) -> String {
                     (heading("source", "Source", listing::legend()))
                     (listing.files())
                 }
-                footer { "cudalint " (env!("CARGO_PKG_VERSION")) ". Every figure comes from the source: nothing was compiled or run." }
+                footer { "cudalint " (env!("CARGO_PKG_VERSION")) ". Every figure is worked out from the source, not measured on a GPU." }
                 div #reason .card role="tooltip" hidden {}
                 script type="module" { (PreEscaped(include_str!("page.js"))) }
             }
@@ -68,9 +68,9 @@ fn tiles(run: &Run) -> Markup {
     let tiles = [
         ("Errors", count(Level::Error), "error"),
         ("Warnings", count(Level::Warning), "warning"),
-        ("Notes", count(Level::Info), "info"),
+        ("Info", count(Level::Info), "info"),
         ("Files checked", run.files, ""),
-        ("Kernels understood fully", run.kernels.len() - in_part, ""),
+        ("Kernels", run.kernels.len(), ""),
         ("Understood in part", in_part, "warning"),
     ];
     html! { dl.tiles {
