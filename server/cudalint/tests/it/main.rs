@@ -1,8 +1,16 @@
 //! Tests of the built binary.
 
+mod samples;
 mod support;
 
 mod explain;
 mod fix;
 mod lsp;
 mod scores;
+mod allow;
+mod baseline;
+mod ci_formats;
+mod command_line;
+mod manual;
+mod report;
+mod settings;

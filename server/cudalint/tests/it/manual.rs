@@ -1,0 +1,121 @@
+//! The manual says what the binary does. `REWRITE_DOCS=1 cargo test manual` brings it up to date.
+
+use std::path::PathBuf;
+
+use crate::samples::{CLEAN, concise};
+use crate::support::{Project, cudalint, root};
+
+const RULES_HEAD: &str = "\
+# Rules
+
+<!-- Generated from server/lint/src/rules by `REWRITE_DOCS=1 cargo test manual`. -->
+
+`cudalint rule NAME` prints the same text. [Configuration](configuration.md) says how to change a
+rule's level, and how to silence one finding.
+
+| Rule | Default | Finds |
+|---|---|---|
+";
+
+fn page(name: &str) -> PathBuf {
+    root().join("docs").join(name)
+}
+
+fn read(name: &str) -> String {
+    std::fs::read_to_string(page(name)).unwrap_or_default().replace("\r\n", "\n")
+}
+
+#[track_caller]
+fn assert_current(name: &str, current: &str) {
+    if std::env::var_os("REWRITE_DOCS").is_some() {
+        std::fs::write(page(name), current).unwrap();
+    }
+    let written = read(name);
+    let difference = similar::TextDiff::from_lines(written.as_str(), current).unified_diff().to_string();
+    assert!(written == current, "docs/{name} is stale; run `REWRITE_DOCS=1 cargo test manual`\n{difference}");
+}
+
+/// The text of each fenced block in this language.
+fn blocks<'a>(text: &'a str, language: &str) -> Vec<&'a str> {
+    let fenced = text.split("```").skip(1).step_by(2);
+    fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
+}
+
+/// `$ cudalint ...`, perhaps with `| grep -e TEXT ...`, followed by what it prints.
+fn transcript(line: &str) -> String {
+    let words = shlex::split(line).unwrap();
+    let words: Vec<&str> = words.iter().skip(2).map(String::as_str).collect();
+    let (arguments, filter) =
+        words.split_at(words.iter().position(|word| *word == "|").unwrap_or(words.len()));
+    let output = cudalint(arguments);
+    let patterns = filter.chunks(2).skip(1).map(|option| option[1]);
+    let is_kept = |line: &&str| filter.is_empty() || patterns.clone().any(|text| line.contains(text));
+    let kept: Vec<&str> = output.stdout.trim_end().lines().filter(is_kept).map(str::trim_end).collect();
+    assert!(output.status < 2 && !kept.is_empty(), "{line}: {}", output.stderr);
+    format!("{line}\n{}\n", kept.join("\n"))
+}
+
+#[test]
+fn the_rules_page_is_that_of_the_rule_files() {
+    let (mut table, mut sections) = (RULES_HEAD.to_owned(), String::new());
+    for rule in cudalint(&["rule", "--format", "json"]).json()["rules"].as_array().unwrap() {
+        let [name, level, summary, doc] =
+            ["name", "default", "summary", "doc"].map(|key| rule[key].as_str().unwrap());
+        table += &format!("| [`{name}`](#{name}) | {level} | {summary} |\n");
+        sections += &format!("\n## {name}\n\nDefault: {level}. {}", doc.replace("\n## ", "\n### "));
+    }
+    assert_current("rules.md", &(table + &sections));
+}
+
+#[test]
+fn the_guide_shows_what_its_commands_print() {
+    let mut guide = read("guide.md");
+    for block in blocks(&guide.clone(), "console") {
+        let current: Vec<String> =
+            block.lines().filter(|line| line.starts_with("$ cudalint ")).map(transcript).collect();
+        guide = guide
+            .replace(&format!("```console\n{block}```"), &format!("```console\n{}```", current.join("\n")));
+    }
+    assert_current("guide.md", &guide);
+}
+
+#[test]
+fn every_example_is_understood_and_has_its_place_in_the_guide() {
+    let guide = read("guide.md");
+    for entry in std::fs::read_dir(root().join("examples")).unwrap() {
+        let path = format!("examples/{}", entry.unwrap().file_name().display());
+        assert!(guide.contains(&path), "{path}");
+    }
+    assert_eq!(cudalint(&["check", "examples", "--fail-on", "off", "--min-understood", "100"]).status, 0);
+}
+
+#[test]
+fn the_manuals_settings_are_valid() {
+    let text = read("configuration.md") + &read("ci.md");
+    let settings = blocks(&text, "toml");
+    assert!(!settings.is_empty());
+    for settings in settings {
+        let output = concise(&Project::new(&[("cudalint.toml", settings), ("a.cu", CLEAN)]), &[]);
+        assert_eq!(output.status, 0, "{settings}{}", output.stderr);
+    }
+}
+
+#[test]
+fn a_new_user_goes_from_a_failing_gate_to_a_passing_one() {
+    let example = std::fs::read_to_string(root().join("examples/transpose.cu")).unwrap();
+    let project =
+        Project::new(&[("src/transpose.cu", &example), ("cudalint.toml", "min-understood = 100\n")]);
+    let gate = || project.run(&["check", "--format", "github"]);
+    let failing = gate();
+    assert_eq!(failing.status, 1);
+    assert!(
+        failing.stdout.starts_with("::warning title=cudalint (bank-conflict),file=src/transpose.cu,line=16,")
+    );
+
+    assert_eq!(project.run(&["check", "--fix"]).status, 0);
+    let fixed = example.replace("tile[TILE][TILE]", "tile[TILE][TILE + 1]");
+    assert_eq!(String::from_utf8_lossy(&project.read("src/transpose.cu")), fixed);
+    let passing = gate();
+    assert_eq!(passing.status, 0);
+    assert_eq!(passing.stdout, "No findings in 1 file. 1 kernel: 1 understood fully, 0 in part.\n");
+}

@@ -1,0 +1,32 @@
+//! The command. What the page shows and does is tested in a browser, in tests/output/.
+
+use crate::samples::{CONFLICT, LOCAL, assert_refused};
+use crate::support::{Project, command, run};
+
+#[test]
+fn the_page_is_the_same_in_a_file_on_stdout_and_on_any_number_of_threads() {
+    let project = Project::new(&[("a.cu", CONFLICT), ("b.cu", LOCAL), ("c.cu", CONFLICT)]);
+    let output = project.run(&["report", "--output", "my report.html"]);
+    assert_eq!((output.status, &*output.stdout), (0, ""));
+    let page = run(command(project.path(), &["report"]).env("RAYON_NUM_THREADS", "1")).stdout;
+    assert!(page.starts_with("<!DOCTYPE html>") && page.contains("32-way"));
+    assert_eq!(page.as_bytes(), project.read("my report.html"));
+}
+
+#[test]
+fn a_file_that_was_not_checked_is_named_on_the_page() {
+    let project = Project::new(&[("a.cu", CONFLICT)]);
+    let output = project.run(&["report", "a.cu", "gone.cu"]);
+    assert_refused(&output, &["gone.cu"]);
+    assert!(output.stdout.contains("cannot read") && output.stdout.contains("32-way"));
+}
+
+#[test]
+fn a_mistake_overwrites_nothing() {
+    let project = Project::new(&[("a.cu", CONFLICT), ("b.cu", LOCAL), ("report.html", "earlier")]);
+    assert_refused(&project.run(&["report", "gone.cu", "--output", "report.html"]), &["gone.cu"]);
+    assert_refused(&project.run(&["report", "--output", "a.cu", "b.cu"]), &["looks like source code"]);
+    assert_refused(&project.run(&["report", "--output", "nowhere/r.html"]), &["cannot write nowhere/r.html"]);
+    assert_eq!(project.read("report.html"), b"earlier");
+    assert_eq!(project.read("a.cu"), CONFLICT.as_bytes());
+}
