@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use source::Span;
 
 use crate::Name;
-use crate::token::{Kind, Token, Word};
+use crate::token::{Kind, Spacing, Token, Word};
 
 #[derive(Default)]
 pub struct Stream {
@@ -133,21 +133,27 @@ impl Stream {
             .take_while(move |&at| at < range.end)
     }
 
-    /// The index after the `>` that would close the `<` at `open`.
+    /// The index after the `>` that would close the `<` at `open`. If not every `<` after a word can open a
+    /// list, those after a space are taken as comparisons, as in `enable_if_t<N < 4>`.
     pub fn after_angles(&self, open: usize, end: usize) -> Option<usize> {
         /// No list of template arguments is this long, and a run of `<`s must not cost quadratic time.
         const REACH: usize = 1024;
-        let mut depth = 0;
-        for at in self.top_level(open..end).take(REACH) {
-            match self.text(at) {
-                "<" if at == open || self.tokens[at - 1].kind == Kind::Word => depth += 1,
-                ">" if depth == 1 => return Some(at + 1),
-                ">" => depth -= 1,
-                ";" | "}" | ")" | "]" | "__global__" => return None,
-                _ => {}
+        let scan = |widest: Spacing| {
+            let mut depth = 1;
+            for at in self.top_level(open + 1..end).take(REACH) {
+                match self.text(at) {
+                    "<" if self.tokens[at - 1].kind == Kind::Word && self.tokens[at].spacing <= widest => {
+                        depth += 1
+                    }
+                    ">" if depth == 1 => return Some(at + 1),
+                    ">" => depth -= 1,
+                    ";" | "}" | ")" | "]" | "__global__" => return None,
+                    _ => {}
+                }
             }
-        }
-        None
+            None
+        };
+        scan(Spacing::FirstColumn).or_else(|| scan(Spacing::Joined))
     }
 
     /// Whether `<<<`, however it is spaced, starts here.

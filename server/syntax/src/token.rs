@@ -144,6 +144,6 @@ impl Word {
 
 /// The parser's tokens as text that gives the same tokens again.
 pub fn spell_apart(tokens: &[Token]) -> String {
-    let is_shift = |token: &Token| token.text() == ">" && token.spacing == Spacing::Joined;
-    tokens.iter().flat_map(|token| [if is_shift(token) { "" } else { " " }, token.text()]).collect()
+    let is_joined = |token: &Token| matches!(token.text(), "<" | ">") && token.spacing == Spacing::Joined;
+    tokens.iter().flat_map(|token| [if is_joined(token) { "" } else { " " }, token.text()]).collect()
 }

@@ -33,6 +33,7 @@ impl Parser<'_> {
     /// With its `;` or its body.
     pub(super) fn declaration(&mut self, place: Place) -> Res<Vec<Decl>> {
         let start = self.at;
+        self.eat("__extension__");
         let is_extern = self.text() == "extern" && self.ahead(1) == "template";
         self.at += usize::from(is_extern);
         let (mut templates, mut is_instantiation) = (Vec::new(), false);
@@ -167,7 +168,9 @@ impl Parser<'_> {
         if let TypeKind::Function(signature) = ty.kind {
             return self.function(name, FunctionKind::Ordinary, *signature, specifiers);
         }
-        self.scopes.declare(name.last.name, Meaning::Value);
+        if place == Place::Block {
+            self.scopes.declare(name.last.name, Meaning::Value);
+        }
         let bit_width =
             (matches!(place, Place::Class(_)) && self.eat(":")).then(|| self.binary(1)).transpose()?;
         let init = self.initializer()?;

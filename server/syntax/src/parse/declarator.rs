@@ -259,7 +259,7 @@ impl Parser<'_> {
                     is_rvalue = self.text() == "&&";
                     self.at += 1;
                 }
-                "noexcept" | "throw" | "asm" | "__asm__" => {
+                "noexcept" | "throw" | "asm" | "__asm__" | "__asm" => {
                     self.at += 1;
                     if self.text() == "(" {
                         self.skip();
@@ -286,6 +286,9 @@ impl Parser<'_> {
     }
 
     fn is_before_end_of_signature(&self) -> bool {
-        matches!(self.ahead(1), "{" | ";" | "=" | "->" | "noexcept" | "override" | "final" | "requires")
+        matches!(
+            self.ahead(1),
+            "{" | ";" | "," | ">" | "=" | "->" | "noexcept" | "override" | "final" | "requires"
+        )
     }
 }

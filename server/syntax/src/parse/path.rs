@@ -75,6 +75,10 @@ impl Parser<'_> {
         let is_logic = |at: usize| {
             matches!(stream.text(at), "&&" | "||" | "?") && !matches!(stream.text(at + 1), ">" | "," | "...")
         };
+        // The only `>` in reach belongs to the list that this is within.
+        if self.in_angles && stream.after_angles(end - 1, self.end).is_none() {
+            return self.expected("template arguments");
+        }
         // Decided before parsing, or each `<` in a row of comparisons would double the work.
         if stream.top_level(self.at..end).any(is_logic)
             && !matches!(stream.text(end), "::" | "{" | "<<" | ";" | "," | ")")

@@ -118,20 +118,9 @@ impl Parser<'_> {
         self.token().is_some_and(|token| {
             token.is_identifier()
                 && self.ahead(1) != "::"
-                && self.stream.word(self.at + 1) != crate::token::Word::Identifier
-                && match self.scopes.meaning(None, token.name) {
-                    Meaning::Value => true,
-                    Meaning::ValueTemplate => !self.has_type_after_angles(),
-                    _ => false,
-                }
+                && !self.stream.is_identifier(self.at + 1)
+                && self.scopes.meaning(None, token.name).is_value()
         })
-    }
-
-    /// A class template with a deduction guide, or one that shares its name with a function, passes for a
-    /// function template until this shows otherwise.
-    fn has_type_after_angles(&self) -> bool {
-        let after = (self.ahead(1) == "<").then(|| self.stream.after_angles(self.at + 1, self.end)).flatten();
-        after.is_some_and(|at| self.stream.is_identifier(at) || self.stream.text(at) == "::")
     }
 
     /// Whether tokens that were read as this type could not be an expression.

@@ -164,6 +164,7 @@ impl Parser<'_> {
                 self.at += 1;
                 true
             }
+            _ if matches!(self.text(), "typename" | "decltype") => self.attempt(Self::base_type)?.is_some(),
             Word::Identifier | Word::Other if self.may_be_at_type() => {
                 let Some(path) = self.attempt(|parser| parser.path(Context::Declaration))? else {
                     return Ok(false);

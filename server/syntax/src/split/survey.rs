@@ -142,7 +142,8 @@ impl Surveyor<'_> {
             }
             "template" if matches!(before, "::" | "." | "->") => self.at += 1,
             "template" | "namespace" | "using"
-                if at > self.range.start && !matches!(before, ">" | "extern" | "\"C\"" | "\"C++\"") =>
+                if at > self.range.start
+                    && !matches!(before, ">" | "extern" | "__extension__" | "\"C\"" | "\"C++\"") =>
             {
                 return false;
             }
@@ -274,6 +275,9 @@ impl Surveyor<'_> {
         {
             self.candidate = None;
             return self.skip_group();
+        } else if stream.text(after) == "->" && (self.range.start..open).all(|at| stream.text(at) != "auto") {
+            // A deduction guide declares nothing.
+            (self.candidate, self.is_named) = (None, true);
         }
         self.name_candidate();
         self.is_function = true;

@@ -52,6 +52,20 @@ fn templates_specialise_and_instantiate() {
 }
 
 #[test]
+fn template_arguments_may_compare() {
+    check("template <int N, if_t<N < 4> = 0> void f() {} int x;", "<N, > f: fn() void {  }; x: int");
+    check("template <class T> struct S : B<T::n < T::m> {};", "<T> class S : B<(T::n < T::m)> {  }");
+}
+
+#[test]
+fn a_deduction_guide_leaves_its_class_a_type() {
+    check(
+        "template <class T> struct S; template <class T> S(T) -> S<T>; void f(S<int>&);",
+        "<T> class S {  }; f: fn(ref S<int>) void",
+    );
+}
+
+#[test]
 fn namespaces_are_flattened() {
     check(
         r#"namespace a::b { inline namespace v { int x; } namespace { extern "C" { int y; } } } int z;"#,
