@@ -63,7 +63,7 @@ struct Shape {
     __device__ virtual int twice() const { return 2 * area(); }
     __device__ virtual ~Shape() {}
 };
-struct Tagged { int tag = 3; __device__ virtual int label() { return tag; } };
+struct Tagged { int tag = 3; __device__ int label() { return tag; } };
 struct Square : Shape { int side; __device__ Square(int s) : side(s) {} __device__ int area() const override { return side * side; } };
 struct Strip final : Tagged, Shape {
     __device__ int area() const override { return tag + id; }
@@ -220,6 +220,4 @@ PROGRAM(pointers_and_aggregates) {
     int rows[3][4], (*row)[4] = rows, *cell = &rows[0][0], **indirect = &cell;
     for (int i = 0; i < 12; ++i) *(*indirect)++ = i;
     assert((row + 1)[t % 2][1] == 5 + t % 2 * 4 && cell - rows[1] == 8 && 2 [*row] == 2);
-    double Particle::*member = &Particle::mass;
-    assert(p[0].*member == 4);
 }

@@ -83,7 +83,8 @@ fn trial(analysed: &Analysed, instance: &Instance, launch: &Launch, request: &Re
     };
     let judge = Judge { analysed, instance, run: &run };
     let facts = &instance.facts;
-    let counted = analysis::access::analyse_launch(&instance.subject(), &facts.storage, &as_run(launch, &run));
+    let counted =
+        analysis::access::analyse_launch(&instance.subject(), &facts.storage, &as_run(launch, &run));
     let mut claims: Vec<Claim> = counted.accesses.iter().filter_map(|access| judge.total(access)).collect();
     claims.extend(facts.accesses.accesses.iter().filter_map(|access| judge.degree(access)));
     claims.extend(facts.hazards.iter().map(|hazard| judge.hazard(hazard)));
@@ -100,7 +101,9 @@ fn trial(analysed: &Analysed, instance: &Instance, launch: &Launch, request: &Re
 fn as_run(launch: &Launch, run: &Simulation) -> Launch {
     let made = &run.setup.launch;
     let argument = |pair: (&ir::Argument, &sim::Argument)| match pair {
-        (ir::Argument::Unknown, &sim::Argument::Scalar(bits)) if !run.setup.is_buffer(bits) => ir::Argument::Bits(bits),
+        (ir::Argument::Unknown, &sim::Argument::Scalar(bits)) if !run.setup.is_buffer(bits) => {
+            ir::Argument::Bits(bits)
+        }
         (given, _) => given.clone(),
     };
     Launch {

@@ -3,6 +3,7 @@
 mod samples;
 mod support;
 
+mod banks;
 mod explain;
 mod fix;
 mod lsp;
@@ -14,3 +15,4 @@ mod command_line;
 mod manual;
 mod report;
 mod settings;
+mod sim;

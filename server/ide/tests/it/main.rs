@@ -9,4 +9,6 @@ mod fixes;
 mod merging;
 mod project;
 mod rule_docs;
+mod simulator;
 mod spaces;
+mod verify;

@@ -9,6 +9,9 @@ enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize = 8, cudaFu
 struct __cuda$N;
 typedef __cuda$N* cuda$N_t;
 
+enum __flags { cudaStreamDefault, cudaStreamNonBlocking, cudaEventDisableTiming };
+typedef unsigned long long cudaGraphConditionalHandle;
+typedef unsigned long long CUsurfObject;
 typedef unsigned long long CUdeviceptr;
 struct cudaExtent { size_t width, height, depth; };
 struct cudaPos { size_t x, y, z; };
@@ -24,11 +27,19 @@ struct cudaLaunchConfig_t {
     unsigned numAttrs;
 };
 
+// each $F: cudaMalloc, cudaMallocManaged, cudaMallocHost, cudaHostAlloc, cudaMallocAsync
+template <class T, class... A> cudaError_t $F(T** pointer, size_t bytes, A...) {
+    *pointer = (T*)__cudalint_allocate(bytes);
+    return cudaSuccess;
+}
+
 // Host functions that write none of the variables that they are given by value.
 // each $F: cudaMemcpy, cudaMemcpyAsync, cudaMemcpy2D, cudaMemset, cudaMemsetAsync, cudaFree, cudaFreeHost,
 //   cudaFreeAsync, cudaMemcpyToSymbol, cudaMemcpyFromSymbol, cudaMemcpyToSymbolAsync, cudaMemPrefetchAsync,
 //   cudaDeviceSynchronize, cudaThreadSynchronize, cudaStreamSynchronize, cudaEventRecord, cudaEventSynchronize,
-//   cudaGetLastError, cudaPeekAtLastError, cudaSetDevice, cudaDeviceReset
+//   cudaGetLastError, cudaPeekAtLastError, cudaSetDevice, cudaDeviceReset, cudaStreamCreate,
+//   cudaStreamCreateWithFlags, cudaStreamDestroy, cudaStreamWaitEvent, cudaEventCreateWithFlags, cudaEventDestroy,
+//   cudaGraphSetConditional, cudaGraphLaunch
 cudaError_t $F(...);
 
 const char* cudaGetErrorString(cudaError_t);
