@@ -65,7 +65,7 @@ struct Shape {
 };
 struct Tagged { int tag = 3; __device__ int label() { return tag; } };
 struct Square : Shape { int side; __device__ Square(int s) : side(s) {} __device__ int area() const override { return side * side; } };
-struct Strip final : Tagged, Shape {
+struct Strip final : Shape, Tagged {
     __device__ int area() const override { return tag + id; }
     __device__ int twice() const override { return Shape::twice() + 1; }
 };

@@ -3,7 +3,7 @@
 use analysis::access::{Access, Cost, Outcome};
 use analysis::hazards::{Hazard, HazardKind};
 use analysis::storage::{Place, Placement, Reason};
-use ir::{Launch, Space};
+use ir::{Intrinsic, Launch, Op, Space};
 use lint::words;
 use source::Span;
 
@@ -35,7 +35,7 @@ impl Verdict {
 
 #[derive(Clone, Debug)]
 pub struct Claim {
-    /// `access`, `hazard` or `storage`.
+    /// `results`, `access`, `hazard` or `storage`.
     pub kind: &'static str,
     pub span: Span,
     pub claimed: String,
@@ -89,6 +89,7 @@ fn trial(analysed: &Analysed, instance: &Instance, launch: &Launch, request: &Re
     claims.extend(facts.accesses.accesses.iter().filter_map(|access| judge.degree(access)));
     claims.extend(facts.hazards.iter().map(|hazard| judge.hazard(hazard)));
     claims.extend(facts.storage.variables.iter().filter_map(|placement| judge.placement(placement)));
+    claims.push(judge.results());
     claims.sort_by_key(|claim| claim.span);
     let obstacle = run
         .stop
@@ -135,6 +136,22 @@ impl Judge<'_> {
     /// What a run that ended early did not see may have been still to come.
     fn at_the_end(&self, holds: bool) -> Verdict {
         if self.run.stop.is_some() { Verdict::NotExercised } else { Verdict::of(holds) }
+    }
+
+    /// All other claims are about the kernel as the optimiser leaves it.
+    fn results(&self) -> Claim {
+        let mut operations = self.instance.compiled.expanded.insts.values().map(|inst| &inst.op);
+        let reads_clock = operations.any(|op| matches!(op, Op::Intrinsic(Intrinsic::Clock, _)));
+        let is_defined = !reads_clock && self.run.hazards.is_empty();
+        let verdict =
+            if is_defined { self.at_the_end(self.run.differing.is_none()) } else { Verdict::NotExercised };
+        let observed = self
+            .run
+            .differing
+            .as_ref()
+            .map_or("the same bytes".into(), |name| format!("other bytes in `{name}`"));
+        let claimed = "the compiled kernel computes what the source does".into();
+        self.claim("results", self.instance.function().span, claimed, (verdict, observed))
     }
 
     fn seen(&self, access: &Access) -> Option<sim::Cost> {

@@ -48,6 +48,8 @@ pub struct Simulation {
     pub setup: Setup,
     /// The final contents of the buffers, by name.
     pub buffers: Vec<(String, Array)>,
+    /// A buffer in which the compiled kernel left other bytes.
+    pub differing: Option<String>,
     pub printed: String,
     /// Those that ran to their end.
     pub blocks: u64,
@@ -104,7 +106,9 @@ pub fn simulate(
     let mut sites: Vec<_> =
         kept.map(|(site, cost)| (Site { span: instance.now(site.span), ..site }, cost)).collect();
     sites.sort_by_key(|&(site, _)| site);
+    let differing = written.buffers.iter().zip(&compiled.buffers).position(|(one, other)| one != other);
     Ok(Simulation {
+        differing: differing.map(|buffer| setup.buffer_name(buffer).to_owned()),
         buffers: setup.named(written.buffers),
         printed: written.printed,
         blocks: written.blocks,

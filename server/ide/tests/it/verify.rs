@@ -68,7 +68,7 @@ fn wrong_claims_are_caught() {
 
 fn index() -> impl Strategy<Value = String> {
     let names = prop::sample::select(&["x", "y", "x", "(int)blockIdx.x", "i", "n", "(int)threadIdx.x"][..]);
-    let leaf = prop_oneof![3 => names.prop_map(str::to_owned), 1 => (0..40).prop_map(|number: u32| number.to_string())];
+    let leaf = prop_oneof![3 => names.prop_map(str::to_owned), 1 => (0..40u32).prop_map(|number| number.to_string())];
     leaf.prop_recursive(4, 12, 2, |inner| {
         let mixing = prop::sample::select(&["+", "+", "-", "^", "&", "|"][..]);
         let scaling = prop::sample::select(&["*", "*", "/", "%"][..]);
