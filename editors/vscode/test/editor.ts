@@ -45,7 +45,10 @@ export async function startEditor(): Promise<Editor> {
     "--extensions-dir",
     path.join(home, "extensions"),
   ];
-  const env = { ...process.env, EXTENSIONS_GALLERY: "{}", XDG_CONFIG_HOME: home, XDG_DATA_HOME: home };
+  // code-server needs the Node.js that is installed beside it.
+  const beside = path.dirname(execFileSync("which", ["code-server"], { encoding: "utf8" }));
+  const PATH = [beside, process.env["PATH"]].join(path.delimiter);
+  const env = { ...process.env, PATH, EXTENSIONS_GALLERY: "{}", XDG_CONFIG_HOME: home, XDG_DATA_HOME: home };
   execFileSync("code-server", [...folders, "--install-extension", vsix], { env });
 
   const address = `127.0.0.1:${String(await freePort())}`;

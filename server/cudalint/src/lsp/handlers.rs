@@ -55,7 +55,7 @@ impl LanguageServer for Server {
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
         self.update(|session| {
             session.check_disk();
-            session.appeared(&path_of(&params.text_document.uri));
+            session.save(&params.text_document.uri);
         });
     }
 
@@ -66,6 +66,9 @@ impl LanguageServer for Server {
     async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
         self.update(|session| {
             session.check_disk();
+            if params.changes.iter().any(|change| change.typ != FileChangeType::CHANGED) {
+                session.workspace.projects.forget();
+            }
             params.changes.iter().for_each(|change| session.appeared(&path_of(&change.uri)));
         });
     }

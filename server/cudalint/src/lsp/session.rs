@@ -41,8 +41,10 @@ pub struct Document {
     pub version: i32,
     pub file: Arc<File>,
     pub state: State,
-    /// The files that its last analysis read.
+    /// The files that its last analysis read, and those of them that it has a say on.
     reads: BTreeSet<FileId>,
+    covers: BTreeSet<FileId>,
+    is_on_disk: bool,
     last_used: u64,
 }
 
@@ -77,8 +79,9 @@ impl Session {
     pub fn open(&mut self, uri: Uri, version: i32, text: String) {
         let path = path_of(&uri);
         let file = self.workspace.sources.set_buffer(&path, text);
-        let reads = BTreeSet::new();
-        let document = Document { uri, version, file, state: State::Stale, reads, last_used: 0 };
+        let (reads, covers, is_on_disk) = (BTreeSet::new(), BTreeSet::new(), path.exists());
+        let document =
+            Document { uri, version, file, state: State::Stale, reads, covers, is_on_disk, last_used: 0 };
         self.documents.insert(path.clone(), document);
         self.edited(&path);
         self.appeared(&path);
@@ -104,6 +107,15 @@ impl Session {
         self.edited(&path);
         self.documents.remove(&path);
         self.workspace.sources.forget(&path);
+    }
+
+    pub fn save(&mut self, uri: &Uri) {
+        let path = path_of(uri);
+        let document = self.documents.get_mut(&path);
+        if document.is_some_and(|document| !std::mem::replace(&mut document.is_on_disk, true)) {
+            self.workspace.projects.forget();
+        }
+        self.appeared(&path);
     }
 
     /// Takes note of a file that may not have been there before.
@@ -135,12 +147,17 @@ impl Session {
 
     fn edited(&mut self, path: &Path) {
         let Some(document) = self.documents.get_mut(path) else { return };
-        let (id, reads) = (document.file.id, document.reads.clone());
+        let id = document.file.id;
         document.state = State::Stale;
         self.want(path);
         self.invalidate(|other| other.file.id != id && other.reads.contains(&id));
-        self.needs_refresh |=
-            self.documents.values().any(|other| other.file.id != id && reads.contains(&other.file.id));
+        self.refresh_covered(path);
+    }
+
+    fn refresh_covered(&mut self, path: &Path) {
+        let Some(document) = self.documents.get(path) else { return };
+        let mut others = self.documents.values().filter(|other| other.file.id != document.file.id);
+        self.needs_refresh |= others.any(|other| document.covers.contains(&other.file.id));
     }
 
     fn invalidate(&mut self, is_affected: impl Fn(&Document) -> bool) {
@@ -172,23 +189,23 @@ impl Session {
         if job.cancel.load(Ordering::Relaxed) {
             return;
         }
-        let reads = match &state {
-            State::Analysed(analysis) => analysis.checked.files.iter().copied().collect(),
-            _ => BTreeSet::new(),
+        let Some(document) = self.documents.get_mut(&job.file.path) else { return };
+        (document.reads, document.covers) = match &state {
+            State::Analysed(analysis) => {
+                (analysis.checked.files.iter().copied().collect(), analysis.covers())
+            }
+            _ => Default::default(),
         };
-        let mut others = self.documents.values().filter(|other| other.file.id != job.file.id);
-        self.needs_refresh |= others.any(|other| reads.contains(&other.file.id));
-        if let Some(document) = self.documents.get_mut(&job.file.path) {
-            (document.state, document.reads) = (state, reads);
-        }
+        document.state = state;
+        self.refresh_covered(&job.file.path);
     }
 
-    /// What the open documents know of a file; None while one that reads it is stale.
+    /// What the open documents know of a file; None while one that has a say on it is stale.
     pub fn view(&self, file: &Arc<File>) -> Option<View> {
         let mut analyses = Vec::new();
         for document in self.documents.values() {
             match &document.state {
-                _ if document.file.id != file.id && !document.reads.contains(&file.id) => {}
+                _ if document.file.id != file.id && !document.covers.contains(&file.id) => {}
                 State::Stale => return None,
                 State::Analysed(analysis) => analyses.push(analysis.clone()),
                 State::Skipped | State::Failed(_) => {}

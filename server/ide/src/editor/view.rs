@@ -1,5 +1,7 @@
 //! One file, as the open documents that read it see it.
 
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
@@ -81,15 +83,28 @@ impl Analysis {
         self.checked.problems.iter().filter(|problem| problem.kind == ProblemKind::MissingInclude)
     }
 
+    /// The files that it has a say on. A header that was read through an includer has none on that.
+    pub fn covers(&self) -> BTreeSet<FileId> {
+        let Some(includer) = self.includer() else { return self.checked.files.iter().copied().collect() };
+        let others = self.files_with_findings().filter(|&id| self.analysed.sources.file(id).path != includer);
+        others.chain([self.analysed.file.id]).collect()
+    }
+
+    fn includer(&self) -> Option<&Path> {
+        self.analysed.units.first()?.options.includer.as_deref()
+    }
+
     pub fn files_with_findings(&self) -> impl Iterator<Item = FileId> {
         self.checked.diagnostics.iter().map(|found| found.span.file)
     }
 }
 
 impl View {
-    /// From the analyses that read the file, its own among them if it is open.
+    /// From the analyses that cover the file, its own among them if it is open.
     pub fn new(file: Arc<File>, analyses: Vec<Arc<Analysis>>) -> View {
-        let includers = analyses.iter().filter(|analysis| analysis.analysed.file.id != file.id);
+        let includers = analyses
+            .iter()
+            .filter(|analysis| analysis.analysed.file.id != file.id && analysis.includer().is_none());
         let functions = includers
             .flat_map(|analysis| &analysis.analysed.units)
             .flat_map(|unit| unit.program.functions.values());

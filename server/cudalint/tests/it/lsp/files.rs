@@ -59,13 +59,24 @@ fn a_missing_header_is_found_once_it_is_made() {
 fn an_open_header_borrows_its_includers_instances() {
     let project = Project::new(&[("column.cuh", HEADER)]);
     let mut client = start(&project);
-    assert_eq!(rules(&client.open("column.cuh", HEADER)), NONE);
+    assert_has(&client.open("column.cuh", HEADER)[0]["message"], "understood only in part");
     client.open("a.cu", INCLUDER);
     let found = client.published("column.cuh", None);
     assert_eq!(rules(&found), ["bank-conflict"]);
     assert_has(client.hover("column.cuh", &found[0]["range"]["start"]), "32-way");
 
     client.edit("a.cu", range_of(INCLUDER, "32"), "33");
+    assert_eq!(rules(&client.published("column.cuh", None)), NONE);
+}
+
+#[test]
+fn a_header_borrows_from_an_includer_on_disk_and_hides_none_of_its_findings() {
+    let includer = format!("{INCLUDER}{}", TRANSPOSE.replace("launch", "other"));
+    let project = Project::new(&[("column.cuh", HEADER), ("a.cu", &includer)]);
+    let mut client = start(&project);
+    assert_eq!(rules(&client.open("column.cuh", HEADER)), ["bank-conflict"]);
+    assert_eq!(rules(&client.open("a.cu", &includer)), ["bank-conflict"]);
+    client.edit("a.cu", range_of(&includer, "32"), "33");
     assert_eq!(rules(&client.published("column.cuh", None)), NONE);
 }
 
