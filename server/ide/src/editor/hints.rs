@@ -119,7 +119,8 @@ fn of_access(seen: Seen, access: &Access) -> Option<Label> {
         Space::Shared if worst.ways > 1 => (worst.ways, format!("{}-way", worst.ways)),
         Space::Global if is_reported() => (worst.actual, words::count(worst.actual.into(), "sector")),
         Space::Constant if is_reported() => (worst.actual, words::count(worst.actual.into(), "address")),
-        _ => (0, String::new()),
+        Space::Shared => (0, String::new()),
+        _ => return None,
     };
     Some(Label { weight: (0, weight.into()), place: "", figure, varies: cost.ways.min < worst.ways })
 }

@@ -47,7 +47,9 @@ fn edited(workspace: &Workspace, code: &str) -> Analysed {
 /// The titles of the instances that were not analysed again.
 fn kept(before: &Analysed, after: &Analysed) -> Vec<String> {
     let is_kept = |new: &&ide::Instance| before.instances().any(|old| Arc::ptr_eq(&old.facts, &new.facts));
-    after.instances().filter(is_kept).map(ide::Instance::title).collect()
+    let mut titles: Vec<String> = after.instances().filter(is_kept).map(ide::Instance::title).collect();
+    titles.sort();
+    titles
 }
 
 #[test]

@@ -129,7 +129,7 @@ fn a_shared_access_maps_lanes_to_banks() {
 #[test]
 fn a_global_access_counts_sectors() {
     assert_snapshot!(hover_on(MIXED, "out[lane * 32]"), @"");
-    assert_eq!(headline(MIXED, "in[lane]"), "**Coalesced** · global load, 16 bytes a lane");
+    assert_eq!(headline(MIXED, "where[lane]"), "**Coalesced** · global store, 8 bytes a lane");
 }
 
 #[test]
@@ -156,8 +156,8 @@ fn a_kernel_that_is_understood_in_part_never_looks_clean() {
 fn source_text_in_a_hover_stays_text() {
     let code = "__global__ void k(float *out, int n) {
         float a[100];
-        for (int i = 0; i < n; ++i) a[i /* `[x](y) <b> */] = out[i];
-        out[0] = @a[n];
+        for (int i = 0; i < n; ++i) a[i] = out[i];
+        out[0] = @a[n /* `[x](y) <b> */];
     }";
     let markdown = hover(code);
     let outside_code: String = markdown.split('`').step_by(2).collect();

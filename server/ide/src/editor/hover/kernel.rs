@@ -73,6 +73,7 @@ fn gaps(kernel: &Written) -> String {
     paragraphs([
         "It may have faults that are not reported, because this is not understood:".to_owned(),
         bullets(at_most(MOST_GAPS, reasons)),
-        if missing > 0 { advice } else { "What is known:".to_owned() },
+        if missing > 0 { advice } else { String::new() },
+        "What is known of it:".to_owned(),
     ])
 }

@@ -127,12 +127,18 @@ fn differences(answers: Vec<(Seen, String)>) -> String {
             None => groups.push((answer, vec![seen.label()])),
         }
     }
-    let [(_, shown), others @ ..] = &groups[..] else { return String::new() };
+    let [(first, shown), others @ ..] = &groups[..] else { return String::new() };
     if others.is_empty() {
         return String::new();
     }
-    let lines =
-        others.iter().map(|(answer, labels)| format!("{}: {}", some_of(labels), answer.replace("**", "")));
+    let news = |answer: &str| {
+        let parts: Vec<&str> =
+            answer.split(" · ").filter(|&part| !first.split(" · ").any(|known| known == part)).collect();
+        if parts.is_empty() { answer.to_owned() } else { parts.join(" · ") }
+    };
+    let lines = others
+        .iter()
+        .map(|(answer, labels)| format!("{}: {}", some_of(labels), news(answer).replace("**", "")));
     paragraphs([
         format!("That is in {}. Elsewhere:", some_of(shown)),
         bullets(at_most(MOST_DIFFERENCES, lines.collect())),

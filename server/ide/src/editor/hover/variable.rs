@@ -96,11 +96,17 @@ pub(in crate::editor) fn headline(seen: Seen, placement: &Placement) -> String {
         Some(bytes) => format!(" · {}{each}", words::bytes(bytes)),
         None => String::new(),
     };
-    format!("{}**{place}**{likely}{size}", target(seen, placement))
+    match target(seen, placement) {
+        Some(spaces) => {
+            format!("**Points into {spaces} memory** · the pointer itself: {}", place.to_lowercase())
+        }
+        None => format!("**{place}**{likely}{size}"),
+    }
 }
 
-/// What a pointer points into comes before where the pointer itself lives.
-fn target(seen: Seen, placement: &Placement) -> String {
+/// The spaces that a pointer points into. A struct that holds pointers is not one.
+fn target(seen: Seen, placement: &Placement) -> Option<String> {
+    seen.instance.program.type_of(placement.variable).scalar()?;
     let is_known = |origin| seen.instance.kernel.is_some() || !matches!(origin, opt::Origin::Argument(_));
     let spaces = placement
         .points_into
@@ -110,9 +116,5 @@ fn target(seen: Seen, placement: &Placement) -> String {
         spaces.map(|space| space.map_or("unknown", ir::Space::name).to_owned()).collect();
     spaces.sort();
     spaces.dedup();
-    if spaces.is_empty() {
-        String::new()
-    } else {
-        format!("**Points into {} memory** · ", words::list(&spaces, "or"))
-    }
+    (!spaces.is_empty()).then(|| words::list(&spaces, "or"))
 }
