@@ -64,7 +64,12 @@ fn repeats(hazard: &Hazard, earlier: &Hazard) -> bool {
             let shares_access = [hazard.span, new.other_span]
                 .iter()
                 .any(|span| [earlier.span, old.other_span].contains(span));
-            new.touch.variable == old.touch.variable && (shares_access || new.is_within_warp)
+            let (stretch, old_stretch) = (hazard.span.to(new.other_span), earlier.span.to(old.other_span));
+            let overlaps = stretch.start < old_stretch.end && old_stretch.start < stretch.end;
+            match new.touch.variable == old.touch.variable {
+                true => shares_access || new.is_within_warp,
+                false => new.is_within_warp && !old.is_within_warp && overlaps,
+            }
         }
         (Uninitialized { touch, .. }, Race(race)) => touch.variable == race.touch.variable,
         (Uninitialized { touch: new, .. }, Uninitialized { touch: old, .. }) => new.variable == old.variable,

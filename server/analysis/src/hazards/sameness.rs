@@ -21,6 +21,8 @@ impl Fingerprints {
     }
 
     fn form(&mut self, algebra: &Algebra, form: Form, thread: usize, depth: u32) -> i64 {
+        // After a butterfly of shuffles, all the lanes of a warp agree.
+        let thread = if algebra.traits(form).is_shuffled { thread & !31 } else { thread };
         algebra.terms(form).iter().fold(form.constant, |sum, term| match algebra.weight(term, thread) {
             0 => sum,
             weight => sum.wrapping_add(weight.wrapping_mul(self.symbol(algebra, term.symbol, thread, depth))),
@@ -40,8 +42,7 @@ impl Fingerprints {
             Definition::Loaded { address, space: Some(space), .. } if space != Space::Local => {
                 hash(of(address))
             }
-            // After a butterfly of shuffles, all the lanes of a warp agree.
-            Definition::Shuffled { value, .. } => hash(self.form(algebra, value, thread & !31, depth + 1)),
+
             Definition::Product(ref factors) => factors.iter().fold(1_i64, |product, &factor| {
                 product.wrapping_mul(self.symbol(algebra, factor, thread, depth + 1))
             }),

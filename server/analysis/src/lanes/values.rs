@@ -280,7 +280,7 @@ impl Machine<'_> {
             };
         let source = sources.map(|sources| algebra.tabulate(sources));
         let definition = Definition::Shuffled { value, source, serial: algebra.serial() };
-        algebra.introduce(definition, traits, Interval::of(ty), 0, None)
+        algebra.introduce(definition, Traits { is_shuffled: true, ..traits }, Interval::of(ty), 0, None)
     }
 }
 

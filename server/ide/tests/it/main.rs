@@ -8,6 +8,8 @@ mod editor;
 mod fixes;
 mod merging;
 mod project;
+mod costs;
+mod hazards;
 mod rule_docs;
 mod simulator;
 mod spaces;

@@ -43,6 +43,8 @@ rule! {
     "bank-conflict", Warning, Check::Function(check)
 }
 
+const MERGED_SHOWN: usize = 3;
+
 fn check(cx: &Context) -> Vec<Diagnostic> {
     let costly =
         accesses::places(cx, Space::Shared).filter(|place| place.ratio >= cx.thresholds.bank_conflict);
@@ -77,6 +79,14 @@ fn report(cx: &Context, &Place { access, cost, ratio }: &Place) -> Option<Diagno
     {
         finding =
             finding.note(format!("it compiles to one access of {} bytes for several elements", access.width));
+    }
+    if access.object == Object::Other && !cost.merged.is_empty() {
+        finding = finding.note(
+            "the compiler joins the branches' accesses into one, which reaches all their arrays at once",
+        );
+    }
+    for &span in cost.merged.iter().take(MERGED_SHOWN) {
+        finding = finding.related(span, "part of the same instruction");
     }
     let help = match access.object {
         Object::Variable(variable) => {
