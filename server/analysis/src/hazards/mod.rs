@@ -46,7 +46,7 @@ pub fn analyse(subject: &Subject, storage: &Storage) -> Vec<Hazard> {
         _ => scenarios.into_iter().flat_map(|scenario| judge.under(scenario)).collect(),
     };
     let mut kept: Vec<Hazard> = Vec::new();
-    hazards.sort_by_key(|hazard| matches!(&hazard.kind, HazardKind::Race(race) if race.is_within_warp));
+    hazards.sort_by_key(is_within_warp);
     for hazard in hazards {
         if !hazard.span.is_builtin() && !kept.iter().any(|earlier| repeats(&hazard, earlier)) {
             kept.push(hazard);
@@ -145,7 +145,7 @@ impl Judge<'_> {
             block_index,
         });
         let uses = follows_values.then(|| Uses::find(subject.program, &mut trace));
-        let Trace { mut algebra, events, reaches, has_other_sync, .. } = trace;
+        let Trace { mut algebra, events, reaches, has_other_sync, has_split_warp_sync, .. } = trace;
         let scene = Scene {
             program: subject.program,
             function,
@@ -158,7 +158,8 @@ impl Judge<'_> {
         };
         let mut hazards = addresses::find(&scene, &mut algebra);
         if !has_other_sync && !self.has_protocol {
-            hazards.extend(races::find(&scene, &mut algebra));
+            let races = races::find(&scene, &mut algebra).into_iter();
+            hazards.extend(races.filter(|race| !(has_split_warp_sync && is_within_warp(race))));
             hazards.extend(uninitialized::find(&scene, &mut algebra));
         }
         hazards.extend(scene.divergent_barriers());
@@ -201,6 +202,10 @@ impl Judge<'_> {
         }
         kept
     }
+}
+
+fn is_within_warp(hazard: &Hazard) -> bool {
+    matches!(&hazard.kind, HazardKind::Race(race) if race.is_within_warp)
 }
 
 fn is_bad_address(hazard: &Hazard) -> bool {

@@ -210,7 +210,17 @@ impl Machine<'_> {
                 let divergence = self.divergence(flow);
                 self.start_epoch(Event::Barrier { inst, divergence }, flow);
             }
-            Op::Intrinsic(WarpBarrier | Shuffle(_) | WarpVote(_) | MatchAny | WarpReduce(_), _) => {
+            Op::Intrinsic(WarpBarrier, operands) => {
+                let mask = operands
+                    .first()
+                    .and_then(|&mask| self.setup.function.constant(mask))
+                    .map_or(u32::MAX, |mask| mask as u32);
+                let (present, absent) = (flow.reach.may, self.living - flow.reach.may);
+                self.trace.has_split_warp_sync |= (0..self.trace.algebra.threads.div_ceil(32))
+                    .any(|warp| present.warp(warp) != 0 && absent.warp(warp) & mask != 0);
+                self.trace.events.push(Event::WarpBarrier);
+            }
+            Op::Intrinsic(Shuffle(_) | WarpVote(_) | MatchAny | WarpReduce(_), _) => {
                 self.trace.events.push(Event::WarpBarrier)
             }
             Op::Intrinsic(OtherBarrier, _) => {

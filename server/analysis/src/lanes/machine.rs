@@ -121,6 +121,7 @@ pub fn run(setup: Setup) -> Trace {
             reaches: vec![reach],
             is_finished: true,
             has_other_sync: false,
+            has_split_warp_sync: false,
         },
         values: vec![undefined; setup.function.insts.len()],
         parts: FxHashMap::default(),

@@ -15,6 +15,8 @@ pub struct Trace {
     pub is_finished: bool,
     /// Whether threads may be ordered by something other than the barriers in `events`.
     pub has_other_sync: bool,
+    /// Whether a `__syncwarp` waits for lanes on another path, whose events are not in order with it.
+    pub has_split_warp_sync: bool,
 }
 
 impl Trace {

@@ -21,7 +21,9 @@ fn ways(element: &str, index: &str) -> (u32, u32) {
             out[t] = s[{index}];
         }}"
     );
-    let ways = accesses(&code, &format!("s[{index}]"))[0].cost().expect(index).ways;
+    let analysed = analyse(&code);
+let all = &analysed.units[0].instances[0].facts.accesses.accesses;
+let ways = all.iter().filter(|access| access.space == ir::Space::Shared).find_map(Access::cost).expect(index).ways;
     (ways.min, ways.max)
 }
 

@@ -172,6 +172,7 @@ fn a_flag_that_threads_wait_on_is_not_modelled() {
 #[test]
 fn a_warp_barrier_orders_only_its_own_warp() {
     check_body("s[t] = in[i]; __syncwarp(); out[i] = s[t ^ 1];");
+check_body("if (t % 2) { s[t] = 1; __syncwarp(); out[i] = s[t - 1]; } else { s[t] = 2; __syncwarp(); out[i] = s[t + 1]; }");
     check_body("s[t] = in[i]; out[i] = s[t ^ 1];\n//< warp-sync");
     check_body("s[t] = in[i]; __syncwarp(); out[i] = s[t ^ 32];\n//< shared-race");
 }

@@ -123,5 +123,10 @@ fn collision(cx: &Context, operation: Operation, width: u32, request: &Request) 
     let addresses = request.addresses();
     let mask = addresses.iter().rev().fold(0, |mask, address| mask << 1 | u32::from(address.is_some()));
     let addresses = &addresses.map(Option::unwrap_or_default);
-    cx.subject.target.arch.banks.collision(kind, gpu::Request { width, addresses, mask })
+    let Collision { bank, lanes } =
+        cx.subject.target.arch.banks.collision(kind, gpu::Request { width, addresses, mask })?;
+    // Lanes that share an address do not wait for each other, so one stands for them all.
+    let is_first =
+        |&lane: &usize| gpu::lanes(lanes).find(|&other| addresses[other] == addresses[lane]) == Some(lane);
+    Some(Collision { bank, lanes: gpu::lanes(lanes).filter(is_first).map(|lane| 1 << lane).sum() })
 }
