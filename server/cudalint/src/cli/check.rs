@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use ide::Workspace;
 use ide::settings::{self, Settings};
-use lint::{Level, words};
+use lint::rules::unused_allow;
+use lint::{Check, Level, words};
 
 use super::baseline::{self, Baseline};
 use super::common::Common;
@@ -90,7 +91,8 @@ pub fn run(mut args: Args) -> Outcome {
     let hidden = accepted.map(|accepted| accepted.apply(&mut run, is_on));
     terminal::print(&output::render(&run, args.format, args.statistics))?;
     summary::complain(&run, args.format);
-    hidden.inspect(|note| terminal::complain("note", note));
+    let notes = hidden.into_iter().chain(idle_settings(&run, &settings, &args.paths));
+    notes.for_each(|note| terminal::complain("note", &note));
     if matches!(args.format, Format::Sarif | Format::Gitlab) {
         // These go to a file, and the job's log should still say what was checked.
         anstream::eprint!("{}", summary::totals(&run));
@@ -144,6 +146,27 @@ fn write_baseline(path: &Path, run: &Run) -> Outcome {
     anstream::eprint!("{}", summary::totals(run));
     terminal::complain("note", &format!("wrote {written} to {}", path.display()));
     Ok(Status::Clean)
+}
+
+/// What was asked for and could not apply, which would otherwise pass for a clean result.
+fn idle_settings(run: &Run, settings: &Settings, paths: &[PathBuf]) -> Vec<String> {
+    let simulators = settings.selected.iter().filter(|&&name| {
+        name != unused_allow::RULE.name
+            && lint::rules::find(name).is_some_and(|rule| matches!(rule.check, Check::Elsewhere))
+    });
+    let mut notes: Vec<String> =
+        simulators.map(|name| format!("only `cudalint sim` finds `{name}`")).collect();
+    let is_whole_project =
+        |root: &PathBuf| paths.iter().any(|path| root.starts_with(source::normalize(path)));
+    if settings.root.as_ref().is_some_and(is_whole_project) {
+        let patterns = settings.kernels.iter().map(|entry| &entry.name);
+        let idle =
+            patterns.filter(|pattern| !run.kernels.iter().any(|kernel| pattern.is_match(&kernel.name)));
+        notes.extend(
+            idle.map(|pattern| format!("no kernel matches `{}` in {}", pattern.glob(), settings::FILE_NAME)),
+        );
+    }
+    notes
 }
 
 fn status(run: &Run, settings: &Settings, searched_folder: bool) -> Status {

@@ -103,7 +103,8 @@ fn files_in(workspace: &Workspace, folder: &Path, errors: &mut Vec<String>) -> O
     let mut by_folder: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
     for entry in walk {
         match entry.map(ignore::DirEntry::into_path) {
-            Ok(path) if is_code(&path) && !path.is_dir() => {
+            // A pipe would never end. A broken link is kept, to be reported.
+            Ok(path) if is_code(&path) && (path.is_file() || !path.exists()) => {
                 by_folder.entry(path.parent().unwrap_or(folder).to_owned()).or_default().push(path);
             }
             Ok(_) => {}

@@ -23,12 +23,17 @@ pub fn all(run: &Run) -> Vec<Notice> {
             // Normal with no toolkit. Where it matters, a kernel is understood in part.
             ProblemKind::MissingInclude => return None,
         };
-        Some(Notice { level, message: problem.message.clone(), span: Some(problem.span) })
+        Some(Notice { level, message: problem.message.clone(), span: written(problem.span) })
     });
     let partial = run.kernels.iter().filter_map(|kernel| {
         let gap = kernel.gaps.first()?;
         let message = format!("`{}` was understood in part: {}", kernel.name, gap.reason);
-        Some(Notice { level: Level::Info, message, span: Some(gap.span) })
+        Some(Notice { level: Level::Info, message, span: written(gap.span) })
     });
     errors.chain(problems).chain(partial).collect()
+}
+
+/// A mistake in a `-D` option has no place in a file.
+fn written(span: Span) -> Option<Span> {
+    (!span.is_builtin()).then_some(span)
 }

@@ -31,7 +31,9 @@ pub fn totals(run: &Run) -> String {
             words::number(all - in_part)
         ),
     };
-    format!("{} in {}. {kernels}.\n", paint(BOLD, &findings), words::count(run.files as u64, "file"))
+    let files = words::count(run.files as u64, "file");
+    let warning = if run.is_incomplete() { " Errors kept some code from being checked." } else { "" };
+    format!("{} in {files}. {kernels}.{warning}\n", paint(BOLD, &findings))
 }
 
 pub fn partial_kernels(run: &Run) -> String {

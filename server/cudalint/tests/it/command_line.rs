@@ -18,6 +18,21 @@ fn a_path_that_cannot_be_read_is_named_and_the_rest_is_checked() {
     let output = concise(&project, &["gone.cu", "binary.cu", "a.cu"]);
     assert_refused(&output, &["gone.cu", "binary.cu: holds NUL bytes"]);
     assert_eq!(findings(&output), ["a.cu:5 bank-conflict"]);
+    assert!(output.stdout.ends_with("Errors kept some code from being checked.\n"), "{}", output.stdout);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_search_skips_pipes_and_loops_and_names_a_broken_link() {
+    let project = Project::new(&[("a.cu", CONFLICT)]);
+    let script = "mkfifo pipe.cu && ln -s . loop && ln -s gone broken.cu";
+    assert_eq!(
+        run(std::process::Command::new("sh").args(["-c", script]).current_dir(project.path())).status,
+        0
+    );
+    let output = concise(&project, &[]);
+    assert_refused(&output, &["broken.cu"]);
+    assert_eq!(findings(&output), ["a.cu:5 bank-conflict"]);
 }
 
 #[test]

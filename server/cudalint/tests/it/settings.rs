@@ -210,6 +210,15 @@ fn a_budget_is_an_error_in_the_kernels_that_it_names() {
 }
 
 #[test]
+fn a_setting_that_can_apply_to_nothing_is_pointed_out() {
+    let project = configured("[[kernel]]\nname = 'gem_*'\n[[kernel]]\nname = 'twice'", CLEAN);
+    assert_eq!(concise(&project, &[]).stderr, "note: no kernel matches `gem_*` in cudalint.toml\n");
+    assert_eq!(concise(&project, &["a.cu"]).stderr, "");
+    let output = concise(&project, &["a.cu", "--select", "global-race,unused-allow"]);
+    assert_eq!(output.stderr, "note: only `cudalint sim` finds `global-race`\n");
+}
+
+#[test]
 fn a_mistake_gets_its_line_and_the_nearest_valid_name() {
     for (settings, expected) in [
         ("\nexlude = []", "2:1: unknown key `exlude`; the nearest is `exclude`"),
@@ -229,6 +238,11 @@ fn a_mistake_gets_its_line_and_the_nearest_valid_name() {
         ("[[kernel]]\nname = 'k'\nblock = [64, 64]", "3:9: expected one to three sizes"),
         ("[[kernel]]\nname = 'k'\nmin-occupancy = 150", "3:17: expected a percentage"),
         ("[[kernel]]\nname = 'k['", "2:8: error parsing glob"),
+        (
+            "[rules]\nfail-on = 'error'",
+            "2:1: `fail-on` belongs at the top of the file; here it is part of `[rules]`",
+        ),
+        ("[[kernel]]\nname = 'k'\nexclude = ['a']", "3:1: `exclude` belongs at the top"),
         ("arch = 'sm_91'", "1:8: unknown architecture `sm_91`"),
         ("include = 'lib'", "1:11: invalid type: string \"lib\", expected a list"),
         ("max-registers = -1", "1:17: invalid value: integer `-1`, expected a whole number"),

@@ -87,7 +87,20 @@ pub fn read(file: &File) -> Result<Settings, Error> {
     parse(file)
         .and_then(|Versioned { version }| optional(&version, format))
         .and_then(|_| settings(parse(file)?, file))
-        .map_err(|(at, message)| Error::Settings(file.path.clone(), file.position(at.start as u32), message))
+        .map_err(|(at, message)| {
+            let at = file.position(at.start as u32);
+            Error::Settings(file.path.clone(), at, misplaced_key(file, at.line).unwrap_or(message))
+        })
+}
+
+/// In TOML, a key that is added at the end of the file lands in the last table.
+fn misplaced_key(file: &File, line: u32) -> Option<String> {
+    let line = file.line_span(line)?;
+    let key = file.slice(line).split_once('=')?.0.trim();
+    let above = file.slice(Span::new(file.id, 0, line.start));
+    let table = above.lines().map(str::trim).rfind(|line| line.starts_with('['))?;
+    let is_valid_at_top = toml::from_str::<Written>(file.slice(line)).is_ok();
+    is_valid_at_top.then(|| format!("`{key}` belongs at the top of the file; here it is part of `{table}`"))
 }
 
 fn parse<T: DeserializeOwned>(file: &File) -> Result<T, Mistake> {
