@@ -1,7 +1,8 @@
 //! Accesses and their costs in words: the sentences of `explain` and hover, and what rules share.
 
 use analysis::access::{
-    Access, Assumption, Cost, Evidence, Factor, Object, Operation, Outcome, Reason, Shape, Stride, Unknown,
+    Access, Assumption, Cost, Evidence, Factor, Object, Operation, Outcome, Reason, Request, Shape, Stride,
+    Unknown,
 };
 use ir::{Builtin, Space, Type, TypeKind};
 use source::Span;
@@ -44,10 +45,23 @@ pub fn describe_access(cx: &Context, access: &Access) -> String {
     if let Some(apart) = lanes_apart(cx, access, cost).filter(|_| cost.actual.max > cost.ideal) {
         sentence += &format!("; {apart}");
     }
+    if access.space == Space::Shared && cost.ways.max <= 1 && shares_a_word(&cost.worst) {
+        sentence += if access.operation.writes() {
+            "; lanes on one word write it together"
+        } else {
+            "; a word that several lanes read is broadcast"
+        };
+    }
     if !cost.merged.is_empty() {
         sentence += &format!("; merged with {}", words::count(cost.merged.len() as u64, "other access"));
     }
     sentence
+}
+
+/// Whether two lanes are on one 4-byte word.
+pub(crate) fn shares_a_word(request: &Request) -> bool {
+    let words: Vec<u64> = request.addresses().into_iter().flatten().map(|address| address / 4).collect();
+    words.iter().enumerate().any(|(lane, word)| words[..lane].contains(word))
 }
 
 /// `blocks of 32x8, from the launch on line 12`

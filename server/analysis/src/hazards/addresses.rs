@@ -3,7 +3,8 @@
 use ir::{Argument, Space, VariableId};
 use rustc_hash::FxHashSet;
 
-use super::{Hazard, HazardKind, Scene, known_offsets, touch};
+use super::scene::{Scene, known_offsets, touch};
+use super::{Hazard, HazardKind};
 use crate::access::Object;
 use crate::lanes::{Algebra, Event, Form, Visit};
 

@@ -3,7 +3,7 @@
 use ir::{Function, Intrinsic, Op, Program, Space, Value};
 use opt::{Origin, Origins};
 
-use crate::lanes::{Slice, memory_operands};
+use crate::lanes::{Depth, Slice, memory_operands};
 
 /// How many operations may lie between a flag's read and the exit of the loop that waits for it.
 const WAIT_DEPTH: u32 = 5;
@@ -30,8 +30,8 @@ pub fn has_any(program: &Program, function: &Function) -> bool {
     })
 }
 
-/// None if there is nothing to judge.
-pub fn slice(program: &Program, function: &Function, origins: &Origins) -> Option<Slice> {
+/// The accesses that could be wrong, and the barriers.
+pub fn slice(program: &Program, function: &Function, origins: &Origins, depth: Depth) -> Slice {
     let is_tracked = |address: Value| {
         let is_variable =
             |origin: &Origin| matches!(origin, Origin::Variable(_) | Origin::Shared | Origin::Unknown);
@@ -50,8 +50,7 @@ pub fn slice(program: &Program, function: &Function, origins: &Origins) -> Optio
                 || memory_operands(function, value).iter().any(|operand| is_tracked(operand.address))
         }
     };
-    any(function, |value, op| is_barrier(op) || is_wanted(value, op))
-        .then(|| Slice::with_barriers(function, is_wanted))
+    Slice::with_barriers(function, depth, is_wanted)
 }
 
 /// Whether an access takes a step, on its way from a pointer, that is not a multiple of its alignment.

@@ -2,11 +2,13 @@
 
 use ir::{Value, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
+use source::Span;
 
 use super::sameness::{Fingerprints, hash};
-use super::{Hazard, HazardKind, Race, Region, Scene, order, region, shared_variable, touch};
+use super::scene::{Region, Scene, region, shared_variable, touch};
+use super::{Hazard, HazardKind, Race, order};
 use crate::access::Operation;
-use crate::lanes::{Algebra, Event, Form, Premises, Spread, SymbolId, Visit};
+use crate::lanes::{Algebra, Depth, Event, Form, Premises, Spread, SymbolId, Visit};
 
 /// Cells touched in one run, after which the search stops.
 const MAX_TOUCHES: u64 = 1 << 21;
@@ -55,8 +57,8 @@ struct Search<'a> {
     fingerprints: Fingerprints,
     /// A hash of each list of accesses that was searched.
     searched: FxHashSet<i64>,
-    /// The pairs of instructions that race, with whether they do so across warps.
-    pairs: FxHashSet<(Value, Value, bool)>,
+    /// The pairs of places that race, with whether they do so across warps.
+    pairs: FxHashSet<(Span, Span, bool)>,
     touches: u64,
     hazards: Vec<Hazard>,
 }
@@ -235,7 +237,7 @@ impl<'a> Search<'a> {
         let (scene, first, second) =
             (self.scene, accesses[old.access as usize], accesses[new.access as usize]);
         let is_one_warp = old.thread / 32 == new.thread / 32;
-        let pair = (first.visit.inst, second.visit.inst, !is_one_warp);
+        let pair = (scene.span(first.visit.inst), scene.span(second.visit.inst), !is_one_warp);
         let (premises, thread) = (scene.reach(first.visit.reach).premises, usize::from(new.thread));
         if (is_one_warp && first.phase != second.phase)
             || self.pairs.contains(&pair)
@@ -244,6 +246,14 @@ impl<'a> Search<'a> {
             return;
         }
         let is_benign = match (first.visit.operation, second.visit.operation) {
+            // A mode that makes the threads' writes overlap is likely one that this launch never has.
+            (Operation::Store, Operation::Store)
+                if [first, second]
+                    .iter()
+                    .any(|access| scene.reach(access.visit.reach).premises.has_mode()) =>
+            {
+                true
+            }
             (Operation::Store, Operation::Store) => !self.may_differ(accesses, old, new, address),
             // The reader wrote the element too, so if the writes agree it sees one value either way.
             (Operation::Store, Operation::Load) => {
@@ -285,7 +295,7 @@ impl<'a> Search<'a> {
 
     /// Whether two writes put different values at an address. Before values are followed, they may.
     fn may_differ(&mut self, accesses: &[Pending], a: Toucher, b: Toucher, address: i64) -> bool {
-        if self.scene.uses.is_none() {
+        if self.scene.depth == Depth::Addresses {
             return true;
         }
         let [a, b] = [a, b].map(|toucher| {

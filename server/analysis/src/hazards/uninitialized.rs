@@ -4,7 +4,8 @@ use ir::{Atomic, Op, Space, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
-use super::{Hazard, HazardKind, Region, Scene, known_offsets, region, shared_variable, touch};
+use super::scene::{Region, Scene, known_offsets, region, shared_variable, touch};
+use super::{Hazard, HazardKind};
 use crate::access::Operation;
 use crate::lanes::{Algebra, Event, Threads, Visit};
 

@@ -3,7 +3,7 @@
 use ir::{Program, Space};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Region, known_offsets, region, shared_variable};
+use super::scene::{Region, known_offsets, region, shared_variable};
 use crate::access::Operation;
 use crate::lanes::{Algebra, Definition, Event, Form, Premises, Reach, SymbolId, Threads, Trace, Visit};
 

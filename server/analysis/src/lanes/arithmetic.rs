@@ -86,10 +86,7 @@ impl Algebra {
         if let Some(&form) = self.results.get(&definition) {
             return form;
         }
-        let form = match self.simplify(op, ty, a, b) {
-            Some(form) => form,
-            None => self.opaque_binary(op, ty, a, b),
-        };
+        let Some(form) = self.simplify(op, ty, a, b) else { return self.opaque_binary(op, ty, a, b) };
         self.results.insert(definition, form);
         form
     }
@@ -134,7 +131,9 @@ impl Algebra {
     }
 
     fn linear(&mut self, op: Binary, ty: Scalar, a: Form, b: Form) -> Option<Form> {
-        if ty.is_float() || ty == Scalar::Bool {
+        // Sums and products of data only grow long, and tell nothing about an address.
+        let is_data = |form| self.symbolic_traits(form).is_data();
+        if ty.is_float() || ty == Scalar::Bool || (ty.size() <= 4 && is_data(a) && is_data(b)) {
             return None;
         }
         match (op, a.as_number(), b.as_number()) {
@@ -271,6 +270,7 @@ impl Algebra {
         let natural = |max: i64| Interval { min: 0, max };
         let range = match op {
             _ if ty.is_float() => all,
+            Binary::Add if is_ordered => left.plus(right),
             Binary::Remainder if right.min > 0 && (left.min >= 0 || !ty.is_signed()) => {
                 natural(right.max - 1)
             }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::symbol::Traits;
 use super::trace::ReachId;
-use super::{Algebra, Budget, Event, Form, Purpose, Reach, Slice, Threads, Trace};
+use super::{Algebra, Budget, Depth, Event, Form, Purpose, Reach, Slice, Threads, Trace};
 use crate::Subject;
 use crate::storage::Storage;
 
@@ -182,7 +182,7 @@ impl Machine<'_> {
     }
 
     pub fn record_use(&mut self, value: Form, reach: &Reach) {
-        if self.setup.slice.follows_values && !self.trace.algebra.is_known(value) {
+        if self.setup.slice.depth == Depth::Uses && !self.trace.algebra.is_known(value) {
             let reach = self.reach_id(reach);
             self.trace.events.push(Event::Use { value, reach });
         }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::machine::Machine;
 use super::slice::{Operand, memory_operands};
 use super::symbol::{Base, Definition, Interval, Spread, SymbolId, Traits};
-use super::{Event, Form, Purpose, Reach, Threads, Visit};
+use super::{Depth, Event, Form, Purpose, Reach, Threads, Visit};
 use crate::access::{Object, Operation, Reason};
 
 /// A longer `memcpy` or `memset` counts as touching an unknown part of its object.
@@ -17,7 +17,7 @@ impl Machine<'_> {
     pub fn perform(&mut self, value: Value, reach: &Reach) -> Form {
         let (function, need) = (self.setup.function, self.setup.slice.need(value));
         let (inst, symbols) = (&function[value], self.trace.algebra.serial());
-        let follows_values = self.setup.slice.follows_values;
+        let depth = self.setup.slice.depth;
         let mut values = SmallVec::new();
         let result = match inst.op {
             Op::Load { address, count, access } if need.is_read => {
@@ -31,7 +31,7 @@ impl Machine<'_> {
                 }
                 values.first().copied().unwrap_or_default()
             }
-            Op::Store { values: ref stored, .. } if follows_values => {
+            Op::Store { values: ref stored, .. } if depth >= Depth::Stores => {
                 values.extend(stored.iter().map(|&stored| self.settled(stored)));
                 Form::ZERO
             }
@@ -43,7 +43,7 @@ impl Machine<'_> {
             _ if need.is_read => self.result(value),
             _ => Form::ZERO,
         };
-        if follows_values && !is_followed(&inst.op) {
+        if depth == Depth::Uses && !is_followed(&inst.op) {
             inst.op.for_each_operand(|operand| self.record_use(self.value(operand), reach));
         }
         if need.is_traced {
@@ -123,7 +123,7 @@ impl Machine<'_> {
             };
             self.trace.events.push(Event::Access(visit));
         }
-        if self.setup.slice.follows_values
+        if self.setup.slice.depth == Depth::Uses
             && operand.operation != Operation::Load
             && self.space_of(operand.address) != Some(Space::Shared)
         {

@@ -23,7 +23,7 @@ mod values;
 pub use algebra::{Algebra, Form, Term};
 pub use machine::{Setup, run};
 pub use sample::{Choice, Sampler};
-pub use slice::{Slice, memory_operands};
+pub use slice::{Depth, Slice, memory_operands};
 pub use symbol::{Definition, Spread, SymbolId};
 pub use threads::{MAX_THREADS, Premises, Reach, Threads};
 pub use trace::{Divergence, Event, ReachId, Trace, Visit};

@@ -82,27 +82,36 @@ pub(super) struct Need {
     pub is_last_get: bool,
 }
 
+/// How much of a kernel's computation a run follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    Addresses,
+    /// Also the values of the stores that are traced.
+    Stores,
+    /// Also where each value goes.
+    Uses,
+}
+
 pub struct Slice {
     needs: Vec<Need>,
-    /// Whether stored values and all uses are followed, and not just addresses.
-    pub(super) follows_values: bool,
+    pub depth: Depth,
     pub reads_block_index: bool,
 }
 
 impl Slice {
     /// The accesses that pass a test, alone.
     pub fn of_accesses(function: &Function, is_wanted: impl Fn(Value, &Op) -> bool) -> Slice {
-        Slice::new(function, false, is_wanted)
+        Slice::new(function, Depth::Addresses, is_wanted)
     }
 
     /// The instructions that pass a test, and all that may order them.
-    pub fn with_barriers(function: &Function, is_wanted: impl Fn(Value, &Op) -> bool) -> Slice {
-        Slice::new(function, false, |value, op| may_synchronise(op) || is_wanted(value, op))
+    pub fn with_barriers(function: &Function, depth: Depth, is_wanted: impl Fn(Value, &Op) -> bool) -> Slice {
+        Slice::new(function, depth, |value, op| may_synchronise(op) || is_wanted(value, op))
     }
 
     /// Every instruction that has an effect, with the values that it writes.
     pub fn whole(function: &Function) -> Slice {
-        Slice::new(function, true, |_, op| {
+        Slice::new(function, Depth::Uses, |_, op| {
             !op.is_pure()
                 && op.blocks().next().is_none()
                 && !matches!(op, Op::Get(_) | Op::Set(..) | Op::Break(_))
@@ -113,10 +122,10 @@ impl Slice {
         self.needs[index(value)]
     }
 
-    fn new(function: &Function, follows_values: bool, is_traced: impl Fn(Value, &Op) -> bool) -> Slice {
+    fn new(function: &Function, depth: Depth, is_traced: impl Fn(Value, &Op) -> bool) -> Slice {
         let mut slicer = Slicer {
             function,
-            follows_values,
+            depth,
             needs: vec![Need::default(); function.insts.len()],
             parents: vec![None; function.insts.len()],
             registers: vec![Uses::default(); function.registers.len()],
@@ -134,7 +143,7 @@ impl Slice {
             }
         }
         let reads_block_index = needs.iter().any(|need| need.runs && need.spans_blocks);
-        Slice { needs, follows_values, reads_block_index }
+        Slice { needs, depth, reads_block_index }
     }
 }
 
@@ -149,7 +158,7 @@ struct Uses {
 
 struct Slicer<'a> {
     function: &'a Function,
-    follows_values: bool,
+    depth: Depth,
     needs: Vec<Need>,
     parents: Vec<Option<Value>>,
     registers: Vec<Uses>,
@@ -246,7 +255,7 @@ impl Slicer<'_> {
             Op::Copy { to, from: other, bytes, .. } | Op::Fill { to, byte: other, bytes, .. } => {
                 pending.extend([to, other, bytes].map(|operand| (operand, true)))
             }
-            Op::Store { address, .. } | Op::Atomic { address, .. } if !self.follows_values => {
+            Op::Store { address, .. } | Op::Atomic { address, .. } if self.depth == Depth::Addresses => {
                 pending.push((address, true))
             }
             Op::Intrinsic(..)
@@ -254,7 +263,7 @@ impl Slicer<'_> {
             | Op::Call { .. }
             | Op::CallIndirect { .. }
             | Op::Return(_)
-                if !self.follows_values && (!is_read || inst.ty == Scalar::Void) =>
+                if self.depth < Depth::Uses && (!is_read || inst.ty == Scalar::Void) =>
             {
                 pending.extend(memory_operands(function, value).iter().map(|operand| (operand.address, true)))
             }

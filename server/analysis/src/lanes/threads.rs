@@ -129,6 +129,10 @@ impl Premises {
         (both.holds & both.fails == 0).then_some(both)
     }
 
+    pub fn has_mode(self) -> bool {
+        !Premises { holds: 0b111, fails: 0 }.implies(self)
+    }
+
     pub fn implies(self, other: Premises) -> bool {
         other.holds & !self.holds == 0 && other.fails & !self.fails == 0
     }

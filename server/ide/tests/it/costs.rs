@@ -162,7 +162,7 @@ fn each_outcome_says_what_became_of_the_access() {
             int t = threadIdx.x;
             float unused = s[t * 64];
             out[t] = s[2 * t] + s[2 * t + 1] + s[in[t]] + s[t / n];
-            if (t > 4096) out[0] = 1.0f;
+            if (t > 512) out[0] = 1.0f;
         }";
     let outcome = |place| accesses(code, place).remove(0).outcome;
     assert_eq!(outcome("s[t * 64]"), Outcome::Removed);

@@ -137,6 +137,7 @@ fn an_unknown_bound_may_be_small_by_contract() {
 #[test]
 fn conditions_that_may_exclude_each_other_make_no_witness() {
     check_body("s[t] = 0; __syncthreads(); if (n == 1) s[t] = in[i]; if (n == 2) out[i] = s[127 - t];");
+    check_body("s[t] = 0; __syncthreads(); if (n == 3) s[t % 32] = in[i]; __syncthreads(); out[i] = s[t];");
     check_body("s[t] = in[i]; if (mode) __syncthreads(); out[i] = s[127 - t];");
 }
 

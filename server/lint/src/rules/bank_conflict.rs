@@ -4,7 +4,7 @@ use ir::{Space, TypeKind};
 
 use crate::accesses::{self, Place, decimal};
 use crate::rule::rule;
-use crate::{Check, Context, Diagnostic, words};
+use crate::{Check, Context, Diagnostic};
 
 rule! {
     /// An access to shared memory in which lanes of a warp want different words of one bank.
@@ -64,15 +64,20 @@ fn report(cx: &Context, &Place { access, cost, ratio }: &Place) -> Option<Diagno
     .weight((ratio * 100.0) as u64)
     .note(match cost.ways.min == cost.ways.max {
         true => format!(
-            "each request takes {} where {} would do",
-            words::count(cost.worst.actual.into(), "wavefront"),
-            cost.worst.ideal
+            "a warp makes {} passes through the banks (wavefronts) where {} would do",
+            cost.worst.actual, cost.worst.ideal
         ),
         false => format!(
-            "over all its warps and iterations it takes {} times the wavefronts that it needs",
+            "over all warps and iterations, it makes {} times the passes through the banks that it needs",
             decimal(ratio)
         ),
     });
+    if cx.subject.target.arch.is_first_generation()
+        && access.operation == Operation::Load
+        && accesses::shares_a_word(&cost.worst)
+    {
+        finding = finding.note("compute capability 1.x broadcasts only one word in each pass");
+    }
     let element = accesses::element_type(cx, access.object);
     if element.and_then(|ty| ty.size).is_some_and(|size| size < access.width.into())
         && access.operation <= Operation::Store
@@ -111,7 +116,8 @@ fn report(cx: &Context, &Place { access, cost, ratio }: &Place) -> Option<Diagno
     Some(accesses::with_shape(cx, finding.help(help), &cost.shape))
 }
 
-const SPREAD: &str = "let neighbouring lanes take neighbouring elements, or pad the layout so that the step between them is odd";
+const SPREAD: &str =
+    "let neighbouring lanes take neighbouring elements, or pad so that they are an odd number of words apart";
 
 /// None for atomics that only wait for each other on one word: no layout would help them.
 fn collision(cx: &Context, operation: Operation, width: u32, request: &Request) -> Option<Collision> {

@@ -1,4 +1,4 @@
-use analysis::access::Stride;
+use analysis::access::{Object, Stride};
 use ir::Space;
 
 use crate::accesses::{self, Place, decimal};
@@ -14,7 +14,8 @@ rule! {
     ///
     /// The rule speaks from four times the sectors needed, and counts each compiled instruction
     /// alone, as Nsight Compute does. An unknown step counts as large only where it is the pitch of a
-    /// row, as `n` is in `a[i * n + k]`. The `n` of `x[i * n]` may well be 1.
+    /// row, as `n` is in `a[i * n + k]`. The `n` of `x[i * n]` may well be 1. More than six places that step
+    /// through one buffer in the same way make a single finding.
     ///
     /// ## Example
     /// ```cuda
@@ -39,10 +40,34 @@ rule! {
     "uncoalesced-access", Warning, Check::Function(check)
 }
 
+/// More places with one cause than this make a single finding.
+const MOST_APART: usize = 6;
+
 fn check(cx: &Context) -> Vec<Diagnostic> {
     let costly = accesses::places(cx, Space::Global)
         .filter(|place| place.ratio >= cx.thresholds.uncoalesced_access && place.ratio > 1.0);
-    accesses::one_for_each_span(costly.map(|place| report(cx, &place)))
+    let mut groups: Vec<Vec<Place>> = Vec::new();
+    for place in costly {
+        match groups.iter_mut().find(|group| has_one_cause(&group[0], &place)) {
+            Some(group) => group.push(place),
+            None => groups.push(vec![place]),
+        }
+    }
+    accesses::one_for_each_span(groups.iter().flat_map(|group| match &group[..] {
+        [first, rest @ ..] if group.len() > MOST_APART => {
+            vec![rest.iter().fold(report(cx, first), |finding, place| {
+                finding.related(place.access.span, "the same here")
+            })]
+        }
+        _ => group.iter().map(|place| report(cx, place)).collect(),
+    }))
+}
+
+/// Whether two places step through one buffer in the same way.
+fn has_one_cause(a: &Place, b: &Place) -> bool {
+    a.access.object != Object::Other
+        && a.cost.stride.is_some()
+        && (a.access.object, &a.cost.stride) == (b.access.object, &b.cost.stride)
 }
 
 fn report(cx: &Context, &Place { access, cost, ratio }: &Place) -> Diagnostic {
@@ -59,7 +84,8 @@ fn report(cx: &Context, &Place { access, cost, ratio }: &Place) -> Diagnostic {
     };
     let mut finding = Diagnostic::new(&RULE, access.span, message)
         .label(format!("moves {} times the bytes that it uses", decimal(ratio)))
-        .weight((ratio * 100.0) as u64);
+        .weight((ratio * 100.0) as u64)
+        .note("global memory moves in sectors of 32 bytes, however few of them are used");
     if matches!(cost.stride, Some(Stride::Scaled { .. })) {
         finding =
             finding.note("the step is not known, and is taken to be the length of a row: 32 bytes or more");

@@ -1,0 +1,73 @@
+//! With no evidence of the block's shape, only what does not depend on it is reported.
+//!
+//! A shape under which a kernel overruns an array, leaves one unfilled or writes an element twice is
+//! not one that it was written for, and says nothing of its barriers.
+
+use super::{Hazard, HazardKind, Judge, interest, repeats};
+use crate::access::shapes::{self, Scenario};
+
+const FIRST_BLOCK: [u32; 3] = [0; 3];
+
+/// `scenarios` are the assumed ones, and not empty.
+pub fn find(judge: &Judge, mut scenarios: Vec<Scenario>) -> Vec<Hazard> {
+    let first = judge.suspects(scenarios[0], FIRST_BLOCK);
+    if first.is_empty() {
+        return Vec::new();
+    }
+    let [narrow, single] = shapes::smallest(scenarios[0]);
+    let mut hazards = bad_addresses(judge, single, &first);
+    if scenarios.iter().all(|scenario| scenario.shape != narrow.shape) {
+        scenarios.push(narrow);
+    }
+    let rest = scenarios[1..].iter().map(|&scenario| judge.suspects(scenario, FIRST_BLOCK));
+    let fits = |(_, suspects): &(_, Vec<Hazard>)| {
+        suspects.iter().all(|suspect| !is_misfit(suspect) || is_among(suspect, &hazards))
+    };
+    let mut fitting = scenarios.iter().zip(std::iter::once(first).chain(rest)).filter(fits);
+    let Some((&scenario, mut common)) = fitting.next() else { return hazards };
+    common.retain(|suspect| !is_misfit(suspect));
+    while let Some((_, others)) = (!common.is_empty()).then(|| fitting.next()).flatten() {
+        common.retain(|suspect| is_among(suspect, &others));
+    }
+    let mut confirmed = judge.confirm(scenario, FIRST_BLOCK, common.clone());
+    confirmed.retain(|hazard| !is_misfit(hazard) && is_among(hazard, &common));
+    // With no barrier anywhere, the kernel may be meant for a single warp.
+    if narrow.shape.threads() <= 32 && !interest::has_barrier(&judge.subject.compiled.expanded) {
+        for hazard in &mut confirmed {
+            if let HazardKind::Race(race) = &mut hazard.kind {
+                race.is_within_warp = true;
+            }
+        }
+    }
+    hazards.extend(confirmed);
+    hazards
+}
+
+/// The bad addresses of the likeliest shape that the smallest block has too.
+fn bad_addresses(judge: &Judge, smallest: Scenario, likeliest: &[Hazard]) -> Vec<Hazard> {
+    use HazardKind::*;
+    let is_bad_address = |hazard: &Hazard| {
+        matches!(
+            hazard.kind,
+            OutOfBounds { .. } | DynamicOverrun { .. } | RowOverrun { .. } | Misaligned { .. }
+        )
+    };
+    if !likeliest.iter().any(is_bad_address) {
+        return Vec::new();
+    }
+    let is_common = |hazard: &Hazard| is_bad_address(hazard) && is_among(hazard, likeliest);
+    let suspects = judge.suspects(smallest, FIRST_BLOCK).into_iter().filter(is_common).collect();
+    judge.confirm(smallest, FIRST_BLOCK, suspects).into_iter().filter(is_common).collect()
+}
+
+fn is_among(hazard: &Hazard, others: &[Hazard]) -> bool {
+    others.iter().any(|other| repeats(hazard, other))
+}
+
+fn is_misfit(hazard: &Hazard) -> bool {
+    match &hazard.kind {
+        HazardKind::Race(race) => race.touch.operation.writes() && race.other_operation.writes(),
+        HazardKind::DivergentBarrier { .. } => false,
+        _ => true,
+    }
+}
