@@ -3,14 +3,12 @@
 use ir::{Argument, Constant, Datum, Function, FunctionId, Launch, Op, Scalar, TypeKind, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::paths::{self, Reached};
 use super::sites::{Passed, Purpose};
 use crate::context::Sema;
 
 /// One kernel keeps at most this many different launches.
 const LAUNCHES: usize = 32;
-
-/// A `Launch` or a `Call` of a folded function, and whether it runs only under a condition.
-type Found = (Value, bool);
 
 impl Sema<'_> {
     pub(super) fn read_launches(&mut self) {
@@ -34,13 +32,12 @@ impl Sema<'_> {
                 continue;
             }
             let function = opt::fold(&self.program, root);
-            let mut found = Vec::new();
-            scan(&function, &function.body, is_conditional, &mut Vec::new(), &mut found);
-            for (value, is_conditional) in found {
-                match &function[value].op {
+            for mut reached in paths::launches_and_calls(&function) {
+                reached.is_conditional |= is_conditional;
+                match &function[reached.inst].op {
                     Op::Call { callee, .. } if launching.contains(callee) => roots.push((*callee, true)),
                     Op::Launch { operands, .. } => {
-                        let site = self.read_site(&function, operands, is_conditional);
+                        let site = self.read_site(&function, operands, &reached);
                         site.and_then(|site| is_read.get_mut(site))
                             .into_iter()
                             .for_each(|is_read| *is_read = true);
@@ -75,73 +72,66 @@ impl Sema<'_> {
     }
 
     /// Gives the site's number, if its kernel is known.
-    fn read_site(&mut self, function: &Function, operands: &[Value], is_conditional: bool) -> Option<usize> {
-        let (figures, rest) = operands.split_first_chunk::<7>()?;
-        let (values, &[kernel, number]) = rest.split_last_chunk()?;
+    fn read_site(&mut self, function: &Function, operands: &[Value], reached: &Reached) -> Option<usize> {
+        let (operands, &[pointer, number]) = operands.split_last_chunk()?;
         let number = function.constant(number)? as usize;
         let site = self.host.sites.get(number)?;
-        let kernel = if let Op::FunctionAddress(kernel) = function[kernel].op { Some(kernel) } else { None };
-        let Purpose::Launch(passed) = &site.purpose else {
-            self.host.opt_ins.push((kernel, site.span));
+        let sure = if let Op::FunctionAddress(kernel) = function[pointer].op { Some(kernel) } else { None };
+        if matches!(site.purpose, Purpose::OptIn) {
+            self.host.opt_ins.push((sure, site.span));
             return Some(number);
-        };
-        let kernel = kernel?;
-        let instance = *self.instance_of.get(&kernel)?;
-        let names = self[self[instance].overload].text.signature.params.iter().map(|param| param.name);
-        let names: Vec<_> = names.map(|ident| ident.map_or("", |ident| ident.name.as_str())).collect();
-        let mut reader = Reader { program: &self.program, function, values, buffers: Vec::new() };
-        let arguments =
-            self[instance].parameters.iter().enumerate().map(|(at, parameter)| match passed.get(at) {
-                Some(passed) => reader.argument(passed, names.get(parameter.written).unwrap_or(&"")),
-                None => Argument::Unknown,
-            });
-        let figure = |at: usize| function.constant(figures[at]).map(|bits| bits as u32);
-        let launch = Launch {
+        }
+        let kernels = paths::possible_functions(&self.program, function, pointer);
+        for &kernel in &kernels {
+            let Some(mut launch) = self.read_launch(number, kernel, function, operands, reached) else {
+                continue;
+            };
+            launch.is_conditional |= sure.is_none();
+            let launches = self.host.launches.entry(kernel).or_default();
+            let is_new_shape =
+                |known: &Launch| (known.block, known.dynamic_shared) != (launch.block, launch.dynamic_shared);
+            if !launches.contains(&launch) && (launches.len() < LAUNCHES || launches.iter().all(is_new_shape))
+            {
+                launches.push(launch);
+            }
+        }
+        (!kernels.is_empty()).then_some(number)
+    }
+
+    fn read_launch(
+        &self,
+        site: usize,
+        kernel: FunctionId,
+        function: &Function,
+        operands: &[Value],
+        reached: &Reached,
+    ) -> Option<Launch> {
+        let site = &self.host.sites[site];
+        let Purpose::Launch(passed) = &site.purpose else { return None };
+        let (figures, values) = operands.split_first_chunk::<7>()?;
+        let instance = &self[*self.instance_of.get(&kernel)?];
+        let written = &self[instance.overload].text.signature.params;
+        let mut reader = Reader { program: &self.program, function, reached, values, buffers: Vec::new() };
+        let arguments = instance.parameters.iter().enumerate().map(|(at, parameter)| {
+            let name = written[parameter.written].name.map_or("", |ident| ident.name.as_str());
+            passed.get(at).map_or(Argument::Unknown, |passed| reader.argument(passed, name))
+        });
+        let figure = |at: usize| reached.known(function, figures[at]).map(|bits| bits as u32);
+        Some(Launch {
             span: site.span,
             grid: [0, 1, 2].map(figure),
             block: [3, 4, 5].map(figure),
-            dynamic_shared: function.constant(figures[6]),
+            dynamic_shared: reached.known(function, figures[6]),
             arguments: arguments.collect(),
-            is_conditional,
-        };
-        let launches = self.host.launches.entry(kernel).or_default();
-        let is_new_shape =
-            |known: &Launch| (known.block, known.dynamic_shared) != (launch.block, launch.dynamic_shared);
-        if !launches.contains(&launch) && (launches.len() < LAUNCHES || launches.iter().all(is_new_shape)) {
-            launches.push(launch);
-        }
-        Some(number)
-    }
-}
-
-/// `exits` has the blocks that a branch may have left by now; None is the function.
-fn scan(
-    function: &Function,
-    block: &[Value],
-    is_conditional: bool,
-    exits: &mut Vec<Option<Value>>,
-    found: &mut Vec<Found>,
-) {
-    for &value in block {
-        match &function[value].op {
-            Op::Launch { .. } | Op::Call { .. } => found.push((value, is_conditional || !exits.is_empty())),
-            Op::Break(target) => exits.push(Some(*target)),
-            Op::Return(_) => exits.push(None),
-            Op::If { then, otherwise, .. } => {
-                [then, otherwise].iter().for_each(|arm| scan(function, arm, true, exits, found))
-            }
-            Op::Scope(body) | Op::Loop { body, .. } => {
-                scan(function, body, is_conditional, exits, found);
-                exits.retain(|&exit| exit != Some(value));
-            }
-            _ => {}
-        }
+            is_conditional: reached.is_conditional,
+        })
     }
 }
 
 struct Reader<'r> {
     program: &'r ir::Program,
     function: &'r Function,
+    reached: &'r Reached,
     /// The operands that are still to be read.
     values: &'r [Value],
     /// One name for each pointer, so that two arguments have the same only if they share a buffer.
@@ -164,7 +154,7 @@ impl Reader<'_> {
                 };
                 Argument::Fields(offsets.iter().zip(values).filter_map(known).collect())
             }
-            Passed::Scalar(variable) => match function.constant(values[0]) {
+            Passed::Scalar(variable) => match self.reached.known(function, values[0]) {
                 Some(bits) => Argument::Bits(bits),
                 None if function[values[0]].ty == Scalar::Ptr => {
                     self.pointer(values[0], variable.clone().unwrap_or((parameter.into(), None)))

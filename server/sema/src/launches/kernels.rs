@@ -6,7 +6,7 @@ use syntax::ast::{self, DeclKind, Definition, DirectiveKind, Expr, SyntaxError};
 
 use crate::context::{InstanceId, OverloadId, ScopeId, Sema};
 use crate::limits;
-use crate::overloads::{Text, as_function};
+use crate::overloads::Text;
 use crate::templates::Arg;
 
 pub enum Declared<'a> {
@@ -34,10 +34,7 @@ impl<'a> Sema<'a> {
                     if decl.is_instantiation || matches!(function.definition, Definition::Body(_)) =>
                 {
                     let overloads = sema.overloads_of(function);
-                    let own = overloads
-                        .iter()
-                        .copied()
-                        .find(|&id| std::ptr::eq(sema[id].text.signature, &function.signature));
+                    let own = sema.overload_of(&overloads, function);
                     let named = own.is_none().then(|| sema.named_instance(&overloads, function)).flatten();
                     named
                         .into_iter()
@@ -79,7 +76,7 @@ impl<'a> Sema<'a> {
         chosen
     }
 
-    fn generic_instance(&mut self, overload: OverloadId) -> Option<InstanceId> {
+    pub(super) fn generic_instance(&mut self, overload: OverloadId) -> Option<InstanceId> {
         let slots = self.generic_arguments(self[overload].header);
         self.instance(overload, slots).filter(|&instance| self.definition_of(instance).0.is_defined())
     }
@@ -246,18 +243,7 @@ impl<'a> Sema<'a> {
                 continue;
             }
             let mut instances = self.plain_functions(id, &is_defined);
-            self.in_item(id, |sema, decl| {
-                let Some(function) =
-                    as_function(decl).filter(|f| is_defined(sema, f) && !reached.contains(&decl.span))
-                else {
-                    return;
-                };
-                let overloads = sema.overloads_of(function);
-                let own = overloads.iter().find(|&&id| {
-                    sema[id].is_template() && std::ptr::eq(sema[id].text.signature, &function.signature)
-                });
-                instances.extend(own.and_then(|&overload| sema.generic_instance(overload)));
-            });
+            instances.extend(self.unused_templates(id, &is_defined));
             for instance in instances {
                 let function = self.function_of(instance);
                 if reached.insert(self.program.functions[function].extent) {

@@ -5,6 +5,7 @@
 
 mod facts;
 mod kernels;
+mod paths;
 mod roots;
 mod sites;
 

@@ -104,10 +104,8 @@ impl<'a> Sema<'a> {
         items.extend(unit.items().filter(|&id| unit.item(id).has_launch));
         items.sort_unstable();
         items.dedup();
-        for id in items
-            .into_iter()
-            .filter(|&id| !(unit.item(id).is_kernel || unit.item(id).has_body && unit.item(id).is_device))
-        {
+        items.retain(|&id| !(unit.item(id).is_kernel || unit.item(id).has_body && unit.item(id).is_device));
+        for &id in &items {
             let is_wanted = |sema: &Self, function: &ast::Function| match &function.definition {
                 _ if function.specifiers.is_device || function.specifiers.is_global => false,
                 Definition::Body(body) => {
@@ -121,17 +119,54 @@ impl<'a> Sema<'a> {
             self.host.roots.extend(roots);
             self.in_item(id, |sema, decl| sema.name_instances(decl));
         }
+        self.lower_roots();
+        // A wrapper template that nothing here calls still tells some arguments, and often the block.
+        for &id in items.iter().rev().filter(|&&id| unit.item(id).span.file == unit.files[0]) {
+            let wrappers = self.unused_templates(id, &|sema, function| sema.leads_to_launch(function));
+            self.host.roots.extend(wrappers);
+            self.lower_roots();
+        }
+    }
+
+    /// A generic instance of each function template of an item that has no other.
+    pub(super) fn unused_templates(
+        &mut self,
+        item: ItemId,
+        is_wanted: &dyn Fn(&Self, &ast::Function) -> bool,
+    ) -> Vec<InstanceId> {
+        let mut found = Vec::new();
+        self.in_item(item, |sema, decl| {
+            let Some(function) =
+                as_function(decl).filter(|f| !decl.templates.is_empty() && is_wanted(sema, f))
+            else {
+                return;
+            };
+            let overloads = sema.overloads_of(function);
+            let own = sema
+                .overload_of(&overloads, function)
+                .filter(|&own| sema[own].is_template() && !sema.is_used(own));
+            found.extend(own.and_then(|own| sema.generic_instance(own)));
+        });
+        found
+    }
+
+    fn lower_roots(&mut self) {
         while let Some(root) = self.host.roots.pop_front() {
             let function = self.function_of(root);
             self.complete(function);
         }
     }
 
-    /// Declares every `__constant__` and `__device__` variable, as each takes room even if nothing uses it.
+    /// Those that host code must not touch. Declares every `__constant__` one, as it takes room even unused.
     fn device_variables(&mut self) -> Vec<Name> {
         let unit = self.unit;
         let mut items: Vec<_> = unit.mentions(Name::new("__constant__"));
-        items.extend(unit.items().filter(|&id| unit.item(id).is_device));
+        let is_host_code =
+            |id: ItemId| unit.item(id).has_body && !unit.item(id).is_device && !unit.item(id).is_kernel;
+        let is_named_by_host = |ident: &ast::Ident| unit.mentions(ident.name).into_iter().any(is_host_code);
+        let is_candidate =
+            |item: &syntax::Item| item.is_device && !item.has_body && item.names.iter().any(is_named_by_host);
+        items.extend(unit.items().filter(|&id| is_candidate(unit.item(id))));
         items.retain(|&id| !unit.item(id).has_body && !unit.item(id).is_kernel);
         items.sort_unstable();
         items.dedup();
@@ -239,9 +274,8 @@ impl<'a> Sema<'a> {
                 Some(Entity::Functions(set)) => set.overloads,
                 _ => continue,
             };
-            let own =
-                overloads.iter().find(|&&id| std::ptr::eq(self[id].text.signature, &function.signature));
-            found.extend(own.and_then(|&id| self.instance(id, Vec::new())));
+            let own = self.overload_of(&overloads, function);
+            found.extend(own.and_then(|id| self.instance(id, Vec::new())));
         }
         found
     }
@@ -252,7 +286,7 @@ impl<'a> Sema<'a> {
         function: &'a ast::Function,
     ) -> Option<InstanceId> {
         let is_same = |text: crate::overloads::Text| std::ptr::eq(text.signature, &function.signature);
-        if let Some(&own) = overloads.iter().find(|&&id| is_same(self[id].text)) {
+        if let Some(own) = self.overload_of(overloads, function) {
             return self.instance(own, Vec::new());
         }
         let plain: Vec<_> = overloads.iter().copied().filter(|&id| !self[id].is_template()).collect();

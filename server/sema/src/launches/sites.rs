@@ -151,13 +151,7 @@ impl<'a> Sema<'a> {
         };
         if !self.body.is_host {
             let reason = "a kernel that a kernel launches is analysed by itself".into();
-            let unknown = ir::Unknown {
-                kind: ir::UnknownKind::Computation,
-                category: "device launch",
-                reason,
-                cause: None,
-            };
-            self.effect(Op::Unknown(Box::new(unknown), operands));
+            self.computation("device launch", reason, operands, Scalar::Void);
             return self.literal(Ty::INT, 0);
         }
         let kernel = match *self.op(address) {

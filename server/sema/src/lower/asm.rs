@@ -32,7 +32,8 @@ impl<'a> Sema<'a> {
                 ty: self.scalar(value.ty),
             })
             .collect();
-        let results = ptx::lower(&mut self.body.builder, &asm.template, &operands);
+        let results =
+            ptx::lower_statement(&mut self.body.builder, &mut self.body.asm_flags, &asm.template, &operands);
         for (target, result) in values.iter().zip(results) {
             self.store(target, result);
         }

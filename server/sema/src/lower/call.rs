@@ -1,6 +1,6 @@
 //! Calls. An aggregate is passed as its address, and comes back through a hidden first argument.
 
-use ir::{Op, Operands, Scalar, Value};
+use ir::{Intrinsic, Op, Operands, Scalar, Value};
 use syntax::Name;
 use syntax::ast::{Expr, ExprKind, Path};
 
@@ -35,6 +35,11 @@ impl<'a> Sema<'a> {
                         self.call_value(callee, args)
                     }
                 }
+            }
+            ExprKind::MemberPointer { object, pointer, is_arrow } => {
+                let operands = [self.object(object, *is_arrow), self.expr(pointer)];
+                let args = self.exprs(args);
+                self.call_pointed(operands, args)
             }
             _ => {
                 let callee = self.expr(callee);
@@ -203,7 +208,7 @@ impl<'a> Sema<'a> {
 
     pub fn instance_value(&mut self, instance: InstanceId) -> Val {
         if self[self[instance].overload].class.is_some() {
-            return self.not_supported("a pointer to a member", &[]);
+            return self.reject("invalid expression", "a method is named but not called".into(), &[]);
         }
         let (ty, function) = (self.instance_type(instance), self.function_of(instance));
         let address = self.push(Op::FunctionAddress(function), Scalar::Ptr);
@@ -294,8 +299,15 @@ impl<'a> Sema<'a> {
         args: &[Val],
     ) -> Val {
         let text = self[self[instance].overload].text;
-        let mut operands = Operands::new();
         let is_host = self.body.is_host;
+        if !is_host
+            && text.extent.is_builtin()
+            && object.is_none()
+            && let Some(result) = self[instance].result.filter(|&result| !self.is_aggregate(result))
+        {
+            return self.runtime_call(instance, result, args);
+        }
+        let mut operands = Operands::new();
         if let Some(object) = object.filter(|_| !(is_host && text.signature.is_const)) {
             operands.push(self.address_of(object));
         }
@@ -312,6 +324,25 @@ impl<'a> Sema<'a> {
             return self.void();
         }
         self.unknown_of(result, why, operands)
+    }
+
+    /// The prelude only declares the runtime's functions. On the device they write what they are pointed to.
+    fn runtime_call(&mut self, instance: InstanceId, result: Ty, args: &[Val]) -> Val {
+        let mut operands = Operands::new();
+        for (arg, parameter) in args.iter().zip(self[instance].parameters.clone().iter()) {
+            let value = self.pass(arg.clone(), parameter.ty);
+            match self.pointee(parameter.ty).filter(|_| self.known(value).is_none()) {
+                Some(pointee) => {
+                    let access =
+                        if pointee.is_const { Intrinsic::LibraryRead } else { Intrinsic::LibraryWrite };
+                    self.effect(Op::Intrinsic(access, [value].into_iter().collect()));
+                }
+                None => operands.push(value),
+            }
+        }
+        let reason = format!("what `{}` computes is not modelled", self[self[instance].overload].text.name);
+        let value = self.computation("library function", reason, operands, self.scalar(result));
+        self.result_value(result, value)
     }
 
     pub fn add_default_arguments(&mut self, instance: InstanceId, args: &mut Vec<Val>) {
@@ -340,7 +371,7 @@ impl<'a> Sema<'a> {
         self.address_of(value)
     }
 
-    fn emit_call(&mut self, result: Ty, mut arguments: Operands, op: impl FnOnce(Operands) -> Op) -> Val {
+    pub fn emit_call(&mut self, result: Ty, mut arguments: Operands, op: impl FnOnce(Operands) -> Op) -> Val {
         if !self.is_aggregate(result) {
             let value = self.push(op(arguments), self.scalar(result));
             return self.result_value(result, value);

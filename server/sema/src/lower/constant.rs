@@ -52,7 +52,10 @@ impl<'a> Sema<'a> {
     }
 
     pub fn constant_value(&mut self, ty: Ty, constant: Constant, span: Span) -> Val {
-        let value = self.emit_constant(constant);
+        let mut value = self.emit_constant(constant);
+        if let Some(number) = self.number(ty) {
+            value = self.body.builder.convert(value, number.scalar());
+        }
         Val { span, ..self.result_value(ty, value) }
     }
 

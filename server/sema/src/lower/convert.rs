@@ -79,6 +79,11 @@ impl Sema<'_> {
 
     fn convert_scalar(&mut self, value: Val, to: Ty) -> Val {
         let (span, from) = (value.span, self.decayed(value.ty));
+        if let (Kind::MemberPointer(a, _), Kind::MemberPointer(b, _)) = (self.kind(from), self.kind(to))
+            && a != b
+        {
+            return self.no_conversion(value, to);
+        }
         let mut scalar = self.rvalue(value);
         if let (Some(from), Some(to)) = (self.pointee(from), self.pointee(to)) {
             scalar = self.adjust_address(scalar, from, to);

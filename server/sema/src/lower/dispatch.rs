@@ -21,9 +21,8 @@ impl Sema<'_> {
                 continue;
             }
             let Some(Entity::Functions(set)) = self.class_member(class, name, false) else { continue };
-            let own =
-                set.overloads.iter().find(|&&id| std::ptr::eq(self[id].text.signature, &function.signature));
-            let Some(instance) = own.and_then(|&id| self.instance(id, Vec::new())) else { continue };
+            let own = self.overload_of(&set.overloads, function);
+            let Some(instance) = own.and_then(|id| self.instance(id, Vec::new())) else { continue };
             match slots.iter().position(|&slot| self.overrides(instance, slot)) {
                 Some(at) => slots[at] = instance,
                 None if function.specifiers.is_virtual => slots.push(instance),

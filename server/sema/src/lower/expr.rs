@@ -41,9 +41,9 @@ impl<'a> Sema<'a> {
             ExprKind::Construct(ty, init) => self.construct_expr(ty, init),
             ExprKind::Index(array, index) => self.index(array, index),
             ExprKind::Member { object, member, is_arrow } => self.member(object, member, *is_arrow),
-            ExprKind::MemberPointer { object, .. } => {
-                let object = self.expr(object);
-                self.not_supported("a pointer to a member", &[object])
+            ExprKind::MemberPointer { object, pointer, is_arrow } => {
+                let operands = [self.object(object, *is_arrow), self.expr(pointer)];
+                self.pointed_field(operands)
             }
             ExprKind::Cast(kind, ty, operand) => {
                 let (ty, operand) = (self.resolve_type(ty), self.expr(operand));

@@ -78,30 +78,23 @@ impl<'a> Sema<'a> {
         let Kind::Array(_, Length::Known(length)) = self.kind(array.ty) else { return };
         if start < length {
             let end = self.body.builder.constant(Scalar::I64, length);
-            self.counted_loop(start, end, Unroll::Auto, |sema, _, index| {
+            self.counted_loop(start, end, |sema, index| {
                 let element = sema.element(array.clone(), index);
                 visit(sema, element);
             });
         }
     }
 
-    /// `body` is given the loop and the counter.
-    pub fn counted_loop(
-        &mut self,
-        start: u64,
-        end: ir::Value,
-        unroll: Unroll,
-        body: impl FnOnce(&mut Self, ir::Value, Val),
-    ) {
+    pub fn counted_loop(&mut self, start: u64, end: ir::Value, body: impl FnOnce(&mut Self, Val)) {
         let builder = &mut self.body.builder;
         let counter = builder.function.registers.alloc(Scalar::I64);
         let start = builder.constant(Scalar::I64, start);
         builder.effect(Op::Set(counter, start));
-        self.repeat_block(unroll, |sema, label| {
+        self.repeat_block(Unroll::Auto, |sema, label| {
             let index = sema.push(Op::Get(counter), Scalar::I64);
             let more = sema.body.builder.compare(ir::Compare::Less, index, end);
             sema.break_unless(more, label);
-            body(sema, label, sema.scalar_val(Ty::LONG, index));
+            body(sema, sema.scalar_val(Ty::LONG, index));
             let one = sema.body.builder.constant(Scalar::I64, 1);
             let next = sema.body.builder.binary(ir::Binary::Add, index, one);
             sema.effect(Op::Set(counter, next));

@@ -151,7 +151,7 @@ impl<'a> Sema<'a> {
     pub fn library_type(&mut self, name: &str) -> Ty {
         match self.namespace_member(crate::context::ScopeId::GLOBAL, Name::new(name), true) {
             Some(Entity::Type(ty)) => ty,
-            _ => self.unsupported_type(self.span(), &format!("this declaration of `{name}`")),
+            _ => self.unsupported_type(self.span(), &format!("`{name}`")),
         }
     }
 }

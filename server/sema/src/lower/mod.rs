@@ -1,5 +1,6 @@
 //! Function bodies to raw IR, as a compiler that does not optimise would make it.
 
+mod allocation;
 mod arithmetic;
 mod asm;
 mod call;
@@ -15,6 +16,7 @@ mod initialize;
 mod jumps;
 mod lambda;
 mod member;
+mod member_pointer;
 mod operators;
 mod queries;
 mod statement;
@@ -54,6 +56,7 @@ pub struct Body {
     /// The objects to destroy, in the order in which they were made.
     cleanups: Vec<(VariableId, Ty)>,
     jumps: jumps::Jumps,
+    asm_flags: crate::ptx::Flags,
     subscripts: Vec<value::Subscript>,
     /// The places that `?:` chose and that nothing has used yet, by their address.
     choices: FxHashMap<Value, conditional::Choice>,
@@ -84,6 +87,7 @@ impl Default for Body {
             first_unknown: None,
             cleanups: Vec::new(),
             jumps: jumps::Jumps::default(),
+            asm_flags: Default::default(),
             subscripts: Vec::new(),
             choices: FxHashMap::default(),
         }
@@ -159,6 +163,18 @@ impl Sema<'_> {
             reason: reason.text.clone(),
             cause: Some(reason.span).filter(|span| !span.is_builtin() && !self.span().contains(*span)),
         };
+        self.push(Op::Unknown(Box::new(unknown), operands), ty)
+    }
+
+    /// Something that leaves a kernel understood, though its value is not known.
+    pub fn computation(
+        &mut self,
+        category: &'static str,
+        reason: String,
+        operands: Operands,
+        ty: Scalar,
+    ) -> Value {
+        let unknown = ir::Unknown { kind: UnknownKind::Computation, category, reason, cause: None };
         self.push(Op::Unknown(Box::new(unknown), operands), ty)
     }
 

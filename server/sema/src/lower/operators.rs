@@ -108,6 +108,11 @@ impl<'a> Sema<'a> {
     }
 
     pub fn unary(&mut self, op: UnaryOp, operand: &'a Expr) -> Val {
+        if op == UnaryOp::AddressOf
+            && let Some(pointer) = self.member_pointer(operand)
+        {
+            return pointer;
+        }
         let value = self.expr(operand);
         self.unary_on(op, value)
     }

@@ -173,36 +173,29 @@ impl<'a> Sema<'a> {
             range = self.convert(range, ty);
         }
         let range = range.with_category(Category::Lvalue);
-        let trip = |sema: &mut Self, label, element| {
-            sema.loop_body(label, |sema| {
-                sema.scoped(|sema| {
-                    sema.declare_element(decl, element);
-                    sema.substatement(body);
-                })
-            })
-        };
-        if let Kind::Array(_, length) = self.kind(range.ty) {
-            let end = match length {
-                Length::Known(length) => self.body.builder.constant(Scalar::I64, length),
-                _ => {
-                    let why = self.size_of(range.ty).err().unwrap_or_default();
-                    self.unknown_op(why, Default::default(), Scalar::I64)
-                }
-            };
-            return self.counted_loop(0, end, unroll, |sema, label, index| {
-                let element = sema.element(range, index);
-                trip(sema, label, element);
-            });
-        }
         let [cursor, end] = ["begin", "end"].map(|name| self.range_end(&range, name));
         self.repeat_block(unroll, |sema, label| {
             let more = sema.binary(BinaryOp::Ne, cursor.clone(), |_| end);
             let more = sema.to_bool(more);
             sema.break_unless(more, label);
             let element = sema.unary_on(ast::UnaryOp::Deref, cursor.clone());
-            trip(sema, label, element);
+            sema.loop_body(label, |sema| {
+                sema.scoped(|sema| {
+                    sema.declare_element(decl, element);
+                    sema.substatement(body);
+                })
+            });
             sema.unary_on(ast::UnaryOp::PreIncrement, cursor);
         });
+    }
+
+    fn array_end(&mut self, array: &Val, is_last: bool) -> Val {
+        let count = match (self.kind(array.ty), self.size_of(array.ty)) {
+            _ if !is_last => self.literal(Ty::LONG, 0),
+            (Kind::Array(_, Length::Known(length)), _) => self.literal(Ty::LONG, length),
+            (_, size) => self.unknown_of(Ty::LONG, size.err().unwrap_or_default(), Default::default()),
+        };
+        self.move_pointer(array.clone(), count, 1)
     }
 
     /// A variable that holds what `begin` or `end` gives.
@@ -210,6 +203,7 @@ impl<'a> Sema<'a> {
         let name = Name::new(name);
         let free = crate::overloads::OverloadSet::of(self.associated_functions(range.ty, name).into());
         let value = match self.member_of(&Entity::Type(range.ty), name, false) {
+            _ if matches!(self.kind(range.ty), Kind::Array(..)) => self.array_end(range, name == "end"),
             Some(Entity::Functions(set)) => self.call_set(&set, Some(range.clone()), Vec::new(), true),
             Some(Entity::Unknown(why)) => self.unknown_call(why, std::slice::from_ref(range)),
             _ if !free.overloads.is_empty() => self.call_set(&free, None, vec![range.clone()], false),

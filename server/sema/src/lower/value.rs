@@ -11,6 +11,9 @@ use crate::context::{Sema, VarId};
 use crate::overloads::OverloadSet;
 use crate::types::{Bits, Kind, Ty};
 
+/// The widest that one instruction moves.
+const SMALL_COPY_BYTES: u64 = 16;
+
 #[derive(Clone)]
 pub struct Val {
     /// Never a reference.
@@ -251,9 +254,21 @@ impl Sema<'_> {
         if self.class_of(target.ty).is_some_and(|class| self.layout(class).is_empty) {
             return;
         }
+        let is_small = self.size_of(target.ty).is_ok_and(|size| size <= SMALL_COPY_BYTES);
+        let is_hidden = |place: Place| matches!(self.op(place.address), Op::Argument(_));
+        if is_small && [to, from].into_iter().all(|place| !is_local(self, place) && !is_hidden(place)) {
+            // In two steps, so that the read and the write each have their own place in the source.
+            let between = self.at(source.span, |sema| sema.temporary(target.ty.plain()));
+            self.copy_bytes(&between, source);
+            return self.copy_bytes(target, between);
+        }
         self.note_access(from);
         self.note_access(to);
-        let span = if is_local(self, to) { source.span } else { target.span };
+        let span = if is_local(self, to) || matches!(self.op(to.address), Op::Argument(_)) {
+            source.span
+        } else {
+            target.span
+        };
         self.at(span, |sema| match sema.size_of(target.ty) {
             Ok(size) => {
                 let bytes = sema.body.builder.constant(Scalar::U64, size);

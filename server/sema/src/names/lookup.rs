@@ -186,7 +186,13 @@ impl<'a> Sema<'a> {
                 Some(origin) => origin.0,
                 None => return entity,
             },
-            Entity::Constant(Arg::Placeholder(_)) => return Entity::Unknown(self.dependent()),
+            Entity::Constant(parameter @ Arg::Placeholder(_)) => {
+                let args = [vec![parameter], self.resolve_args(written)].concat();
+                let class = self.new_class(segment.name, segment.span, self.scope);
+                self[class].origin = Some((Default::default(), args.into()));
+                self[class].has_open_template = true;
+                return Entity::Type(self.intern(Kind::Class(class)));
+            }
             _ => return entity,
         };
         let args = self.resolve_args(written);

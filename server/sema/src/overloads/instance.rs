@@ -262,7 +262,10 @@ impl<'a> Sema<'a> {
                 .0;
         }
         let parameters = self.within(scope, |sema| sema.resolve_parameters(&function.signature.params, &[]));
-        same_types(&parameters, &self[instance].parameters).then_some(scope)
+        let converts_otherwise = function.kind == FunctionKind::Conversion
+            && Some(self.within(scope, |sema| sema.resolve_type(&function.signature.result)))
+                != self[instance].result;
+        (same_types(&parameters, &self[instance].parameters) && !converts_otherwise).then_some(scope)
     }
 
     /// The overloads of the name that a declaration at namespace scope defines, in its class if it has one.

@@ -195,6 +195,20 @@ impl<'a> Sema<'a> {
         overloads
     }
 
+    /// The one whose text this is.
+    pub fn overload_of(&self, overloads: &[OverloadId], function: &ast::Function) -> Option<OverloadId> {
+        overloads.iter().copied().find(|&id| std::ptr::eq(self[id].text.signature, &function.signature))
+    }
+
+    /// Whether any instance of it has been lowered.
+    pub fn is_used(&self, overload: OverloadId) -> bool {
+        self[overload]
+            .instances
+            .values()
+            .flatten()
+            .any(|&instance| self[instance].progress != Progress::Declared)
+    }
+
     fn same_function(&mut self, a: OverloadId, b: OverloadId) -> bool {
         let shape = |overload: &Overload| {
             let kinds: Vec<_> =

@@ -27,10 +27,6 @@ pub struct Flags {
     carry: Option<Register>,
 }
 
-pub fn lower(builder: &mut Builder, template: &str, operands: &[Operand]) -> Vec<Value> {
-    lower_statement(builder, &mut Flags::default(), template, operands)
-}
-
 /// `template` is the decoded text of the string, and `operands` are the outputs and then the inputs.
 /// Gives one value for each output, of that operand's type.
 pub fn lower_statement(

@@ -116,6 +116,9 @@ impl<'a> Sema<'a> {
             Kind::Pointer(inner) | Kind::Reference(inner) | Kind::RvalueReference(inner) => {
                 self.each_placeholder(&Arg::Type(inner), visit)
             }
+            Kind::MemberPointer(class, member) => {
+                [class, member].into_iter().for_each(|ty| self.each_placeholder(&Arg::Type(ty), visit))
+            }
             Kind::Array(element, length) => {
                 if let Length::Placeholder(at) = length {
                     visit(at);
@@ -172,6 +175,9 @@ impl<'a> Sema<'a> {
                 self.deduce(result, actual_result, deduction)
                     && self.deduce_args(&patterns, &actuals, deduction)
             }
+            (Kind::MemberPointer(class, member), Kind::MemberPointer(actual_class, actual_member)) => {
+                self.deduce(class, actual_class, deduction) && self.deduce(member, actual_member, deduction)
+            }
             (Kind::Class(pattern), Kind::Class(actual)) => self.deduce_class(pattern, actual, deduction),
             _ => false,
         }
@@ -208,8 +214,17 @@ impl<'a> Sema<'a> {
         let Some((template, patterns)) = self[pattern].origin.clone() else { return false };
         let candidates = if deduction.is_call { self.ancestry(actual) } else { vec![actual] };
         candidates.into_iter().any(|class| {
-            let Some((_, args)) = self[class].origin.clone().filter(|origin| origin.0 == template) else {
-                return false;
+            let args = match self[class].origin.clone() {
+                Some((own, args)) if self[pattern].has_open_template && !self[class].has_open_template => {
+                    [&[Arg::Template(own)], &args[..]].concat().into()
+                }
+                Some((own, args))
+                    if own == template
+                        && self[pattern].has_open_template == self[class].has_open_template =>
+                {
+                    args
+                }
+                _ => return false,
             };
             let mut trial = Deduction { is_call: false, ..deduction.clone() };
             let fits = self.deduce_args(&patterns, &args, &mut trial);

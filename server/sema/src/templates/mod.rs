@@ -3,6 +3,7 @@
 
 mod arguments;
 mod deduce;
+mod guides;
 mod packs;
 
 use std::rc::Rc;

@@ -16,6 +16,8 @@ pub struct Class<'a> {
     pub name: Name,
     pub span: Span,
     pub origin: Option<(TemplateId, Rc<[Arg]>)>,
+    /// In a pattern, `C<T>` with a template parameter `C`, which stands first among the arguments.
+    pub has_open_template: bool,
     /// Holds the members.
     pub scope: ScopeId,
     /// None until a template's instance is looked into.
@@ -37,6 +39,7 @@ impl<'a> Sema<'a> {
             name,
             span,
             origin: None,
+            has_open_template: false,
             scope,
             definition: None,
             bases: None,

@@ -28,7 +28,7 @@ impl Sema<'_> {
                 let is_object = !matches!(sema.kind(inner), Kind::Void | Kind::Function(..));
                 TypeKind::Pointer(is_object.then(|| sema.export(inner)))
             }
-            Kind::Null => TypeKind::Pointer(None),
+            Kind::Null | Kind::MemberPointer(..) => TypeKind::Pointer(None),
             Kind::Array(element, length) => TypeKind::Array {
                 element: sema.export(element),
                 length: if let Length::Known(length) = length { Some(length) } else { None },
@@ -88,6 +88,9 @@ impl Sema<'_> {
                 let names: Vec<_> =
                     self.parameters(parameters).iter().map(|&ty| self.type_name(ty)).collect();
                 format!("{}({})", self.type_name(result), names.join(", "))
+            }
+            Kind::MemberPointer(class, member) => {
+                format!("{} {}::*", self.type_name(member), self.type_name(class))
             }
             Kind::Void => "void".into(),
             Kind::Null => "nullptr_t".into(),

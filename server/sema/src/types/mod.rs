@@ -38,6 +38,8 @@ pub enum Kind {
     RvalueReference(Ty),
     Array(Ty, Length),
     Function(Ty, Parameters),
+    /// To a field as its offset, or to a method as its address. The class comes first.
+    MemberPointer(Ty, Ty),
     Class(ClassId),
     Enum(EnumId),
     /// A template parameter in a pattern, by its position.
@@ -174,6 +176,7 @@ impl Sema<'_> {
                 self.parameters(list).iter().fold(self.gaps(result), |gaps, &ty| gaps.with(self.gaps(ty)))
             }
             Kind::Class(class) => self[class].origin.as_ref().map(|o| self.gaps_in(&o.1)).unwrap_or_default(),
+            Kind::MemberPointer(class, member) => self.gaps(class).with(self.gaps(member)),
             Kind::Opaque(why) => Gaps::unknown(why),
             Kind::Void | Kind::Null | Kind::Number(_) | Kind::Enum(_) => Gaps::default(),
         };

@@ -17,7 +17,7 @@ impl<'a> Sema<'a> {
     /// `auto` is what stands for the keyword.
     pub fn resolve_with_auto(&mut self, ty: &'a ast::Type, auto: Option<Ty>) -> Ty {
         let mut resolved = match &ty.kind {
-            TypeKind::Builtin(builtin) => self.builtin_type(*builtin, ty.span),
+            TypeKind::Builtin(builtin) => self.builtin_type(*builtin),
             TypeKind::Named(path) => self.named_type(path),
             TypeKind::Auto | TypeKind::DecltypeAuto => match auto {
                 Some(auto) => auto,
@@ -39,7 +39,10 @@ impl<'a> Sema<'a> {
                     _ => self.rvalue_reference_to(inner),
                 }
             }
-            TypeKind::MemberPointer { .. } => self.unsupported_type(ty.span, "a pointer to a member"),
+            TypeKind::MemberPointer { class, pointee } => {
+                let kind = Kind::MemberPointer(self.named_type(class), self.resolve_with_auto(pointee, auto));
+                self.intern(kind)
+            }
             TypeKind::Array(element, length) => {
                 let element = self.resolve_with_auto(element, auto);
                 let length = length.as_ref().map_or(Length::Omitted, |length| self.array_length(length));
@@ -76,10 +79,11 @@ impl<'a> Sema<'a> {
         self.opaque(why)
     }
 
-    fn builtin_type(&mut self, builtin: Builtin, span: Span) -> Ty {
+    fn builtin_type(&mut self, builtin: Builtin) -> Ty {
         Ty::of(match builtin {
             Builtin::Void => return Ty::VOID,
-            Builtin::Int128 | Builtin::UnsignedInt128 => return self.unsupported_type(span, "`__int128`"),
+            Builtin::Int128 => return self.library_type("__int128_t"),
+            Builtin::UnsignedInt128 => return self.library_type("__uint128_t"),
             Builtin::Bool => Number::Bool,
             Builtin::Char => Number::Char,
             Builtin::SignedChar => Number::SignedChar,

@@ -61,3 +61,10 @@ fn device_functions_that_nothing_calls_are_listed() {
         ["spare", "method"]
     );
 }
+
+#[test]
+fn a_wrapper_that_nothing_calls_still_tells_what_it_can() {
+    let code = format!("{KERNEL} template <class U> void go(U* p) {{ k<U, 16><<<1, 64>>>(p); }}");
+    assert_eq!(instances(&code), ["<U, 16>"]);
+    assert_eq!(lower(&code).program.kernels[0].launches[0].block[0], Some(64));
+}

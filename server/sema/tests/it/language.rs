@@ -32,4 +32,4 @@ macro_rules! files {
     ($($name:ident)*) => { $(#[test] fn $name() { run(stringify!($name)) })* };
 }
 
-files!(classes constants conversions lambdas statements templates);
+files!(classes constants conversions idioms lambdas statements templates);

@@ -128,3 +128,31 @@ fn an_opt_in_covers_each_kernel_that_it_may_name() {
     assert_eq!(raises("k"), [true, false]);
     assert_eq!(raises("any"), [true, true]);
 }
+
+#[test]
+fn a_branch_on_a_figure_fixes_it() {
+    let host = "void run(int t) {
+        dim3 block(t);
+        switch (t) { case 64: k<<<1, block, t * 4>>>(0, 0); break; case 1: case 2: k<<<1, block>>>(0, 1); }
+        if (t == 32) k<<<1, t>>>(0, 2); else k<<<1, t>>>(0, 3);
+    }";
+    assert_eq!(blocks(host), [Some([64, 1, 1]), None, Some([32, 1, 1]), None]);
+    assert_eq!(launches(host)[0].dynamic_shared, Some(256));
+}
+
+#[test]
+fn a_pointer_launches_each_kernel_that_it_is_given() {
+    for choice in [
+        "void (*f)(float*, int); for (int i = 0; i < n; i++) { switch (i) { case 0: f = k; break; case 1: f = &other; } f<<<1, 48>>>(0, 0); }",
+        "void (*all[])(float*, int) = {k, other}; all[n]<<<1, 48>>>(0, 0);",
+        "(n ? k : other)<<<1, 48>>>(0, 0);",
+    ] {
+        let program = lower(&format!(
+            "{KERNEL} __global__ void other(float*, int) {{}} void run(int n) {{ {choice} }}"
+        ))
+        .program;
+        let launches = program.kernels.iter().flat_map(|kernel| &kernel.launches);
+        let found: Vec<_> = launches.map(|launch| (launch.block[0], launch.is_conditional)).collect();
+        assert_eq!(found, [(Some(48), true); 2], "{choice}");
+    }
+}
