@@ -56,7 +56,8 @@ impl Nvcc {
 }
 
 fn compile(analysed: &Analysed, unit: &Unit) -> Result<Vec<Entry>, String> {
-    let (path, target, options) = (&analysed.file.path, unit.target, &analysed.settings);
+    let (target, options) = (unit.target, &unit.options);
+let path = options.includer.as_deref().unwrap_or(&analysed.file.path);
     let folder =
         tempfile::tempdir().map_err(|error| format!("cannot make a folder for nvcc's output: {error}"))?;
     let mut command = Command::new("nvcc");
@@ -66,6 +67,8 @@ fn compile(analysed: &Analysed, unit: &Unit) -> Result<Vec<Entry>, String> {
     command.args(target.debug.then_some("-G")).args(target.fast_math.then_some("--use_fast_math"));
     command.args(target.max_registers.map(|registers| format!("-maxrregcount={registers}")));
     command.args(options.include_dirs.iter().flat_map(|folder| [Path::new("-I"), folder]));
+    command.args(options.forced_includes.iter().flat_map(|header| [Path::new("-include"), header]));
+    command.args(options.undefines.iter().flat_map(|name| ["-U", name]));
     command.args(options.defines.iter().flat_map(|define| ["-D", define]));
     command.arg("-o").arg(folder.path().join("out.cubin")).arg(path);
     let output = command.output().map_err(|error| format!("cannot run nvcc: {error}"))?;
