@@ -7,6 +7,8 @@ mod banks;
 mod explain;
 mod fix;
 mod lsp;
+mod nvcc;
+mod questions;
 mod scores;
 mod allow;
 mod baseline;

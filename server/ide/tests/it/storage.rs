@@ -1,0 +1,131 @@
+//! Where variables live. Each frame size here is the one that nvcc 13.0.88 reports.
+
+use analysis::storage::{Cure, Place, Placement};
+use ide::settings::Settings;
+
+use crate::support::{analyse, analyse_with, check, on};
+
+const PARAMETERS: &str = "const float *in, const int *keys, float *out, int n, int k";
+
+fn kernel(before: &str, body: &str) -> String {
+    format!("{before}\n__global__ void f({PARAMETERS}) {{\nint t = threadIdx.x; float x = in[t];\n{body}\nout[t] = x; }}")
+}
+
+fn frame_with(settings: Settings, code: &str) -> Option<u64> {
+    analyse_with(settings, code).kernels().next().unwrap().facts.storage.frame.bytes
+}
+
+#[track_caller]
+fn frames(cases: &[(&str, u64)]) {
+    for &(body, bytes) in cases {
+        assert_eq!(frame_with(Settings::default(), &kernel("", body)), Some(bytes), "{body}");
+    }
+}
+
+fn placement(code: &str, name: &str) -> Placement {
+    let analysed = analyse(code);
+    let instance = analysed.instances().next().unwrap();
+    let mut variables = instance.facts.storage.variables.iter();
+    variables.find(|it| instance.program.variables[it.variable].name == name).unwrap().clone()
+}
+
+#[test]
+fn a_bound_counts_only_where_nvvm_can_see_it() {
+    frames(&[
+        ("double a[4] = {}; if (n != 4) return; for (int i = 0; i < n; i++) a[i] = in[i]; x = a[0] * a[3];", 0),
+        ("double a[4] = {}; if (n > 4) return; for (int i = 0; i < n; i++) a[i] = in[i]; x = a[0] * a[3];", 32),
+        ("double a[4] = {}; for (int i = 0; i < n % 4; i++) a[i] = in[i]; x = a[0] * a[2];", 0),
+        ("double a[4] = {}; for (int i = 0; i < (k ? 2 : 4); i++) a[i] = in[i]; x = a[0] * a[3];", 32),
+        ("double a[4] = {}; int j = 0; for (int i = t; i < 512; i += 128) a[j++] = in[i]; x = a[0] * a[3];", 32),
+        ("double a[4] = {in[1], in[2]}; int j = 0; for (float f = 0; f < 1; f += 0.25f) x += a[j++];", 0),
+    ]);
+}
+
+#[test]
+fn what_is_never_written_or_never_read_takes_no_room() {
+    frames(&[("double a[8]; x += a[k];", 0), ("double a[8] = {}; a[k] += x;", 0), ("double a[8] = {}; x += a[k];", 64)]);
+}
+
+#[test]
+fn library_calls_add_to_the_frame() {
+    frames(&[
+        ("float s, c; sincosf(x, &s, &c); x = s * c;", 0),
+        ("x = sinf(x) * cosf(x);", 32),
+        ("float a[4]; for (int i = 0; i < 4; i++) a[i] = in[i * 32 + t]; x = sinf(x) + a[k];", 0),
+        ("float a[4]; for (int i = 0; i < 4; i++) a[i] = in[i * 32 + t]; x = sin((double)x) + a[k];", 64),
+        ("double a[3]; for (int i = 0; i < 3; i++) a[i] = in[i * 32 + t]; x = sinf(x) + a[k];", 56),
+        (r#"x = sinf(x); printf("%d", k);"#, 40),
+        (r#"printf("%d", k); printf("%f %d %d", x, n, t);"#, 16),
+    ]);
+}
+
+#[test]
+fn flags_and_targets_change_the_frame() {
+    let two_sines = kernel("", "x = sinf(x) * cosf(x);");
+    assert_eq!(frame_with(Settings { fast_math: Some(true), ..Settings::default() }, &two_sines), Some(0));
+    let ternary = kernel("", "double a[4]; for (int i = 0; i < 4; i++) a[i] = in[i * 32 + t]; x = a[x < 0 ? 3 : 1];");
+    assert_eq!([frame_with(on("sm_90"), &ternary), frame_with(on("sm_120"), &ternary)], [Some(32), Some(0)]);
+    let fixed = kernel("", "float a[4] = {x}; x += a[0];");
+    assert_eq!(frame_with(Settings { debug: Some(true), ..Settings::default() }, &fixed), Some(16));
+}
+
+#[test]
+fn each_cause_has_its_cure() {
+    let cure = |before, body| placement(&kernel(before, body), "a").cure.unwrap();
+    let slow = "double a[48];\nfor (int i = 0; i < 48; ++i) a[i] = x = powf(x, in[i]);\nx = a[3] + a[40];";
+    assert!(matches!(cure("", slow), Cure::Unroll(loops) if loops.len() == 1));
+    let bounded = "double a[8] = {}; for (int i = 0; i < n; ++i) a[i] = in[i]; x = a[3];";
+    assert!(matches!(cure("", bounded), Cure::ConstantBound(_)));
+    assert_eq!(cure("", "const double a[3] = {1, 2, 5}; x = a[k];"), Cure::MakeStatic);
+    assert_eq!(cure("", "const double a[3] = {1, x, 5}; x = a[k];"), Cure::Restructure);
+    assert_eq!(cure("", "double a[3] = {1, x, 5}; x = a[x > 0 ? 1 : 2];"), Cure::SelectValues);
+    assert!(matches!(cure("__device__ __noinline__ void g(float *p) { *p *= 2; }", "float a = x; g(&a); x = a;"), Cure::Inline(_)));
+    let by_value = "struct S { double v[4]; }; __global__ void f(S a, double *out) { *out = a.v[threadIdx.x]; }";
+    assert_eq!(placement(by_value, "a").cure, Some(Cure::GridConstant));
+}
+
+#[test]
+fn what_is_not_known_gives_no_verdict() {
+    let generic = "template <int N> __global__ void f(double *io) {
+        double a[8];
+        for (int i = 0; i < N; ++i) a[i] = io[i];
+        io[0] = a[1];
+    }";
+    assert_eq!(placement(generic, "a").place, Place::Unknown);
+    assert_eq!(placement(&kernel("", "double a[4] = {x}; x = a[mystery()];"), "a").place, Place::Unknown);
+    assert_eq!(placement(&kernel("", "double a[4]; mystery(a); x = a[1];"), "a").place, Place::Unknown);
+    assert_eq!(frame_with(Settings::default(), &kernel("", "mystery();")), None);
+}
+
+#[test]
+fn a_function_on_its_own_is_reported_only_for_what_no_caller_can_change() {
+    check(
+        "__device__ double pick(const double *p, int k) {
+            double a[2] = {p[0], p[9]};
+            return a[k];
+        }
+        __device__ double by_lane(const double *p) {
+            double a[2] = {p[0], p[9]};
+            //     ^ local-memory: `a` lives in local memory (16 bytes a thread)
+            return a[threadIdx.x & 1];
+        }
+        __global__ void nothing() {}",
+    );
+}
+
+#[test]
+fn a_spill_is_reported_only_when_it_is_clear() {
+    let sums = |count: u32, mark: &str| {
+        check(&format!(
+            "__global__ void __launch_bounds__(1024) sums(const float *in, float *out, int rows) {{
+            {mark}
+                float a[{count}] = {{}};
+                for (int row = 0; row < rows; ++row)
+                    for (int i = 0; i < {count}; ++i) a[i] += in[(row * {count} + i) * 1024 + threadIdx.x];
+                for (int i = 0; i < {count}; ++i) out[i * 1024 + threadIdx.x] = a[i];
+            }}"
+        ));
+    };
+    sums(56, "");
+    sums(100, "//< register-spill: may use 64");
+}
