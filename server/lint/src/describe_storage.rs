@@ -4,6 +4,7 @@ use analysis::storage::{
     Cause, CauseKind, Certainty, FramePart, FramePartKind, Place, Placement, Reason, Refusal,
 };
 use ir::{Builtin, Space, Unroll};
+use opt::Origin;
 
 use crate::describe_address::origins;
 use crate::{Context, words};
@@ -18,18 +19,18 @@ pub fn describe_variable(cx: &Context, placement: &Placement) -> String {
         }
         Reason::Scalar => "a scalar that needs no address".to_owned(),
         Reason::ConstantOffsets if placement.certainty == Certainty::Likely => {
-            "every offset into it is a constant after unrolling, but a loop is close to nvcc's limit for that"
+            "every subscript and offset is a constant after unrolling, but a loop is close to nvcc's limit for that"
                 .to_owned()
         }
         Reason::ConstantOffsets => {
-            "every offset into it is a constant after inlining and unrolling".to_owned()
+            "every subscript and offset is a constant after inlining and unrolling".to_owned()
         }
         Reason::Promoted => {
             format!("{}, but it is small enough for ptxas to pick among registers instead", chain())
         }
         Reason::Folded => "a constant, whose value is written into the code".to_owned(),
         Reason::NeverRead => "nothing reads it, so it takes no room".to_owned(),
-        Reason::Kept(_) => chain(),
+        Reason::Kept(_) => chain() + &refusal(cx, placement).map_or(String::new(), |refusal| format!("; {refusal}")),
         Reason::DebugBuild => {
             "`-G` keeps every aggregate, and all whose address is taken, in memory".to_owned()
         }
@@ -44,6 +45,14 @@ pub fn describe_variable(cx: &Context, placement: &Placement) -> String {
     let spill = if is_spilled { "; the kernel runs out of registers, so a part of it may spill" } else { "" };
     match &placement.points_into[..] {
         [] => format!("{reason}{spill}"),
+        [Origin::Argument(_)] if placement.place == Place::Param => {
+            format!("{reason}; it points into global memory")
+        }
+        &[Origin::Variable(target)]
+            if cx.facts.storage.of(target).is_some_and(|target| target.place == Place::Register) =>
+        {
+            format!("{reason}; it points at {}, which stays in registers all the same", cx.name(target))
+        }
         targets => format!("{reason}; it points into {}", origins(cx, targets)),
     }
 }
@@ -80,6 +89,7 @@ fn declared(cx: &Context, placement: &Placement) -> String {
             "declared `__managed__`: one copy, which the host can reach too".to_owned()
         }
         _ if variable.owner.is_some() => "declared `static`: one copy for all threads".to_owned(),
+        _ if !variable.is_const => "declared `__device__`: one copy for all threads".to_owned(),
         _ => "declared at file scope: one copy for all threads".to_owned(),
     }
 }
@@ -107,7 +117,7 @@ fn clause(cx: &Context, cause: &Cause) -> String {
     let the_loop =
         if cause.span.is_builtin() { "a loop".to_owned() } else { format!("the loop on line {line}") };
     match &cause.kind {
-        CauseKind::Subscript => format!("the offset of {} on line {line} is not a constant", quoted()),
+        CauseKind::Subscript => format!("{} on line {line} has a subscript that is not a constant", quoted()),
         CauseKind::ChosenPointer => {
             format!("{} on line {line} goes through a pointer that is chosen at run time", quoted())
         }
@@ -234,4 +244,5 @@ pub(crate) fn refusal(cx: &Context, placement: &Placement) -> Option<String> {
     Some(format!("ptxas can keep a small array in registers despite a run-time subscript, but {but}"))
 }
 
-const SMALL_ARRAY_BYTES: u64 = 64;
+/// Nobody expects a larger array to be promoted.
+const SMALL_ARRAY_BYTES: u64 = 128;

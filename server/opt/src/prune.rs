@@ -2,6 +2,7 @@
 
 use ir::{Block, Function, Intrinsic, Op, Program, Scalar, Space, UnknownKind, Value, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::{Origin, Origins, constant_address, index};
 
@@ -29,10 +30,11 @@ pub(crate) fn sweep(program: &Program, function: &mut Function, origins: &Origin
         parents: vec![None; count],
         live: vec![false; count],
         pending: Vec::new(),
-        sets: vec![Vec::new(); function.registers.len()],
+        sets: vec![SmallVec::new(); function.registers.len()],
         breaks: FxHashMap::default(),
         writes: FxHashMap::default(),
         observed: Vec::new(),
+        is_shared_observed: false,
     };
     marker.survey(&function.body, None);
     marker.propagate();
@@ -77,11 +79,12 @@ struct Marker<'a> {
     live: Vec<bool>,
     pending: Vec<Value>,
     /// What becomes live with each register, each scope or loop, and each variable.
-    sets: Vec<Vec<Value>>,
+    sets: Vec<SmallVec<[Value; 4]>>,
     breaks: FxHashMap<Value, Vec<Value>>,
     writes: FxHashMap<VariableId, Vec<Value>>,
     /// Variables whose writes are yet to be marked.
     observed: Vec<VariableId>,
+    is_shared_observed: bool,
 }
 
 impl Marker<'_> {
@@ -240,6 +243,9 @@ impl Marker<'_> {
     }
 
     fn observe_shared(&mut self) {
+        if std::mem::replace(&mut self.is_shared_observed, true) {
+            return;
+        }
         let variables = &self.program.variables;
         self.observed.extend(self.writes.keys().filter(|&&id| variables[id].space == Space::Shared));
     }

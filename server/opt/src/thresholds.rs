@@ -144,17 +144,25 @@ pub fn promotion_allowance(weight: u64) -> u64 {
     weight.saturating_add(20)
 }
 
-/// The largest frame that ptxas promotes, in words, beside this many live ones.
-pub fn promotion_room(arch: &gpu::Arch, live: u32) -> u64 {
-    let room = match live {
-        0..=12 => 72,
-        13..=18 => 16,
-        19..=26 => 8,
-        27..=36 => 4,
-        37..=52 => 2,
-        _ => 0,
+/// The largest frame that ptxas promotes, in words, beside this many live ones. It is bolder in a
+/// short kernel.
+pub fn promotion_room(arch: &gpu::Arch, live: u32, weight: u64) -> u64 {
+    let room = match (live, weight <= 400) {
+        (0..=12, true) => 72,
+        (13..=24, true) => 40,
+        (0..=12, false) => 24,
+        (13..=32, _) => 16,
+        (33..=64, _) => 12,
+        _ => 4,
     };
     if arch.version < 80 { room * 2 } else { room }
+}
+
+/// The registers that ptxas takes when it may. It spends some on starting loads early, most of all in
+/// a loop that it has unrolled.
+pub fn registers_taken(live: u32, loads: u32, has_unrolled_loop: bool) -> u32 {
+    let least = if has_unrolled_loop || loads >= 16 { 30 } else { 10 + loads };
+    least.max(live + 8)
 }
 
 /// About how many PTX instructions NVVM writes for one of ours.
@@ -162,7 +170,9 @@ pub fn ptx_instructions(function: &Function, inst: &Inst, fast_math: bool) -> u6
     match inst.op {
         Op::Element { index, .. } => 2 * u64::from(function.constant(index).is_none()),
         Op::Argument(_) if inst.ty == Scalar::Ptr => 2,
-        Op::Store { ref values, .. } => values.len() as u64,
+        Op::Store { ref values, .. } => {
+            values.iter().filter(|&&value| function.constant(value).is_none()).count() as u64
+        }
         Op::Binary(Binary::Divide | Binary::Remainder, ..) => 1,
         _ => cost(inst, |value| &function[value], fast_math),
     }

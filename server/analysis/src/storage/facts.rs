@@ -233,7 +233,7 @@ pub enum FramePartKind {
 /// An estimate, from the values that are live at once.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Registers {
-    /// The 32-bit registers that a thread needs, if nothing capped them.
+    /// The 32-bit registers that a thread takes, or if it spills, those that it would need.
     pub needed: u32,
     pub cap: u32,
     pub cap_reason: CapReason,

@@ -124,7 +124,7 @@ fn slot(survey: &Survey, id: VariableId, bytes: u64) -> Slot {
     Slot {
         bytes,
         align: u64::from(variable.align).max(by_size),
-        element,
+        element: element.or(Some(variable.ty).filter(|&ty| survey.program().types[ty].scalar().is_none())),
         lives: vec![life.filter(|_| !is_handed_out).unwrap_or((0, u32::MAX))],
     }
 }

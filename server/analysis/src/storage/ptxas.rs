@@ -54,13 +54,13 @@ pub(super) fn decide(survey: &Survey, residents: &[&Resident], library: &Library
     }
     words += u64::from(library.float_reductions) * 7;
     let allowance = thresholds::promotion_allowance(survey.weight);
-    let room = thresholds::promotion_room(survey.subject.target.arch, live);
+    let room = thresholds::promotion_room(survey.subject.target.arch, live, survey.weight);
     let refusal = match (cost > allowance, words > room) {
         (true, _) => Some((Refusal::TooCostly, None)),
         (_, true) => Some((Refusal::TooFewRegisters, None)),
         _ => None,
     };
-    let is_firm = cost > allowance && !is_near(cost, allowance) || words > 2 * room;
+    let is_firm = cost > allowance + allowance / 2 || words > 2 * room;
     let is_close = !is_firm && (refusal.is_some() || is_near(cost, allowance) || 2 * words > room);
     Decision { refusal, is_close }
 }

@@ -136,8 +136,9 @@ pub(super) fn estimate(
     arrays: Vec<VariableId>,
 ) -> Registers {
     let function = survey.function;
-    let needed = live + REGISTER_OVERHEAD;
     let (cap, cap_reason) = cap(&survey.subject);
+    let least = live + REGISTER_OVERHEAD;
+    let needed = if least > cap { least } else { taken(survey, live).min(cap) };
     let in_loop =
         at.and_then(|at| survey.ancestors(at).find(|&outer| matches!(function[outer].op, Op::Loop { .. })));
     let words = |id| (survey.program().type_of(id).size.unwrap_or(0) / 4).min(u32::MAX.into()) as u32;
@@ -145,7 +146,7 @@ pub(super) fn estimate(
         arrays.into_iter().map(|id| (id, words(id))).filter(|&(_, words)| words >= 8).collect();
     largest.sort_by_key(|&(_, words)| std::cmp::Reverse(words));
     largest.truncate(LARGEST);
-    let is_close = opt::thresholds::is_near(needed.into(), cap.into());
+    let is_close = opt::thresholds::is_near(least.into(), cap.into());
     Registers {
         needed,
         cap,
@@ -155,6 +156,18 @@ pub(super) fn estimate(
         peak: in_loop.or(at).map_or(function.span, |value| function[value].span),
         largest,
     }
+}
+
+fn taken(survey: &Survey, live: u32) -> u32 {
+    let (mut loads, mut has_unrolled_loop) = (0, false);
+    survey.function.walk(&survey.function.body, &mut |value, inst| match inst.op {
+        Op::Load { count, .. } => loads += count,
+        Op::Loop { .. } if !has_unrolled_loop => {
+            has_unrolled_loop = opt::partial_factor(survey.function, value) > 1
+        }
+        _ => {}
+    });
+    opt::thresholds::registers_taken(live, loads, has_unrolled_loop)
 }
 
 fn cap(subject: &Subject) -> (u32, CapReason) {

@@ -240,7 +240,8 @@ impl<'a> Survey<'a> {
             }
             _ => return,
         };
-        self.has_opaque |= kind == ObstacleKind::Opaque;
+        self.has_opaque |=
+            kind == ObstacleKind::Opaque || matches!(self.function[value].op, Op::CallIndirect { .. });
         self.calls.extend(matches!(kind, ObstacleKind::Call(_)).then_some((value, context.weight)));
         for (n, &operand) in operands.iter().enumerate() {
             if !matches!(kind, ObstacleKind::Call(Some(callee)) if is_by_value(self.program(), callee, n)) {
@@ -285,7 +286,7 @@ impl<'a> Survey<'a> {
         let obstacle = Obstacle { inst, kind, weight: context.weight, guard: context.guard };
         self.usages(pointer, |usage| {
             usage.obstacles.push(obstacle);
-            if !matches!(kind, ObstacleKind::Offset { .. }) {
+            if !matches!(kind, ObstacleKind::Offset { .. } | ObstacleKind::Stored(Some(_))) {
                 usage.life = Some((0, u32::MAX));
             }
         });

@@ -57,6 +57,7 @@ pub(super) fn explain(survey: &Survey, value: Value) -> Explanation {
         slice: Slice::default(),
     };
     let direct = search.run([value]);
+    search.seen.clear();
     let (mut loops, mut unknown) = (direct.loops, direct.unknown);
     let mut bounded = None;
     let mut next = 0;
@@ -64,7 +65,8 @@ pub(super) fn explain(survey: &Survey, value: Value) -> Explanation {
         next += 1;
         if matches!(survey.rolled(head), Rolled::RunTimeBound | Rolled::Equality) {
             let bound = search.run(exit_conditions(survey, head));
-            loops.extend(bound.loops);
+            let outer: Vec<_> = bound.loops.into_iter().filter(|outer| !loops.contains(outer)).collect();
+            loops.extend(outer);
             unknown = unknown.or(bound.unknown);
             bounded = bounded.or(bound.source.map(|(_, source)| (head, source)));
         }
@@ -72,7 +74,13 @@ pub(super) fn explain(survey: &Survey, value: Value) -> Explanation {
     let over_budget = loops.iter().find(|&&head| survey.rolled(head) == Rolled::OverBudget);
     let unknown = unknown
         .or(over_budget.map(|&head| Cause { kind: CauseKind::OverBudget, span: survey.function[head].span }));
-    let (causes, cure) = match (unknown, direct.source, bounded) {
+    // In `for (i = 0; i < n; ++i) a[n - 1 - i]`, a constant bound cures the subscript too.
+    let is_bound = |source: &Cause| {
+        matches!(source.kind, CauseKind::Argument(_))
+            && bounded.as_ref().is_some_and(|(_, bound)| bound == source)
+    };
+    let source = direct.source.filter(|(_, source)| !is_bound(source));
+    let (causes, cure) = match (unknown, source, bounded) {
         (Some(unknown), ..) => (vec![unknown], Cure::Restructure),
         (_, Some((Some(span), source)), _) => {
             (vec![Cause { kind: CauseKind::Branch, span }, source], Cure::Restructure)

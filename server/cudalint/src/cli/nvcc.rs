@@ -57,7 +57,7 @@ impl Nvcc {
 
 fn compile(analysed: &Analysed, unit: &Unit) -> Result<Vec<Entry>, String> {
     let (target, options) = (unit.target, &unit.options);
-let path = options.includer.as_deref().unwrap_or(&analysed.file.path);
+    let path = options.includer.as_deref().unwrap_or(&analysed.file.path);
     let folder =
         tempfile::tempdir().map_err(|error| format!("cannot make a folder for nvcc's output: {error}"))?;
     let mut command = Command::new("nvcc");

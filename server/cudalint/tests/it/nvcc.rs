@@ -19,7 +19,8 @@ template __global__ void pick<double, 7>(double *, int);
 fn verify(script: Option<&str>) -> Output {
     let project = Project::new(&[("a.cu", CODE)]);
     if let Some(script) = script {
-        let version = "[ \"$1\" = --version ] && echo 'Cuda compilation tools, release 13.0, V13.0.88' && exit";
+        let version =
+            "[ \"$1\" = --version ] && echo 'Cuda compilation tools, release 13.0, V13.0.88' && exit";
         project.write("bin/nvcc", format!("#!/bin/sh\n{version}\n{script}\n"));
         std::fs::set_permissions(project.path().join("bin/nvcc"), PermissionsExt::from_mode(0o755)).unwrap();
     }
@@ -41,7 +42,11 @@ ptxas info    : Used 24 registers, used 0 barriers, {bytes} bytes cumulative sta
 fn each_instance_is_held_against_its_own_figures() {
     let output = verify(Some(&reporting([(7, 56), (5, 40)])));
     assert_eq!(output.status, 0, "{}{}", output.stdout, output.stderr);
-    assert!(output.stdout.contains("nvcc 13.0.88") && output.stdout.contains("6 confirmed"), "{}", output.stdout);
+    assert!(
+        output.stdout.contains("nvcc 13.0.88") && output.stdout.contains("6 confirmed"),
+        "{}",
+        output.stdout
+    );
 
     let output = verify(Some(&reporting([(7, 0), (5, 40)])));
     assert_eq!(output.status, 1);

@@ -5,7 +5,9 @@ use crate::support::{cudalint, root};
 #[test]
 fn each_question_gets_its_answer() {
     let mut names: Vec<String> = (std::fs::read_dir(root().join("tests/corpus/storage")).unwrap())
-        .filter_map(|entry| Some(entry.ok()?.file_name().to_str()?.strip_prefix("question_")?.replace(".cu", "")))
+        .filter_map(|entry| {
+            Some(entry.ok()?.file_name().to_str()?.strip_prefix("question_")?.replace(".cu", ""))
+        })
         .collect();
     names.sort();
     assert!(!names.is_empty());
@@ -13,7 +15,8 @@ fn each_question_gets_its_answer() {
         let path = format!("tests/corpus/storage/question_{name}.cu");
         let explained = cudalint(&["explain", &path, "--format", "json"]).json();
         let places = explained["kernels"][0]["variables"].as_array().unwrap().iter().map(|variable| {
-            let [name, storage, reason] = ["name", "storage", "reason"].map(|key| variable[key].as_str().unwrap());
+            let [name, storage, reason] =
+                ["name", "storage", "reason"].map(|key| variable[key].as_str().unwrap());
             format!("{name}: {storage}: {reason}\n")
         });
         let answer = format!("{}\n{}", places.collect::<String>(), cudalint(&["check", &path]).stdout);

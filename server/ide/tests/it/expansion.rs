@@ -40,7 +40,8 @@ struct Writer {
 
 impl Writer {
     fn below(&mut self, count: u64) -> u64 {
-        self.state = self.state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.state =
+            self.state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.state >> 33) % count
     }
 
@@ -49,7 +50,11 @@ impl Writer {
     }
 
     fn counter(&mut self) -> String {
-        if self.loops == 0 { self.below(9).to_string() } else { format!("i{}", self.below(self.loops.into())) }
+        if self.loops == 0 {
+            self.below(9).to_string()
+        } else {
+            format!("i{}", self.below(self.loops.into()))
+        }
     }
 
     fn subscript(&mut self, mask: u32) -> String {
@@ -65,7 +70,9 @@ impl Writer {
             4 => format!("w.bytes[{}]", self.subscript(7)),
             5 => format!("s.rest[{}]", self.subscript(1)),
             6 => format!("mine[4 + ({})]", self.subscript(3)),
-            7 => self.pick(&["s.low", "s.first", "u.high", "w.halves[1]", "w.whole", "smaller(s.first, a[1])"]),
+            7 => {
+                self.pick(&["s.low", "s.first", "u.high", "w.halves[1]", "w.whole", "smaller(s.first, a[1])"])
+            }
             _ => self.pick(&["x", "y"]),
         }
     }
@@ -76,15 +83,29 @@ impl Writer {
             1 | 2 => format!("unsigned({})", self.place()),
             3 => format!("table[{}]", self.subscript(3)),
             4 => format!("({} ? {} : {})", self.condition(), self.value(depth - 1), self.value(depth - 1)),
-            5 => format!("({} {})", self.value(depth - 1), self.pick(&["% 4", "/ 3", ">> 2", "<< 3", "* 4 + 1 & 3", "- 7"])),
+            5 => format!(
+                "({} {})",
+                self.value(depth - 1),
+                self.pick(&["% 4", "/ 3", ">> 2", "<< 3", "* 4 + 1 & 3", "- 7"])
+            ),
             6 => format!("find(a, {}, {})", self.pick(&["3", "8", "n"]), self.value(depth - 1)),
-            _ => format!("({} {} {})", self.value(depth - 1), self.pick(&["+", "-", "*", "^", "&"]), self.value(depth - 1)),
+            _ => format!(
+                "({} {} {})",
+                self.value(depth - 1),
+                self.pick(&["+", "-", "*", "^", "&"]),
+                self.value(depth - 1)
+            ),
         }
     }
 
     fn condition(&mut self) -> String {
-        let test = format!("({} & 3) {} {}", self.value(0), self.pick(&["<", "==", "!=", ">="]), self.below(4));
-        if self.below(4) == 0 { format!("({test} {} {})", self.pick(&["&&", "||"]), self.condition()) } else { test }
+        let test =
+            format!("({} & 3) {} {}", self.value(0), self.pick(&["<", "==", "!=", ">="]), self.below(4));
+        if self.below(4) == 0 {
+            format!("({test} {} {})", self.pick(&["&&", "||"]), self.condition())
+        } else {
+            test
+        }
     }
 
     fn block(&mut self, depth: u32) -> String {
@@ -95,7 +116,10 @@ impl Writer {
     fn statement(&mut self, depth: u32) -> String {
         match self.below(if depth == 0 { 9 } else { 15 }) {
             0..=3 => format!("{} {} {};", self.place(), self.pick(&["=", "+=", "^="]), self.value(2)),
-            4 => format!("p = {};", self.pick(&["a + 2", "b", "s.rest", "pool[threadIdx.x]", "x & 1 ? a : b + 1", "w.halves"])),
+            4 => format!(
+                "p = {};",
+                self.pick(&["a + 2", "b", "s.rest", "pool[threadIdx.x]", "x & 1 ? a : b + 1", "w.halves"])
+            ),
             5 => self.pick(&[
                 "u = s;",
                 "s = turned(u, x);",
@@ -106,11 +130,25 @@ impl Writer {
                 "memset(a, 0, sizeof a);",
                 "memset(b + 1, 7, 6);",
             ]),
-            6 => self.pick(&["x += mix(2);", "x ^= mix(x);", "bump(p, x);", "bump(&y, 2);", "x += depth(x & 7, b);"]),
-            7 if self.loops > 0 => format!("if ({}) {};", self.condition(), self.pick(&["break", "continue"])),
-            7 | 8 => format!("{{ unsigned t[2] = {{{}, y}}; y = x; x = t[{}]; }}", self.value(1), self.subscript(1)),
+            6 => self.pick(&[
+                "x += mix(2);",
+                "x ^= mix(x);",
+                "bump(p, x);",
+                "bump(&y, 2);",
+                "x += depth(x & 7, b);",
+            ]),
+            7 if self.loops > 0 => {
+                format!("if ({}) {};", self.condition(), self.pick(&["break", "continue"]))
+            }
+            7 | 8 => format!(
+                "{{ unsigned t[2] = {{{}, y}}; y = x; x = t[{}]; }}",
+                self.value(1),
+                self.subscript(1)
+            ),
             9 => format!("if ({}) {}", self.condition(), self.block(depth - 1)),
-            10 => format!("if ({}) {} else {}", self.condition(), self.block(depth - 1), self.block(depth - 1)),
+            10 => {
+                format!("if ({}) {} else {}", self.condition(), self.block(depth - 1), self.block(depth - 1))
+            }
             11 => {
                 let (key, first, second) = (self.value(0), self.block(depth - 1), self.block(depth - 1));
                 format!("switch ({key} & 3) {{ case 0: {first} case 1: ++y; break; default: {second} }}")
@@ -121,7 +159,13 @@ impl Writer {
 
     fn repeat(&mut self, depth: u32) -> String {
         let pragma = self.pick(&["", "", "#pragma unroll\n", "#pragma unroll 1\n"]);
-        let heads = ["I = 0; I < 3; ++I", "I = 0; I < n; ++I", "I = 4; I > 0; I /= 2", "I = 0; I < min(n, 2); ++I", "I = n; I < n + 2; ++I"];
+        let heads = [
+            "I = 0; I < 3; ++I",
+            "I = 0; I < n; ++I",
+            "I = 4; I > 0; I /= 2",
+            "I = 0; I < min(n, 2); ++I",
+            "I = n; I < n + 2; ++I",
+        ];
         let head = self.pick(&heads).replace('I', &format!("i{}", self.loops));
         self.loops += 1;
         let body = self.block(depth);
@@ -145,7 +189,9 @@ fn computes_the_same(code: &str) {
     };
     let run = |function| {
         let limits = sim::Limits::default();
-        let outcome = on_large_stack(|| sim::run(&instance.program, function, &launch, &limits, &mut sim::Strict, &|_| true));
+        let outcome = on_large_stack(|| {
+            sim::run(&instance.program, function, &launch, &limits, &mut sim::Strict, &|_| true)
+        });
         assert_eq!(outcome.stop, None, "{code}");
         outcome.buffers
     };

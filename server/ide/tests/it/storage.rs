@@ -8,7 +8,9 @@ use crate::support::{analyse, analyse_with, check, on};
 const PARAMETERS: &str = "const float *in, const int *keys, float *out, int n, int k";
 
 fn kernel(before: &str, body: &str) -> String {
-    format!("{before}\n__global__ void f({PARAMETERS}) {{\nint t = threadIdx.x; float x = in[t];\n{body}\nout[t] = x; }}")
+    format!(
+        "{before}\n__global__ void f({PARAMETERS}) {{\nint t = threadIdx.x; float x = in[t];\n{body}\nout[t] = x; }}"
+    )
 }
 
 fn frame_with(settings: Settings, code: &str) -> Option<u64> {
@@ -32,18 +34,31 @@ fn placement(code: &str, name: &str) -> Placement {
 #[test]
 fn a_bound_counts_only_where_nvvm_can_see_it() {
     frames(&[
-        ("double a[4] = {}; if (n != 4) return; for (int i = 0; i < n; i++) a[i] = in[i]; x = a[0] * a[3];", 0),
-        ("double a[4] = {}; if (n > 4) return; for (int i = 0; i < n; i++) a[i] = in[i]; x = a[0] * a[3];", 32),
+        (
+            "double a[4] = {}; if (n != 4) return; for (int i = 0; i < n; i++) a[i] = in[i]; x = a[0] * a[3];",
+            0,
+        ),
+        (
+            "double a[4] = {}; if (n > 4) return; for (int i = 0; i < n; i++) a[i] = in[i]; x = a[0] * a[3];",
+            32,
+        ),
         ("double a[4] = {}; for (int i = 0; i < n % 4; i++) a[i] = in[i]; x = a[0] * a[2];", 0),
         ("double a[4] = {}; for (int i = 0; i < (k ? 2 : 4); i++) a[i] = in[i]; x = a[0] * a[3];", 32),
-        ("double a[4] = {}; int j = 0; for (int i = t; i < 512; i += 128) a[j++] = in[i]; x = a[0] * a[3];", 32),
+        (
+            "double a[4] = {}; int j = 0; for (int i = t; i < 512; i += 128) a[j++] = in[i]; x = a[0] * a[3];",
+            32,
+        ),
         ("double a[4] = {in[1], in[2]}; int j = 0; for (float f = 0; f < 1; f += 0.25f) x += a[j++];", 0),
     ]);
 }
 
 #[test]
 fn what_is_never_written_or_never_read_takes_no_room() {
-    frames(&[("double a[8]; x += a[k];", 0), ("double a[8] = {}; a[k] += x;", 0), ("double a[8] = {}; x += a[k];", 64)]);
+    frames(&[
+        ("double a[8]; x += a[k];", 0),
+        ("double a[8] = {}; a[k] += x;", 0),
+        ("double a[8] = {}; x += a[k];", 64),
+    ]);
 }
 
 #[test]
@@ -63,7 +78,8 @@ fn library_calls_add_to_the_frame() {
 fn flags_and_targets_change_the_frame() {
     let two_sines = kernel("", "x = sinf(x) * cosf(x);");
     assert_eq!(frame_with(Settings { fast_math: Some(true), ..Settings::default() }, &two_sines), Some(0));
-    let ternary = kernel("", "double a[4]; for (int i = 0; i < 4; i++) a[i] = in[i * 32 + t]; x = a[x < 0 ? 3 : 1];");
+    let ternary =
+        kernel("", "double a[4]; for (int i = 0; i < 4; i++) a[i] = in[i * 32 + t]; x = a[x < 0 ? 3 : 1];");
     assert_eq!([frame_with(on("sm_90"), &ternary), frame_with(on("sm_120"), &ternary)], [Some(32), Some(0)]);
     let fixed = kernel("", "float a[4] = {x}; x += a[0];");
     assert_eq!(frame_with(Settings { debug: Some(true), ..Settings::default() }, &fixed), Some(16));
@@ -79,8 +95,12 @@ fn each_cause_has_its_cure() {
     assert_eq!(cure("", "const double a[3] = {1, 2, 5}; x = a[k];"), Cure::MakeStatic);
     assert_eq!(cure("", "const double a[3] = {1, x, 5}; x = a[k];"), Cure::Restructure);
     assert_eq!(cure("", "double a[3] = {1, x, 5}; x = a[x > 0 ? 1 : 2];"), Cure::SelectValues);
-    assert!(matches!(cure("__device__ __noinline__ void g(float *p) { *p *= 2; }", "float a = x; g(&a); x = a;"), Cure::Inline(_)));
-    let by_value = "struct S { double v[4]; }; __global__ void f(S a, double *out) { *out = a.v[threadIdx.x]; }";
+    assert!(matches!(
+        cure("__device__ __noinline__ void g(float *p) { *p *= 2; }", "float a = x; g(&a); x = a;"),
+        Cure::Inline(_)
+    ));
+    let by_value =
+        "struct S { double v[4]; }; __global__ void f(S a, double *out) { *out = a.v[threadIdx.x]; }";
     assert_eq!(placement(by_value, "a").cure, Some(Cure::GridConstant));
 }
 

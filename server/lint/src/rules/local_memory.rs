@@ -119,7 +119,7 @@ fn restructure(placement: &Placement, name: &str) -> String {
         ),
         Some(CauseKind::Subscript) => format!(
             "visit every element in an unrolled loop and select (`a[i] = i == k ? x : a[i]`), or move {name} to \
-             `__shared__` memory; a stack or a table that must be indexed can be allowed"
+             `__shared__` memory; if it has to be indexed, keep it with `// cudalint: allow(local-memory)`"
         ),
         Some(CauseKind::RunTimeLength) => {
             "copy a constant number of bytes, or copy in an unrolled loop".to_owned()

@@ -28,7 +28,7 @@ impl<'p> Expander<'p> {
         let span = self.code.span;
         let is_out_of_line = self.program.functions[callee].inline == Inline::Never;
         let handed = if is_out_of_line { self.handed(callee, &arguments) } else { Vec::new() };
-        let first_touch = self.log.touches.len();
+        let first_touch = self.touches.len();
         self.out_of_line_depth += u32::from(is_out_of_line);
         let result = self.inline(callee, Some(arguments), ty);
         self.out_of_line_depth -= u32::from(is_out_of_line);
@@ -141,7 +141,7 @@ impl<'p> Expander<'p> {
     /// Notes an access to a local variable: a read at a constant offset, or with None anything else.
     pub fn touch(&mut self, slot: usize, offset: Option<u32>) {
         if self.out_of_line_depth > 0 {
-            self.log.touches.push((slot, offset));
+            self.touches.push((slot, offset));
         }
     }
 
@@ -154,7 +154,7 @@ impl<'p> Expander<'p> {
         first_touch: usize,
     ) {
         let needs_address = |slot: &&usize| {
-            let touches = self.log.touches[first_touch..].iter().filter(|touch| touch.0 == **slot);
+            let touches = self.touches[first_touch..].iter().filter(|touch| touch.0 == **slot);
             let mut offsets: Vec<_> = touches.map(|touch| touch.1).collect();
             offsets.sort_unstable();
             offsets.dedup();

@@ -8,6 +8,7 @@ use ir::{Arena, Block, Function, Idx, Inst, Op, RawIdx, Register, Scalar, Value,
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use source::Span;
 
+use super::range::Range;
 use crate::index;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +35,8 @@ pub(super) struct Code {
     available: Vec<Value>,
     /// Pure instructions by their hash. An entry may be stale, so each hit is checked.
     table: FxHashMap<u64, Value>,
-    registers: Vec<Scalar>,
+    /// Each with its bounds, if it is a loop's counter and they are known.
+    registers: Vec<(Scalar, Option<Range>)>,
 }
 
 #[derive(Clone, Copy)]
@@ -109,8 +111,12 @@ impl Code {
         if let Op::Const(bits) = self[value].op { Some(bits) } else { None }
     }
 
-    pub fn register(&mut self, ty: Scalar) -> Register {
-        self.registers.push(ty);
+    pub fn bounds(&self, register: Register) -> Option<Range> {
+        self.registers[index(register)].1
+    }
+
+    pub fn register(&mut self, ty: Scalar, bounds: Option<Range>) -> Register {
+        self.registers.push((ty, bounds));
         id(self.registers.len() - 1)
     }
 
@@ -188,7 +194,7 @@ impl Code {
         Function {
             body,
             insts: Arena::from_iter(self.insts),
-            registers: Arena::from_iter(self.registers),
+            registers: self.registers.into_iter().map(|(ty, _)| ty).collect(),
             ..head
         }
     }

@@ -2,6 +2,7 @@
 
 use ir::{Access, Op, Operands, Scalar, TypeId, Value};
 use smallvec::smallvec;
+use source::Span;
 
 use super::Expander;
 use super::memory::Place;
@@ -28,7 +29,14 @@ impl Chunk {
 
 impl Expander<'_> {
     /// Gives false if it has to stay a `Copy`.
-    pub fn copy(&mut self, to: Value, from: Value, bytes: u64, ty: Option<TypeId>, align: u32) -> bool {
+    pub fn copy(
+        &mut self,
+        to: Value,
+        (from, from_span): (Value, Span),
+        bytes: u64,
+        ty: Option<TypeId>,
+        align: u32,
+    ) -> bool {
         let (target, source) = (self.place(to, bytes), self.place(from, bytes));
         if let Some(target) = target {
             let is_whole = self.is_whole(target, bytes);
@@ -46,12 +54,14 @@ impl Expander<'_> {
             return false;
         }
         let chunks = self.chunks(bytes as u32, ty, align);
+        let span = std::mem::replace(&mut self.code.span, from_span);
         let loaded: Vec<Operands> = (chunks.iter())
             .map(|chunk| {
                 let address = self.code.offset(from, chunk.offset.into());
                 self.load(address, chunk.ty, chunk.count, chunk.access())
             })
             .collect();
+        self.code.span = span;
         for (chunk, values) in chunks.iter().zip(loaded) {
             let address = self.code.offset(to, chunk.offset.into());
             self.store(address, values, chunk.access());

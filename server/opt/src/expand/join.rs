@@ -128,7 +128,7 @@ impl Expander<'_> {
         blocks: impl IntoIterator<Item = &'b mut Block>,
     ) -> Value {
         let ty = self.code[values[0]].ty;
-        let register = self.code.register(ty);
+        let register = self.code.register(ty, None);
         let mut reach = 0;
         for (&value, block) in values.iter().zip(blocks) {
             reach |= self.reach(value);

@@ -35,7 +35,7 @@ impl Expander<'_> {
             let is_unsound = self.revise(&mut plan, &round) || self.aliases.leaks != leaks;
             let verdict = self.decide(&round, unroll, self.steps - steps);
             let wants_unrolling = may_unroll && verdict.is_ok();
-            if !is_unsound && !wants_unrolling {
+            if !is_unsound && !wants_unrolling && !self.sharpen(&mut plan, &round, verdict.as_ref().err()) {
                 let (label, flow) = self.keep(frame, raw, round, unroll);
                 self.log.loops.push((label, verdict.err().unwrap_or(Rolled::RunTimeBound)));
                 return flow;
@@ -51,6 +51,18 @@ impl Expander<'_> {
                 (self.aliases.leaks, may_unroll) = (leaks, false);
             }
         }
+    }
+
+    /// The constant trips of a loop that stays rolled may give a triangular loop inside it a constant
+    /// maximum. Gives whether another round is worth it.
+    fn sharpen(&self, plan: &mut Plan, round: &Round, why: Option<&Rolled>) -> bool {
+        let Some(&(Rolled::TooLarge { trips, .. } | Rolled::Pragma { trips })) = why else { return false };
+        let mut inner =
+            self.log.loops.iter().rev().take_while(|(label, _)| crate::index(*label) >= round.start);
+        inner.any(|(_, why)| *why == Rolled::RunTimeBound)
+            && !self.is_spent()
+            && !self.size(round).indexed.is_empty()
+            && self.bound_counters(plan, round, trips)
     }
 
     /// Gives the most trips, and the variables for which it is a close call.
@@ -92,10 +104,13 @@ impl Expander<'_> {
             _ if self.mode == Mode::Host => Ok(if trips.is_exact { HOST_LIMIT } else { 0 }),
             // Copies that each keep their test gain nothing unless they free an array.
             _ if !trips.is_exact && size.indexed.is_empty() => Err(Rolled::RunTimeBound),
-            Unroll::By(factor) if u64::from(factor) < trips.count => Err(match trips.is_exact {
-                true => Rolled::Pragma { trips: trips.count },
-                false => Rolled::RunTimeBound,
-            }),
+            // Where the trips are not exact, the last test counts as one.
+            Unroll::By(factor) if u64::from(factor) < trips.count + u64::from(!trips.is_exact) => {
+                Err(match trips.is_exact {
+                    true => Rolled::Pragma { trips: trips.count },
+                    false => Rolled::RunTimeBound,
+                })
+            }
             Unroll::By(_) | Unroll::Full => Ok(limits.with_pragma),
             Unroll::Auto if !trips.is_exact && trips.count > limits.inexact_trips => {
                 Err(Rolled::RunTimeBound)

@@ -79,6 +79,8 @@ struct Expander<'p> {
     active: Vec<(FunctionId, Path)>,
     nesting: u32,
     out_of_line_depth: u32,
+    /// The accesses to local variables inside `__noinline__` calls, as they were before unrolling too.
+    touches: Vec<(usize, Option<u32>)>,
 
     outlines: FxHashMap<FunctionId, Rc<Outline>>,
     /// The keys of `outlines`, in the order met.
@@ -115,12 +117,11 @@ struct Log {
     out_of_line: Vec<OutOfLine>,
     pointers: Vec<(VariableId, Value)>,
     barely_unrolled: Vec<VariableId>,
-    touches: Vec<(usize, Option<u32>)>,
 }
 
 struct Checkpoint {
     mark: Mark,
-    lengths: [usize; 5],
+    lengths: [usize; 4],
 }
 
 pub(crate) fn device(program: &Program, function: FunctionId, target: &crate::Target) -> (Function, Notes) {
@@ -162,6 +163,7 @@ impl<'p> Expander<'p> {
             active: Vec::new(),
             nesting: 0,
             out_of_line_depth: 0,
+            touches: Vec::new(),
             outlines: FxHashMap::default(),
             inlined: Vec::new(),
             launchers: FxHashMap::default(),
@@ -211,8 +213,8 @@ impl<'p> Expander<'p> {
     }
 
     fn checkpoint(&self) -> Checkpoint {
-        let Log { loops, out_of_line, pointers, barely_unrolled, touches } = &self.log;
-        let lengths = [loops.len(), out_of_line.len(), pointers.len(), barely_unrolled.len(), touches.len()];
+        let Log { loops, out_of_line, pointers, barely_unrolled } = &self.log;
+        let lengths = [loops.len(), out_of_line.len(), pointers.len(), barely_unrolled.len()];
         Checkpoint { mark: self.code.mark(), lengths }
     }
 
@@ -221,12 +223,11 @@ impl<'p> Expander<'p> {
         for target in &mut self.targets {
             while target.exits.pop_if(|exit| index(exit.0) >= checkpoint.mark.insts).is_some() {}
         }
-        let [loops, out_of_line, pointers, barely_unrolled, touches] = checkpoint.lengths;
+        let [loops, out_of_line, pointers, barely_unrolled] = checkpoint.lengths;
         self.log.loops.truncate(loops);
         self.log.out_of_line.truncate(out_of_line);
         self.log.pointers.truncate(pointers);
         self.log.barely_unrolled.truncate(barely_unrolled);
-        self.log.touches.truncate(touches);
     }
 
     fn finish(self) -> (Function, Notes) {

@@ -50,6 +50,7 @@ impl Code {
             Op::Builtin(Builtin::ThreadIdx(_)) => Some((0, 1023)),
             Op::Builtin(Builtin::BlockDim(_)) => Some((1, 1024)),
             Op::Builtin(Builtin::LaneId) => Some((0, 31)),
+            Op::Get(register) => self.bounds(register),
             _ if depth == 0 => None,
             Op::Convert(a) if self[a].ty.is_integer() && ty != Scalar::Bool => Some(inner(a)),
 

@@ -9,6 +9,7 @@ use ir::{Block, Op, Register, Scalar, Value};
 
 use super::alias::Reach;
 use super::control::clear_scoped;
+use super::range::{Range, number};
 use super::state::{Cell, Rest, Slot, State};
 use super::{Expander, Flow, Frame};
 
@@ -21,6 +22,8 @@ pub(super) struct Plan {
     carried: BTreeMap<(usize, u32), (Scalar, Reach)>,
     /// The objects whose other bytes change. `Unknown` ones lose their cells too.
     rests: BTreeMap<usize, Rest>,
+    /// What the counters stay within, once the number of trips is known.
+    bounds: BTreeMap<(usize, u32), Range>,
     rounds: u32,
 }
 
@@ -129,7 +132,8 @@ impl Expander<'_> {
         }
         let mut carried = Vec::with_capacity(plan.carried.len());
         for (&key, (ty, reach)) in &mut plan.carried {
-            let (initial, register) = (self.held(key, *ty), self.code.register(*ty));
+            let initial = self.held(key, *ty);
+            let register = self.code.register(*ty, plan.bounds.get(&key).copied());
             *reach |= self.reach(initial);
             self.code.effect(Op::Set(register, initial));
             carried.push(Carried { key, register, initial, current: initial, next: initial });
@@ -205,6 +209,26 @@ impl Expander<'_> {
             }
         }
         changed
+    }
+
+    /// Bounds the counters of a sound round, since that may bound the trips of the loops inside it.
+    /// Gives whether that is news.
+    pub fn bound_counters(&self, plan: &mut Plan, round: &Round, trips: u64) -> bool {
+        if !plan.bounds.is_empty() {
+            return false;
+        }
+        let bounds = |one: &Carried| {
+            let first = number(self.code[one.initial].ty, self.code.known(one.initial)?);
+            let last = first.checked_add(i128::from(self.stride(one)?) * i128::from(trips))?;
+            Some((one.key, (first.min(last), first.max(last))))
+        };
+        plan.bounds = round
+            .carried
+            .iter()
+            .filter(|one| self.code[one.initial].ty.is_integer())
+            .filter_map(bounds)
+            .collect();
+        !plan.bounds.is_empty()
     }
 
     /// Makes a sound round the loop. Gives it, and whether anything follows it.

@@ -2,6 +2,7 @@
 
 use ir::{Builtin, Intrinsic, Op, Operands, Scalar, UnknownKind, Value};
 use smallvec::smallvec;
+use source::Span;
 
 use super::state::{Rest, Slot};
 use super::{Expander, Flow, Frame, Mode};
@@ -132,6 +133,13 @@ impl Expander<'_> {
                 self.code.compare(op, self.pinned(frame.value(a)), self.pinned(frame.value(b)))
             }
             ref op if op.is_pure() => self.pure(frame.mapped(op), ty),
+            Op::Copy { from, .. } => {
+                // The source of a parameter's copy is in the caller.
+                let source = &frame.function[from];
+                let source = if matches!(source.op, Op::Argument(_)) { frame.site } else { source.span };
+                self.perform_copy(frame.mapped(&inst.op), source.or(self.code.span));
+                nothing
+            }
             ref op => self.perform(frame.mapped(op), ty).unwrap_or(nothing),
         }
     }
@@ -157,16 +165,6 @@ impl Expander<'_> {
                     return None;
                 }
             }
-            Op::Copy { to, from, bytes, ty, align } => {
-                if self.code.known(bytes).is_some_and(|bytes| self.copy(to, from, bytes, ty, align)) {
-                    return None;
-                }
-                self.note_read(from);
-                if self.reach(from) != 0 {
-                    self.aliases.leaks.escaped |= self.aliases.leaks.stored;
-                }
-                self.spoil(to);
-            }
             Op::Fill { to, byte, bytes, ty, align } => {
                 let known = self.code.known(byte).zip(self.code.known(bytes));
                 if known.is_some_and(|(byte, bytes)| self.fill(to, byte as u8, bytes, ty, align)) {
@@ -187,6 +185,20 @@ impl Expander<'_> {
             _ => {}
         }
         Some(self.push(op, ty))
+    }
+
+    /// `source` is the place in the text that is read.
+    fn perform_copy(&mut self, op: Op, source: Span) {
+        let Op::Copy { to, from, bytes, ty, align } = op else { return };
+        if self.code.known(bytes).is_some_and(|bytes| self.copy(to, (from, source), bytes, ty, align)) {
+            return;
+        }
+        self.note_read(from);
+        if self.reach(from) != 0 {
+            self.aliases.leaks.escaped |= self.aliases.leaks.stored;
+        }
+        self.spoil(to);
+        self.code.effect(op);
     }
 
     fn intrinsic(&mut self, intrinsic: Intrinsic, operands: &[Value]) {

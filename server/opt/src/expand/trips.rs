@@ -92,7 +92,7 @@ impl Expander<'_> {
         Some(Trips { count, is_exact: count == 0 || outcome(count - 1) == Some(true) })
     }
 
-    fn stride(&self, counter: &Carried) -> Option<i64> {
+    pub fn stride(&self, counter: &Carried) -> Option<i64> {
         let ty = self.code[counter.current].ty;
         let (base, step) = match ty {
             Scalar::Ptr => self.code.peel(counter.next),
