@@ -7,7 +7,6 @@ local server = vim.env.CUDALINT or (repository .. "/target/debug/cudalint")
 
 vim.opt.runtimepath:prepend(plugin)
 vim.o.swapfile = false
-vim.o.columns, vim.o.lines = 120, 50
 
 local function wait_for(what, condition)
   assert(vim.wait(60000, condition, 20), "timed out waiting for " .. what)
@@ -77,7 +76,7 @@ test("hover maps lanes to banks", function()
   local hover = text_of(vim.api.nvim_win_get_buf(window))
   vim.api.nvim_win_close(window, true)
   assert_has(hover, "32-way bank conflict")
-  assert_has(hover, "bank  0  0  0")
+  assert_has(hover, "banks  [0] [0] [0]")
 end)
 
 test("an inlay hint gives the degree", function()

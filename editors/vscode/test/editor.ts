@@ -75,8 +75,8 @@ export async function startEditor(): Promise<Editor> {
         "--disable-component-update",
       ],
     });
-    const page = await browser.newPage({ viewport: { width: 1100, height: 640 } });
-    page.setDefaultTimeout(120_000);
+    const page = await browser.newPage({ viewport: { width: 1280, height: 680 } });
+    page.setDefaultTimeout(60_000);
     await page.route(
       (url) => url.hostname !== "127.0.0.1",
       (route) => route.abort(),

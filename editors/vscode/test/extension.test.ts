@@ -1,10 +1,10 @@
 // Needs code-server on PATH, Chromium, and the built server: CUDALINT, or target/debug/cudalint.
-// Pictures of each step go to screenshots/.
+// A picture of the end of each test goes to screenshots/.
 
 import assert from "node:assert/strict";
 import { mkdir, writeFile } from "node:fs/promises";
 import * as path from "node:path";
-import { after, before, suite, test } from "node:test";
+import { after, afterEach, before, suite, test } from "node:test";
 import type { Locator, Page } from "playwright-core";
 
 import { type Editor, startEditor } from "./editor";
@@ -50,6 +50,7 @@ void suite("the extension in VS Code", () => {
     editor = await startEditor();
     page = editor.page;
   });
+  afterEach((context) => screenshot(context.name.replaceAll(/\W+/g, "-")));
   after(() => editor.close());
 
   void test("shows a bank conflict, with its hint, lens and hover", async () => {
@@ -58,8 +59,7 @@ void suite("the extension in VS Code", () => {
     await withText(".codelens-decoration", /1 warning.*Simulate/).waitFor();
     const hover = await hoverText(warning(), "shared load");
     assert.match(hover, /32-way bank conflict/);
-    assert.match(hover, /bank +0 +0 +0/);
-    await screenshot("hover");
+    assert.match(hover, /banks +\[0\] \[0\]/);
   });
 
   void test("applies the fix, and the warning goes", async () => {
@@ -80,21 +80,18 @@ void suite("the extension in VS Code", () => {
     await withText(".statusbar-item", "sm_120").waitFor();
     const hover = await hoverText(withText(".view-line span span", /^\s*transpose(\(|$)/), "Occupancy");
     assert.match(hover, /sm_120/);
-    await screenshot("kernel");
   });
 
   void test("simulates a kernel from its lens", async () => {
     await withText(".codelens-decoration a", "Simulate").click();
     const preview = page.frameLocator("iframe.webview").frameLocator("#active-frame");
     await preview.getByText("wavefronts").first().waitFor();
-    await screenshot("simulate");
   });
 
   void test("explains local memory", async () => {
     await open("ramp.cu");
     await withText(".view-line", /local\s40\sB/).waitFor();
     assert.match(await hoverText(warning(), "Local memory"), /40 bytes/);
-    await screenshot("local");
   });
 
   void test("says so when the server is missing", async () => {
@@ -102,6 +99,5 @@ void suite("the extension in VS Code", () => {
     await mkdir(path.join(editor.folder, ".vscode"), { recursive: true });
     await writeFile(path.join(editor.folder, ".vscode", "settings.json"), settings);
     await withText(".notification-toast", /nowhere\/cudalint.*cudalint\.path, was not found/).waitFor();
-    await screenshot("missing");
   });
 });

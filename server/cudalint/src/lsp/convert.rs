@@ -52,8 +52,9 @@ impl Converter {
     }
 
     pub fn finding(&self, found: &lint::Diagnostic) -> Diagnostic {
-        let notes = found.notes.iter().map(|note| format!("\nnote: {note}"));
-        let help = found.help.iter().map(|help| format!("\nhelp: {help}"));
+        // The other notes and the help are in the hover, which a long message would crowd out.
+        let assumptions =
+            found.notes.iter().filter(|note| note.contains("assumed")).map(|note| format!("\n{note}"));
         let related = found.related.iter().filter_map(|related| {
             Some(DiagnosticRelatedInformation {
                 location: self.location(related.span)?,
@@ -66,7 +67,7 @@ impl Converter {
             Level::Warning => DiagnosticSeverity::WARNING,
             Level::Info | Level::Off => DiagnosticSeverity::INFORMATION,
         };
-        let message = std::iter::once(found.message.clone()).chain(notes).chain(help).collect();
+        let message = std::iter::once(found.message.clone()).chain(assumptions).collect();
         Diagnostic {
             code: Some(NumberOrString::String(found.rule.into())),
             code_description: page.map(|href| CodeDescription { href }),

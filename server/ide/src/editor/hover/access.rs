@@ -8,7 +8,7 @@ use crate::LaneMap;
 use crate::editor::markdown::{block, capitalised, prose, sentence};
 use crate::editor::view::Seen;
 
-const LANES_IN_ROW: usize = 16;
+const LANES_IN_ROW: usize = 8;
 
 /// The innermost place under the cursor. Of its accesses, the costliest.
 pub(super) fn at(seen: Seen, cursor: Cursor) -> Option<Card> {
@@ -24,7 +24,12 @@ pub(super) fn at(seen: Seen, cursor: Cursor) -> Option<Card> {
     let what = format!("{} {}", access.space.name(), words::list(&operations, "and"));
     let headline = format!("**{verdict}** · {what}, {} a lane", words::bytes(access.width.into()));
     let mut details = vec![sentence(&figures)];
-    details.extend(LaneMap::of(seen.instance.target.arch, access).map(|map| block(&drawn(&map))));
+    if let Some(map) = LaneMap::of(seen.instance.target.arch, access) {
+        details.push(block(&drawn(&map)));
+        if map.group < gpu::WARP_SIZE as u32 {
+            details.push(format!("Lanes are served {} at a time, and only those can conflict.", map.group));
+        }
+    }
     if let Some(cost) = access.cost().filter(|cost| cost.shape.is_assumed()) {
         details.push(sentence(&seen.read(|cx| lint::describe_shape(cx, &cost.shape))));
     }
@@ -51,24 +56,19 @@ pub(in crate::editor) fn verdict_and_figures(seen: Seen, access: &Access) -> (St
     (capitalised(&prose(verdict)), figures.to_owned())
 }
 
-/// Each lane over its bank, with marks under the lanes that meet in the busiest one. A bar divides
-/// lanes that are served in turn, and so cannot conflict.
+/// The bank of each lane, in brackets for the lanes that meet in the busiest one.
 fn drawn(map: &LaneMap) -> String {
-    let mut rows = Vec::new();
-    for first in (0..map.banks.len()).step_by(LANES_IN_ROW) {
+    let cell = |lane: usize| match map.banks[lane] {
+        Some(bank) if map.colliding >> lane & 1 == 1 => format!("{:>4}", format!("[{bank}]")),
+        Some(bank) => format!("{bank:3} "),
+        None => "  - ".to_owned(),
+    };
+    let row = |first: usize| {
         let lanes = first..first + LANES_IN_ROW;
-        let row = |title: &str, cell: &dyn Fn(usize) -> String| {
-            let divides = |lane: usize| lane != first && (lane as u32).is_multiple_of(map.group);
-            let cells = lanes
-                .clone()
-                .map(|lane| format!("{}{:>3}", if divides(lane) { " |" } else { "" }, cell(lane)));
-            format!("{title:4}{}", cells.collect::<String>()).trim_end_matches([' ', '|']).to_owned()
-        };
-        if map.banks[lanes.clone()].iter().any(Option::is_some) {
-            rows.push(row("lane", &|lane| lane.to_string()));
-            rows.push(row("bank", &|lane| map.banks[lane].map_or("-".to_owned(), |bank| bank.to_string())));
-            rows.push(row("", &|lane| if map.colliding >> lane & 1 == 1 { "^" } else { "" }.to_owned()));
-        }
-    }
-    rows.join("\n")
+        let cells: String = lanes.clone().map(cell).collect();
+        let is_active = map.banks[lanes].iter().any(Option::is_some);
+        is_active
+            .then(|| format!("lanes {first:2}-{:<2}  banks {}", first + LANES_IN_ROW - 1, cells.trim_end()))
+    };
+    (0..map.banks.len()).step_by(LANES_IN_ROW).filter_map(row).collect::<Vec<_>>().join("\n")
 }

@@ -5,7 +5,8 @@ pub(super) mod access;
 pub(super) mod kernel;
 pub(super) mod variable;
 
-use lint::words;
+use lint::rules::{bank_conflict, constant_divergence, local_memory, uncoalesced_access};
+use lint::{Diagnostic, words};
 use source::{File, Span};
 
 use super::View;
@@ -41,6 +42,17 @@ const MOST_DIFFERENCES: usize = 4;
 impl View {
     pub fn hover(&self, offset: u32) -> Option<Hover> {
         let cursor = Cursor::at(&self.file, offset)?;
+        let thing = self.thing(cursor);
+        let mut findings: Vec<&Diagnostic> =
+            self.findings().into_iter().map(|finding| finding.diagnostic).collect();
+        findings.retain(|found| found.span.contains(cursor.character));
+        let span = thing.as_ref().map(|thing| thing.span).or(findings.first().map(|found| found.span))?;
+        let advice = findings.into_iter().flat_map(advice);
+        let markdown = paragraphs(thing.map(|thing| thing.markdown).into_iter().chain(advice));
+        (!markdown.is_empty()).then_some(Hover { span, markdown })
+    }
+
+    fn thing(&self, cursor: Cursor) -> Option<Hover> {
         if let Some(kernel) = self.kernels().iter().find(|kernel| kernel::is_named(kernel, cursor)) {
             return Some(Hover { span: cursor.word, markdown: kernel::hover(kernel) });
         }
@@ -70,22 +82,26 @@ impl<'a> Cursor<'a> {
     }
 }
 
+/// Editors show a finding's message themselves, in little room. The rest of it is here, less what
+/// the card of its variable or access says already.
+fn advice(found: &Diagnostic) -> Vec<String> {
+    let costs = [&bank_conflict::RULE, &uncoalesced_access::RULE, &constant_divergence::RULE];
+    if found.rule == local_memory::RULE.name {
+        return Vec::new();
+    }
+    let notes = found.notes.iter().filter(|_| costs.iter().all(|rule| rule.name != found.rule));
+    notes.chain(&found.help).map(|text| sentence(text)).collect()
+}
+
 /// The array or pointer that starts an access stands for the access; any other name for itself.
 fn card(seen: Seen, cursor: Cursor) -> Option<Card> {
     let variable = variable::at(seen, cursor);
     let starts =
         |card: &Card| !cursor.file.slice(Span { end: cursor.word.start, ..card.span }).contains(['[', '+']);
     let access = access::at(seen, cursor).filter(|card| variable.is_none() || starts(card));
-    let innermost =
-        [access, cast(seen, cursor)].into_iter().flatten().min_by_key(|card| card.span.range().len());
-    match (innermost, variable) {
-        (Some(card), Some(placement)) if card.span.start == cursor.word.start || card.weight > 0 => {
-            let mut details = card.details;
-            details.extend(variable::footnote(seen, placement));
-            Some(Card { details, ..card })
-        }
-        (_, Some(placement)) => Some(variable::card(seen, placement, cursor.word)),
-        (card, None) => card,
+    match variable {
+        Some(placement) => access.or_else(|| Some(variable::card(seen, placement, cursor.word))),
+        None => access.into_iter().chain(cast(seen, cursor)).min_by_key(|card| card.span.range().len()),
     }
 }
 

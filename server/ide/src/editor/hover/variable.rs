@@ -6,7 +6,7 @@ use lint::words;
 use source::Span;
 
 use super::{Card, Cursor};
-use crate::editor::markdown::{code, sentence};
+use crate::editor::markdown::sentence;
 use crate::editor::view::Seen;
 
 /// The variable that the word under the cursor declares or uses.
@@ -64,16 +64,6 @@ pub(super) fn card(seen: Seen, placement: &Placement, span: Span) -> Card {
         details.extend(cures.map(|cure| sentence(&format!("to avoid that: {cure}"))));
     }
     Card { span, headline: headline(seen, placement), details, weight }
-}
-
-/// A line under an access, on the array that it goes to.
-pub(super) fn footnote(seen: Seen, placement: &Placement) -> Option<String> {
-    let program = &seen.instance.program;
-    let name = code(&program.variables[placement.variable].name);
-    let is_array = program.type_of(placement.variable).scalar().is_none();
-    is_array.then(|| {
-        format!("{name}: {}.", headline(seen, placement).replace("**", "").replace(" ·", ",").to_lowercase())
-    })
 }
 
 pub(in crate::editor) fn headline(seen: Seen, placement: &Placement) -> String {
