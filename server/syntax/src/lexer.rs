@@ -199,11 +199,11 @@ fn is_word_byte(byte: u8) -> bool {
 fn scan(text: &[u8]) -> (Kind, usize) {
     match text {
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_length(text)),
-        [b'"' | b'\'', ..] => quoted(text, 0).unwrap_or((Kind::Punct, 1)),
+        [b'"' | b'\'', ..] => quoted(text, 0),
         [first, ..] if is_word_byte(*first) => {
             let length = text.iter().take_while(|&&byte| is_word_byte(byte)).count();
             let literal = match (text.get(length), &text[..length]) {
-                (Some(b'"' | b'\''), b"L" | b"u" | b"U" | b"u8") => quoted(text, length),
+                (Some(b'"' | b'\''), b"L" | b"u" | b"U" | b"u8") => Some(quoted(text, length)),
                 (Some(b'"'), b"R" | b"LR" | b"uR" | b"UR" | b"u8R") => raw_string(text, length),
                 _ => None,
             };
@@ -231,15 +231,15 @@ fn number_length(text: &[u8]) -> usize {
     (1..text.len()).find(|&at| !continues(at)).unwrap_or(text.len())
 }
 
-/// `None` if the line ends before the literal does.
-fn quoted(text: &[u8], open: usize) -> Option<(Kind, usize)> {
+/// One that is not closed on its line is a stray token that takes the rest of that line.
+fn quoted(text: &[u8], open: usize) -> (Kind, usize) {
     let mut at = open + 1;
     loop {
-        match *text.get(at)? {
-            b'\\' => at += splice_length(&text[at..]).max(2),
-            b'\n' => return None,
-            b'"' if text[open] == b'"' => return Some((Kind::String, at + 1)),
-            b'\'' if text[open] == b'\'' => return Some((Kind::Char, at + 1)),
+        match text.get(at) {
+            None | Some(b'\n' | b'\r') => return (Kind::Punct, at.min(text.len())),
+            Some(b'\\') => at += splice_length(&text[at..]).max(2),
+            Some(b'"') if text[open] == b'"' => return (Kind::String, at + 1),
+            Some(b'\'') if text[open] == b'\'' => return (Kind::Char, at + 1),
             _ => at += 1,
         }
     }

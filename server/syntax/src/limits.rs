@@ -10,7 +10,15 @@ pub const MACRO_TOKENS: usize = 1_000_000;
 pub const MACRO_DEPTH: usize = 256;
 /// Tokens read or produced for one file and all that it includes.
 pub const UNIT_TOKENS: usize = 8_000_000;
+/// Declarations at namespace scope in one file.
+pub const ITEMS: usize = 100_000;
 /// Brackets, statements, types and prefix operators within each other.
 pub const NESTING: usize = 256;
 /// Operators applied one after the other, as in `a + b + c`, or `else if`s in a row.
 pub const OPERATOR_CHAIN: usize = 4096;
+/// How often each token may be read on average. Ambiguous code within ambiguous code is read more than once.
+pub const READINGS_PER_TOKEN: usize = 64;
+
+pub(crate) fn passed(what: &str, limit: usize) -> String {
+    format!("past the {what} limit of {limit}")
+}

@@ -136,8 +136,9 @@ impl Stream {
     /// The index after the `>` that would close the `<` at `open`. If not every `<` after a word can open a
     /// list, those after a space are taken as comparisons, as in `enable_if_t<N < 4>`.
     pub fn after_angles(&self, open: usize, end: usize) -> Option<usize> {
-        /// No list of template arguments is this long, and a run of `<`s must not cost quadratic time.
+        /// No list of template arguments is this long or deep, and a run of `<`s must not cost quadratic time.
         const REACH: usize = 1024;
+const DEEPEST: usize = 48;
         let scan = |widest: Spacing| {
             let mut depth = 1;
             for at in self.top_level(open + 1..end).take(REACH) {
@@ -148,6 +149,7 @@ impl Stream {
                     ">" if depth == 1 => return Some(at + 1),
                     ">" => depth -= 1,
                     ";" | "}" | ")" | "]" | "__global__" => return None,
+_ if depth > DEEPEST => return None,
                     _ => {}
                 }
             }

@@ -80,8 +80,7 @@ enum Cause {
 
 type Res<T> = Result<T, Failure>;
 
-/// How often each token may be read on average. Ambiguous code within ambiguous code is read more than once.
-const READINGS_PER_TOKEN: usize = 64;
+
 
 struct Parser<'a> {
     stream: &'a Arc<Stream>,
@@ -109,7 +108,7 @@ impl<'a> Parser<'a> {
             in_angles: false,
             depth: 0,
             chain: 0,
-            fuel: (tokens.len() + 256) * 4 + tokens.len().min(16 << 10) * READINGS_PER_TOKEN,
+            fuel: (tokens.len() + 256) * 4 + tokens.len().min(16 << 10) * limits::READINGS_PER_TOKEN,
             directives: 0..0,
             errors: Vec::new(),
         }
@@ -185,7 +184,7 @@ impl<'a> Parser<'a> {
 
     fn burn(&mut self, steps: usize) -> Res<()> {
         self.fuel = self.fuel.saturating_sub(steps);
-        if self.fuel == 0 { self.past_limit("readings per token", READINGS_PER_TOKEN) } else { Ok(()) }
+        if self.fuel == 0 { self.past_limit("readings per token", limits::READINGS_PER_TOKEN) } else { Ok(()) }
     }
 
     /// Every loop that makes the tree deeper passes through here.
@@ -265,7 +264,7 @@ impl<'a> Parser<'a> {
         let message = match cause {
             Cause::Token(text) => format!("expected `{text}`"),
             Cause::Expected(what) => format!("expected {what}"),
-            Cause::Limit(what, limit) => format!("past the {what} limit of {limit}"),
+            Cause::Limit(what, limit) => limits::passed(what, limit),
         };
         // What is missing belongs after the last token, not before the next, which may be lines away.
         let is_on_new_line = self.stream.tokens.get(at).is_none_or(Token::starts_line);

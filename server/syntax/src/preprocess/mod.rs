@@ -169,7 +169,7 @@ impl<'a> Preprocessor<'a> {
 
     fn stop(&mut self, span: Span, what: &str, limit: usize) {
         if !std::mem::replace(&mut self.is_stopped, true) {
-            let message = format!("past the {what} limit of {limit}; the rest of the file is not checked");
+            let message = limits::passed(what, limit) + "; the rest of the file is not checked";
             self.report(ProblemKind::Limit, span, message);
         }
     }

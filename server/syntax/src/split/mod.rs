@@ -61,6 +61,10 @@ impl Chunk {
         let mut splitter = Splitter { chunk, namespace, enclosing: Vec::new(), directives_used: 0 };
         let mut at = 0;
         while at < splitter.chunk.stream.tokens.len() {
+            if splitter.chunk.items.len() + splitter.chunk.problems.len() > limits::ITEMS {
+                splitter.refuse(at, "declaration count", limits::ITEMS);
+                break;
+            }
             at = splitter.step(at);
         }
         splitter.finish()
@@ -142,8 +146,7 @@ impl Splitter {
         for at in head.into_iter().filter(|_| !is_inline).filter(is_name) {
             let name = stream.tokens[at].ident();
             if self.namespace.len() >= limits::NESTING {
-                let message = format!("past the nesting limit of {}", limits::NESTING);
-                self.chunk.problems.push(Problem { span: name.span, message, kind: ProblemKind::Limit });
+self.refuse(at, "nesting", limits::NESTING);
                 return Some(stream.after(open));
             }
             self.add(at..at + 1, Survey { names: vec![(name, Meaning::Namespace)], ..Survey::default() });
@@ -201,6 +204,11 @@ impl Splitter {
             directives: first_directive..self.directives_used,
             parsed: OnceLock::new(),
         });
+    }
+
+    fn refuse(&mut self, at: usize, what: &str, limit: usize) {
+        let (span, message) = (self.chunk.stream.span(at..at + 1), limits::passed(what, limit));
+        self.chunk.problems.push(Problem { span, message, kind: ProblemKind::Limit });
     }
 
     fn complain(&mut self, span: Span, message: &str) {

@@ -82,12 +82,19 @@ fn the_parser_names_the_limit_that_stops_it() {
         refuses(&format!("void f() {{ {};{} }}", open.repeat(300), close.repeat(300)), "nesting");
     }
     refuses(&format!("int {}p;", "*".repeat(2000)), "nesting");
-    refuses(&"namespace n {".repeat(2000), "nesting");
+    refuses(&"}".repeat(100_002), "declaration count");
+refuses(&"namespace n {".repeat(2000), "nesting");
     for step in ["+ 1", "[0]", "? 1 : 2"] {
         refuses(&format!("int v = a {};", step.repeat(5000)), "operator chain");
     }
     refuses(&format!("void f() {{ {}; }}", "if (a); else ".repeat(5000)), "operator chain");
     refuses(&format!("int v = {}1{};", "a<".repeat(40), "> + 1".repeat(40)), "readings per token");
+}
+
+#[test]
+fn an_open_quote_takes_only_its_line() {
+    let unit = unit(&format!("void f() {{\n puts({});\n}}\nint x;", r#"\""#.repeat(100_000)));
+    assert_eq!(print::unit(&unit), "f: fn() void { error }; x: int");
 }
 
 #[test]
