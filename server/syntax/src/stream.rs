@@ -138,7 +138,7 @@ impl Stream {
     pub fn after_angles(&self, open: usize, end: usize) -> Option<usize> {
         /// No list of template arguments is this long or deep, and a run of `<`s must not cost quadratic time.
         const REACH: usize = 1024;
-const DEEPEST: usize = 48;
+        const DEEPEST: usize = 48;
         let scan = |widest: Spacing| {
             let mut depth = 1;
             for at in self.top_level(open + 1..end).take(REACH) {
@@ -149,7 +149,7 @@ const DEEPEST: usize = 48;
                     ">" if depth == 1 => return Some(at + 1),
                     ">" => depth -= 1,
                     ";" | "}" | ")" | "]" | "__global__" => return None,
-_ if depth > DEEPEST => return None,
+                    _ if depth > DEEPEST => return None,
                     _ => {}
                 }
             }

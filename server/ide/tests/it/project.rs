@@ -123,3 +123,34 @@ fn a_file_that_is_only_included_has_an_includer() {
         assert_eq!(folder.build(file).options.includer, None);
     }
 }
+
+/// Each finding's rule and line, and how many kernels there are, all understood fully.
+fn findings(folder: &Folder, name: &str) -> (Vec<(&'static str, u32)>, usize) {
+    let analysed =
+        crate::support::on_large_stack(|| Workspace::default().analyse(&folder.path(name))).unwrap();
+    let checked = analysed.check();
+    assert!(checked.kernels.iter().all(|kernel| kernel.gaps.is_empty()), "{:#?}", checked.kernels);
+    let lines =
+        checked.diagnostics.iter().map(|found| (found.rule, analysed.sources.position(found.span).line));
+    (lines.collect(), checked.kernels.len())
+}
+
+const STRIDED: &str = "__global__ void k(float *out) {
+    __shared__ float tile[1024];
+    tile[threadIdx.x * STRIDE] = 1;
+    out[threadIdx.x] = *(volatile float *)tile;
+}";
+
+#[test]
+fn a_header_has_its_includers_macros_and_none_of_its_kernels() {
+    let main = "#define STRIDE 32\n#include \"k.cuh\"\n__global__ void other() {}";
+    let folder = Folder::new(&[("src/main.cu", main), ("kernels/k.cuh", STRIDED)]);
+    assert_eq!(findings(&folder, "kernels/k.cuh"), (vec![("bank-conflict", 3)], 1));
+}
+
+#[test]
+fn kernels_in_python_strings_are_reported_at_their_lines() {
+    let source = |stride| format!("source = r'''#define STRIDE {stride}\n{STRIDED}'''\n");
+    let folder = Folder::new(&[("k.py", &(source(1) + &source(32)))]);
+    assert_eq!(findings(&folder, "k.py"), (vec![("bank-conflict", 10)], 2));
+}

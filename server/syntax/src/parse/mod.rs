@@ -80,8 +80,6 @@ enum Cause {
 
 type Res<T> = Result<T, Failure>;
 
-
-
 struct Parser<'a> {
     stream: &'a Arc<Stream>,
     at: usize,
@@ -184,7 +182,11 @@ impl<'a> Parser<'a> {
 
     fn burn(&mut self, steps: usize) -> Res<()> {
         self.fuel = self.fuel.saturating_sub(steps);
-        if self.fuel == 0 { self.past_limit("readings per token", limits::READINGS_PER_TOKEN) } else { Ok(()) }
+        if self.fuel == 0 {
+            self.past_limit("readings per token", limits::READINGS_PER_TOKEN)
+        } else {
+            Ok(())
+        }
     }
 
     /// Every loop that makes the tree deeper passes through here.

@@ -146,7 +146,7 @@ impl Splitter {
         for at in head.into_iter().filter(|_| !is_inline).filter(is_name) {
             let name = stream.tokens[at].ident();
             if self.namespace.len() >= limits::NESTING {
-self.refuse(at, "nesting", limits::NESTING);
+                self.refuse(at, "nesting", limits::NESTING);
                 return Some(stream.after(open));
             }
             self.add(at..at + 1, Survey { names: vec![(name, Meaning::Namespace)], ..Survey::default() });

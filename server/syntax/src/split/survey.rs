@@ -58,7 +58,7 @@ pub fn survey(stream: &Stream, range: Range<usize>) -> (Range<usize>, Survey) {
         candidate: None,
         is_template: false,
         is_typedef: false,
-is_kernel: false,
+        is_kernel: false,
         is_function: false,
         is_named: false,
     };
@@ -111,7 +111,7 @@ struct Surveyor<'a> {
     candidate: Option<(Ident, Option<Name>)>,
     is_template: bool,
     is_typedef: bool,
-is_kernel: bool,
+    is_kernel: bool,
     /// The current declarator has had its parameters.
     is_function: bool,
     /// The current declarator has had its name.
@@ -135,7 +135,8 @@ impl Surveyor<'_> {
             // The `(` was lost.
             ")" => (self.at, self.is_function) = (at + 1, true),
             "__global__" if std::mem::replace(&mut self.is_kernel, true) => return false,
-"__global__" => { let start = kernel_start(stream, at, self.range.start);
+            "__global__" => {
+                let start = kernel_start(stream, at, self.range.start);
                 if start > self.range.start && !self.is_macro_call(self.range.start, start) {
                     self.at = start;
                     return false;

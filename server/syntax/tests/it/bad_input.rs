@@ -83,7 +83,7 @@ fn the_parser_names_the_limit_that_stops_it() {
     }
     refuses(&format!("int {}p;", "*".repeat(2000)), "nesting");
     refuses(&"}".repeat(100_002), "declaration count");
-refuses(&"namespace n {".repeat(2000), "nesting");
+    refuses(&"namespace n {".repeat(2000), "nesting");
     for step in ["+ 1", "[0]", "? 1 : 2"] {
         refuses(&format!("int v = a {};", step.repeat(5000)), "operator chain");
     }
