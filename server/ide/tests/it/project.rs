@@ -138,7 +138,8 @@ fn findings(folder: &Folder, name: &str) -> (Vec<(&'static str, u32)>, usize) {
 const STRIDED: &str = "__global__ void k(float *out) {
     __shared__ float tile[1024];
     tile[threadIdx.x * STRIDE] = 1;
-    out[threadIdx.x] = *(volatile float *)tile;
+    __syncthreads();
+    out[threadIdx.x] = tile[0];
 }";
 
 #[test]
@@ -152,5 +153,5 @@ fn a_header_has_its_includers_macros_and_none_of_its_kernels() {
 fn kernels_in_python_strings_are_reported_at_their_lines() {
     let source = |stride| format!("source = r'''#define STRIDE {stride}\n{STRIDED}'''\n");
     let folder = Folder::new(&[("k.py", &(source(1) + &source(32)))]);
-    assert_eq!(findings(&folder, "k.py"), (vec![("bank-conflict", 10)], 2));
+    assert_eq!(findings(&folder, "k.py"), (vec![("bank-conflict", 11)], 2));
 }
