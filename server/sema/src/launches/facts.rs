@@ -1,8 +1,9 @@
 //! Reads the figures and arguments of each launch off the folded host code.
 
 use ir::{Argument, Constant, Datum, Function, FunctionId, Launch, Op, Scalar, TypeKind, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use super::calls::CallGraph;
 use super::paths::{self, Reached};
 use super::sites::{Passed, Purpose};
 use crate::context::Sema;
@@ -11,78 +12,58 @@ use crate::context::Sema;
 const LAUNCHES: usize = 32;
 
 impl Sema<'_> {
-    pub(super) fn read_launches(&mut self) {
-        let (launching, called) = self.launching_functions();
-        let mut roots: Vec<_> =
-            launching.iter().filter(|function| !called.contains(function)).map(|&f| (f, false)).collect();
-        roots.sort_unstable_by(|a, b| b.cmp(a));
+    pub(super) fn read_launches(&mut self, kernels: &[FunctionId]) {
+        if self.host.sites.is_empty() {
+            return;
+        }
+        let graph = self.call_graph(kernels);
         let mut folded = FxHashSet::default();
-        let mut is_read = vec![false; self.host.sites.len()];
-        let mut next_site = 0;
-        loop {
-            // A site that no root reaches may still be reached from another file.
-            while roots.is_empty()
-                && let Some(site) = self.host.sites.get(next_site)
-            {
-                roots.extend(site.function.filter(|_| !is_read[next_site]).map(|function| (function, true)));
-                next_site += 1;
+        for &root in &graph.roots {
+            self.read_from(root, false, &graph, &mut folded);
+        }
+        // What no root reaches may still be reached from another file.
+        for kernel in kernels {
+            let is_missed = !self.host.launches.contains_key(kernel);
+            for &function in graph.naming.get(kernel).into_iter().flatten().filter(|_| is_missed) {
+                self.read_from(function, true, &graph, &mut folded);
             }
-            let Some((root, is_conditional)) = roots.pop() else { break };
-            if !folded.insert(root) || !self.complete(root) {
+        }
+    }
+
+    fn read_from(
+        &mut self,
+        root: FunctionId,
+        is_conditional: bool,
+        graph: &CallGraph,
+        folded: &mut FxHashSet<FunctionId>,
+    ) {
+        let mut pending = vec![(root, is_conditional)];
+        while let Some((root, is_conditional)) = pending.pop() {
+            if !graph.launching.contains(&root) || !folded.insert(root) || !self.complete(root) {
                 continue;
             }
             let function = opt::fold(&self.program, root);
             for mut reached in paths::launches_and_calls(&function) {
                 reached.is_conditional |= is_conditional;
                 match &function[reached.inst].op {
-                    Op::Call { callee, .. } if launching.contains(callee) => roots.push((*callee, true)),
-                    Op::Launch { operands, .. } => {
-                        let site = self.read_site(&function, operands, &reached);
-                        site.and_then(|site| is_read.get_mut(site))
-                            .into_iter()
-                            .for_each(|is_read| *is_read = true);
-                    }
+                    Op::Call { callee, .. } => pending.push((*callee, true)),
+                    Op::Launch { operands, .. } => _ = self.read_site(&function, operands, &reached),
                     _ => {}
                 }
             }
         }
     }
 
-    /// The lowered functions that reach a site, and those of them that another calls.
-    fn launching_functions(&self) -> (FxHashSet<FunctionId>, FxHashSet<FunctionId>) {
-        let mut callers: FxHashMap<FunctionId, Vec<FunctionId>> = FxHashMap::default();
-        for (id, function) in self.program.functions.iter().filter(|(_, f)| f.kind == ir::FunctionKind::Host)
-        {
-            for inst in function.insts.values() {
-                if let Op::Call { callee, .. } = inst.op
-                    && callee != id
-                {
-                    callers.entry(callee).or_default().push(id);
-                }
-            }
-        }
-        let mut pending: Vec<_> = self.host.sites.iter().filter_map(|site| site.function).collect();
-        let mut launching = FxHashSet::default();
-        while let Some(function) = pending.pop() {
-            if launching.insert(function) {
-                pending.extend(callers.get(&function).into_iter().flatten());
-            }
-        }
-        (launching, callers.into_keys().collect())
-    }
-
-    /// Gives the site's number, if its kernel is known.
-    fn read_site(&mut self, function: &Function, operands: &[Value], reached: &Reached) -> Option<usize> {
+    fn read_site(&mut self, function: &Function, operands: &[Value], reached: &Reached) -> Option<()> {
         let (operands, &[pointer, number]) = operands.split_last_chunk()?;
         let number = function.constant(number)? as usize;
         let site = self.host.sites.get(number)?;
         let sure = if let Op::FunctionAddress(kernel) = function[pointer].op { Some(kernel) } else { None };
         if matches!(site.purpose, Purpose::OptIn) {
             self.host.opt_ins.push((sure, site.span));
-            return Some(number);
+            return Some(());
         }
-        let kernels = paths::possible_functions(&self.program, function, pointer);
-        for &kernel in &kernels {
+        for kernel in paths::possible_functions(&self.program, function, pointer) {
             let Some(mut launch) = self.read_launch(number, kernel, function, operands, reached) else {
                 continue;
             };
@@ -95,7 +76,7 @@ impl Sema<'_> {
                 launches.push(launch);
             }
         }
-        (!kernels.is_empty()).then_some(number)
+        Some(())
     }
 
     fn read_launch(

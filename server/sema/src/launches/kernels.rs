@@ -9,10 +9,8 @@ use crate::limits;
 use crate::overloads::Text;
 use crate::templates::Arg;
 
-pub enum Declared<'a> {
-    Kernel(OverloadId),
-    Unreadable(syntax::ItemId, &'a SyntaxError),
-}
+/// A kernel whose declaration could not be read.
+pub type Unreadable<'a> = (syntax::ItemId, &'a SyntaxError);
 
 impl<'a> Sema<'a> {
     pub fn note_kernel(&mut self, instance: InstanceId) {
@@ -24,12 +22,12 @@ impl<'a> Sema<'a> {
     }
 
     /// In source order.
-    pub(super) fn declared_kernels(&mut self) -> Vec<Declared<'a>> {
+    pub(super) fn declared_kernels(&mut self) -> Vec<Result<OverloadId, Unreadable<'a>>> {
         let unit = self.unit;
         let (mut declared, mut seen) = (Vec::new(), FxHashSet::default());
         for id in unit.items().filter(|&id| unit.item(id).is_kernel) {
             self.in_item(id, |sema, decl| match &decl.kind {
-                DeclKind::Error(error) => declared.push(Declared::Unreadable(id, error)),
+                DeclKind::Error(error) => declared.push(Err((id, error))),
                 DeclKind::Function(function)
                     if decl.is_instantiation || matches!(function.definition, Definition::Body(_)) =>
                 {
@@ -41,7 +39,7 @@ impl<'a> Sema<'a> {
                         .filter(|_| !(decl.is_instantiation && function.specifiers.is_extern))
                         .for_each(|i| sema.note_kernel(i));
                     let overload = own.or(named.map(|instance| sema[instance].overload));
-                    declared.extend(overload.filter(|&overload| seen.insert(overload)).map(Declared::Kernel));
+                    declared.extend(overload.filter(|&overload| seen.insert(overload)).map(Ok));
                 }
                 _ => {}
             });
@@ -49,12 +47,13 @@ impl<'a> Sema<'a> {
         declared
     }
 
-    pub(super) fn add_kernel(&mut self, declared: Declared<'a>) {
-        match declared {
-            Declared::Kernel(overload) => {
-                self.kernel_instances(overload).into_iter().for_each(|instance| self.lower_kernel(instance))
-            }
-            Declared::Unreadable(item, error) => self.unreadable_kernel(item, error),
+    pub(super) fn choose_instances(
+        &mut self,
+        kernel: Result<OverloadId, Unreadable<'a>>,
+    ) -> Vec<Result<InstanceId, Unreadable<'a>>> {
+        match kernel {
+            Ok(overload) => self.kernel_instances(overload).into_iter().map(Ok).collect(),
+            Err(unreadable) => vec![Err(unreadable)],
         }
     }
 
@@ -139,7 +138,7 @@ impl<'a> Sema<'a> {
         all.into_iter().filter(|id| chosen.contains(id)).collect()
     }
 
-    fn lower_kernel(&mut self, instance: InstanceId) {
+    pub(super) fn lower_kernel(&mut self, instance: InstanceId) {
         let function = self.function_of(instance);
         self.complete(function);
         let overload = self[instance].overload;
@@ -194,7 +193,7 @@ impl<'a> Sema<'a> {
         Some((shape, directive.span))
     }
 
-    fn unreadable_kernel(&mut self, item: syntax::ItemId, error: &SyntaxError) {
+    pub(super) fn unreadable_kernel(&mut self, item: syntax::ItemId, error: &SyntaxError) {
         let item = self.unit.item(item);
         let (name, span) =
             item.names.first().map_or(("", item.span), |ident| (ident.name.as_str(), ident.span));

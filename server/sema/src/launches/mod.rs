@@ -3,6 +3,7 @@
 //! Only host functions that can reach a launch are lowered. Each outermost one is folded, and the
 //! operands of the launches that are left in it are read off.
 
+mod calls;
 mod facts;
 mod kernels;
 mod paths;
@@ -39,8 +40,16 @@ impl Sema<'_> {
         self.find_launchers();
         let kernels = self.declared_kernels();
         self.lower_host_code();
-        self.read_launches();
-        kernels.into_iter().for_each(|kernel| self.add_kernel(kernel));
+        let chosen: Vec<_> = kernels.into_iter().flat_map(|kernel| self.choose_instances(kernel)).collect();
+        let functions: Vec<_> =
+            chosen.iter().filter_map(|kernel| Some(self.function_of(kernel.ok()?))).collect();
+        self.read_launches(&functions);
+        for kernel in chosen {
+            match kernel {
+                Ok(instance) => self.lower_kernel(instance),
+                Err((item, error)) => self.unreadable_kernel(item, error),
+            }
+        }
         self.lower_uncalled();
     }
 }

@@ -58,6 +58,9 @@ impl<'a> Sema<'a> {
         name: Name,
         types_only: bool,
     ) -> Option<Entity> {
+        if used.is_empty() && self[scope].usings.is_empty() {
+            return self.namespace_member(scope, name, types_only);
+        }
         let mut scopes: SmallVec<[ScopeId; 8]> = smallvec![scope];
         scopes.extend(used.iter().copied().filter(|&other| other != scope));
         let mut found: Option<Entity> = None;
@@ -209,8 +212,8 @@ impl<'a> Sema<'a> {
     /// The functions that argument-dependent lookup finds for an argument of this type.
     pub fn associated_functions(&mut self, ty: Ty, name: Name) -> Vec<OverloadId> {
         let mut found = Vec::new();
-        let scopes = match self.kind(self.pointee(ty).unwrap_or(ty)) {
-            Kind::Enum(id) => vec![self[id].scope],
+        let scopes: SmallVec<[ScopeId; 4]> = match self.kind(self.pointee(ty).unwrap_or(ty)) {
+            Kind::Enum(id) => smallvec![self[id].scope],
             Kind::Class(class) => {
                 let ancestry = self.ancestry(class);
                 ancestry.iter().for_each(|&class| found.extend(self.friends(class, name).iter()));

@@ -10,9 +10,15 @@ use crate::lower::{Form, Val};
 use crate::names::Entity;
 use crate::types::{Kind, Length, Number, Ty};
 
-/// Lower is better: first the kind of conversion, then the small differences within a kind.
+/// Lower is better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Rank(Grade, u32);
+pub struct Rank {
+    grade: Grade,
+    /// The small differences within a grade.
+    detail: u32,
+    /// How loosely a reference binds, which counts only against another reference.
+    binding: Option<u32>,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Grade {
@@ -24,15 +30,30 @@ enum Grade {
 }
 
 impl Rank {
-    pub const EXACT: Rank = Rank(Grade::Exact, 0);
-    pub const ELLIPSIS: Rank = Rank(Grade::Ellipsis, 0);
+    pub const EXACT: Rank = Rank::new(Grade::Exact, 0);
+    pub const ELLIPSIS: Rank = Rank::new(Grade::Ellipsis, 0);
+
+    const fn new(grade: Grade, detail: u32) -> Rank {
+        Rank { grade, detail, binding: None }
+    }
+
+    pub fn is_better_than(self, other: Rank) -> bool {
+        match self.binding.and(other.binding) {
+            Some(_) => self < other,
+            None => (self.grade, self.detail) < (other.grade, other.detail),
+        }
+    }
 
     fn worse_by(self, steps: u32) -> Rank {
-        Rank(self.0, self.1 + steps)
+        Rank { detail: self.detail + steps, ..self }
+    }
+
+    fn bound(self, looseness: u32) -> Rank {
+        Rank { binding: Some(looseness), ..self }
     }
 
     fn through_user(self) -> Rank {
-        Rank(Grade::User, self.0 as u32 * 1000 + self.1)
+        Rank::new(Grade::User, self.grade as u32 * 1000 + self.detail)
     }
 }
 
@@ -59,14 +80,14 @@ impl Sema<'_> {
             let is_function = matches!(self.kind(target), Kind::Function(..));
             return (takes_temporary
                 || is_function
-                || rank.0 == Grade::User && self.class_of(target).is_none())
-            .then_some(rank.worse_by(u32::from(wants_lvalue)));
+                || rank.grade == Grade::User && self.class_of(target).is_none())
+            .then_some(rank.bound(u32::from(wants_lvalue)));
         };
         let is_lvalue = value.is_lvalue() || matches!(self.kind(target), Kind::Function(..));
         let binds =
             target.has_qualifiers_of(value.ty) && if is_lvalue { wants_lvalue } else { takes_temporary };
         binds.then_some(
-            related.worse_by(added_qualifiers(value.ty, target) + u32::from(!is_lvalue && wants_lvalue)),
+            related.bound(added_qualifiers(value.ty, target) + u32::from(!is_lvalue && wants_lvalue)),
         )
     }
 
@@ -81,7 +102,7 @@ impl Sema<'_> {
                         a.0 == b.0 && self.gaps_in(&a.1).with(self.gaps_in(&b.1)).unknown.is_some()
                     });
                 distance
-                    .map(|distance| Rank(Grade::Conversion, 8 * distance as u32))
+                    .map(|distance| Rank::new(Grade::Conversion, 8 * distance as u32))
                     .or(is_alike.then_some(Rank::EXACT))
             }
             (Kind::Array(from, a), Kind::Array(to, b))
@@ -104,17 +125,19 @@ impl Sema<'_> {
                     && (self.converting_constructor(value, class).is_some()
                         || matches!(from, Kind::Class(_))
                             && self.conversion_function(value, to, false).is_some());
-                converts.then_some(Rank(Grade::User, 0))
+                converts.then_some(Rank::new(Grade::User, 0))
             }),
             (_, Kind::Class(class), _) if allow_user => match self[class].captures {
                 Some(_) => self
                     .pointee(to)
                     .filter(|&to| matches!(self.kind(to), Kind::Function(..)))
-                    .map(|_| Rank(Grade::User, 0)),
+                    .map(|_| Rank::new(Grade::User, 0)),
                 None => self.conversion_function(value, to, false).map(|(_, rank)| rank.through_user()),
             },
-            (_, Kind::Number(_), Kind::Pointer(_)) if self.is_zero(value) => Some(Rank(Grade::Conversion, 0)),
-            _ => self.rank_scalar(value.ty, to).filter(|rank| allow_user || rank.0 != Grade::User),
+            (_, Kind::Number(_), Kind::Pointer(_)) if self.is_zero(value) => {
+                Some(Rank::new(Grade::Conversion, 0))
+            }
+            _ => self.rank_scalar(value.ty, to).filter(|rank| allow_user || rank.grade != Grade::User),
         }
     }
 
@@ -124,18 +147,18 @@ impl Sema<'_> {
             _ if from == to => Some(Rank::EXACT),
             (Kind::Number(from), Kind::Number(to)) => Some(rank_number(from, to)),
             (Kind::Enum(id), Kind::Number(to)) if !self[id].is_scoped => {
-                Some(rank_number(self[id].underlying, to).max(Rank(Grade::Promotion, 0)))
+                Some(rank_number(self[id].underlying, to).max(Rank::new(Grade::Promotion, 0)))
             }
-            (Kind::Null, Kind::Pointer(_)) => Some(Rank(Grade::Conversion, 0)),
-            (Kind::Pointer(_), Kind::Number(Number::Bool)) => Some(Rank(Grade::Conversion, 500)),
+            (Kind::Null, Kind::Pointer(_)) => Some(Rank::new(Grade::Conversion, 0)),
+            (Kind::Pointer(_), Kind::Number(Number::Bool)) => Some(Rank::new(Grade::Conversion, 500)),
             (Kind::Pointer(from), Kind::Pointer(to)) if to.has_qualifiers_of(from) => {
                 let rank = match (self.kind(from), self.kind(to)) {
                     (Kind::Pointer(_), Kind::Pointer(_)) => {
-                        self.rank_scalar(from.plain(), to.plain()).filter(|rank| rank.0 == Grade::Exact)
+                        self.rank_scalar(from.plain(), to.plain()).filter(|rank| rank.grade == Grade::Exact)
                     }
                     _ => self.relation(from, to),
                 };
-                let rank = rank.or((to.plain() == Ty::VOID).then_some(Rank(Grade::Conversion, 400)))?;
+                let rank = rank.or((to.plain() == Ty::VOID).then_some(Rank::new(Grade::Conversion, 400)))?;
                 Some(rank.worse_by(added_qualifiers(from, to)))
             }
             _ => None,
@@ -162,7 +185,7 @@ impl Sema<'_> {
                                 || layout.fields.iter().any(|f| self.is_aggregate(f.ty))
                         }
                     };
-                fits.then_some(Rank(Grade::User, 0))
+                fits.then_some(Rank::new(Grade::User, 0))
             }
             (Kind::Array(element, _), _) => self.rank_elements(items, element),
             (_, []) => Some(Rank::EXACT),
@@ -234,10 +257,10 @@ fn rank_number(from: Number, to: Number) -> Rank {
     match (from, to) {
         _ if from == to => Rank::EXACT,
         _ if from.is_16_bit_float() || to.is_16_bit_float() => {
-            Rank(Grade::User, u32::from(from.max(to) != Number::Float))
+            Rank::new(Grade::User, u32::from(from.max(to) != Number::Float))
         }
-        (Number::Float, Number::Double) => Rank(Grade::Promotion, 0),
-        _ if from.promoted() == to => Rank(Grade::Promotion, 1),
-        _ => Rank(Grade::Conversion, 0),
+        (Number::Float, Number::Double) => Rank::new(Grade::Promotion, 0),
+        _ if from.promoted() == to => Rank::new(Grade::Promotion, 1),
+        _ => Rank::new(Grade::Conversion, 0),
     }
 }

@@ -7,7 +7,7 @@ use super::{Overload, OverloadSet, Parameter};
 use crate::context::{InstanceId, OverloadId, ReasonId, Sema};
 use crate::lower::Val;
 use crate::templates::{Arg, Deduction};
-use crate::types::{Ty, has_auto};
+use crate::types::{Kind, Ty, has_auto};
 
 pub enum Choice {
     One(InstanceId),
@@ -170,19 +170,23 @@ impl Sema<'_> {
 
     fn beats(&mut self, a: &Candidate, b: &Candidate) -> bool {
         let pairs = || a.ranks.iter().zip(&b.ranks);
-        let (is_better, is_worse) = (pairs().any(|(a, b)| a < b), pairs().any(|(a, b)| a > b));
+        let (is_better, is_worse) =
+            (pairs().any(|(a, b)| a.is_better_than(*b)), pairs().any(|(a, b)| b.is_better_than(*a)));
         if is_better || is_worse {
             return !is_worse;
         }
         let (a, b) = (self[a.instance].overload, self[b.instance].overload);
         let preference = |overload: &Overload| (!overload.is_template(), !overload.text.extent.is_builtin());
         let (mine, theirs) = (preference(&self[a]), preference(&self[b]));
-        if !mine.0
-            && !theirs.0
-            && let (narrower, wider) = (self.accepts_all_of(b, a), self.accepts_all_of(a, b))
-            && narrower != wider
-        {
-            return narrower;
+        if !mine.0 && !theirs.0 {
+            let (is_narrower, is_wider) = (self.accepts_all_of(b, a), self.accepts_all_of(a, b));
+            let strictness = [a, b].map(|overload| self.strictness(overload));
+            if is_narrower != is_wider {
+                return is_narrower;
+            } else if is_narrower && strictness.iter().all(Option::is_some) && strictness[0] != strictness[1]
+            {
+                return strictness[0] > strictness[1];
+            }
         }
         // A class's own member hides the one that it takes from a base.
         let hides = match (self[a].class, self[b].class) {
@@ -190,6 +194,17 @@ impl Sema<'_> {
             _ => false,
         };
         mine > theirs || mine == theirs && hides
+    }
+
+    /// Of two templates that are alike but for their references, `const T&` is narrower than `T&`, and
+    /// that than `T&&`. A parameter taken by value is on a par with any.
+    fn strictness(&mut self, overload: OverloadId) -> Option<usize> {
+        let of = |sema: &Self, parameter: &Parameter| match sema.kind(parameter.ty) {
+            Kind::Reference(to) => Some(1 + usize::from(to.is_const)),
+            Kind::RvalueReference(_) => Some(0),
+            _ => None,
+        };
+        self.pattern(overload).iter().filter_map(|parameter| of(self, parameter)).reduce(|a, b| a + b)
     }
 
     /// The partial ordering of function templates.

@@ -212,7 +212,7 @@ impl<'a> Sema<'a> {
 
     fn deduce_class(&mut self, pattern: ClassId, actual: ClassId, deduction: &mut Deduction) -> bool {
         let Some((template, patterns)) = self[pattern].origin.clone() else { return false };
-        let candidates = if deduction.is_call { self.ancestry(actual) } else { vec![actual] };
+        let candidates = if deduction.is_call { self.ancestry(actual) } else { smallvec::smallvec![actual] };
         candidates.into_iter().any(|class| {
             let args = match self[class].origin.clone() {
                 Some((own, args)) if self[pattern].has_open_template && !self[class].has_open_template => {

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use smallvec::{SmallVec, smallvec};
 use source::Span;
 use syntax::Name;
 use syntax::ast::{self, Decl, DeclKind, Definition, FunctionKind, TypeKind};
@@ -122,8 +123,8 @@ impl<'a> Sema<'a> {
     }
 
     /// The class itself and all its bases, nearest first.
-    pub fn ancestry(&mut self, class: ClassId) -> Vec<ClassId> {
-        let mut all = vec![class];
+    pub fn ancestry(&mut self, class: ClassId) -> SmallVec<[ClassId; 4]> {
+        let mut all: SmallVec<_> = smallvec![class];
         let mut next = 0;
         while let Some(&class) = all.get(next) {
             next += 1;

@@ -66,6 +66,11 @@ template <int (*F)(int)> __device__ int apply(int x) { return F(x); }
 template <auto V> __device__ auto same() { return V; }
 template <int N> __device__ int unrolled() { if constexpr (N == 0) return 0; else return N + unrolled<N - 1>(); }
 
+template <class T> __device__ int dot(T, T) { return 1; }
+template <class T> __device__ int dot(const Box<T>&, const Box<T>&) { return 2; }
+template <class T> __device__ int hold(T&&) { return 1; }
+template <class T> __device__ int hold(const T&) { return 2; }
+
 struct Has { int x; };
 
 __global__ void test() {
@@ -91,7 +96,8 @@ __global__ void test() {
     assert(stack.top<int>() == 2 && special.count == 99 && Four<float>::limit == 4);
     assert((room<Stack, double>() == 24 && capacity(Derived{}) == 4 && Leaf<6>().call() == 6));
     Box box(1.5);
-    assert(sizeof(box) == 8 && box.value == 1.5);
+    const Box<double>& fixed = box;
+    assert(sizeof(box) == 8 && box.value == 1.5 && dot(box, box) == 2 && hold(box) == 1 && hold(fixed) == 2);
     assert(apply<negate>(2) == -2 && apply<scale<3>>(2) == 6 && sizeof(same<'a'>()) == 1 && unrolled<4>() == 10);
 
     std::array<int, 3> array = {1, 2, 3};
