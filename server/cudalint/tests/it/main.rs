@@ -1,15 +1,7 @@
 //! Tests of the built binary.
 
-mod samples;
 mod support;
 
-mod banks;
-mod explain;
-mod fix;
-mod lsp;
-mod nvcc;
-mod questions;
-mod scores;
 mod allow;
 mod banks;
 mod baseline;
@@ -19,7 +11,10 @@ mod explain;
 mod fix;
 mod lsp;
 mod manual;
+mod nvcc;
+mod questions;
 mod report;
+mod samples;
 mod scores;
 mod settings;
 mod sim;

@@ -22,8 +22,13 @@ fn ways(element: &str, index: &str) -> (u32, u32) {
         }}"
     );
     let analysed = analyse(&code);
-let all = &analysed.units[0].instances[0].facts.accesses.accesses;
-let ways = all.iter().filter(|access| access.space == ir::Space::Shared).find_map(Access::cost).expect(index).ways;
+    let all = &analysed.units[0].instances[0].facts.accesses.accesses;
+    let ways = all
+        .iter()
+        .filter(|access| access.space == ir::Space::Shared)
+        .find_map(Access::cost)
+        .expect(index)
+        .ways;
     (ways.min, ways.max)
 }
 
@@ -73,7 +78,10 @@ fn a_launch_gives_the_stride() {
             out[threadIdx.x] = s[0];
         }";
     check(&kernel.replace("MARK", ""));
-    check(&(kernel.replace("MARK", "//< bank-conflict: 8-way") + "void f(float *p) { k<<<1, 32, 1024>>>(p, 8); }"));
+    check(
+        &(kernel.replace("MARK", "//< bank-conflict: 8-way")
+            + "void f(float *p) { k<<<1, 32, 1024>>>(p, 8); }"),
+    );
 }
 
 #[test]

@@ -30,6 +30,14 @@ fn hover_on(code: &str, part: &str) -> String {
     hover(&code.replacen(part, &format!("@{part}"), 1))
 }
 
+/// The hover on `part` starts with the first of `phrases`, and has the others in order.
+#[track_caller]
+fn assert_says(code: &str, part: &str, phrases: &[&str]) {
+    let hover = hover_on(code, part);
+    let rest = phrases.iter().try_fold(&*hover, |rest, phrase| Some(rest.split_once(phrase)?.1));
+    assert!(hover.starts_with(phrases[0]) && rest.is_some(), "{hover}");
+}
+
 fn headline(code: &str, part: &str) -> String {
     hover_on(code, part).lines().next().unwrap_or("").to_owned()
 }
@@ -88,7 +96,16 @@ void launch(float *out) {
 
 #[test]
 fn a_variable_says_where_it_lives_at_its_declaration_and_at_its_uses() {
-    assert_snapshot!(hover_on(MIXED, "ramp[100]"), @"");
+    assert_says(
+        MIXED,
+        "ramp[100]",
+        &[
+            "**Local memory** · 400 bytes a thread",
+            "`ramp[n / 2]` on line 9",
+            "argument `n`",
+            "To avoid that",
+        ],
+    );
     assert_eq!(hover_on(MIXED, "ramp[n / 2]"), hover_on(MIXED, "ramp[100]"));
     assert_eq!(headline(MIXED, "lane] = in"), "**Register** · 4 bytes a thread");
     assert_eq!(headline(MIXED, "small[1]"), "**Registers** · 8 bytes a thread");
@@ -112,42 +129,77 @@ fn a_name_means_the_variable_that_is_in_scope() {
 
 #[test]
 fn a_pointer_says_what_it_can_point_to() {
-    assert_snapshot!(hover_on(MIXED, "either ="), @"");
+    assert_says(
+        MIXED,
+        "either =",
+        &["**Points into global or shared memory**", "`pairs` (shared)", "`out` (global)"],
+    );
 }
 
 #[test]
 fn an_address_as_a_number_says_what_the_number_means() {
-    assert_snapshot!(hover_on(MIXED, "size_t)ramp"), @"");
+    assert_says(MIXED, "size_t)ramp", &["**An address as a number**", "`ramp`", "each thread has to itself"]);
 }
 
 #[test]
 fn a_shared_access_maps_lanes_to_banks() {
-    assert_snapshot!(hover_on(MIXED, "pairs[2"), @"");
-    assert_snapshot!(hover_on(MIXED, "wide[2"), @"");
+    let map = "\
+lanes  0-7   banks  [0]  2   4   6   8  10  12  14
+lanes  8-15  banks  16  18  20  22  24  26  28  30
+lanes 16-23  banks  [0]  2   4   6   8  10  12  14
+lanes 24-31  banks  16  18  20  22  24  26  28  30";
+    assert_says(MIXED, "pairs[2", &["**2-way bank conflict** · shared store, 4 bytes a lane", map]);
+    let row = "lanes  0-7   banks  [0]  8  16  24  [0]  8  16  24";
+    assert_says(
+        MIXED,
+        "wide[2",
+        &["**2-way bank conflict** · shared store, 16 bytes a lane", row, "8 at a time"],
+    );
 }
 
 #[test]
 fn a_global_access_counts_sectors() {
-    assert_snapshot!(hover_on(MIXED, "out[lane * 32]"), @"");
+    assert_says(
+        MIXED,
+        "out[lane * 32]",
+        &["**32 sectors", "global store, 4 bytes a lane", "128 bytes apart", "`threadIdx.x`"],
+    );
     assert_eq!(headline(MIXED, "where[lane]"), "**Coalesced** · global store, 8 bytes a lane");
 }
 
 #[test]
 fn a_kernel_gives_its_budgets_and_says_where_its_block_shape_is_from() {
-    assert_snapshot!(hover_on(MIXED, "mixed"), @"");
+    let parts = [
+        "**Kernel** `mixed` on sm_90",
+        "**Local:** 400 bytes",
+        "**Shared:** 1,280 bytes",
+        "**Occupancy:** 50%",
+        "directive on line 1",
+    ];
+    assert_says(MIXED, "mixed", &parts);
     assert_eq!(hover_on(TEMPLATE, "column<33>"), hover_on(TEMPLATE, "column("));
 }
 
 #[test]
 fn instances_say_where_they_differ() {
-    assert_snapshot!(hover_on(TEMPLATE, "tile[threadIdx"), @"");
+    let parts = [
+        "**32-way bank conflict**",
+        "That is in `column<32>`",
+        "- `column<33>` and `column<35>`: No bank conflict\n",
+    ];
+    assert_says(TEMPLATE, "tile[threadIdx", &parts);
     assert!(!hover_on(TEMPLATE, "out[threadIdx").contains("Elsewhere"));
 }
 
 #[test]
 fn a_kernel_that_is_understood_in_part_never_looks_clean() {
     let code = "#include \"absent.h\"\n__global__ void partial(float *out) { helper(out); }";
-    assert_snapshot!(hover_on(code, "partial"), @"");
+    let parts = [
+        "**Kernel** `partial` on sm_90 · understood only in part",
+        "line 2: `helper`",
+        "1 header could not be found",
+    ];
+    assert_says(code, "partial", &parts);
     assert!(summaries(code)[0].starts_with("understood only in part"));
     assert_eq!(view_of("test.cu", code).notices().len(), 1);
 }
@@ -166,8 +218,19 @@ fn source_text_in_a_hover_stays_text() {
 
 #[test]
 fn hints_are_on_arrays_and_costly_accesses_only() {
-    assert_snapshot!(hinted(MIXED), @"");
-    assert_snapshot!(hinted(TEMPLATE), @"");
+    assert_snapshot!(hinted(MIXED), @r"
+    __shared__ float pairs[64]«256 B»;
+    __shared__ float4 wide[64]«1 KiB»;
+    float ramp[100]«local 400 B»;
+    float small[2]«registers» = {out[0], out[1]};
+    pairs[2 * lane]«2-way» = ramp[n / 2];
+    wide[2 * lane]«2-way» = in[lane];
+    out[lane * 32]«32 sectors» = either[0] + wide[0].x + small[0] * small[1];
+    ");
+    assert_snapshot!(hinted(TEMPLATE), @r"
+    __shared__ float tile[32 * PITCH]«up to 4,480 B»;
+    tile[threadIdx.x * PITCH]«up to 32-way» = out[threadIdx.x];
+    ");
 }
 
 #[test]

@@ -173,7 +173,9 @@ fn a_flag_that_threads_wait_on_is_not_modelled() {
 #[test]
 fn a_warp_barrier_orders_only_its_own_warp() {
     check_body("s[t] = in[i]; __syncwarp(); out[i] = s[t ^ 1];");
-check_body("if (t % 2) { s[t] = 1; __syncwarp(); out[i] = s[t - 1]; } else { s[t] = 2; __syncwarp(); out[i] = s[t + 1]; }");
+    check_body(
+        "if (t % 2) { s[t] = 1; __syncwarp(); out[i] = s[t - 1]; } else { s[t] = 2; __syncwarp(); out[i] = s[t + 1]; }",
+    );
     check_body("s[t] = in[i]; out[i] = s[t ^ 1];\n//< warp-sync");
     check_body("s[t] = in[i]; __syncwarp(); out[i] = s[t ^ 32];\n//< shared-race");
 }
@@ -198,9 +200,15 @@ fn a_histogram_needs_atomics_and_zeroing() {
 
 #[test]
 fn an_index_out_of_bounds_has_a_witness() {
-    check_body("if (i < n) s[t + 1] = in[i];\n//< out-of-bounds: thread (127,0,0) writes `s[128]`, past the end");
-    check_body("s[t] = 0; __syncthreads(); out[i] = s[t - 1];\n//< out-of-bounds: reads `s[-1]`, before the start");
-    check_body("int a[4] = {}; for (int j = 0; j <= 4; ++j) a[j] = in[j]; out[i] = a[3];\n//< out-of-bounds: `a[4]`");
+    check_body(
+        "if (i < n) s[t + 1] = in[i];\n//< out-of-bounds: thread (127,0,0) writes `s[128]`, past the end",
+    );
+    check_body(
+        "s[t] = 0; __syncthreads(); out[i] = s[t - 1];\n//< out-of-bounds: reads `s[-1]`, before the start",
+    );
+    check_body(
+        "int a[4] = {}; for (int j = 0; j <= 4; ++j) a[j] = in[j]; out[i] = a[3];\n//< out-of-bounds: `a[4]`",
+    );
 }
 
 #[test]

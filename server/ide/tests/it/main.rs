@@ -4,15 +4,15 @@ mod support;
 
 mod budgets;
 mod cache;
+mod costs;
 mod editor;
 mod expansion;
 mod fixes;
+mod hazards;
 mod merging;
 mod project;
-mod costs;
-mod hazards;
 mod rule_docs;
 mod simulator;
 mod spaces;
-mod verify;
 mod storage;
+mod verify;
