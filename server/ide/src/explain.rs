@@ -39,7 +39,9 @@ pub struct VariableRow {
     pub reason: String,
     /// For a pointer or a reference, the spaces that it may point into; None is one that is not known.
     pub points_into: Vec<Option<Space>>,
-    /// A scalar of which there is nothing more to say than its place.
+    /// The callee that declares it.
+    pub callee: Option<String>,
+    /// A scalar of which there is nothing more to say than its place, or a kernel's pointer parameter.
     pub is_plain: bool,
 }
 
@@ -136,6 +138,21 @@ fn variable_row(cx: &Context, placement: &Placement) -> VariableRow {
     points_into.sort();
     points_into.dedup();
     let is_scalar = program.type_of(id).scalar().is_some();
+    let is_pointed_to = || {
+        cx.subject
+            .compiled
+            .notes
+            .pointees
+            .values()
+            .flatten()
+            .any(|&origin| origin == opt::Origin::Variable(id))
+    };
+    let is_plain = match placement.reason {
+        Reason::Parameter => is_scalar && points_into.iter().all(|&space| space == Some(Space::Global)),
+        Reason::Scalar => is_scalar && points_into.is_empty() && !is_pointed_to(),
+        _ => false,
+    };
+    let callee = program.variables[id].owner.filter(|&owner| owner != cx.subject.function);
     VariableRow {
         name: cx.name(id).trim_matches('`').to_owned(),
         span: (cx.moved)(program.variables[id].span),
@@ -144,9 +161,8 @@ fn variable_row(cx: &Context, placement: &Placement) -> VariableRow {
         place: placement.place,
         certainty: placement.certainty,
         reason: lint::describe_variable(cx, placement),
-        is_plain: is_scalar
-            && points_into.is_empty()
-            && matches!(placement.reason, Reason::Scalar | Reason::Parameter),
+        callee: callee.map(|owner| program.functions[owner].name.clone()),
+        is_plain,
         points_into,
     }
 }

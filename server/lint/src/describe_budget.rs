@@ -11,7 +11,7 @@ use crate::words::{bytes, count, number};
 pub fn describe_budget(cx: &Context, budget: &Budget) -> Vec<(&'static str, String)> {
     let arch = cx.subject.target.arch;
     let of_limit = |used: Option<u64>, limit: u64| {
-        used.map_or("unknown".to_owned(), |used| format!("{} of {}", number(used), bytes(limit)))
+        used.map_or("unknown".to_owned(), |used| format!("{}, of {} allowed", bytes(used), number(limit)))
     };
     let registers = format!(
         "about {} a thread, of {} allowed (an estimate)",
@@ -61,9 +61,9 @@ fn shared(arch: &Arch, budget: &Budget) -> String {
         (Some(0), Some(0)) => "none".to_owned(),
         (Some(0), None) => "dynamic, of a size that is not known".to_owned(),
         (Some(_), None) => format!("{} a block, and a dynamic size that is not known", bytes(total)),
-        (Some(_), Some(0)) => format!("{} a block, of {limit}", bytes(total)),
+        (Some(_), Some(0)) => format!("{} a block, of {limit} allowed", bytes(total)),
         (Some(_), Some(dynamic)) => {
-            format!("{} a block ({} dynamic), of {limit}", bytes(total), number(dynamic))
+            format!("{} a block ({} dynamic), of {limit} allowed", bytes(total), number(dynamic))
         }
     }
 }

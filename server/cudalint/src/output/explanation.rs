@@ -62,8 +62,9 @@ fn full(sources: &Sources, one: &Explanation, is_focused: bool) -> String {
     let entry = |span, head: String, body: &str| {
         format!("    {head}  {}\n        {}\n", paint(DIM, &line(span)), text::wrapped(body, 8, 8))
     };
-    let (plain, notable): (Vec<_>, Vec<_>) =
+    let (plain, mut notable): (Vec<_>, Vec<_>) =
         one.variables.iter().partition(|row| row.is_plain && !is_focused);
+    notable.sort_by_key(|row| (row.place != Place::Local, row.place != Place::Unknown));
     let variables = notable.iter().map(|row| entry(row.span, variable_head(row), &row.reason));
     let accesses =
         one.accesses.iter().map(|row| entry(row.span, access_head(sources, row), &row.description));
@@ -96,7 +97,8 @@ fn verdict(row: &VariableRow) -> String {
 }
 
 fn variable_head(row: &VariableRow) -> String {
-    format!("{} {}: {}", paint(BOLD, &row.name), inert(&format!("({})", row.type_name)), verdict(row))
+    let callee = row.callee.as_ref().map_or(String::new(), |callee| format!(", in {callee}"));
+    format!("{} ({}): {}", paint(BOLD, &row.name), inert(&format!("{}{callee}", row.type_name)), verdict(row))
 }
 
 fn quoted(sources: &Sources, span: Span) -> String {
@@ -108,16 +110,21 @@ fn access_head(sources: &Sources, row: &AccessRow) -> String {
 }
 
 fn plain_scalars(rows: &[&VariableRow]) -> String {
-    let group = |place: Place| {
+    let group = |(what, place, is_pointer): (&str, Place, bool)| {
         let mut names: Vec<&str> = Vec::new();
-        for row in rows.iter().filter(|row| row.place == place) {
+        for row in rows.iter().filter(|row| row.place == place && row.points_into.is_empty() != is_pointer) {
             names.extend((!names.contains(&&*row.name)).then_some(&*row.name));
         }
-        let head = format!("other scalars: {}", paint(style_of(place), place.name()));
+        let head = format!("{what}: {}", paint(style_of(place), place.name()));
         (!names.is_empty())
             .then(|| format!("    {head}\n        {}\n", text::wrapped(&names.join(", "), 8, 8)))
     };
-    [Place::Param, Place::Register].into_iter().filter_map(group).collect()
+    let groups = [
+        ("pointers into global memory", Place::Param, true),
+        ("other parameters", Place::Param, false),
+        ("other scalars", Place::Register, false),
+    ];
+    groups.into_iter().filter_map(group).collect()
 }
 
 fn concise(sources: &Sources, one: &Explanation) -> String {

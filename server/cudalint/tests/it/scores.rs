@@ -208,8 +208,10 @@ fn reports_get_their_findings_and_no_others() {
 
 #[test]
 fn kernels_apart_from_the_corpus_agree_with_the_gpu() {
-    hold("fresh/measured", "access", access);
-    hold("fresh/measured", "sim", simulated);
+    for folder in ["fresh/kernels", "fresh/measured"] {
+        hold(folder, "access", access);
+        hold(folder, "sim", simulated);
+    }
 }
 
 #[test]

@@ -120,6 +120,12 @@ fn the_last_accesses_of_two_branches_become_one() {
 }
 
 #[test]
+fn a_run_time_loop_merges_in_its_unrolled_part() {
+    shared("float", "float a = 0; for (int i = 0; i < n; i++) a += s[i]; o[t] = a;", "L16 L4");
+    shared("float", "float a = 0; for (int i = 0; i < n; i++) a += s[t*36+i]; o[t] = a;", "L8 L8 L4");
+}
+
+#[test]
 fn values_at_hand_are_not_loaded_again() {
     shared("float", "s[t] = g[t]; o[t] = s[t];", "S4");
     shared("float", "s[t] = g[t]; __syncthreads(); o[t] = s[t];", "S4 L4");

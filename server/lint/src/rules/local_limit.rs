@@ -40,7 +40,7 @@ fn check(cx: &Context) -> Option<Diagnostic> {
     let used = cx.facts.budget.as_ref()?.local_bytes.unwrap_or(largest.bytes);
     let limit = match cx.budgets.max_local_bytes {
         _ if used > arch.local_per_thread.into() => {
-            format!("{arch} allows {}", bytes(arch.local_per_thread.into()))
+            format!("{arch} allows {} KiB", arch.local_per_thread / 1024)
         }
         Some(most) if used > most => format!("its budget is {}", bytes(most)),
         _ => return None,
@@ -60,5 +60,12 @@ fn check(cx: &Context) -> Option<Diagnostic> {
     }
     let help =
         "keep large arrays in global or shared memory; `cudalint explain` says why each variable is local";
-    Some(found.note(format!("that is {}", reserved_in_all(arch, used))).help(help))
+    Some(
+        found
+            .note(format!(
+                "the driver reserves it for every thread that can be resident: {}",
+                reserved_in_all(arch, used)
+            ))
+            .help(help),
+    )
 }

@@ -32,7 +32,8 @@ pub fn optimise(program: &Program, function: &mut Function, target: &Target) -> 
 
     // These three add addresses, which have to be traced again.
     let reshaped = sink::run(&memory, function, &mut merged) | hoist::run(&mut memory, function);
-    if reshaped | unroll::run(&mut memory, function) {
+    let counters = unroll::run(&mut memory, function);
+    if reshaped || !counters.is_empty() {
         memory = Memory::new(program, function);
         forward::run(&mut memory, function);
         changed = true;
@@ -41,6 +42,6 @@ pub fn optimise(program: &Program, function: &mut Function, target: &Target) -> 
         prune(program, function);
     }
     narrow::run(&mut memory, function);
-    merge::run(&mut memory, function, target, &mut merged);
+    merge::run(&mut memory, function, target, counters, &mut merged);
     merged
 }

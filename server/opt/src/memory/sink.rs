@@ -1,7 +1,7 @@
 //! Turns the load or store that ends both sides of a branch into one after it. Lanes that took
 //! different sides then meet in one request.
 
-use ir::{Block, Builtin, Function, Op, Register, Scalar, Value};
+use ir::{Block, Builtin, Function, Inst, Op, Register, Scalar, Value};
 
 use super::Merged;
 use super::edit::{append, each_block};
@@ -94,7 +94,10 @@ fn sink_last(
         side.retain(|&value| value != last.access.value && Some(value) != last.result.map(|(set, _)| set));
     }
 
-    let span = function[a.access.value].span;
+    // The compiler reports it where the sides join, which is nearest to the later one.
+    let mut spans = [a.access.value, b.access.value].map(|access| function[access].span);
+    spans.sort();
+    let [earlier, span] = spans;
     let mut tail = Block::new();
     let mut op = function[a.access.value].op.clone();
     let mut others = operands[1].iter();
@@ -113,9 +116,9 @@ fn sink_last(
     if let Op::Load { access, .. } | Op::Store { access, .. } = &mut op {
         access.align = a.access.align.min(b.access.align);
     }
-    function[a.access.value].op = op;
+    function[a.access.value] = Inst { op, ty: function[a.access.value].ty, span };
     tail.push(a.access.value);
     tail.extend(a.result.map(|(set, _)| set));
-    merged.push((function[b.access.value].span, span));
+    merged.push((earlier, span));
     Some(tail)
 }

@@ -21,9 +21,9 @@ struct Counter {
     step: i64,
 }
 
-/// Whether it unrolled any.
-pub fn run(memory: &mut Memory, function: &mut Function) -> bool {
-    let mut changed = false;
+/// Gives the counters of the loops that it adds.
+pub fn run(memory: &mut Memory, function: &mut Function) -> Vec<Register> {
+    let mut counters = Vec::new();
     each_block(function, &mut |function, block| {
         for value in std::mem::take(block) {
             if matches!(function[value].op, Op::Loop { unroll, .. } if !matches!(unroll, Unroll::By(0..4)))
@@ -32,13 +32,12 @@ pub fn run(memory: &mut Memory, function: &mut Function) -> bool {
                 && let Some(counter) = counter(memory, function, &anatomy, block)
                 && walks_shared_memory(memory, function, &anatomy, &counter)
             {
-                add_unrolled(function, &anatomy, &counter, block);
-                changed = true;
+                counters.push(add_unrolled(function, &anatomy, &counter, block));
             }
             block.push(value);
         }
     });
-    changed
+    counters
 }
 
 fn is_simple(function: &Function, anatomy: &Anatomy) -> bool {
@@ -90,7 +89,12 @@ fn walks_shared_memory(
 
 /// Adds a loop that makes `TIMES` trips at once while that many are left. It counts in a register of
 /// its own, which keeps the alignment of `start`.
-fn add_unrolled(function: &mut Function, anatomy: &Anatomy, counter: &Counter, block: &mut Block) {
+fn add_unrolled(
+    function: &mut Function,
+    anatomy: &Anatomy,
+    counter: &Counter,
+    block: &mut Block,
+) -> Register {
     let (ty, span) = (function[counter.get].ty, function[anatomy.label].span);
     let own = function.registers.alloc(ty);
     let label = make(function, Op::Undefined, Scalar::Void, span);
@@ -131,4 +135,5 @@ fn add_unrolled(function: &mut Function, anatomy: &Anatomy, counter: &Counter, b
     block.push(label);
     let reached = append(function, block, Op::Get(own), ty, span);
     append(function, block, Op::Set(counter.register, reached), Scalar::Void, span);
+    own
 }

@@ -5,11 +5,11 @@
 
 mod runs;
 
-use ir::{Access, Block, Function, Op, Scalar, Space, Value, VariableId};
+use ir::{Access, Block, Function, Op, Register, Scalar, Space, Value, VariableId};
 use rustc_hash::FxHashMap;
 
 use super::Merged;
-use super::address::{MOST_ZEROS, low_zeros};
+use super::address::{MOST_ZEROS, Terms, low_zeros};
 use super::edit::{self, append};
 use super::effects::{Memory, Plain};
 use super::narrow::parts_of_loads;
@@ -18,7 +18,12 @@ use runs::Run;
 
 enum Stage {
     Nvvm,
-    Ptxas { offsets: FxHashMap<VariableId, u64>, fast_math: bool },
+    /// `counters` are those of the loops that were unrolled four times.
+    Ptxas {
+        offsets: FxHashMap<VariableId, u64>,
+        counters: Vec<Register>,
+        fast_math: bool,
+    },
 }
 
 impl Stage {
@@ -40,6 +45,15 @@ impl Stage {
         }
     }
 
+    /// Where an unrolled loop starts at a run-time offset, NVVM keeps a pointer to the third of each
+    /// four elements, and ptxas can prove only that pairs are aligned.
+    fn walks_from_the_middle(&self, function: &Function, terms: &Terms) -> bool {
+        let Stage::Ptxas { counters, .. } = self else { return false };
+        let is_counter =
+            |&(term, _): &(Value, i64)| matches!(function[term].op, Op::Get(it) if counters.contains(&it));
+        terms.len() > 2 && terms.iter().any(is_counter)
+    }
+
     /// What is known of a variable's address: its remainder, and how many low bits of the rest are zero.
     fn placement(&self, memory: &Memory, variable: VariableId) -> (i64, u32) {
         match self {
@@ -58,13 +72,19 @@ struct Group {
     bytes: u32,
 }
 
-pub fn run(memory: &mut Memory, function: &mut Function, target: &Target, merged: &mut Vec<Merged>) {
+pub fn run(
+    memory: &mut Memory,
+    function: &mut Function,
+    target: &Target,
+    counters: Vec<Register>,
+    merged: &mut Vec<Merged>,
+) {
     if merge_all(memory, function, &Stage::Nvvm, merged) {
         *memory = Memory::new(memory.program, function);
     }
     let offsets = FxHashMap::from_iter(crate::shared_layout(memory.program, function).offsets);
     if !offsets.is_empty() {
-        merge_all(memory, function, &Stage::Ptxas { offsets, fast_math: target.fast_math }, merged);
+        merge_all(memory, function, &Stage::Ptxas { offsets, counters, fast_math: target.fast_math }, merged);
     }
 }
 
@@ -111,6 +131,9 @@ fn alignment(memory: &Memory, function: &Function, run: &Run, stage: &Stage, zer
             _ => (0, zeros[crate::index(term)] + factor.trailing_zeros()),
         };
         proved = (proved.0 + remainder, proved.1.min(zeros));
+    }
+    if stage.walks_from_the_middle(function, memory.sums.terms(run[0].1)) {
+        proved.1 = proved.1.min(run[0].0.bytes().ilog2() + 1);
     }
     let promised = run
         .iter()
