@@ -2,15 +2,21 @@
 
 use ir::{Kernel, LaunchBounds};
 use rustc_hash::FxHashSet;
-use syntax::ast::{self, DeclKind, Definition, DirectiveKind, Expr, SyntaxError};
+use source::Span;
+use syntax::ast::{self, DeclKind, Definition, DirectiveKind, Expr};
 
-use crate::context::{InstanceId, OverloadId, ScopeId, Sema};
+use crate::context::{InstanceId, OverloadId, ReasonId, ScopeId, Sema};
 use crate::limits;
 use crate::overloads::Text;
 use crate::templates::Arg;
 
-/// A kernel whose declaration could not be read.
-pub type Unreadable<'a> = (syntax::ItemId, &'a SyntaxError);
+/// A kernel that can't be lowered at all, which must still be counted.
+#[derive(Clone, Copy)]
+pub struct Unreadable {
+    name: ast::Ident,
+    extent: Span,
+    why: ReasonId,
+}
 
 impl<'a> Sema<'a> {
     pub fn note_kernel(&mut self, instance: InstanceId) {
@@ -22,12 +28,20 @@ impl<'a> Sema<'a> {
     }
 
     /// In source order.
-    pub(super) fn declared_kernels(&mut self) -> Vec<Result<OverloadId, Unreadable<'a>>> {
+    pub(super) fn declared_kernels(&mut self) -> Vec<Result<OverloadId, Unreadable>> {
         let unit = self.unit;
         let (mut declared, mut seen) = (Vec::new(), FxHashSet::default());
         for id in unit.items().filter(|&id| unit.item(id).is_kernel) {
             self.in_item(id, |sema, decl| match &decl.kind {
-                DeclKind::Error(error) => declared.push(Err((id, error))),
+                DeclKind::Error(error) => {
+                    let item = unit.item(id);
+                    let name = item
+                        .names
+                        .first()
+                        .copied()
+                        .unwrap_or(ast::Ident { name: syntax::Name::new(""), span: item.span });
+                    declared.push(Err(Unreadable { name, extent: item.span, why: sema.unreadable(error) }));
+                }
                 DeclKind::Function(function)
                     if decl.is_instantiation || matches!(function.definition, Definition::Body(_)) =>
                 {
@@ -39,7 +53,11 @@ impl<'a> Sema<'a> {
                         .filter(|_| !(decl.is_instantiation && function.specifiers.is_extern))
                         .for_each(|i| sema.note_kernel(i));
                     let overload = own.or(named.map(|instance| sema[instance].overload));
-                    declared.extend(overload.filter(|&overload| seen.insert(overload)).map(Ok));
+                    match overload {
+                        Some(overload) => declared.extend(seen.insert(overload).then_some(Ok(overload))),
+                        None if decl.is_instantiation => {}
+                        None => declared.push(Err(sema.no_instance(Text::new(decl, function)))),
+                    }
                 }
                 _ => {}
             });
@@ -49,12 +67,25 @@ impl<'a> Sema<'a> {
 
     pub(super) fn choose_instances(
         &mut self,
-        kernel: Result<OverloadId, Unreadable<'a>>,
-    ) -> Vec<Result<InstanceId, Unreadable<'a>>> {
+        kernel: Result<OverloadId, Unreadable>,
+    ) -> Vec<Result<InstanceId, Unreadable>> {
         match kernel {
-            Ok(overload) => self.kernel_instances(overload).into_iter().map(Ok).collect(),
+            Ok(overload) => match (self.kernel_instances(overload), self[overload].text) {
+                (none, text)
+                    if none.is_empty() && text.is_defined() && text.extent.file == self.unit.files[0] =>
+                {
+                    vec![Err(self.no_instance(text))]
+                }
+                (instances, _) => instances.into_iter().map(Ok).collect(),
+            },
             Err(unreadable) => vec![Err(unreadable)],
         }
+    }
+
+    fn no_instance(&mut self, text: Text) -> Unreadable {
+        let reason = format!("no instance of `{}` could be made", text.name);
+        let why = self.unsupported("template with no instance", text.name_span, reason);
+        Unreadable { name: ast::Ident { name: text.name, span: text.name_span }, extent: text.extent, why }
     }
 
     fn kernel_instances(&mut self, overload: OverloadId) -> Vec<InstanceId> {
@@ -135,7 +166,21 @@ impl<'a> Sema<'a> {
             shown.extend(self[next].args.iter().enumerate());
             chosen.push(next);
         }
-        all.into_iter().filter(|id| chosen.contains(id)).collect()
+        let mut lambdas: FxHashSet<_> =
+            chosen.iter().flat_map(|&id| self.lambdas_in(&self[id].args)).collect();
+        let mut brings_lambda = |id: InstanceId| {
+            let known = lambdas.len();
+            lambdas.extend(self.lambdas_in(&self[id].args));
+            lambdas.len() > known
+        };
+        all.into_iter().filter(|&id| chosen.contains(&id) || brings_lambda(id)).collect()
+    }
+
+    /// A kernel that is handed a lambda is other code for each, so none is left out.
+    fn lambdas_in(&self, args: &[Arg]) -> Vec<Span> {
+        let class = |arg: Arg| if let Arg::Type(ty) = arg { self.class_of(self.referent(ty)) } else { None };
+        let classes = Arg::flatten(args).into_iter().filter_map(class);
+        classes.filter(|&class| self[class].captures.is_some()).map(|class| self[class].span).collect()
     }
 
     pub(super) fn lower_kernel(&mut self, instance: InstanceId) {
@@ -176,11 +221,7 @@ impl<'a> Sema<'a> {
         Some(LaunchBounds { max_threads: self.count(&bounds[0], scope), min_blocks, span })
     }
 
-    fn block_directive(
-        &mut self,
-        directive: &'a ast::Directive,
-        scope: ScopeId,
-    ) -> Option<([u32; 3], source::Span)> {
+    fn block_directive(&mut self, directive: &'a ast::Directive, scope: ScopeId) -> Option<([u32; 3], Span)> {
         let DirectiveKind::Block(extents) = &directive.kind else { return None };
         let mut shape = [1; 3];
         for (size, extent) in shape.iter_mut().zip(extents) {
@@ -193,18 +234,10 @@ impl<'a> Sema<'a> {
         Some((shape, directive.span))
     }
 
-    pub(super) fn unreadable_kernel(&mut self, item: syntax::ItemId, error: &SyntaxError) {
-        let item = self.unit.item(item);
-        let (name, span) =
-            item.names.first().map_or(("", item.span), |ident| (ident.name.as_str(), ident.span));
-        let head = ir::Function {
-            name: name.into(),
-            span,
-            extent: item.span,
-            kind: ir::FunctionKind::Kernel,
-            ..Default::default()
-        };
-        let why = self.unreadable(error);
+    pub(super) fn unreadable_kernel(&mut self, Unreadable { name, extent, why }: Unreadable) {
+        let kind = ir::FunctionKind::Kernel;
+        let head =
+            ir::Function { name: name.name.to_string(), span: name.span, extent, kind, ..Default::default() };
         let function = self.unevaluated(|sema| {
             sema.body.builder = ir::Builder::new(head);
             sema.unknown(why, &[]);

@@ -47,7 +47,7 @@ impl Sema<'_> {
         for kernel in chosen {
             match kernel {
                 Ok(instance) => self.lower_kernel(instance),
-                Err((item, error)) => self.unreadable_kernel(item, error),
+                Err(unreadable) => self.unreadable_kernel(unreadable),
             }
         }
         self.lower_uncalled();

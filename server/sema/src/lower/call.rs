@@ -329,9 +329,11 @@ impl<'a> Sema<'a> {
     /// The prelude only declares the runtime's functions. On the device they write what they are pointed to.
     fn runtime_call(&mut self, instance: InstanceId, result: Ty, args: &[Val]) -> Val {
         let mut operands = Operands::new();
-        for (arg, parameter) in args.iter().zip(self[instance].parameters.clone().iter()) {
-            let value = self.pass(arg.clone(), parameter.ty);
-            match self.pointee(parameter.ty).filter(|_| self.known(value).is_none()) {
+        for (at, arg) in args.iter().enumerate() {
+            let declared = self[instance].parameters.get(at).map(|parameter| parameter.ty);
+            let ty = declared.unwrap_or_else(|| self.decayed(arg.ty));
+            let value = self.pass(arg.clone(), ty);
+            match self.pointee(ty).filter(|_| self.known(value).is_none()) {
                 Some(pointee) => {
                     let access =
                         if pointee.is_const { Intrinsic::LibraryRead } else { Intrinsic::LibraryWrite };

@@ -65,6 +65,9 @@ impl<'a> Sema<'a> {
                     self.note_kernel(instance);
                     continue;
                 }
+                if self.program.functions[root].kind == FunctionKind::Kernel {
+                    self.claim_for_device(instance, function);
+                }
                 self.lower_function(instance);
                 is_whole &= self[instance].progress != Progress::Lowering;
                 if self[instance].progress == Progress::Complete {
@@ -79,6 +82,17 @@ impl<'a> Sema<'a> {
             .filter(|_| is_whole)
             .for_each(|instance| self[instance].progress = Progress::Complete);
         is_whole
+    }
+
+    /// What a kernel calls is device code, even if the macro that says so is in a missing header.
+    fn claim_for_device(&mut self, instance: InstanceId, id: FunctionId) {
+        let function = &mut self.program.functions[id];
+        if function.kind == FunctionKind::Host {
+            let Function { name, template_args, span, extent, inline, .. } = std::mem::take(function);
+            *function = Function { name, template_args, span, extent, inline, ..Function::default() };
+            self.program.host_accesses.retain(|access| !extent.contains(access.1));
+            self[instance].progress = Progress::Declared;
+        }
     }
 
     pub fn named_functions(&self, function: FunctionId) -> Vec<FunctionId> {

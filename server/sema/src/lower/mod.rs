@@ -206,6 +206,9 @@ impl Sema<'_> {
     pub fn hand_over(&mut self, operand: &Val, may_write: bool, values: &mut Operands) {
         match &operand.form {
             Form::Scalar(value) => values.push(*value),
+            // The callee may take it as a symbol, as `cudaMemcpyToSymbol` does, which is no access.
+            Form::Place(Place { origin: Some((var, _)), .. })
+                if self.body.is_host && self[*var].is_on_device => {}
             Form::Place(place) if may_write && !operand.ty.is_const => values.push(place.address),
             Form::Place(place) => match self.kind(operand.ty) {
                 Kind::Opaque(_) | Kind::Array(..) => values.push(place.address),

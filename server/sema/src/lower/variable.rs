@@ -82,7 +82,7 @@ impl<'a> Sema<'a> {
         if specifiers.is_constexpr && !self.is_reference(ty) {
             ty.is_const = true;
         }
-        let align = self.align_of(ty).max(self.requested_alignment(&specifiers.alignments).unwrap_or(1));
+        let align = self.align_of(ty).max(self.declared_alignment(variable, ty).unwrap_or(1));
         let id =
             self.new_variable(variable.name.last.name.as_str(), variable.name.last.span, ty, align, space);
         let exported = &mut self.program.variables[id];

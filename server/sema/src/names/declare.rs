@@ -123,6 +123,9 @@ impl<'a> Sema<'a> {
             }
             self[class].extra_alignments = &alias.alignments;
         }
+        if let Ok(align @ 2..) = self.requested_alignment(&alias.alignments) {
+            self.types.aligned_aliases.insert((alias.name.name, ty.plain()), align);
+        }
         Entity::Type(ty)
     }
 }

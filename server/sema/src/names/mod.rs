@@ -39,6 +39,8 @@ impl Entity {
     fn is_value(&self) -> bool {
         match self {
             Entity::Namespace(_) | Entity::Type(_) | Entity::Template(_) | Entity::Unknown(_) => false,
+            // `Concept T` reads as a value parameter until it is used as a type.
+            Entity::Constant(Arg::Placeholder(_)) => false,
             Entity::Pack(all) => all.first().is_some_and(Entity::is_value),
             _ => true,
         }

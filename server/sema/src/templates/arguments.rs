@@ -175,11 +175,12 @@ impl<'a> Sema<'a> {
     pub fn generic_arguments(&mut self, header: Header<'a>) -> Vec<Option<Arg>> {
         let argument = |at| {
             let parameter: Option<&TemplateParam> = header.written.get(at);
-            let Some(name) = parameter.map_or(Some("auto"), |p| p.name.map(|ident| ident.name.as_str()))
-            else {
-                // One that has no name is there only to rule instances out.
+            let name = parameter.and_then(|parameter| parameter.name);
+            // One with a default and no name is there only to rule instances out.
+            if name.is_none() && parameter.is_some_and(|parameter| parameter.default.is_some()) {
                 return None;
-            };
+            }
+            let name = name.map_or("auto", |ident| ident.name.as_str());
             let why = self.generic(name, parameter.map(|p| p.span).unwrap_or_default());
             let unknown = Arg::Unknown(self.opaque(why), why);
             Some(if header.is_pack(at) { Arg::Pack([unknown].into()) } else { unknown })
@@ -236,12 +237,21 @@ impl<'a> Sema<'a> {
             (TemplateParamKind::Template, arg) => {
                 matches!(arg, Arg::Template(_) | Arg::Unknown(..)).then_some(arg)
             }
+            (TemplateParamKind::Value(written), arg @ Arg::Type(_)) if self.is_concept(written) => Some(arg),
             (TemplateParamKind::Value(written), arg) => {
                 let wanted = (!has_auto(written)).then(|| self.resolve_type(written));
                 let wanted = wanted.map(|ty| self.decayed(self.referent(ty)));
                 self.fit_value(arg, wanted)
             }
         }
+    }
+
+    fn is_concept(&mut self, written: &'a syntax::ast::Type) -> bool {
+        let TypeKind::Named(path) = &written.kind else { return false };
+        let errors = self.errors;
+        let is_type = matches!(self.resolve_path(path, true), Some(Entity::Type(_)));
+        self.errors = errors;
+        !is_type
     }
 
     fn fit_value(&mut self, arg: Arg, wanted: Option<Ty>) -> Option<Arg> {

@@ -168,6 +168,21 @@ impl<'a> Sema<'a> {
         })
     }
 
+    /// What the specifiers of a declaration, or the `typedef` that it names, ask for.
+    pub fn declared_alignment(&mut self, variable: &'a ast::Variable, mut ty: Ty) -> Known<u32> {
+        let mut written = &variable.ty;
+        while let (ast::TypeKind::Array(inner, _), Kind::Array(element, _)) = (&written.kind, self.kind(ty)) {
+            (written, ty) = (inner, element);
+        }
+        let of_alias = match &written.kind {
+            ast::TypeKind::Named(path) => {
+                self.types.aligned_aliases.get(&(path.last.name, ty.plain())).copied()
+            }
+            _ => None,
+        };
+        Ok(self.requested_alignment(&variable.specifiers.alignments)?.max(of_alias.unwrap_or(1)))
+    }
+
     /// The layout of a class, or of the class that an array is made of.
     pub fn element_layout(&mut self, ty: Ty) -> Option<Rc<Layout<'a>>> {
         match self.kind(ty) {
@@ -281,7 +296,7 @@ impl<'a> Sema<'a> {
             _ => self.size_of(ty),
         };
         let width = variable.bit_width.as_ref().map(|width| self.integer(width)).transpose();
-        match (width, self.requested_alignment(&variable.specifiers.alignments)) {
+        match (width, self.declared_alignment(variable, ty)) {
             (Ok(Some(width)), _) if self.number(ty).is_some() => {
                 placer.place_bits(field, self.scalar(ty).size(), width as u64)
             }

@@ -131,6 +131,8 @@ pub struct Types {
     list_ids: FxHashMap<Rc<[Ty]>, Parameters>,
     /// Classes and enums, by the address of their definition and the scope that holds it.
     defined: FxHashMap<(usize, ScopeId), Ty>,
+    /// The alignment that an attribute gives a `typedef`, which is not part of its type.
+    pub aligned_aliases: FxHashMap<(syntax::Name, Ty), u32>,
     exported: FxHashMap<Ty, ir::TypeId>,
     names: FxHashMap<Ty, Rc<str>>,
 }
@@ -144,6 +146,7 @@ impl Types {
             lists: Vec::new(),
             list_ids: FxHashMap::default(),
             defined: FxHashMap::default(),
+            aligned_aliases: FxHashMap::default(),
             exported: FxHashMap::default(),
             names: FxHashMap::default(),
         }

@@ -72,6 +72,7 @@ impl<'a> Sema<'a> {
     pub fn named_type(&mut self, path: &'a ast::Path) -> Ty {
         let why = match self.resolve_path(path, true) {
             Some(Entity::Type(ty)) => return ty,
+            Some(Entity::Constant(Arg::Placeholder(at))) => return self.intern(Kind::Placeholder(at)),
             Some(Entity::Unknown(why)) => why,
             Some(_) => self.invalid("invalid type", path.span, format!("`{}` is not a type", path.last.name)),
             None => self.undeclared("undeclared type", path),

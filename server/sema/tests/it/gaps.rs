@@ -107,3 +107,9 @@ fn damaged_code_keeps_its_kernel() {
         assert_eq!(lowered.program.functions[lowered.program.kernels[0].function].name, "first");
     }
 }
+
+#[test]
+fn a_kernel_that_cannot_be_lowered_is_still_counted() {
+    assert_eq!(reasons("template <> __global__ void k<1>() {}"), ["no instance of `k` could be made"]);
+    assert!(reasons("__global__ void k(int a b) {}")[0].starts_with("the code could not be read"));
+}

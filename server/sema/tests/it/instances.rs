@@ -68,3 +68,19 @@ fn a_wrapper_that_nothing_calls_still_tells_what_it_can() {
     assert_eq!(instances(&code), ["<U, 16>"]);
     assert_eq!(lower(&code).program.kernels[0].launches[0].block[0], Some(64));
 }
+
+#[test]
+fn each_lambda_has_an_instance() {
+    let calls = "each<<<1, 1>>>([=] __device__ { *p = 1; });".repeat(10);
+    let code =
+        format!("template <class F> __global__ void each(F f) {{ f(); }} void run(int* p) {{ {calls} }}");
+    assert_eq!(instances(&code).len(), 10);
+}
+
+#[test]
+fn a_concept_in_place_of_typename_is_taken_for_it() {
+    let code = "template <class T> concept Any = true;
+        template <Any T, std::integral U> __global__ void k(T* p, U u) { *p = u; }
+        void run(float* p) { k<<<1, 1>>>(p, 'c'); }";
+    assert_eq!(instances(code), ["<float, char>"]);
+}

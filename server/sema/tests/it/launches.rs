@@ -108,7 +108,9 @@ fn host_memory_is_told_from_device_memory() {
 
 #[test]
 fn notes_where_the_host_touches_a_device_variable() {
-    let code = "__device__ int a, b; __managed__ int c; void set() { a = 1; c = 1; cudaMemcpyToSymbol(b, &c, sizeof(b)); }";
+    let code = "__device__ int a, *b; __managed__ int c; struct S { int x; }; __constant__ S s;
+        void set() { a = 1; c = 1; cudaMemcpyToSymbol(b, &c, sizeof(b)); cudaMemcpyToSymbol(s, &c, 4); upload(s); }
+        int unmarked() { return s.x; } __global__ void k() { a = unmarked(); }";
     let program = lower(code).program;
     assert_eq!(
         program.host_accesses.iter().map(|access| &program.variables[access.0].name).collect::<Vec<_>>(),

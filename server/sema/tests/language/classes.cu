@@ -6,6 +6,8 @@ struct Mixed { char a; double b; short c; };
 struct alignas(16) Wide { float x; };
 struct Flags { unsigned low : 3; int sign : 4; unsigned : 0; bool on : 1; unsigned char rest : 7; };
 struct __attribute__((packed)) Tight { char a; int b; };
+typedef float __attribute__((aligned(16))) Aligned;
+struct Padded { char a; Aligned b; };
 struct Empty {};
 struct OnEmpty : Empty { int x; };
 typedef struct { union { struct { short x, y; }; int xy; }; } Point;
@@ -87,7 +89,7 @@ namespace alias = outer::inner;
 __global__ void test() {
     assert(sizeof(Mixed) == 24 && offsetof(Mixed, c) == 16 && sizeof(Wide) == 16 && alignof(Wide) == 16);
     assert(sizeof(Flags) == 8 && sizeof(Tight) == 5 && sizeof(Empty) == 1 && sizeof(OnEmpty) == 4);
-    assert(sizeof(Square) == 16 && sizeof(Both) == 12);
+    assert(sizeof(Square) == 16 && sizeof(Both) == 12 && sizeof(Padded) == 32);
 
     Flags flags = {5, -3, true, 100};
     flags.low += 4;
