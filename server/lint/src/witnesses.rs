@@ -57,6 +57,10 @@ pub fn race(cx: &Context, rule: &Rule, hazard: &Hazard, race: &Race, headline: &
     if race.other_span != hazard.span {
         finding = finding.related(race.other_span, other);
     }
+    if race.is_by_data {
+        finding =
+            finding.note("one of the indexes comes from data, and may select this element or any other");
+    }
     match race.across_loop {
         Some(head) => finding.related(head, "nothing separates one iteration of this loop from the next"),
         None if line < other_line && hazard.span.file == race.other_span.file => {

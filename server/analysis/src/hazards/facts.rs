@@ -22,8 +22,8 @@ pub struct Hazard {
 pub enum HazardKind {
     /// Two threads touch one byte, at least one writes it, and nothing orders them.
     Race(Race),
-    /// More threads than there are elements write an array at indexes that are not known, so some
-    /// two of them meet.
+    /// Threads read and then write an array at indexes from data, and some two of them meet: they
+    /// outnumber the elements, or they count their keys.
     Crowded { variable: VariableId, writers: u32, elements: u64 },
     /// An access outside its variable, which has `size` bytes if that is known.
     OutOfBounds { touch: Touch, size: Option<u64> },
@@ -68,6 +68,8 @@ pub struct Race {
     pub other_operation: Operation,
     /// Only lanes of one warp meet here: the code relies on lockstep, and `__syncwarp` would do.
     pub is_within_warp: bool,
+    /// One of the two indexes comes from data, and they meet when it is 0.
+    pub is_by_data: bool,
     /// The head of the loop whose next iteration makes the reported access.
     pub across_loop: Option<Span>,
     /// A place in the statement before which a barrier would order the two. Every thread of the

@@ -6,6 +6,7 @@
 mod addresses;
 mod any_shape;
 mod facts;
+mod indirect;
 mod interest;
 mod order;
 mod races;

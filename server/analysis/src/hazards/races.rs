@@ -6,7 +6,7 @@ use source::Span;
 
 use super::sameness::{Fingerprints, hash};
 use super::scene::{Region, Scene, region, shared_variable, touch};
-use super::{Hazard, HazardKind, Race, order};
+use super::{Hazard, HazardKind, Race, indirect, order};
 use crate::access::Operation;
 use crate::lanes::{Algebra, Depth, Event, Form, Premises, Spread, SymbolId, Visit};
 
@@ -16,10 +16,10 @@ const MAX_RACES: usize = 64;
 
 /// An access that no barrier has yet ordered.
 #[derive(Clone, Copy)]
-struct Pending<'a> {
-    at: usize,
-    visit: &'a Visit,
-    variable: VariableId,
+pub struct Pending<'a> {
+    pub at: usize,
+    pub visit: &'a Visit,
+    pub variable: VariableId,
     /// How many warp barriers came before it.
     phase: u32,
 }
@@ -120,44 +120,11 @@ impl<'a> Search<'a> {
                 .copied()
                 .collect();
             if self.searched.insert(hash(accesses.iter().map(key).collect::<Vec<_>>())) {
-                self.crowding(&accesses);
+                self.hazards.extend(indirect::find(self.scene, self.algebra, &accesses));
                 self.region(accesses);
             }
         }
         pending.clear();
-    }
-
-    /// `counts[bin] += 1`, by more threads than there are bins.
-    fn crowding(&mut self, accesses: &[Pending]) {
-        for (index, &Pending { visit, variable, .. }) in accesses.iter().enumerate() {
-            if visit.operation != Operation::Store
-                || !self.algebra.traits(visit.offset).is_data()
-                || !self.scene.is_unconditional(visit.reach)
-            {
-                continue;
-            }
-            let (range, threads) = (self.algebra.range(visit.offset), self.scene.reach(visit.reach).sure);
-            let end = self
-                .scene
-                .size(variable)
-                .map_or(range.max, |size| range.max.min((size as i64).wrapping_sub(1)));
-            let elements =
-                end.saturating_sub(range.min.max(0)).unsigned_abs() / u64::from(visit.width.unwrap_or(1)) + 1;
-            let reads_first = |read: &Pending| {
-                (read.visit.operation, read.visit.offset) == (Operation::Load, visit.offset)
-                    && !self.scene.witnesses(read.at, read.visit).is_empty()
-            };
-            if let Some(thread) = threads.iter().next()
-                && u64::from(threads.count()) > elements
-                && accesses[..index].iter().any(reads_first)
-            {
-                self.hazards.push(self.scene.hazard(
-                    HazardKind::Crowded { variable, writers: threads.count(), elements },
-                    visit.inst,
-                    thread,
-                ));
-            }
-        }
     }
 
     fn region(&mut self, mut accesses: Vec<Pending>) {
@@ -267,30 +234,8 @@ impl<'a> Search<'a> {
             return;
         }
         self.pairs.insert(pair);
-        let is_by_all = [first, second]
-            .iter()
-            .any(|access| scene.reach(access.visit.reach).may.count() == scene.shape.threads());
-        let (across_loop, barrier_before) = order::between(
-            scene.function,
-            first.visit.inst,
-            second.visit.inst,
-            first.at == second.at,
-            is_by_all,
-        );
-        let race = Race {
-            touch: touch(
-                second.variable,
-                second.visit,
-                self.algebra.is_known(second.visit.offset).then_some(address),
-            ),
-            other_span: scene.span(first.visit.inst),
-            other_thread: scene.shape.thread(old.thread.into()),
-            other_operation: first.visit.operation,
-            is_within_warp: is_one_warp && first.at != second.at,
-            across_loop,
-            barrier_before,
-        };
-        self.hazards.push(scene.hazard(HazardKind::Race(race), second.visit.inst, thread));
+        let offset = self.algebra.is_known(second.visit.offset).then_some(address);
+        self.hazards.push(report(scene, [(first, old.thread.into()), (second, thread)], offset, false));
     }
 
     /// Whether two writes put different values at an address. Before values are followed, they may.
@@ -308,4 +253,25 @@ impl<'a> Search<'a> {
         });
         a.zip(b).is_some_and(|(a, b)| a != b)
     }
+}
+
+/// The race between two accesses in program order, each with its thread.
+pub fn report(scene: &Scene, pair: [(Pending, usize); 2], offset: Option<i64>, is_by_data: bool) -> Hazard {
+    let [(first, other), (second, thread)] = pair;
+    let is_at_once = first.at == second.at;
+    let is_by_all =
+        pair.iter().any(|(access, _)| scene.reach(access.visit.reach).may.count() == scene.shape.threads());
+    let (across_loop, barrier_before) =
+        order::between(scene.function, first.visit.inst, second.visit.inst, is_at_once, is_by_all);
+    let race = Race {
+        touch: touch(second.variable, second.visit, offset),
+        other_span: scene.span(first.visit.inst),
+        other_thread: scene.shape.thread(other as u32),
+        other_operation: first.visit.operation,
+        is_within_warp: other / 32 == thread / 32 && !is_at_once,
+        is_by_data,
+        across_loop,
+        barrier_before,
+    };
+    scene.hazard(HazardKind::Race(race), second.visit.inst, thread)
 }

@@ -275,3 +275,21 @@ fn an_assumed_shape_supports_only_what_holds_for_all_shapes() {
         }",
     );
 }
+
+#[test]
+fn counting_keys_loses_updates_but_adding_at_keys_may_not() {
+    let body = "s[t] = 0; __syncthreads();
+        s[in[i]] += STEP;
+        MARK
+        __syncthreads(); out[i] = s[t];";
+    check_body(&body.replace("STEP", "1").replace("MARK", "//< shared-race: count as one"));
+    check_body(&body.replace("STEP", "out[i]").replace("MARK", ""));
+}
+
+#[test]
+fn an_index_from_data_meets_a_sweep_over_the_array() {
+    check_body("s[t] = 0;\natomicAdd(&s[in[i]], 1);\n//< shared-race\n__syncthreads(); out[i] = s[t];");
+    check_body("s[t] = 0; __syncthreads(); atomicAdd(&s[in[i]], 1);\nout[i] = s[t];\n//< shared-race");
+    check_body("s[t] = t; out[i] = s[in[i]];\n//< shared-race");
+    check_body("__shared__ int own[256]; own[t] = t; own[t + 128] = 1; out[i] = own[in[i] ? t : t + 128];");
+}

@@ -46,10 +46,14 @@ fn check(cx: &Context) -> Vec<Diagnostic> {
                     .help(help(cx, hazard, race))
             }
             HazardKind::Crowded { variable, writers, elements } => {
-                let (name, elements) = (cx.name(variable), words::count(elements, "element"));
-                let message = format!(
-                    "race on {name}: {writers} threads update {elements} at once, so some two update the same one"
-                );
+                let meeting = match u64::from(writers) > elements {
+                    true => format!(
+                        "update {} at once, so some two update the same one",
+                        words::count(elements, "element")
+                    ),
+                    false => "count into it at once, so two that have the same index count as one".into(),
+                };
+                let message = format!("race on {}: {writers} threads {meeting}", cx.name(variable));
                 Diagnostic::new(&RULE, hazard.span, message)
                     .label("reads and then writes, so updates are lost")
                     .help("use an atomic such as `atomicAdd`")

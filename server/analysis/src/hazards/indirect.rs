@@ -1,0 +1,104 @@
+//! Races on elements that data selects.
+
+use ir::Space;
+
+use super::races::{Pending, report};
+use super::scene::{Scene, known_offsets};
+use super::{Hazard, HazardKind};
+use crate::access::Operation;
+use crate::lanes::{Algebra, Definition, Depth, Form, Premises, Spread};
+
+/// How many operations may lie between a load and the index that is made from it.
+const INDEX_DEPTH: u32 = 6;
+/// The accesses through data that are judged between two barriers.
+const MAX_ACCESSES: usize = 16;
+
+/// `accesses` are to one region, between two barriers.
+pub fn find(scene: &Scene, algebra: &mut Algebra, accesses: &[Pending]) -> Vec<Hazard> {
+    let by_data = |&index: &usize| algebra.traits(accesses[index].visit.offset).is_data();
+    let indexes: Vec<usize> = (0..accesses.len()).filter(by_data).take(MAX_ACCESSES).collect();
+    let found = indexes.into_iter().filter_map(|index| {
+        lost_update(scene, algebra, &accesses[..index], accesses[index])
+            .or_else(|| meeting(scene, algebra, accesses, accesses[index]))
+    });
+    found.collect()
+}
+
+/// `bins[key] += x` by more threads than there are bins, or `bins[key] += 1` by any two.
+fn lost_update(scene: &Scene, algebra: &Algebra, earlier: &[Pending], write: Pending) -> Option<Hazard> {
+    let Pending { visit, variable, .. } = write;
+    if visit.operation != Operation::Store || !scene.is_unconditional(visit.reach) {
+        return None;
+    }
+    let read = earlier
+        .iter()
+        .rfind(|read| (read.visit.operation, read.visit.offset) == (Operation::Load, visit.offset))?;
+    let (range, threads) =
+        (algebra.range(visit.offset), scene.witnesses(read.at, read.visit) & scene.reach(visit.reach).sure);
+    let end = scene.size(variable).map_or(range.max, |size| range.max.min((size as i64).wrapping_sub(1)));
+    let elements = end.saturating_sub(range.min.max(0)).unsigned_abs() / u64::from(visit.width?) + 1;
+    // Keys that are added to may all differ, but nobody counts keys that do.
+    let values = read.visit.values.first().zip(visit.values.first());
+    let counts = scene.depth == Depth::Addresses
+        || values.is_some_and(|(old, new)| old.terms() == new.terms() && old != new);
+    let writers = threads.count();
+    let is_lost = u64::from(writers) > elements
+        || (writers > 1 && counts && is_from_input(algebra, visit.offset, INDEX_DEPTH));
+    let thread = threads.iter().next().filter(|_| is_lost)?;
+    Some(scene.hazard(HazardKind::Crowded { variable, writers, elements }, visit.inst, thread))
+}
+
+/// An index from data may be 0, so it meets a sweep over the array that starts there.
+fn meeting(scene: &Scene, algebra: &mut Algebra, accesses: &[Pending], indirect: Pending) -> Option<Hazard> {
+    let (offset, range) = (indirect.visit.offset, algebra.range(indirect.visit.offset));
+    let premises = scene.reach(indirect.visit.reach).premises.and(Premises::DATA)?;
+    if !is_from_input(algebra, offset, INDEX_DEPTH) || !(range.min..=range.max).contains(&offset.constant) {
+        return None;
+    }
+    accesses.iter().find_map(|&sweep| {
+        let operations = [sweep, indirect].map(|access| access.visit.operation);
+        let clashes =
+            operations.iter().any(|operation| operation.writes()) && operations != [Operation::Atomic; 2];
+        if !clashes
+            || algebra.traits(sweep.visit.offset).spread < Spread::Lane
+            || !premises.can_meet(scene.reach(sweep.visit.reach).premises)
+        {
+            return None;
+        }
+        let offsets = known_offsets(algebra, sweep.visit)?;
+        let sweeper = scene
+            .witnesses(sweep.at, sweep.visit)
+            .iter()
+            .find(|&thread| offsets(thread) == offset.constant)?;
+        let other =
+            scene.witnesses(indirect.at, indirect.visit).iter().find(|thread| thread / 32 != sweeper / 32)?;
+        let mut pair = [(sweep, sweeper), (indirect, other)];
+        pair.sort_by_key(|(access, _)| access.at);
+        Some(report(scene, pair, Some(offset.constant), true))
+    })
+}
+
+/// Whether a value is made from global memory alone, so that nothing ties it to the thread that has it.
+fn is_from_input(algebra: &Algebra, form: Form, depth: u32) -> bool {
+    algebra.terms(form).iter().all(|term| {
+        let symbol = algebra.symbol(term.symbol);
+        term.is_even()
+            && match symbol.definition {
+                _ if symbol.traits.spread == Spread::Block => true,
+                Definition::Loaded { space, .. } => space == Some(Space::Global),
+                Definition::Binary(..)
+                | Definition::Convert(..)
+                | Definition::Select(..)
+                | Definition::Compare(..)
+                    if depth > 0 =>
+                {
+                    symbol
+                        .definition
+                        .operands()
+                        .iter()
+                        .all(|&operand| is_from_input(algebra, operand, depth - 1))
+                }
+                _ => false,
+            }
+    })
+}
