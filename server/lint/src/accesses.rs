@@ -109,7 +109,8 @@ pub(crate) fn decimal(value: f64) -> String {
 /// ``lanes are `n` floats apart``
 pub(crate) fn lanes_apart(cx: &Context, access: &Access, cost: &Cost) -> Option<String> {
     let distance = match cost.stride.as_ref()? {
-        Stride::Bytes(0) => return None,
+        // Neighbouring lanes that are side by side are not what makes an access costly.
+        Stride::Bytes(bytes) if bytes.unsigned_abs() <= access.width.into() => return None,
         Stride::Bytes(bytes) => words::bytes(bytes.unsigned_abs()),
         Stride::Scaled { bytes, factors } => {
             let bytes = bytes.unsigned_abs();

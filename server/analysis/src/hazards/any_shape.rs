@@ -16,29 +16,26 @@ pub fn find(judge: &Judge, mut scenarios: Vec<Scenario>) -> Vec<Hazard> {
     }
     let [narrow, single] = shapes::smallest(scenarios[0]);
     let mut hazards = bad_addresses(judge, single, &first);
-    if scenarios.iter().all(|scenario| scenario.shape != narrow.shape) {
-        scenarios.push(narrow);
-    }
-    let rest = scenarios[1..].iter().map(|&scenario| judge.suspects(scenario, FIRST_BLOCK));
+    let likeliest = scenarios[0].shape;
+    scenarios.retain(|scenario| scenario.shape != narrow.shape);
+    // The witness comes from the first shape that fits. With no barrier, that may be a single warp.
+    let has_barrier = interest::has_barrier(&judge.subject.compiled.expanded);
+    scenarios.insert(if has_barrier { scenarios.len() } else { 0 }, narrow);
+    let suspects = |scenario: Scenario| match scenario.shape == likeliest {
+        true => (scenario, first.clone()),
+        false => (scenario, judge.suspects(scenario, FIRST_BLOCK)),
+    };
     let fits = |(_, suspects): &(_, Vec<Hazard>)| {
         suspects.iter().all(|suspect| !is_misfit(suspect) || is_among(suspect, &hazards))
     };
-    let mut fitting = scenarios.iter().zip(std::iter::once(first).chain(rest)).filter(fits);
-    let Some((&scenario, mut common)) = fitting.next() else { return hazards };
+    let mut fitting = scenarios.into_iter().map(suspects).filter(fits);
+    let Some((scenario, mut common)) = fitting.next() else { return hazards };
     common.retain(|suspect| !is_misfit(suspect));
     while let Some((_, others)) = (!common.is_empty()).then(|| fitting.next()).flatten() {
         common.retain(|suspect| is_among(suspect, &others));
     }
     let mut confirmed = judge.confirm(scenario, FIRST_BLOCK, common.clone());
     confirmed.retain(|hazard| !is_misfit(hazard) && is_among(hazard, &common));
-    // With no barrier anywhere, the kernel may be meant for a single warp.
-    if narrow.shape.threads() <= 32 && !interest::has_barrier(&judge.subject.compiled.expanded) {
-        for hazard in &mut confirmed {
-            if let HazardKind::Race(race) = &mut hazard.kind {
-                race.is_within_warp = true;
-            }
-        }
-    }
     hazards.extend(confirmed);
     hazards
 }

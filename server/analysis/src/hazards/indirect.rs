@@ -1,6 +1,7 @@
 //! Races on elements that data selects.
 
 use ir::Space;
+use rustc_hash::FxHashMap;
 
 use super::races::{Pending, report};
 use super::scene::{Scene, known_offsets};
@@ -48,13 +49,17 @@ fn lost_update(scene: &Scene, algebra: &Algebra, earlier: &[Pending], write: Pen
     Some(scene.hazard(HazardKind::Crowded { variable, writers, elements }, visit.inst, thread))
 }
 
-/// An index from data may be 0, so it meets a sweep over the array that starts there.
+/// An index from data may be 0, so it meets a sweep over the array that passes there.
 fn meeting(scene: &Scene, algebra: &mut Algebra, accesses: &[Pending], indirect: Pending) -> Option<Hazard> {
-    let (offset, range) = (indirect.visit.offset, algebra.range(indirect.visit.offset));
+    let (known, index) = algebra.split(indirect.visit.offset);
+    let (column, range) = (algebra.known(known), algebra.range(index));
     let premises = scene.reach(indirect.visit.reach).premises.and(Premises::DATA)?;
-    if !is_from_input(algebra, offset, INDEX_DEPTH) || !(range.min..=range.max).contains(&offset.constant) {
+    if !is_from_input(algebra, index, INDEX_DEPTH) || !(range.min..=range.max).contains(&0) {
         return None;
     }
+    let threads = scene.witnesses(indirect.at, indirect.visit).iter();
+    let last_at: FxHashMap<i64, usize> =
+        threads.map(|thread| (column.values[thread].wrapping_add(known.constant), thread)).collect();
     accesses.iter().find_map(|&sweep| {
         let operations = [sweep, indirect].map(|access| access.visit.operation);
         let clashes =
@@ -65,16 +70,14 @@ fn meeting(scene: &Scene, algebra: &mut Algebra, accesses: &[Pending], indirect:
         {
             return None;
         }
-        let offsets = known_offsets(algebra, sweep.visit)?;
-        let sweeper = scene
-            .witnesses(sweep.at, sweep.visit)
-            .iter()
-            .find(|&thread| offsets(thread) == offset.constant)?;
-        let other =
-            scene.witnesses(indirect.at, indirect.visit).iter().find(|thread| thread / 32 != sweeper / 32)?;
+        let offset = known_offsets(algebra, sweep.visit)?;
+        let mut sweepers = scene.witnesses(sweep.at, sweep.visit).iter();
+        let (sweeper, other) = sweepers.find_map(|thread| {
+            Some((thread, *last_at.get(&offset(thread)).filter(|&other| other / 32 != thread / 32)?))
+        })?;
         let mut pair = [(sweep, sweeper), (indirect, other)];
         pair.sort_by_key(|(access, _)| access.at);
-        Some(report(scene, pair, Some(offset.constant), true))
+        Some(report(scene, pair, Some(offset(sweeper)), true))
     })
 }
 

@@ -41,13 +41,15 @@ impl Machine<'_> {
             Op::Loop { ref body, .. } => {
                 return self.labelled(value, flow, |machine, flow| machine.repeat(body, flow));
             }
-            Op::Break(target) => {
+            Op::Break(target) if !self.ends_kernel(value) => {
                 self.leave(target, flow);
                 return false;
             }
-            Op::Return(_) => {
+            Op::Break(_) | Op::Return(_) => {
                 self.escapes.by_any = 0;
-                self.living = self.living - flow.reach.may;
+                if flow.reach.premises == Premises::NONE {
+                    self.living = self.living - flow.reach.sure;
+                }
                 return false;
             }
             Op::Intrinsic(Intrinsic::Trap, _) => {
@@ -97,13 +99,22 @@ impl Machine<'_> {
         let (outer, left_at) = (std::mem::replace(&mut self.escapes, Escapes::NONE), self.trace.events.len());
         if is_guess {
             flow.doubt = doubt.join(self.trace.algebra.traits(condition));
-            self.open_guard = truth.can_split.then_some(at).or(open_guard);
-        } else {
-            flow.parted_at = Some(at);
         }
+        // No barrier waits for threads that return.
+        let has_return =
+            [then, otherwise].iter().any(|side| side.last().is_some_and(|&last| self.ends_kernel(last)));
+        self.open_guard = (is_guess && truth.can_split && !has_return).then_some(at).or(open_guard);
+        let parted_from = |rest: &Reach| {
+            rest.may
+                .iter()
+                .next()
+                .filter(|_| !is_guess && !has_return)
+                .map(|thread| (at, thread))
+                .or(parted_at)
+        };
 
-        let mut other = Flow { reach: no, ..flow.clone() };
-        flow.reach = yes;
+        let mut other = Flow { reach: no, parted_at: parted_from(&yes), ..flow.clone() };
+        (flow.reach, flow.parted_at) = (yes, parted_from(&no));
         let first_ends = self.block(then, flow);
         if !otherwise.is_empty() {
             self.resume(&mut other, left_at);
@@ -161,6 +172,14 @@ impl Machine<'_> {
         }
         self.escapes = self.escapes.and(outer);
         ends
+    }
+
+    /// Whether an instruction is a `return` from the kernel, or from a call that ends it.
+    fn ends_kernel(&self, inst: Value) -> bool {
+        match self.setup.function[inst].op {
+            Op::Break(target) => self.last_scopes.contains(&target),
+            ref op => matches!(op, Op::Return(_)),
+        }
     }
 
     fn leave(&mut self, target: Value, flow: &mut Flow) {
@@ -240,7 +259,9 @@ impl Machine<'_> {
     fn divergence(&self, flow: &Flow) -> Option<Divergence> {
         let Reach { may, sure, premises } = flow.reach;
         let present = sure.iter().next().filter(|_| !premises.implies(Premises::DATA))?;
-        if let (Some(absent), Some(branch)) = ((self.living - may).iter().next(), flow.parted_at) {
+        if let Some((branch, absent)) =
+            flow.parted_at.filter(|&(_, thread)| (self.living - may).contains(thread))
+        {
             return Some(Divergence { present, absent, branch, is_certain: true });
         }
         let absent = may.iter().last().filter(|&absent| absent != present)?;

@@ -1,6 +1,6 @@
 //! The state of a run.
 
-use ir::{Function, Launch, Register, Value};
+use ir::{Function, Launch, Op, Register, Value};
 use opt::{Origins, index};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -37,8 +37,8 @@ pub(super) struct Flow {
     pub epoch: usize,
     /// Of the undecided conditions that it has passed in the innermost scope.
     pub doubt: Traits,
-    /// The last branch that surely sent threads another way.
-    pub parted_at: Option<Value>,
+    /// The last branch that surely sent threads another way, and one of those threads.
+    pub parted_at: Option<(Value, usize)>,
 }
 
 impl Flow {
@@ -90,9 +90,11 @@ pub(super) struct Machine<'a> {
     pub parts: FxHashMap<Value, smallvec::SmallVec<[Form; 1]>>,
     pub frames: Vec<Frame>,
     pub escapes: Escapes,
-    /// The threads that may not have returned.
+    /// The scopes after which the kernel does nothing more.
+    pub last_scopes: Vec<Value>,
+    /// The threads that have not surely returned.
     pub living: Threads,
-    /// The innermost enclosing branch on a bounds guard that may split the block.
+    /// The innermost enclosing bounds guard that may split the block, and whose other side goes on.
     pub open_guard: Option<Value>,
     /// Where the events since the last barrier in the trace start.
     pub epoch: usize,
@@ -127,6 +129,7 @@ pub fn run(setup: Setup) -> Trace {
         parts: FxHashMap::default(),
         frames: Vec::new(),
         escapes: Escapes::NONE,
+        last_scopes: last_scopes(setup.function),
         living: reach.may,
         open_guard: None,
         epoch: 0,
@@ -139,6 +142,18 @@ pub fn run(setup: Setup) -> Trace {
     };
     machine.block(&setup.function.body, &mut Flow { reach, ..Flow::default() });
     machine.trace
+}
+
+fn last_scopes(function: &Function) -> Vec<Value> {
+    let last = |block: &[Value]| {
+        let is_idle = |op: &Op| op.is_pure() || matches!(op, Op::Return(_));
+        block
+            .iter()
+            .copied()
+            .rfind(|&inst| !is_idle(&function[inst].op))
+            .filter(|&inst| matches!(function[inst].op, Op::Scope(_)))
+    };
+    std::iter::successors(last(&function.body), |&scope| last(function[scope].op.blocks().next()?)).collect()
 }
 
 impl Machine<'_> {

@@ -293,3 +293,31 @@ fn an_index_from_data_meets_a_sweep_over_the_array() {
     check_body("s[t] = t; out[i] = s[in[i]];\n//< shared-race");
     check_body("__shared__ int own[256]; own[t] = t; own[t + 128] = 1; out[i] = own[in[i] ? t : t + 128];");
 }
+
+#[test]
+fn a_return_in_any_form_excuses_only_the_threads_that_take_it() {
+    check_body("if (t < 64) __syncthreads(); else return;");
+    check_body("if (i < n) __syncthreads(); else return;");
+    check_body("if (i >= n) return; if (t < 64) __syncthreads();\n//< divergent-barrier");
+    check(
+        "__device__ void body(int *out, int n) {
+            if (threadIdx.x >= 64 || blockIdx.x * 64 + threadIdx.x >= n) return;
+            __syncthreads();
+            out[threadIdx.x] = 1;
+        }
+        // cudalint: block(128)
+        __global__ void k(int *out, int n) { body(out, n); }",
+    );
+}
+
+#[test]
+fn with_no_launch_and_no_barrier_the_array_says_how_many_warps_meet() {
+    let kernel = "__global__ void k(int *data) {
+            __shared__ int s[128];
+            s[threadIdx.x] = data[threadIdx.x];
+            data[threadIdx.x] = s[INDEX];
+            //< RULE
+        }";
+    check(&kernel.replace("INDEX", "127 - threadIdx.x").replace("RULE", "shared-race"));
+    check(&kernel.replace("INDEX", "threadIdx.x ^ 1").replace("RULE", "warp-sync"));
+}
