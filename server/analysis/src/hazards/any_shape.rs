@@ -22,13 +22,13 @@ pub fn find(judge: &Judge, mut scenarios: Vec<Scenario>) -> Vec<Hazard> {
     let has_barrier = interest::has_barrier(&judge.subject.compiled.expanded);
     scenarios.insert(if has_barrier { scenarios.len() } else { 0 }, narrow);
     let suspects = |scenario: Scenario| match scenario.shape == likeliest {
-        true => (scenario, first.clone()),
-        false => (scenario, judge.suspects(scenario, FIRST_BLOCK)),
+        true => first.clone(),
+        false => judge.suspects(scenario, FIRST_BLOCK),
     };
     let fits = |(_, suspects): &(_, Vec<Hazard>)| {
         suspects.iter().all(|suspect| !is_misfit(suspect) || is_among(suspect, &hazards))
     };
-    let mut fitting = scenarios.into_iter().map(suspects).filter(fits);
+    let mut fitting = scenarios.into_iter().map(|scenario| (scenario, suspects(scenario))).filter(fits);
     let Some((scenario, mut common)) = fitting.next() else { return hazards };
     common.retain(|suspect| !is_misfit(suspect));
     while let Some((_, others)) = (!common.is_empty()).then(|| fitting.next()).flatten() {

@@ -45,8 +45,17 @@ pub enum HazardKind {
     /// other parts of the variable.
     Uninitialized { touch: Touch, writes: Vec<Span> },
     /// A barrier that the thread `absent` does not reach, because of the branch or loop `condition`.
-    /// It is not certain where that takes a size which ends inside a block.
-    DivergentBarrier { absent: [u32; 3], condition: Span, is_certain: bool },
+    DivergentBarrier { absent: [u32; 3], condition: Span, split: Split },
+}
+
+/// What makes a branch part a block's threads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Split {
+    /// A size that is not known, when it ends inside the block.
+    Bound,
+    /// An element that each thread loads for itself, when two of them differ.
+    Data,
+    Certain,
 }
 
 /// Some bytes of a variable; [`ir::Program::element_name`] names them.

@@ -62,13 +62,15 @@ impl Scene<'_> {
 
     pub fn divergent_barriers(&self) -> impl Iterator<Item = Hazard> {
         self.events.iter().filter_map(|event| {
-            let &Event::Barrier { inst, divergence: Some(divergence) } = event else { return None };
+            let &Event::Barrier { inst, divergence: Some((present, divergence)) } = event else {
+                return None;
+            };
             let (absent, condition) =
                 (self.shape.thread(divergence.absent as u32), self.span(divergence.branch));
             Some(self.hazard(
-                HazardKind::DivergentBarrier { absent, condition, is_certain: divergence.is_certain },
+                HazardKind::DivergentBarrier { absent, condition, split: divergence.split },
                 inst,
-                divergence.present,
+                present,
             ))
         })
     }

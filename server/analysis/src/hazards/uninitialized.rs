@@ -65,7 +65,14 @@ impl Written {
     fn read(&mut self, scene: &Scene, algebra: &mut Algebra, at: usize, visit: &Visit, variable: VariableId) {
         let sure = scene.reach(visit.reach).sure;
         let threads = match scene.function[visit.inst].op {
-            _ if self.is_anywhere || self.suspect.is_some() || !scene.is_unconditional(visit.reach) => return,
+            _ if self.is_anywhere || self.suspect.is_some() => return,
+            // Whichever thread's data gets there first finds a counter that nothing has reset.
+            Op::Atomic { op: Atomic::Add, .. }
+                if self.places.is_empty() && !scene.reach(visit.reach).premises.has_mode() =>
+            {
+                sure
+            }
+            _ if !scene.is_unconditional(visit.reach) => return,
             Op::Load { .. } => {
                 scene.uses.as_ref().and_then(|uses| uses.certain.get(&at)).map_or(sure, |&used| sure & used)
             }

@@ -7,22 +7,23 @@ use ir::{Compare, Scalar, eval};
 use super::algebra::Algebra;
 use super::symbol::{Definition, Interval, Spread, Traits};
 use super::{Form, Premises, Purpose, Reach, Threads};
+use crate::hazards::Split;
 
 #[derive(Debug)]
 pub struct Truth {
     pub yes: Reach,
     pub no: Reach,
-    /// A bounds guard that, for some size, lets only a part of the block through.
-    pub can_split: bool,
+    /// What may let only a part of the block through, where that is not known but likely.
+    pub split: Option<Split>,
 }
 
 impl Truth {
     fn new(yes: Reach, no: Reach) -> Truth {
-        Truth { yes, no, can_split: false }
+        Truth { yes, no, split: None }
     }
 
     fn flipped(&self) -> Truth {
-        Truth { yes: self.no, no: self.yes, can_split: self.can_split }
+        Truth { yes: self.no, no: self.yes, split: self.split }
     }
 }
 
@@ -156,8 +157,7 @@ impl Algebra {
         }
         let definition = Definition::Select(condition, then, otherwise);
         let form = self.define(definition, Traits::default(), Interval::of(Scalar::Bool), 0);
-        self.truths
-            .insert(form, Rc::new(Truth { yes, no, can_split: c.can_split || a.can_split || b.can_split }));
+        self.truths.insert(form, Rc::new(Truth { yes, no, split: c.split.max(a.split).max(b.split) }));
         form
     }
 
@@ -201,7 +201,12 @@ impl Algebra {
     fn presume_for_hazards(&mut self, question: &Question, traits: Traits) -> Option<Truth> {
         let Question { difference, yes, no, .. } = *question;
         if traits.is_data() {
-            return Some(Truth::new(side(yes, yes, Premises::DATA), side(no, no, Premises::DATA)));
+            let split = (traits.is_own && !traits.is_shuffled).then_some(Split::Data);
+            return Some(Truth {
+                yes: side(yes, yes, Premises::DATA),
+                no: side(no, no, Premises::DATA),
+                split,
+            });
         }
         if self.symbolic_traits(difference).spread != Spread::Block {
             return None;
@@ -228,7 +233,11 @@ impl Algebra {
         let premises = if is_trivial && !traits.is_index { Premises::NOT_EMPTY } else { Premises::LARGE };
         let passing = side(pass, if question.spans_blocks { pass } else { pass & first }, premises);
         let failing = side(fail, fail - pass, Premises::NONE);
-        let truth = Truth { yes: passing, no: failing, can_split: known.spread != Spread::Block };
+        let truth = Truth {
+            yes: passing,
+            no: failing,
+            split: (known.spread != Spread::Block).then_some(Split::Bound),
+        };
         Some(if outcome { truth } else { truth.flipped() })
     }
 

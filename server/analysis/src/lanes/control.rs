@@ -6,6 +6,7 @@ use opt::index;
 use super::machine::{Escapes, Flow, Frame, Machine};
 use super::symbol::{Spread, Traits};
 use super::{Divergence, Event, Form, Premises, Reach};
+use crate::hazards::Split;
 
 /// The epoch of threads whose paths passed different barriers.
 const MIXED_EPOCH: usize = usize::MAX;
@@ -95,22 +96,17 @@ impl Machine<'_> {
         }
         self.algebra().work += 8;
         let is_guess = !(yes.may & no.may).is_empty();
-        let (reach, doubt, parted_at, open_guard) = (flow.reach, flow.doubt, flow.parted_at, self.open_guard);
+        let (reach, doubt, parted_at) = (flow.reach, flow.doubt, flow.parted_at);
         let (outer, left_at) = (std::mem::replace(&mut self.escapes, Escapes::NONE), self.trace.events.len());
         if is_guess {
             flow.doubt = doubt.join(self.trace.algebra.traits(condition));
         }
-        // No barrier waits for threads that return.
-        let has_return =
-            [then, otherwise].iter().any(|side| side.last().is_some_and(|&last| self.ends_kernel(last)));
-        self.open_guard = (is_guess && truth.can_split && !has_return).then_some(at).or(open_guard);
+        let split = if is_guess { truth.split } else { Some(Split::Certain) }
+            .filter(|&split| self.parts_block(split, [then, otherwise]));
         let parted_from = |rest: &Reach| {
-            rest.may
-                .iter()
-                .next()
-                .filter(|_| !is_guess && !has_return)
-                .map(|thread| (at, thread))
-                .or(parted_at)
+            let absent = if is_guess { rest.may.iter().last() } else { rest.may.iter().next() };
+            let here = split.zip(absent).map(|(split, absent)| Divergence { absent, branch: at, split });
+            parted_at.into_iter().chain(here).max_by_key(|divergence| divergence.split)
         };
 
         let mut other = Flow { reach: no, parted_at: parted_from(&yes), ..flow.clone() };
@@ -135,11 +131,22 @@ impl Machine<'_> {
         if self.escapes.by_break > depth {
             flow.parted_at = parted_at;
         }
-        (self.escapes, self.open_guard) = (self.escapes.and(outer), open_guard);
+        self.escapes = self.escapes.and(outer);
         if first_ends || second_ends {
             self.resume(flow, if first_ends { 0 } else { left_at });
         }
         first_ends || second_ends
+    }
+
+    /// Whether a branch keeps threads from a barrier that waits for them. None waits for threads that
+    /// return, and the bound of a loop with a barrier is by custom a multiple of the block's size.
+    fn parts_block(&self, split: Split, sides: [&[Value]; 2]) -> bool {
+        let function = self.setup.function;
+        let leaves_loop = |inst: Value| matches!(function[inst].op, Op::Break(target) if matches!(function[target].op, Op::Loop { .. }));
+        !sides
+            .iter()
+            .filter_map(|side| side.last())
+            .any(|&last| self.ends_kernel(last) || (split == Split::Bound && leaves_loop(last)))
     }
 
     /// Runs a scope or a loop, and gathers the threads that leave it.
@@ -256,15 +263,16 @@ impl Machine<'_> {
         }
     }
 
-    fn divergence(&self, flow: &Flow) -> Option<Divergence> {
-        let Reach { may, sure, premises } = flow.reach;
-        let present = sure.iter().next().filter(|_| !premises.implies(Premises::DATA))?;
-        if let Some((branch, absent)) =
-            flow.parted_at.filter(|&(_, thread)| (self.living - may).contains(thread))
-        {
-            return Some(Divergence { present, absent, branch, is_certain: true });
-        }
-        let absent = may.iter().last().filter(|&absent| absent != present)?;
-        Some(Divergence { present, absent, branch: self.open_guard?, is_certain: false })
+    /// A thread that is on this path, and one that has gone another way and not returned.
+    fn divergence(&self, flow: &Flow) -> Option<(usize, Divergence)> {
+        let divergence = flow.parted_at.filter(|divergence| self.living.contains(divergence.absent))?;
+        let is_possible = match divergence.split {
+            Split::Data => true,
+            _ if flow.reach.premises.implies(Premises::DATA) => false,
+            Split::Bound => true,
+            Split::Certain => !flow.reach.may.contains(divergence.absent),
+        };
+        let present = flow.reach.sure.iter().find(|&thread| thread != divergence.absent)?;
+        is_possible.then_some((present, divergence))
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::symbol::Traits;
 use super::trace::ReachId;
-use super::{Algebra, Budget, Depth, Event, Form, Purpose, Reach, Slice, Threads, Trace};
+use super::{Algebra, Budget, Depth, Divergence, Event, Form, Purpose, Reach, Slice, Threads, Trace};
 use crate::Subject;
 use crate::storage::Storage;
 
@@ -37,8 +37,8 @@ pub(super) struct Flow {
     pub epoch: usize,
     /// Of the undecided conditions that it has passed in the innermost scope.
     pub doubt: Traits,
-    /// The last branch that surely sent threads another way, and one of those threads.
-    pub parted_at: Option<(Value, usize)>,
+    /// The branch that most surely sent threads another way.
+    pub parted_at: Option<Divergence>,
 }
 
 impl Flow {
@@ -94,8 +94,7 @@ pub(super) struct Machine<'a> {
     pub last_scopes: Vec<Value>,
     /// The threads that have not surely returned.
     pub living: Threads,
-    /// The innermost enclosing bounds guard that may split the block, and whose other side goes on.
-    pub open_guard: Option<Value>,
+
     /// Where the events since the last barrier in the trace start.
     pub epoch: usize,
     /// How many loops around this point have an end that is not known.
@@ -131,7 +130,7 @@ pub fn run(setup: Setup) -> Trace {
         escapes: Escapes::NONE,
         last_scopes: last_scopes(setup.function),
         living: reach.may,
-        open_guard: None,
+
         epoch: 0,
         guessed_loops: 0,
         is_summarising: false,

@@ -176,6 +176,7 @@ impl Machine<'_> {
         let own = Traits {
             spread,
             is_opaque: inherited.is_opaque,
+            is_own: spread == Spread::Lane && inherited.scatter.is_none() && space == Some(Space::Global),
             is_summary: space == Some(Space::Local),
             ..Traits::default()
         };

@@ -109,6 +109,8 @@ pub struct Traits {
     pub is_index: bool,
     /// It stands for several values, and may be given one that never occurs.
     pub is_summary: bool,
+    /// Some of it was loaded from an address that surely differs from lane to lane.
+    pub is_own: bool,
     /// Some of it came from another lane.
     pub is_shuffled: bool,
     /// The length of its longest chain of definitions.
@@ -129,6 +131,7 @@ impl Traits {
             is_template: self.is_template || other.is_template,
             is_index: self.is_index || other.is_index,
             is_summary: self.is_summary || other.is_summary,
+            is_own: self.is_own || other.is_own,
             is_shuffled: self.is_shuffled || other.is_shuffled,
             depth: self.depth.max(other.depth),
         }

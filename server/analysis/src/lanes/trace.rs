@@ -6,6 +6,7 @@ use ir::{Space, Value};
 
 use super::{Algebra, Form, Reach};
 use crate::access::{Object, Operation};
+use crate::hazards::Split;
 
 pub struct Trace {
     pub algebra: Algebra,
@@ -47,7 +48,9 @@ pub enum Event {
     },
     Barrier {
         inst: Value,
-        divergence: Option<Divergence>,
+
+        /// With a thread that does reach it.
+        divergence: Option<(usize, Divergence)>,
     },
     /// `__syncwarp`, a shuffle or a vote.
     WarpBarrier,
@@ -98,13 +101,11 @@ pub struct Visit {
     pub symbols: u32,
 }
 
-/// A thread that reaches a barrier, and one that does not.
+/// A thread that a branch sends another way.
 #[derive(Clone, Copy, Debug)]
 pub struct Divergence {
-    pub present: usize,
     pub absent: usize,
-    /// The branch at which they part.
+
     pub branch: Value,
-    /// False if they part only for some values of a size.
-    pub is_certain: bool,
+    pub split: Split,
 }

@@ -1,4 +1,4 @@
-use analysis::hazards::{Hazard, HazardKind};
+use analysis::hazards::{Hazard, HazardKind, Split};
 
 use crate::rule::rule;
 use crate::{Check, Context, Diagnostic, witnesses, words};
@@ -11,7 +11,7 @@ rule! {
     /// pair this barrier with a later one, so that neither orders what it was meant to.
     ///
     /// Threads that have left through an explicit `return` are not waited for, and are not reported.
-    /// Nor is a branch on data, which the whole block may well agree on.
+    /// Nor is a branch on a value that the whole block may well agree on, such as a flag in shared memory.
     ///
     /// ## Example
     /// ```cuda
@@ -44,14 +44,21 @@ rule! {
 
 fn check(cx: &Context) -> Vec<Diagnostic> {
     let report = |hazard: &Hazard| {
-        let HazardKind::DivergentBarrier { absent, condition, is_certain } = hazard.kind else { return None };
+        let HazardKind::DivergentBarrier { absent, condition, split } = hazard.kind else { return None };
         let (present, absent) = (witnesses::thread(hazard), format!("thread {}", words::index(absent)));
-        let (message, cause) = match is_certain {
-            true => (
+        let (message, cause) = match split {
+            Split::Certain => (
                 format!("{present} waits at this barrier, but {absent} never reaches it"),
                 format!("{absent} goes the other way here"),
             ),
-            false => (
+            Split::Data => (
+                format!(
+                    "only the threads whose own data takes them this way at {} reach this barrier",
+                    cx.quote(condition)
+                ),
+                format!("{present} may pass this while {absent} does not"),
+            ),
+            Split::Bound => (
                 format!(
                     "only a part of the block reaches this barrier when the bound in {} falls inside it",
                     cx.quote(condition)
@@ -61,7 +68,7 @@ fn check(cx: &Context) -> Vec<Diagnostic> {
         };
         let finding = Diagnostic::new(&RULE, hazard.span, message)
             .label("not reached by every thread")
-            .weight(is_certain.into())
+            .weight(split as u64)
             .related(condition, cause)
             .help("move the barrier out of the branch, and guard only the work on each side of it");
         Some(witnesses::with_shape(cx, finding, hazard))
