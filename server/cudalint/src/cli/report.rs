@@ -24,7 +24,8 @@ pub fn run(args: Args) -> Outcome {
     if args.output.is_none() && std::io::stdout().is_terminal() {
         return Err("name the file to write, as in `--output report.html`".into());
     }
-    let workspace = args.common.workspace();
+    // Each fix that is tried analyses its file again, and most kernels are then as they were.
+    let workspace = args.common.workspace().reusing(ide::Reuse::Everything);
     let visited = walk::each_file(&workspace, &args.paths, |analysed| {
         let checked = analysed.check();
         let details = Details::of(&workspace, analysed, &checked);

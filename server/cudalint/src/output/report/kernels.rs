@@ -6,7 +6,6 @@ use maud::{Markup, html};
 
 use super::details::{Details, Kernel};
 use super::listing::Listing;
-use super::prose;
 use crate::output::Run;
 use crate::output::terminal::inert;
 
@@ -42,18 +41,19 @@ fn row(run: &Run, kernel: &Kernel, listing: &Listing) -> Markup {
         |found: &&lint::Diagnostic| kernel.extents.iter().any(|extent| extent.contains(found.span));
     let levels: Vec<_> = run.diagnostics.iter().filter(is_reached).map(|found| found.level).collect();
     let (title, budget) = (inert(&kernel.title), &kernel.budget);
+    let name = title.split('<').next().unwrap_or_default();
     html! { tr {
-        td.name data-key=(title) { code { b { (title) } } small { (listing.link(kernel.span)) } }
+        td.name data-key=(title) { code title=(title) { b { (name) } (&title[name.len()..]) } small { (listing.link(kernel.span)) } }
         td data-key=(kernel.arch) { (kernel.arch) }
         (figure(budget.shape, |shape| shape.threads().into(), |shape| html! {
-            @if shape.is_assumed() { span.muted { "assumed " } }
             (words::shape(shape.block))
+            @if shape.is_assumed() { small.muted { "assumed" } }
         }))
         (figure(Some(budget.registers), u64::from, |registers| html! { "~" (registers) }))
         (figure(budget.local_bytes, u64::from, |bytes| html! { span.local.toned[bytes > 0] { (words::number(bytes)) } }))
         (figure(budget.static_shared_bytes.map(|_| budget.least_shared_bytes()), u64::from, |bytes| html! {
             (words::number(bytes))
-            @if budget.dynamic_shared_bytes.is_none() { span.muted { " + dynamic" } }
+            @if budget.dynamic_shared_bytes.is_none() { small.muted { "+ dynamic" } }
         }))
         (figure(budget.occupancy, |occupancy| occupancy.percent.into(), |known| html! {
             @if budget.static_shared_bytes.and(budget.dynamic_shared_bytes).is_none() { span.muted { "≤ " } }
@@ -67,7 +67,7 @@ fn row(run: &Run, kernel: &Kernel, listing: &Listing) -> Markup {
             None => span.muted { "0" },
         } }
         @match &kernel.gap {
-            Some(reason) => td.name data-key="in part" { span.chip.warning { "in part" } small.muted { (prose(reason)) } },
+            Some(reason) => td data-key="in part" { span.chip.warning title=(inert(reason)) { "in part" } },
             None => td data-key="fully" { span.chip.good { "fully" } },
         }
     } }

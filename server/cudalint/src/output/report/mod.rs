@@ -84,7 +84,7 @@ fn notices(run: &Run) -> Markup {
     let notices = notice::all(run);
     html! { @if !notices.is_empty() {
         details.card.notices open[run.is_incomplete()] {
-            summary { "Not all of the code was checked: " (words::count(notices.len() as u64, "reason")) }
+            summary { "What could not be checked " span.muted { "(" (notices.len()) ")" } }
             ul { @for notice in &notices { li {
                 @if notice.level == Level::Error { span.chip.error { "error" } " " }
                 @if let Some(span) = notice.span { span.muted { (inert(&place(run.sources, span))) } " " }
