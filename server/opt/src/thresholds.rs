@@ -135,6 +135,9 @@ pub const REGISTER_OVERHEAD: u32 = 5;
 /// The most registers that go to values which could be computed again.
 pub const REMATERIALISED_WORDS: u32 = 6;
 
+/// The most constant addresses that may meet in one pointer, for ptxas to promote the frame.
+pub const MERGED_ADDRESSES: usize = 3;
+
 /// How much more ptxas counts an instruction for each loop around it.
 pub const LOOP_WEIGHT: u64 = 16;
 

@@ -1,7 +1,8 @@
 //! The second stage: whether ptxas turns the frame into chains of compares and moves.
 
-use ir::{Space, VariableId};
-use opt::thresholds::{self, is_near};
+use ir::{Op, Space, Value, VariableId};
+use opt::thresholds::{self, MERGED_ADDRESSES, is_near};
+use rustc_hash::FxHashSet;
 
 use super::Refusal;
 use super::frame::Library;
@@ -77,10 +78,30 @@ fn own_refusal(survey: &Survey, resident: &Resident) -> Option<Refusal> {
         {
             Some(Refusal::Escapes)
         }
+        ObstacleKind::Offset { address, size: 4, .. } if choices(survey, address) > MERGED_ADDRESSES => {
+            Some(Refusal::TooCostly)
+        }
         ObstacleKind::Offset { size: 4, .. } | ObstacleKind::Opaque => None,
         ObstacleKind::Offset { size: 2, .. } if bytes % 4 == 2 && bytes <= 22 => None,
         ObstacleKind::Offset { size, .. } => Some(Refusal::ElementSize(size)),
         ObstacleKind::Length(_) => Some(Refusal::ElementSize(1)),
         _ => Some(Refusal::Escapes),
     })
+}
+
+/// The constants that a subscript is merged from, as at the exits of an unrolled search. NVVM merges
+/// the addresses instead, and ptxas follows only a few.
+fn choices(survey: &Survey, mut address: Value) -> usize {
+    let function = survey.function;
+    while let Op::Element { base, index, .. } = function[address].op {
+        if let Op::Get(register) = function[index].op {
+            let constants = survey.sets[opt::index(register)].iter().map(|&set| match function[set].op {
+                Op::Set(_, value) => function.constant(value),
+                _ => None,
+            });
+            return constants.collect::<Option<FxHashSet<u64>>>().map_or(0, |constants| constants.len());
+        }
+        address = base;
+    }
+    0
 }

@@ -62,6 +62,33 @@ fn what_is_never_written_or_never_read_takes_no_room() {
 }
 
 #[test]
+fn an_insertion_among_more_than_three_places_is_not_promoted() {
+    let insertion = |length: u32| {
+        format!(
+            "float b[{length}]; for (int i = 0; i < {length}; i++) b[i] = in[i * 32 + t];
+            for (int i = 1; i < {length}; i++) {{
+                float s = b[i]; int p = i;
+                while (p > 0 && b[p - 1] < s) {{ b[p] = b[p - 1]; --p; }}
+                b[p] = s;
+            }}
+            for (int i = 0; i < {length}; i++) out[i * 32 + t] = b[i];"
+        )
+    };
+    frames(&[(&insertion(3), 0), (&insertion(4), 16), (&insertion(10), 40)]);
+}
+
+#[test]
+fn a_pragma_must_cover_the_last_test_of_a_loop_that_may_end_early() {
+    let drained = |pragma: &str| {
+        format!(
+            "short a[4]; for (int i = 0; i < 4; ++i) a[i] = in[i + t] * x;\n{pragma}
+            for (int i = 0; i < 4 && i < n; ++i) out[i * 32 + t] += a[i] * x;"
+        )
+    };
+    frames(&[(&drained("#pragma unroll"), 0), (&drained("#pragma unroll 4"), 8)]);
+}
+
+#[test]
 fn library_calls_add_to_the_frame() {
     frames(&[
         ("float s, c; sincosf(x, &s, &c); x = s * c;", 0),

@@ -82,9 +82,10 @@ impl Expander<'_> {
         let size = self.size(round);
         let (total, limit) = (size.cost.saturating_mul(trips.count), self.limit(unroll, trips, &size)?);
         if total > limit {
-            return Err(match trips.is_exact {
-                true => Rolled::TooLarge { trips: trips.count, size: total, limit },
-                false => Rolled::RunTimeBound,
+            return Err(if trips.is_exact {
+                Rolled::TooLarge { trips: trips.count, size: total, limit }
+            } else {
+                Rolled::RunTimeBound
             });
         }
         let is_argument = |key: Value| matches!(self.code[key].op, Op::Argument(_));
@@ -104,15 +105,12 @@ impl Expander<'_> {
             _ if self.mode == Mode::Host => Ok(if trips.is_exact { HOST_LIMIT } else { 0 }),
             // Copies that each keep their test gain nothing unless they free an array.
             _ if !trips.is_exact && size.indexed.is_empty() => Err(Rolled::RunTimeBound),
-            // Where the trips are not exact, the last test counts as one.
-            Unroll::By(factor) if u64::from(factor) < trips.count + u64::from(!trips.is_exact) => {
-                Err(match trips.is_exact {
-                    true => Rolled::Pragma { trips: trips.count },
-                    false => Rolled::RunTimeBound,
-                })
+            // Where only the most trips are known, the last test counts as one.
+            Unroll::By(factor) if u64::from(factor) < trips.count + u64::from(trips.is_maximum()) => {
+                Err(if trips.is_exact { Rolled::Pragma { trips: trips.count } } else { Rolled::RunTimeBound })
             }
             Unroll::By(_) | Unroll::Full => Ok(limits.with_pragma),
-            Unroll::Auto if !trips.is_exact && trips.count > limits.inexact_trips => {
+            Unroll::Auto if trips.is_maximum() && trips.count > limits.inexact_trips => {
                 Err(Rolled::RunTimeBound)
             }
             Unroll::Auto => Ok(limits.for_array(size.elements)),

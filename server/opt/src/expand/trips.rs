@@ -19,6 +19,19 @@ pub(super) struct Trips {
     pub count: u64,
     /// Whether the test that ends it is decided on every trip.
     pub is_exact: bool,
+    /// Whether that test is one half of an `&&`.
+    pub is_compound: bool,
+}
+
+impl Trips {
+    fn new(count: u64, is_exact: bool) -> Trips {
+        Trips { count, is_exact, is_compound: false }
+    }
+
+    /// Whether NVVM knows no more than the most trips.
+    pub fn is_maximum(self) -> bool {
+        !self.is_exact || self.is_compound
+    }
 }
 
 /// The values of a loop's instructions on one trip.
@@ -27,15 +40,16 @@ type Trip = FxHashMap<Value, Value>;
 impl Expander<'_> {
     /// Leaves instructions behind, which the caller must take back.
     pub fn trips(&mut self, round: &Round) -> Option<Trips> {
-        let Some(tail) = &round.tail else { return Some(Trips { count: 0, is_exact: true }) };
+        let Some(tail) = &round.tail else { return Some(Trips::new(0, true)) };
         let facts: Vec<Fact> = self.paths.since(round.head.path, tail.path).take(16).collect();
-        let found = facts.into_iter().filter_map(|fact| {
+        let found = facts.iter().filter_map(|&fact| {
+let is_compound = facts.iter().any(|other| matches!(self.code[other.condition].op, Op::Binary(ir::Binary::And, a, b) if [a, b].contains(&fact.condition)));
             let counters = self.counters(round, fact.condition)?;
             let solved = self.solve(round.start, &counters, fact);
             let trips = solved.or_else(|| self.step_through(round.start, &counters, fact))?;
             // NVVM takes no maximum from the range of a start, such as `threadIdx.x`.
             (trips.is_exact || counters.iter().all(|one| self.code.known(one.initial).is_some()))
-                .then_some(trips)
+                .then_some(Trips { is_compound, ..trips })
         });
         found.min_by_key(|trips| (trips.count, !trips.is_exact))
     }
@@ -89,7 +103,7 @@ impl Expander<'_> {
             self.holds_on(&mut trip, start, fact)
         };
         let count = guesses.into_iter().find(|&count| outcome(count) == Some(false))?;
-        Some(Trips { count, is_exact: count == 0 || outcome(count - 1) == Some(true) })
+        Some(Trips::new(count, count == 0 || outcome(count - 1) == Some(true)))
     }
 
     pub fn stride(&self, counter: &Carried) -> Option<i64> {
@@ -148,7 +162,7 @@ impl Expander<'_> {
         for count in 0..MAX_STEPPED {
             let mut trip: Trip = counters.iter().map(|one| one.current).zip(values.iter().copied()).collect();
             match self.holds_on(&mut trip, start, fact) {
-                Some(false) => return Some(Trips { count, is_exact }),
+                Some(false) => return Some(Trips::new(count, is_exact)),
                 Some(true) => {}
                 None if values.iter().all(|&value| self.code.known(value).is_some()) => is_exact = false,
                 None => return None,
