@@ -52,6 +52,7 @@ async function start(
         ],
         initializationOptions: settings,
         outputChannel: output,
+        middleware: { window: { showDocument: ({ uri }) => showPage(vscode.Uri.parse(uri)) } },
       },
     );
     starting.registerFeature(statusFeature);
@@ -74,6 +75,14 @@ async function stop(): Promise<void> {
   client = undefined;
   // A server that has died cannot be stopped, and need not be.
   await running?.stop().catch(() => undefined);
+}
+
+/** The server shows only its own Markdown pages. */
+async function showPage(uri: vscode.Uri): Promise<{ success: boolean }> {
+  await vscode.commands.executeCommand("markdown.showPreviewToSide", uri);
+  // An earlier version of the page may be open.
+  await vscode.commands.executeCommand("markdown.preview.refresh");
+  return { success: true };
 }
 
 async function offerSettings(problem: string): Promise<void> {

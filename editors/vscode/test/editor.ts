@@ -20,6 +20,7 @@ const userSettings = {
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
+  "editor.hover.above": false,
   "files.autoSave": "off",
 };
 
@@ -75,7 +76,7 @@ export async function startEditor(): Promise<Editor> {
         "--disable-component-update",
       ],
     });
-    const page = await browser.newPage({ viewport: { width: 1280, height: 680 } });
+    const page = await browser.newPage({ viewport: { width: 1360, height: 740 } });
     page.setDefaultTimeout(60_000);
     await page.route(
       (url) => url.hostname !== "127.0.0.1",

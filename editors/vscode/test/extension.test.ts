@@ -13,6 +13,8 @@ let editor: Editor;
 let page: Page;
 
 const warning = () => page.locator(".squiggly-warning").first();
+const preview = () =>
+  page.locator("iframe.webview:visible").last().contentFrame().frameLocator("#active-frame");
 const withText = (selector: string, hasText: string | RegExp) => page.locator(selector, { hasText }).first();
 
 async function screenshot(name: string): Promise<void> {
@@ -32,7 +34,7 @@ async function pointAt(target: Locator): Promise<void> {
   await page.mouse.move(box.x + 12, box.y + box.height / 2, { steps: 3 });
 }
 
-async function hoverText(target: Locator, expected: string): Promise<string> {
+async function hoverText(target: Locator, expected: string | RegExp): Promise<string> {
   await pointAt(target);
   const hover = withText(".monaco-hover:visible", expected);
   await hover.waitFor();
@@ -57,14 +59,15 @@ void suite("the extension in VS Code", () => {
     await open("transpose.cu");
     await withText(".view-line", "32-way").waitFor();
     await withText(".codelens-decoration", /1 warning.*Simulate/).waitFor();
-    const hover = await hoverText(warning(), "shared load");
-    assert.match(hover, /32-way bank conflict/);
+    const hover = await hoverText(warning(), /shared load.*Quick Fix/s);
+    assert.match(hover, /32-way bank conflict · shared load/);
     assert.match(hover, /banks +\[0\] \[0\]/);
   });
 
   void test("applies the fix, and the warning goes", async () => {
     await page.mouse.down();
     await page.mouse.up();
+    await page.locator(".lightBulbWidget, .glyph-margin-widgets [class*=lightbulb]").first().waitFor();
     await page.keyboard.press("Control+Period");
     await withText(".action-widget", "Allow bank-conflict").waitFor();
     await screenshot("actions");
@@ -84,14 +87,19 @@ void suite("the extension in VS Code", () => {
 
   void test("simulates a kernel from its lens", async () => {
     await withText(".codelens-decoration a", "Simulate").click();
-    const preview = page.frameLocator("iframe.webview").frameLocator("#active-frame");
-    await preview.getByText("wavefronts").first().waitFor();
+    await preview().getByText("wavefronts").first().waitFor();
   });
 
   void test("explains local memory", async () => {
+    await withText(".tab.active", "Preview").click({ button: "middle" });
     await open("ramp.cu");
     await withText(".view-line", /local\s40\sB/).waitFor();
     assert.match(await hoverText(warning(), "Local memory"), /40 bytes/);
+  });
+
+  void test("links a finding to its rule", async () => {
+    await withText(".monaco-hover:visible a", "local-memory").click();
+    await preview().getByRole("heading", { name: "local-memory" }).waitFor();
   });
 
   void test("says so when the server is missing", async () => {
