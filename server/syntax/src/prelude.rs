@@ -5,7 +5,8 @@
 //! macro (`#name, definition`), and is searched in place.
 
 use std::fmt::Write;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::hash::Hash;
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use source::{Sources, Span};
@@ -23,8 +24,10 @@ const HEADER: usize = 8;
 
 pub struct Prelude {
     index: &'static str,
+    macros: OnceLock<FxHashMap<&'static str, &'static str>>,
+    entries: Kept<Name, [Entry]>,
     /// By offset.
-    loaded: RwLock<FxHashMap<u32, &'static Chunk>>,
+    chunks: Kept<u32, Chunk>,
 }
 
 /// A declaration of a name.
@@ -70,7 +73,7 @@ impl Prelude {
 
     /// From what [`Prelude::compile`] gave.
     pub const fn new(index: &'static str) -> Prelude {
-        Prelude { index, loaded: RwLock::new(FxHashMap::with_hasher(FxBuildHasher)) }
+        Prelude { index, macros: OnceLock::new(), entries: Kept::new(), chunks: Kept::new() }
     }
 
     /// The table, and the items.
@@ -79,34 +82,36 @@ impl Prelude {
         rest.split_at_checked(length.parse().unwrap_or(0)).unwrap_or_default()
     }
 
-    /// The rest of each line of the table whose first field is `mark` and `name`.
-    fn rows(&self, mark: &'static str, name: &'static str) -> impl Iterator<Item = &'static str> + use<> {
+    /// The table from the first line that is not before `name`.
+    fn search(&self, name: &str) -> &'static str {
         let table = self.parts().0;
-        let key = || mark.bytes().chain(name.bytes()).chain(*b"\t");
-        let line_start = |at: usize| {
-            table.as_bytes()[..at].iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)
-        };
-        let (mut low, mut high) = (0, table.len());
+        let (bytes, mut low, mut high) = (table.as_bytes(), 0, table.len());
         while low < high {
-            let (middle, start) = ((low + high) / 2, line_start((low + high) / 2));
-            if table.as_bytes()[start..].iter().copied().lt(key()) { low = middle + 1 } else { high = start }
+            let middle = (low + high) / 2;
+            let start = bytes[..middle].iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+            if bytes[start..] < *name.as_bytes() { low = middle + 1 } else { high = start }
         }
-        let lines = table.get(high..).unwrap_or("").split('\n');
-        lines.map_while(move |line| line.strip_prefix(mark)?.strip_prefix(name)?.strip_prefix('\t'))
+        table.get(high..).unwrap_or("")
     }
 
     /// What follows `#define`.
     pub(crate) fn macro_text(&self, name: Name) -> Option<&'static str> {
-        self.rows("#", name.as_str()).next()
+        let rows =
+            || self.parts().0.split('\n').map_while(|row| row.strip_prefix('#')?.split_once('\t')).collect();
+        self.macros.get_or_init(rows).get(name.as_str()).copied()
     }
 
     /// In order.
-    pub(crate) fn entries(&self, name: Name) -> impl Iterator<Item = Entry> + use<> {
-        self.rows("", name.as_str()).filter_map(|row| {
-            let mut fields = row.split('\t');
-            let offset = fields.next()?.parse().ok()?;
-            let meaning = *Meaning::ALL.get(fields.next()?.parse::<usize>().ok()?)?;
-            Some(Entry { meaning, namespace: fields.next()?, offset })
+    pub(crate) fn entries(&self, name: Name) -> &'static [Entry] {
+        self.entries.get_or_make(name, || {
+            let rows = self.search(name.as_str()).split('\n');
+            let entries = rows.map_while(|row| {
+                let mut fields = row.strip_prefix(name.as_str())?.strip_prefix('\t')?.split('\t');
+                let offset = fields.next()?.parse().ok()?;
+                let meaning = *Meaning::ALL.get(fields.next()?.parse::<usize>().ok()?)?;
+                Some(Entry { meaning, namespace: fields.next()?, offset })
+            });
+            entries.collect()
         })
     }
 
@@ -117,15 +122,27 @@ impl Prelude {
 
     /// A chunk whose first item is the one at `offset`.
     pub(crate) fn chunk(&self, offset: u32) -> &'static Chunk {
-        if let Some(chunk) = self.loaded.read().unwrap_or_else(PoisonError::into_inner).get(&offset) {
-            return chunk;
-        }
-        let mut loaded = self.loaded.write().unwrap_or_else(PoisonError::into_inner);
-        loaded.entry(offset).or_insert_with(|| {
+        self.chunks.get_or_make(offset, || {
             let record = self.parts().1[offset as usize..].split('\0').next().unwrap_or("");
             let (namespace, text) = record.split_once('\t').unwrap_or_default();
             let namespace = namespace.split("::").filter(|name| !name.is_empty()).map(Name::new).collect();
-            Box::leak(Box::new(Chunk::new(Arc::new(Stream::of(tokenize(text, Span::default()))), namespace)))
+            Box::new(Chunk::new(Arc::new(Stream::of(tokenize(text, Span::default()))), namespace))
         })
+    }
+}
+
+/// Values that are made once, and kept for as long as the process runs.
+struct Kept<K, V: ?Sized + 'static>(RwLock<FxHashMap<K, &'static V>>);
+
+impl<K: Hash + Eq, V: ?Sized> Kept<K, V> {
+    const fn new() -> Self {
+        Kept(RwLock::new(FxHashMap::with_hasher(FxBuildHasher)))
+    }
+
+    fn get_or_make(&self, key: K, make: impl FnOnce() -> Box<V>) -> &'static V {
+        if let Some(value) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
+            return value;
+        }
+        self.0.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(|| Box::leak(make()))
     }
 }

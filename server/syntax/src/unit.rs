@@ -99,7 +99,7 @@ impl Unit {
 
     /// The items of every namespace that declare this name, in order, the prelude's first.
     pub fn lookup(&self, name: Name) -> Vec<ItemId> {
-        let builtin = self.prelude.entries(name).map(|entry| ItemId(entry.offset));
+        let builtin = self.prelude.entries(name).iter().map(|entry| ItemId(entry.offset));
         let mut ids: Vec<ItemId> = builtin.chain(self.declared(name).iter().map(|&(id, _)| id)).collect();
         ids.dedup();
         ids
@@ -204,7 +204,7 @@ impl Globals for View<'_> {
             },
         );
         let builtin = || {
-            let visible = self.unit.prelude.entries(name).filter_map(|entry| {
+            let visible = self.unit.prelude.entries(name).iter().filter_map(|entry| {
                 let namespace = entry.namespace.split("::").filter(|name| !name.is_empty());
                 Some((nearness(namespace, site, qualifier)?, entry.meaning))
             });

@@ -146,9 +146,12 @@ impl Parser<'_> {
     /// At parentheses around a declarator, as in `(*p)[4]`, rather than around parameters or arguments.
     fn is_at_group(&self, form: Form) -> bool {
         self.text() == "("
-            && (matches!(form, Form::Function | Form::Variable(_))
-                || matches!(self.ahead(1), "*" | "&" | "&&")
-                || (self.ahead(2) == "::" && self.ahead(3) == "*"))
+            && (matches!(form, Form::Function | Form::Variable(_)) || self.is_at_pointer_group())
+    }
+
+    /// At `(*`, `(&` or `(S::*`.
+    pub(super) fn is_at_pointer_group(&self) -> bool {
+        matches!(self.ahead(1), "*" | "&" | "&&") || (self.ahead(2) == "::" && self.ahead(3) == "*")
     }
 
     fn pointer_operator(&mut self, specifiers: &mut Specifiers) -> Res<Option<Wrap>> {

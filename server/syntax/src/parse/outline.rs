@@ -4,16 +4,44 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use tree_sitter::{Node, Tree};
 
 use crate::stream::Stream;
 use crate::token::{UNROLL, Word};
 
 thread_local! {
-    static GRAMMAR: RefCell<Option<tree_sitter::Parser>> = RefCell::new({
-        let mut parser = tree_sitter::Parser::new();
-        parser.set_language(&tree_sitter_cpp::LANGUAGE.into()).ok().map(|()| parser)
-    });
+    static GRAMMAR: RefCell<Grammar> = RefCell::default();
+}
+
+/// Remembers its trees: an edit leaves most outlines as they were, and small functions share theirs.
+#[derive(Default)]
+struct Grammar {
+    parser: tree_sitter::Parser,
+    trees: FxHashMap<String, Tree>,
+    bytes_kept: usize,
+}
+
+impl Grammar {
+    /// Of text. A tree takes about a hundred times as much.
+    const MOST_BYTES_KEPT: usize = 128 << 10;
+
+    fn parse(&mut self, text: String) -> Option<Tree> {
+        if let Some(tree) = self.trees.get(&text) {
+            return Some(tree.clone());
+        }
+        if self.parser.language().is_none() {
+            self.parser.set_language(&tree_sitter_cpp::LANGUAGE.into()).ok()?;
+        }
+        let tree = self.parser.parse(&text, None)?;
+        self.bytes_kept += text.len();
+        if self.bytes_kept > Self::MOST_BYTES_KEPT {
+            self.trees.clear();
+            self.bytes_kept = text.len();
+        }
+        self.trees.insert(text, tree.clone());
+        Some(tree)
+    }
 }
 
 /// How much of a simple statement is written out.
@@ -36,10 +64,7 @@ impl Outline {
     pub fn new(stream: &Stream, tokens: Range<usize>) -> Option<Outline> {
         let with = |detail| {
             let (text, pieces) = write(stream, tokens.clone(), detail);
-            Some(Outline {
-                tree: GRAMMAR.with_borrow_mut(|parser| parser.as_mut()?.parse(&text, None))?,
-                pieces,
-            })
+            Some(Outline { tree: GRAMMAR.with_borrow_mut(|grammar| grammar.parse(text))?, pieces })
         };
         with(Detail::Head)
             .filter(|outline| !outline.tree.root_node().has_error())

@@ -183,7 +183,7 @@ impl Parser<'_> {
             "[" => self.stream.text(start) == "auto",
             "(" => {
                 let after = self.stream.text(self.stream.after(self.at));
-                is_type && matches!(self.ahead(1), "*" | "&") && matches!(after, "[" | "(" | "=")
+                is_type && self.is_at_pointer_group() && matches!(after, "[" | "(" | "=")
             }
             _ => self.is_identifier() || self.word().begins_declaration(),
         };

@@ -6,6 +6,7 @@ fn names_tell_declarations_from_expressions() {
     check("dim3 v(X, Y), u(int(n));", "v: dim3(X, Y); u: dim3(make int(n))");
     check("a * b;", "(a * b)");
     check("T * x;", "x: ptr T");
+    check("float (T::*m)(int) const = &T::run;", "m: ptr fn(int) float = (&T::run)");
     check("typename T::U const v; decltype(a)::run();", "v: const T::U; run()");
     check("T (*v)[4] = p; T(a).run();", "v: ptr [4]T = p; T(a).run()");
     check("real * v; at::Tensor & u = a; Vec<T, 2> z;", "v: ptr real; u: ref at::Tensor = a; z: Vec<T, 2>");
