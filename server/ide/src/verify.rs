@@ -83,9 +83,12 @@ fn trial(analysed: &Analysed, instance: &Instance, launch: &Launch, request: &Re
     };
     let judge = Judge { analysed, instance, run: &run };
     let facts = &instance.facts;
-    let counted =
-        analysis::access::analyse_launch(&instance.subject(), &facts.storage, &as_run(launch, &run));
-    let mut claims: Vec<Claim> = counted.accesses.iter().filter_map(|access| judge.total(access)).collect();
+    let mut claims = Vec::new();
+    if run.stop.is_none() {
+        let counted =
+            analysis::access::analyse_launch(&instance.subject(), &facts.storage, &as_run(launch, &run));
+        claims.extend(counted.accesses.iter().filter_map(|access| judge.total(access)));
+    }
     claims.extend(facts.accesses.accesses.iter().filter_map(|access| judge.degree(access)));
     claims.extend(facts.hazards.iter().map(|hazard| judge.hazard(hazard)));
     claims.extend(facts.storage.variables.iter().filter_map(|placement| judge.placement(placement)));
@@ -182,9 +185,9 @@ impl Judge<'_> {
                     format!("{} to ", words::number(bounds.min))
                 };
                 let holds = (bounds.min..=bounds.max).contains(&actual);
-                // Otherwise the analysis has counted other requests than those that ran.
-                let is_comparable = is_exact || cost.requests == requests;
-                let verdict = if is_comparable { self.at_the_end(holds) } else { Verdict::NotExercised };
+                // Otherwise the analysis has counted other requests, or assumed that a guard passes.
+                let is_comparable = is_exact || cost.requests == requests && actual >= bounds.min;
+                let verdict = if is_comparable { Verdict::of(holds) } else { Verdict::NotExercised };
                 (
                     format!(
                         "costs {least}{} in {}",
@@ -194,9 +197,9 @@ impl Judge<'_> {
                     verdict,
                 )
             }
-            Outcome::Merged(_) => ("is merged into a wider one".into(), self.at_the_end(seen.is_none())),
-            Outcome::Removed => ("is removed".into(), self.at_the_end(seen.is_none())),
-            Outcome::Unreached => ("is never reached".into(), self.at_the_end(seen.is_none())),
+            Outcome::Merged(_) => ("is merged into a wider one".into(), Verdict::of(seen.is_none())),
+            Outcome::Removed => ("is removed".into(), Verdict::of(seen.is_none())),
+            Outcome::Unreached => ("is never reached".into(), Verdict::of(seen.is_none())),
             Outcome::Unknown(_) => return None,
         };
         let observed = format!("{} in {}", words::count(actual, unit), words::count(requests, "request"));
@@ -265,11 +268,15 @@ impl Judge<'_> {
         let is_only_launch = self.instance.kernel.as_ref().is_some_and(|kernel| kernel.launches.len() == 1)
             && hazard.shape.block == self.run.setup.launch.block
             && self.run.setup.assumed.is_empty();
+        // A word remembers only its last write, so one race can hide another.
+        let may_be_hidden =
+            self.run.hazards.iter().any(|seen| matches!(seen.kind, Seen::Race(_)) && is_kind(&seen.kind));
         let observed = match witness {
             Some(seen) => (Verdict::Confirmed, format!("in thread {}", words::index(seen.thread))),
-            None => {
-                (if is_only_launch { self.at_the_end(false) } else { Verdict::NotExercised }, "none".into())
-            }
+            None => (
+                if is_only_launch && !may_be_hidden { self.at_the_end(false) } else { Verdict::NotExercised },
+                "none".into(),
+            ),
         };
         self.claim("hazard", hazard.span, format!("there is {claimed}"), observed)
     }

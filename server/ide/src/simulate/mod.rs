@@ -38,7 +38,7 @@ pub struct Request {
 impl Request {
     /// For a user who gives nothing and waits: a few seconds of work at the most.
     pub fn quick() -> Request {
-        let limits = Limits { block_steps: 20_000_000, total_steps: 20_000_000, memory_bytes: 256 << 20 };
+        let limits = Limits { block_steps: 10_000_000, total_steps: 10_000_000, memory_bytes: 64 << 20 };
         Request { fill: Some("i % 61 + 1".into()), assumes_arguments: true, limits, ..Request::default() }
     }
 }

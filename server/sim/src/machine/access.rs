@@ -6,7 +6,7 @@ use gpu::banks::Kind;
 use ir::{Atomic, Space, eval};
 
 use super::Block;
-use super::arithmetic::{lanes_where, normalized, partition};
+use super::arithmetic::{each, lanes_where, normalized, partition};
 use super::warp::Active;
 use crate::code::{Purpose, Step};
 use crate::memory::{self, Object, Region};
@@ -31,7 +31,7 @@ impl Block<'_> {
         let data = self
             .read(active, Request { align, purpose, ..request(active, Operation::Load, width, &pointers) })?;
         for part in 0..step.to.len() {
-            let bits = from_fn(|lane| (data[lane] >> (part as u32 * size * 8)) as u64);
+            let bits = each(|lane| (data[lane] >> (part as u32 * size * 8)) as u64);
             active.give(step, part, &normalized(step.ty, &bits));
         }
         Ok(())

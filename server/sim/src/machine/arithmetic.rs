@@ -1,28 +1,25 @@
 //! Pure operations on all 32 lanes at once.
 
-use std::array::from_fn;
-
-use ir::{Binary, Compare, Scalar, eval};
+use ir::Binary::{Add, And, Multiply, ShiftLeft, ShiftRight, Subtract, Xor};
+use ir::Compare::{Equal, Less};
+use ir::Scalar::{F32, I32, I64, Ptr, U32, U64};
+use ir::{Scalar, eval};
 
 use super::warp::Active;
 use crate::Lanes;
 use crate::code::{Formula, Step};
 
-/// Repeats `$body` with `$name` as each of the listed constants, so that the compiler can make a
-/// vector loop for each.
-macro_rules! specialise {
-    ($name:ident in $kind:ident::{$($case:ident),*}, $body:expr) => {
-        match $name {
-            $($kind::$case => {
-                specialise!(@bind $name = $kind::$case, $body)
-            })*
-            _ => $body,
+/// [`each`], with a copy of the loop for each common value of `$key`, so that those become vector code.
+macro_rules! specialised {
+    ($key:tt in [$($case:tt),*], |$lane:ident| $value:expr) => {
+        match $key {
+            $($case => each(|$lane| {
+                let $key = $case;
+                $value
+            }),)*
+            _ => each(|$lane| $value),
         }
     };
-    (@bind $name:ident = $value:expr, $body:expr) => {{
-        let $name = $value;
-        $body
-    }};
 }
 
 /// An integer division by zero gives all ones, as it does on the hardware.
@@ -32,14 +29,18 @@ pub fn compute(formula: Formula, step: &Step, active: &Active) -> Lanes {
         Formula::Same => *a,
         Formula::Element { stride } => each(|lane| a[lane].wrapping_add(b[lane].wrapping_mul(stride as u64))),
         Formula::Unary(op) => each(|lane| eval::unary(op, ty, a[lane])),
-        Formula::Binary(op) => specialise!(ty in Scalar::{I32, U32, F32}, specialise!(
-            op in Binary::{Add, Subtract, Multiply, And, Xor},
-            each(|lane| eval::binary(op, ty, a[lane], b[lane]).unwrap_or(eval::normalize(ty, u64::MAX)))
-        )),
-        Formula::Compare(op, of) => specialise!(of in Scalar::{I32, U32}, specialise!(
-            op in Compare::{Less, Equal},
-            each(|lane| eval::compare(op, of, a[lane], b[lane]).into())
-        )),
+        Formula::Binary(op) => specialised!(
+            (ty, op) in [
+                (I32, Add), (I32, Subtract), (I32, Multiply), (I32, And), (I32, ShiftLeft), (I32, ShiftRight),
+                (U32, Add), (U32, Multiply), (U32, And), (U32, Xor), (U32, ShiftLeft), (U32, ShiftRight),
+                (I64, Add), (U64, Add), (F32, Add), (F32, Subtract), (F32, Multiply)
+            ],
+            |lane| eval::binary(op, ty, a[lane], b[lane]).unwrap_or_else(|| eval::normalize(ty, u64::MAX))
+        ),
+        Formula::Compare(op, of) => specialised!(
+            (of, op) in [(I32, Less), (I32, Equal), (U32, Less), (U32, Equal)],
+            |lane| eval::compare(op, of, a[lane], b[lane]).into()
+        ),
         Formula::Convert(from) if from.is_float() || ty.is_float() || ty == Scalar::Bool => {
             each(|lane| eval::convert(from, ty, a[lane]))
         }
@@ -60,12 +61,16 @@ pub fn compute(formula: Formula, step: &Step, active: &Active) -> Lanes {
 }
 
 pub fn normalized(ty: Scalar, bits: &Lanes) -> Lanes {
-    specialise!(ty in Scalar::{I32, U32, F32, I64, U64, Ptr}, each(|lane| eval::normalize(ty, bits[lane])))
+    specialised!(ty in [I32, U32, F32, I64, U64, Ptr], |lane| eval::normalize(ty, bits[lane]))
 }
 
 #[inline(always)]
-fn each(value: impl FnMut(usize) -> u64) -> Lanes {
-    from_fn(value)
+pub fn each(value: impl Fn(usize) -> u64) -> Lanes {
+    let mut lanes = [0; 32];
+    for (lane, bits) in lanes.iter_mut().enumerate() {
+        *bits = value(lane);
+    }
+    lanes
 }
 
 pub fn assign(to: &mut Lanes, from: &Lanes, mask: u32) {
@@ -76,6 +81,7 @@ pub fn assign(to: &mut Lanes, from: &Lanes, mask: u32) {
     }
 }
 
+#[inline(always)]
 pub fn lanes_where(test: impl Fn(usize) -> bool) -> u32 {
     (0..32).fold(0, |mask, lane| mask | u32::from(test(lane)) << lane)
 }
