@@ -1,6 +1,7 @@
 //! Declarations.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::declarator::{Declarator, Form};
 use super::path::Context;
@@ -11,7 +12,7 @@ use crate::ast::{
     Alias, Binding, Builtin, Decl, DeclKind, Definition, Function, FunctionKind, Ident, Initializer, Path,
     PathRoot, Segment, Signature, Specifiers, Type, TypeKind, Variable,
 };
-use crate::split::Meaning;
+use crate::split::{Meaning, is_macro_like};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
@@ -47,6 +48,7 @@ impl Parser<'_> {
             "using" => vec![self.using()?],
             "namespace" => vec![self.namespace_alias()?],
             "static_assert" => vec![self.static_assert()?],
+            _ if place == Place::Namespace && self.is_at_macro_with_body() => vec![self.macro_with_body()?],
             _ => self.declarators(place, is_extern)?,
         };
         let has_body = matches!(kinds.last(), Some(DeclKind::Function(function)) if matches!(function.definition, Definition::Body(_)));
@@ -57,6 +59,22 @@ impl Parser<'_> {
         let mut decls: Vec<Decl> = kinds.into_iter().map(|kind| plain(kind, span)).collect();
         decls.extend(last.map(|kind| Decl { kind, templates, is_instantiation, span }));
         Ok(decls)
+    }
+
+    /// As at `TEST(suite, name) {`, where the macro's header is missing.
+    fn is_at_macro_with_body(&self) -> bool {
+        self.is_identifier()
+            && is_macro_like(self.text())
+            && self.ahead(1) == "("
+            && self.stream.text(self.stream.after(self.at + 1)) == "{"
+    }
+
+    /// Takes it for a function without parameters, so that its launches are seen.
+    fn macro_with_body(&mut self) -> Res<DeclKind> {
+        let (name, mut specifiers) = (self.path(Context::Declaration)?, Specifiers::default());
+        self.skip();
+        let signature = self.function_suffix(Default::default(), &mut specifiers)?;
+        self.function(name, FunctionKind::Ordinary, signature, specifiers)
     }
 
     fn using(&mut self) -> Res<DeclKind> {
@@ -101,6 +119,14 @@ impl Parser<'_> {
     pub(super) fn declarators(&mut self, place: Place, is_extern: bool) -> Res<Vec<DeclKind>> {
         let mut head = self.head(place)?;
         head.specifiers.is_extern |= is_extern;
+        if let Some(Type { kind: TypeKind::Class(class), .. }) = &mut head.ty
+            && let Some(class) = Arc::get_mut(class).filter(|class| class.is_anonymous)
+        {
+            // No declarator follows to take them.
+            let (own, leading) = (&mut class.specifiers, &head.specifiers);
+            (own.is_shared, own.is_static) = (leading.is_shared, leading.is_static);
+            own.alignments.extend_from_slice(&leading.alignments);
+        }
         let Some(base) = head.ty.take() else {
             return self.special_member(head.specifiers).map(|function| vec![function]);
         };

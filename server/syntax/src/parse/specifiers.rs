@@ -76,7 +76,7 @@ impl Parser<'_> {
                     words.add(self.text());
                     self.at += 1;
                 }
-                Word::Identifier if place != Place::Block && self.skip_unknown_macro(has_type) => {
+                Word::Identifier if place != Place::Block && self.skip_unknown_macro(has_type, place) => {
                     head.unknown_macro = Some(start);
                     continue;
                 }
@@ -135,12 +135,13 @@ impl Parser<'_> {
     }
 
     /// Passes over a name, with or without arguments, that stands where only a specifier could.
-    pub(super) fn skip_unknown_macro(&mut self, has_type: bool) -> bool {
+    fn skip_unknown_macro(&mut self, has_type: bool, place: Place) -> bool {
         let stream = self.stream;
         let has_args = self.ahead(1) == "(";
         let after = if has_args { stream.after(self.at + 1) } else { self.at + 1 };
         let is_specifier = match stream.word(after) {
             _ if after >= self.end => false,
+            _ if !has_type && is_macro_like(self.text()) && self.is_special_member_at(after, place) => true,
             _ if has_args => is_macro_like(self.text()) && continues_head(stream, after),
             Word::Type | Word::TypeIntroducer => true,
             Word::Identifier if has_type => is_macro_like(self.text()) && continues_head(stream, after),
@@ -153,6 +154,16 @@ impl Parser<'_> {
         let is_skipped = is_specifier && self.scopes.meaning(None, name) == Meaning::Unknown;
         self.at = if is_skipped { after } else { self.at };
         is_skipped
+    }
+
+    fn is_special_member_at(&self, start: usize, place: Place) -> bool {
+        let stream = self.stream;
+        let Some(at) = (start..self.end).find(|&at| stream.word(at) != Word::Specifier) else { return false };
+        match stream.text(at) {
+            "~" => true,
+            "operator" => stream.word(at + 1) != Word::Other,
+            _ => place == Place::Class(Some(stream.tokens[at].name)) && stream.text(at + 1) == "(",
+        }
     }
 
     fn has_type_and_name_from(&self, start: usize) -> bool {

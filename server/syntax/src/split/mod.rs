@@ -32,6 +32,8 @@ pub struct Item {
     pub is_kernel: bool,
     /// `__device__` is among its specifiers, or among those of a member.
     pub is_device: bool,
+    /// `__constant__` is among its specifiers.
+    pub is_constant: bool,
     /// It is a function with a body.
     pub has_body: bool,
     /// It holds `<<<`.
@@ -175,11 +177,12 @@ impl Splitter {
 
     fn add(&mut self, tokens: Range<usize>, survey: Survey) {
         let stream = &self.chunk.stream;
-        let (mut is_kernel, mut is_device, mut has_launch) = (false, false, false);
+        let (mut is_kernel, mut is_device, mut is_constant, mut has_launch) = (false, false, false, false);
         for (at, token) in tokens.clone().zip(&stream.tokens[tokens.clone()]) {
             match token.text() {
                 "__global__" => is_kernel |= survey.members.is_none(),
                 "__device__" => is_device |= survey.body.is_none_or(|body| at < body),
+                "__constant__" => is_constant |= survey.body.is_none(),
                 "<<" | "<" => has_launch |= stream.is_launch(at),
                 _ => {}
             }
@@ -195,6 +198,7 @@ impl Splitter {
             owner: survey.owner,
             is_kernel,
             is_device,
+            is_constant,
             has_body: survey.body.is_some(),
             has_launch,
             span: stream.span(tokens.clone()),

@@ -110,6 +110,11 @@ fn a_missing_macro_may_qualify_a_function_but_not_a_variable() {
     check("HOST_DEVICE inline float f(float *RESTRICT p);", "f: fn(ptr float) float");
     check("template <int N> BOUNDS(256) __global__ void k();", "<N> global k: fn() void");
     check("__global__ void BOUNDS(256) k();", "global k: fn() void");
+    check(
+        "struct V { HOST_DEVICE explicit V(int a) {} HOST_DEVICE ~V(); HOST_DEVICE operator int(); REAL operator-(); };",
+        "class V { V: fn(int) void {  }; ~V: fn() void; operator: fn() int; operator-: fn() REAL }",
+    );
+    check("TEST(a, b) { k<<<1, 2>>>(); }", "TEST: fn() auto { launch k[1, 2]() }");
     let unit = unit("ALIGN(16) float table[4];");
     assert_eq!(crate::print::unit(&unit), "error");
 }

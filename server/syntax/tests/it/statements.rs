@@ -17,6 +17,7 @@ fn names_tell_declarations_from_expressions() {
 #[test]
 fn cuda_qualifiers_stand_anywhere() {
     check("__shared__ __align__(16) T s[N][2];", "shared align(16) s: [N][2]T");
+    check("__shared__ union { int v; };", "shared class  { v: int }");
     check("extern float __shared__ s[];", "shared extern s: []float");
     check("alignas(T) char s[8] __attribute__((aligned(32)));", "align(size(T), 32) s: [8]char");
 }
