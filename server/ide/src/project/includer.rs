@@ -53,9 +53,9 @@ impl Projects {
     }
 }
 
-/// A `.cu` file without launches may be one that is only ever included, by a file beside or just above it.
+/// A `.cu` file without `main` may be one that is only ever included, by a file beside or just above it.
 fn includer_of_source(sources: &Sources, file: &File) -> Option<Arc<File>> {
-    if !has_extension(&file.path, &["cu"]) || file.text.contains("<<<") {
+    if !has_extension(&file.path, &["cu"]) || file.text.contains(" main(") {
         return None;
     }
     for folder in file.path.ancestors().skip(1).take(2) {

@@ -143,7 +143,7 @@ fn conditions_that_may_exclude_each_other_make_no_witness() {
 
 #[test]
 fn a_counter_must_be_reset() {
-check_body("if (in[i] > 0) out[atomicAdd(&s[0], 1)] = t;\n//< uninitialized-shared");
+    check_body("if (in[i] > 0) out[atomicAdd(&s[0], 1)] = t;\n//< uninitialized-shared");
 }
 
 #[test]
@@ -252,8 +252,8 @@ fn only_a_branch_that_parts_the_block_makes_a_barrier_divergent() {
     check_body("if (i >= n) return; __syncthreads();");
     check_body("if (t >= 64) return; __syncthreads();");
     check_body("if (mode) __syncthreads(); if (in[i / n]) __syncthreads(); if (t < 128) __syncthreads();");
-check_body("for (int j = t; j < n; j += 128) __syncthreads(); if (in[i]) return; __syncthreads();");
-check_body("for (int j = 0; j < in[i]; ++j) __syncthreads();\n//< divergent-barrier: own data");
+    check_body("for (int j = t; j < n; j += 128) __syncthreads(); if (in[i]) return; __syncthreads();");
+    check_body("for (int j = 0; j < in[i]; ++j) __syncthreads();\n//< divergent-barrier: own data");
     check_body("if (t < 64) __syncthreads();\n//< divergent-barrier: thread (64,0,0) never reaches it");
     check_body("if (i < n) __syncthreads();\n//< divergent-barrier: `i < n`");
     check_body("for (int j = t; j < 200; j += 128) __syncthreads();\n//< divergent-barrier: thread (72,0,0)");

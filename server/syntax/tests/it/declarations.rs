@@ -84,7 +84,7 @@ fn a_name_means_what_its_namespace_says() {
 #[test]
 fn items_are_filed_under_their_names() {
     let unit = unit(
-        "enum E { A, B = f(1, C) }; enum class F { G }; typedef struct s { int m; } T, *P; void (*p)(int q); \
+        "enum E { A, B = f(1, C) + g<1, D>::v }; enum class F { G }; typedef struct s { int m; } T, *P; void (*p)(int q); \
          int x = g<1, y>(), z; template <class U> int S<U>::get() {} bool operator==(T, T); using n::u;",
     );
     let names: Vec<_> =
