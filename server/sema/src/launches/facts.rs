@@ -68,6 +68,10 @@ impl Sema<'_> {
                 continue;
             };
             launch.is_conditional |= sure.is_none();
+            // The line of a launch helper in a header says less than the line that hands it the kernel.
+            if sure.is_some() && function[pointer].span.file != launch.span.file {
+                launch.span = function[pointer].span.or(launch.span);
+            }
             let launches = self.host.launches.entry(kernel).or_default();
             let is_new_shape =
                 |known: &Launch| (known.block, known.dynamic_shared) != (launch.block, launch.dynamic_shared);

@@ -8,7 +8,8 @@ use super::sites::LAUNCH_CALLS;
 use crate::context::{ClassId, InstanceId, OverloadId, Sema};
 use crate::lower::Val;
 use crate::names::Entity;
-use crate::overloads::{Code, as_function};
+use crate::overloads::{Code, Text, as_function};
+use crate::types::Ty;
 
 /// A host function of up to this many tokens is followed, as it may work out a launch's figures.
 const HELPER_TOKENS: usize = 250;
@@ -79,7 +80,7 @@ impl<'a> Sema<'a> {
                 .or(self.is_reference(ty).then(|| self.referent(ty)))
                 .is_some_and(|to| !to.is_const)
         };
-        self[callee].result != Some(crate::types::Ty::VOID)
+        self[callee].result != Some(Ty::VOID)
             || self[self[callee].overload].class.is_some()
             || self[callee].parameters.iter().any(|parameter| is_output(parameter.ty))
     }
@@ -160,7 +161,7 @@ impl<'a> Sema<'a> {
     /// Those that host code must not touch. Declares every `__constant__` one, as it takes room even unused.
     fn device_variables(&mut self) -> Vec<Name> {
         let unit = self.unit;
-        let mut items: Vec<_> = unit.mentions(Name::new("__constant__"));
+        let mut items: Vec<_> = unit.items().filter(|&id| unit.item(id).is_constant).collect();
         let is_host_code =
             |id: ItemId| unit.item(id).has_body && !unit.item(id).is_device && !unit.item(id).is_kernel;
         let is_named_by_host = |ident: &ast::Ident| unit.mentions(ident.name).into_iter().any(is_host_code);
@@ -285,7 +286,7 @@ impl<'a> Sema<'a> {
         overloads: &[OverloadId],
         function: &'a ast::Function,
     ) -> Option<InstanceId> {
-        let is_same = |text: crate::overloads::Text| std::ptr::eq(text.signature, &function.signature);
+        let is_same = |text: Text| std::ptr::eq(text.signature, &function.signature);
         if let Some(own) = self.overload_of(overloads, function) {
             return self.instance(own, Vec::new());
         }

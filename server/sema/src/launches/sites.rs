@@ -193,7 +193,9 @@ impl<'a> Sema<'a> {
         }
         match (name.as_str(), &self.exprs(written)[..]) {
             ("cudaFuncSetAttribute", [kernel, ..]) => {
-                let is_other = matches!(written.get(1).map(|e| &e.kind), Some(ExprKind::Path(path)) if !path.last.name.as_str().contains("DynamicShared"));
+                let attribute = written.get(1).and_then(last_name).unwrap_or("");
+                let is_other =
+                    attribute.starts_with("cudaFuncAttribute") && !attribute.contains("DynamicShared");
                 let operands = (0..7).map(|_| self.body.builder.constant(Scalar::U32, 0)).collect();
                 Some(if is_other {
                     self.literal(Ty::INT, 0)
@@ -226,11 +228,7 @@ impl<'a> Sema<'a> {
     fn dispatch(&mut self, name: &str, written: &'a [Expr]) -> Option<Val> {
         let (lambda, others) =
             written.split_last().filter(|(last, _)| matches!(last.kind, ExprKind::Lambda(_)))?;
-        let is_added = |ty: &str| {
-            others
-                .iter()
-                .any(|e| matches!(&e.kind, ExprKind::Path(path) if path.last.name.as_str().ends_with(ty)))
-        };
+        let is_added = |ty: &str| others.iter().filter_map(last_name).any(|name| name.ends_with(ty));
         let is_reduced = name.contains("REDUCED");
         let has_floats = name.contains("FLOATING") && !is_reduced || name.contains("ALL_TYPES");
         let has_integers = ["INTEGRAL", "INDEX", "ALL_TYPES"].iter().any(|word| name.contains(word));
@@ -285,4 +283,8 @@ impl<'a> Sema<'a> {
             _ => result,
         }
     }
+}
+
+fn last_name(expr: &Expr) -> Option<&'static str> {
+    if let ExprKind::Path(path) = &expr.kind { Some(path.last.name.as_str()) } else { None }
 }

@@ -4,6 +4,7 @@ use syntax::ast::Asm;
 
 use crate::context::Sema;
 use crate::ptx;
+use crate::types::Ty;
 
 impl<'a> Sema<'a> {
     pub fn asm(&mut self, asm: &'a Asm) {
@@ -15,9 +16,7 @@ impl<'a> Sema<'a> {
             return;
         }
         if self.body.is_host
-            || values
-                .iter()
-                .any(|value| self.class_of(value.ty).is_some() || value.ty == crate::types::Ty::VOID)
+            || values.iter().any(|value| self.class_of(value.ty).is_some() || value.ty == Ty::VOID)
         {
             self.not_supported("this `asm` statement", &values);
             return;

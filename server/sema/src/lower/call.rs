@@ -6,7 +6,7 @@ use syntax::ast::{Expr, ExprKind, Path};
 
 use super::value::is_local;
 use super::{Form, Mode, Val};
-use crate::context::{InstanceId, ReasonId, Sema};
+use crate::context::{InstanceId, OverloadId, ReasonId, Sema};
 use crate::names::Entity;
 use crate::overloads::{Choice, Code, OverloadSet};
 use crate::prelude::intrinsic;
@@ -221,7 +221,7 @@ impl<'a> Sema<'a> {
     }
 
     /// An enum's own operator, and not one that it merely converts for.
-    pub fn takes_enum(&mut self, overload: crate::context::OverloadId) -> bool {
+    pub fn takes_enum(&mut self, overload: OverloadId) -> bool {
         let plain = (!self[overload].is_template()).then(|| self.instance(overload, Vec::new())).flatten();
         plain.is_some_and(|instance| {
             self[instance]

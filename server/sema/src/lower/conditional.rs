@@ -25,10 +25,10 @@ impl<'a> Sema<'a> {
 
     pub fn short_circuit(&mut self, is_and: bool, left: Val, right: impl FnOnce(&mut Self) -> Val) -> Val {
         let span = left.span;
-        let condition = self.to_bool(left);
+        let condition = self.truth_of(left);
         let rest = |sema: &mut Self| {
             let right = right(sema);
-            sema.to_bool(right)
+            sema.truth_of(right)
         };
         let result = match self.known(condition) {
             Some(bits) if (bits != 0) == is_and => rest(self),

@@ -66,7 +66,7 @@ impl<'a> Sema<'a> {
     fn construct_object(&mut self, target: &Val, class: ClassId, mut args: Vec<Val>, is_direct: bool) {
         if let [Val { form: Form::List(items), .. }] = &args[..] {
             let items = items.clone();
-            let is_copy = matches!(&items[..], [(None, only)] if self.class_of(only.ty).is_some() && self.relation(only.ty, target.ty).is_some());
+            let is_copy = matches!(&items[..], [(None, only)] if self.is_copy(only, target));
             if let Some(element) = self.list_element(class).filter(|_| !is_copy) {
                 return self.construct_list(target, element, &items);
             }
@@ -84,8 +84,12 @@ impl<'a> Sema<'a> {
         self.call_constructor(target, class, args, is_direct);
     }
 
+    fn is_copy(&mut self, source: &Val, target: &Val) -> bool {
+        self.class_of(source.ty).is_some() && self.relation(source.ty, target.ty).is_some()
+    }
+
     fn call_constructor(&mut self, target: &Val, class: ClassId, args: Vec<Val>, is_direct: bool) {
-        let is_copy = matches!(&args[..], [only] if self.class_of(only.ty).is_some() && self.relation(only.ty, target.ty).is_some());
+        let is_copy = matches!(&args[..], [only] if self.is_copy(only, target));
         if is_copy && self.build_in_place(target, &args[0]) {
             return;
         }
@@ -174,10 +178,12 @@ impl<'a> Sema<'a> {
     }
 
     pub fn has_copy_constructor(&mut self, class: ClassId) -> bool {
+        let copies = |sema: &Self, instance: InstanceId| match sema[instance].parameters[..] {
+            [only] => sema.is_reference(only.ty) && sema.class_of(sema.referent(only.ty)) == Some(class),
+            _ => false,
+        };
         self.layout(class).has_constructor
-            && self.provided_constructors(class).iter().any(|&instance| {
-                matches!(self[instance].parameters[..], [only] if self.is_reference(only.ty) && self.class_of(self.referent(only.ty)) == Some(class))
-            })
+            && self.provided_constructors(class).into_iter().any(|instance| copies(self, instance))
     }
 
     fn has_provided_default_constructor(&mut self, class: ClassId) -> bool {

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use syntax::ast::CastKind;
 
 use super::{Category, Form, Val};
-use crate::context::{ClassId, Sema};
+use crate::context::{ClassId, InstanceId, Sema};
 use crate::types::{Kind, Ty};
 
 impl Sema<'_> {
@@ -119,9 +119,8 @@ impl Sema<'_> {
         let results: Vec<_> =
             functions.into_iter().map(|instance| (self.result_type(instance), instance)).collect();
         let scalars = results.into_iter().filter(|&(ty, _)| self.class_of(self.referent(ty)).is_none());
-        let is_const = |sema: &Self, instance: crate::context::InstanceId| {
-            sema[sema[instance].overload].text.signature.is_const
-        };
+        let is_const =
+            |sema: &Self, instance: InstanceId| sema[sema[instance].overload].text.signature.is_const;
         match scalars.min_by_key(|&(_, instance)| is_const(self, instance)) {
             Some((_, instance)) => self.call_instance(instance, Some(value), Vec::new(), true),
             None => value,

@@ -94,10 +94,10 @@ impl<'a> Sema<'a> {
 
     pub fn condition(&mut self, expr: &'a Expr) -> ir::Value {
         let value = self.expr(expr);
-        self.to_bool(value)
+        self.truth_of(value)
     }
 
-    pub fn to_bool(&mut self, value: Val) -> ir::Value {
+    pub fn truth_of(&mut self, value: Val) -> ir::Value {
         let value = self.at(value.span, |sema| sema.convert_explicitly(value, Ty::BOOL));
         let value = self.rvalue(value);
         self.body.builder.convert(value, Scalar::Bool)

@@ -6,7 +6,7 @@ use syntax::ast::{CaptureMode, FunctionKind, Lambda};
 
 use super::variable::Initial;
 use super::{Body, Form, Mode, Val};
-use crate::context::{ClassId, Sema, VarId};
+use crate::context::{ClassId, ScopeId, Sema, VarId};
 use crate::names::Entity;
 use crate::overloads::{Choice, Code, Overload, OverloadSet, Text};
 use crate::templates::Header;
@@ -67,7 +67,7 @@ impl<'a> Sema<'a> {
     }
 
     /// A default capture takes each variable that the body names, even where an inner one hides it.
-    fn captures(&mut self, lambda: &'a Lambda, scope: crate::context::ScopeId) -> Vec<Capture> {
+    fn captures(&mut self, lambda: &'a Lambda, scope: ScopeId) -> Vec<Capture> {
         let mut captures = Vec::new();
         for capture in &lambda.captures {
             let (name, mode) = (capture.name.name, capture.mode);

@@ -6,7 +6,7 @@ use syntax::Name;
 use syntax::ast::{Expr, ExprKind, Path};
 
 use super::{Category, Form, Val};
-use crate::context::{ClassId, Sema};
+use crate::context::{ClassId, ScopeId, Sema};
 use crate::names::Entity;
 use crate::types::{Field, Kind, Ty};
 
@@ -149,7 +149,7 @@ impl<'a> Sema<'a> {
     }
 
     pub fn library_type(&mut self, name: &str) -> Ty {
-        match self.namespace_member(crate::context::ScopeId::GLOBAL, Name::new(name), true) {
+        match self.namespace_member(ScopeId::GLOBAL, Name::new(name), true) {
             Some(Entity::Type(ty)) => ty,
             _ => self.unsupported_type(self.span(), &format!("`{name}`")),
         }

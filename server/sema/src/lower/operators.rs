@@ -5,7 +5,7 @@ use syntax::Name;
 use syntax::ast::{BinaryOp, Expr, UnaryOp};
 
 use super::{Form, Val};
-use crate::context::Sema;
+use crate::context::{OverloadId, Sema};
 use crate::names::Entity;
 use crate::overloads::{Choice, OverloadSet};
 use crate::types::{Kind, Ty};
@@ -42,7 +42,7 @@ impl<'a> Sema<'a> {
         }
     }
 
-    fn free_operators(&mut self, name: Name, operands: &[Val]) -> Vec<crate::context::OverloadId> {
+    fn free_operators(&mut self, name: Name, operands: &[Val]) -> Vec<OverloadId> {
         let mut outside = self.scope;
         while let Some(class) = self.enclosing_class(outside) {
             outside = self[self[class].scope].parent.unwrap_or_default();
@@ -130,7 +130,7 @@ impl<'a> Sema<'a> {
             UnaryOp::AddressOf => self.take_address(value),
             UnaryOp::Deref => self.dereference(value),
             UnaryOp::Not => {
-                let truth = self.to_bool(value);
+                let truth = self.truth_of(value);
                 let negated = self.push(Op::Unary(ir::Unary::Not, truth), Scalar::Bool);
                 self.scalar_val(Ty::BOOL, negated)
             }

@@ -8,7 +8,7 @@ use super::Val;
 use crate::context::Sema;
 use crate::names::Entity;
 use crate::templates::Arg;
-use crate::types::{Kind, Ty};
+use crate::types::{Kind, Layout, Ty};
 use crate::unknown::Known;
 
 impl<'a> Sema<'a> {
@@ -80,7 +80,7 @@ impl<'a> Sema<'a> {
             .and_then(|&ty| self.class_of(ty))
             .filter(|_| types.len() == 1)
             .map(|class| self.layout(class));
-        let has = |property: fn(&crate::types::Layout) -> bool| layout.as_deref().is_some_and(property);
+        let has = |property: fn(&Layout) -> bool| layout.as_deref().is_some_and(property);
         Some(match (name, types) {
             ("__is_same" | "__is_same_as", [a, b]) => a == b,
             ("__is_enum", &[ty]) => matches!(self.kind(ty), Kind::Enum(_)),

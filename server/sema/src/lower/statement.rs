@@ -7,6 +7,7 @@ use syntax::ast::{self, BinaryOp, Decl, Expr, LoopKind, Stmt, StmtKind};
 use super::{Category, Form, Val};
 use crate::context::{ReasonId, Sema};
 use crate::names::Entity;
+use crate::overloads::OverloadSet;
 use crate::types::{Kind, Length, Ty};
 
 impl<'a> Sema<'a> {
@@ -176,7 +177,7 @@ impl<'a> Sema<'a> {
         let [cursor, end] = ["begin", "end"].map(|name| self.range_end(&range, name));
         self.repeat_block(unroll, |sema, label| {
             let more = sema.binary(BinaryOp::Ne, cursor.clone(), |_| end);
-            let more = sema.to_bool(more);
+            let more = sema.truth_of(more);
             sema.break_unless(more, label);
             let element = sema.unary_on(ast::UnaryOp::Deref, cursor.clone());
             sema.loop_body(label, |sema| {
@@ -201,7 +202,7 @@ impl<'a> Sema<'a> {
     /// A variable that holds what `begin` or `end` gives.
     fn range_end(&mut self, range: &Val, name: &str) -> Val {
         let name = Name::new(name);
-        let free = crate::overloads::OverloadSet::of(self.associated_functions(range.ty, name).into());
+        let free = OverloadSet::of(self.associated_functions(range.ty, name).into());
         let value = match self.member_of(&Entity::Type(range.ty), name, false) {
             _ if matches!(self.kind(range.ty), Kind::Array(..)) => self.array_end(range, name == "end"),
             Some(Entity::Functions(set)) => self.call_set(&set, Some(range.clone()), Vec::new(), true),

@@ -361,5 +361,6 @@ pub fn is_local(sema: &Sema, place: Place) -> bool {
     while let Op::Element { base, .. } = *sema.op(address) {
         address = base;
     }
-    matches!(*sema.op(address), Op::Address(variable) if sema.program.variables[variable].space == Space::Local)
+    let Op::Address(variable) = *sema.op(address) else { return false };
+    sema.program.variables[variable].space == Space::Local
 }

@@ -10,7 +10,7 @@ use super::{Category, Form, Mode, Place, Val};
 use crate::context::{ScopeId, Sema, VarId};
 use crate::names::{Entity, ScopeKind};
 use crate::templates::Arg;
-use crate::types::{Kind, Length, Ty, has_auto};
+use crate::types::{Kind, Length, Number, Ty, has_auto};
 use crate::unknown::Known;
 
 pub struct Var<'a> {
@@ -294,7 +294,7 @@ impl<'a> Sema<'a> {
     }
 
     pub fn string_literal(&mut self, text: &str) -> Val {
-        let character = Ty::of(crate::types::Number::Char).constant();
+        let character = Ty::of(Number::Char).constant();
         let ty = self.array_of(character, Length::Known(text.len() as u64 + 1));
         let span = self.span();
         let variable = self.unevaluated(|sema| sema.new_variable("", span, ty, 1, Space::Global));

@@ -6,7 +6,7 @@ use syntax::Name;
 use syntax::ast::{Path, PathRoot, Segment};
 
 use super::{Entity, ScopeKind, declares};
-use crate::context::{OverloadId, ScopeId, Sema};
+use crate::context::{OverloadId, ReasonId, ScopeId, Sema};
 use crate::overloads::OverloadSet;
 use crate::templates::Arg;
 use crate::types::{Kind, Number, Ty};
@@ -153,7 +153,7 @@ impl<'a> Sema<'a> {
         }
     }
 
-    pub fn no_member(&mut self, ty: Ty, segment: &Segment) -> crate::context::ReasonId {
+    pub fn no_member(&mut self, ty: Ty, segment: &Segment) -> ReasonId {
         let text = format!("`{}` has no member `{}`", self.type_name(ty.plain()), segment.name);
         self.invalid("missing member", segment.span, text)
     }

@@ -6,7 +6,7 @@ use ir::FunctionId;
 use syntax::ast::{self, Decl, FunctionKind};
 
 use super::{Code, Overload, OverloadSet, Parameter, Text, as_function, same_types};
-use crate::context::{InstanceId, OverloadId, ScopeId, Sema};
+use crate::context::{InstanceId, OverloadId, ReasonId, ScopeId, Sema};
 use crate::limits;
 use crate::names::{Entity, ScopeKind};
 use crate::templates::{Arg, Deduction, Header, own_parameters};
@@ -27,7 +27,7 @@ pub struct Instance<'a> {
     pub function: Option<FunctionId>,
     pub progress: Progress,
     /// The first thing in its body that was not understood.
-    pub first_unknown: Option<crate::context::ReasonId>,
+    pub first_unknown: Option<ReasonId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

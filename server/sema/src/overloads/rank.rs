@@ -5,7 +5,7 @@ use std::rc::Rc;
 use syntax::Name;
 
 use super::OverloadSet;
-use crate::context::{ClassId, InstanceId, Sema};
+use crate::context::{ClassId, InstanceId, OverloadId, Sema};
 use crate::lower::{Form, Val};
 use crate::names::Entity;
 use crate::types::{Kind, Length, Number, Ty};
@@ -200,7 +200,7 @@ impl Sema<'_> {
 
     fn is_zero(&self, value: &Val) -> bool {
         self.number(value.ty).is_some_and(Number::is_integer)
-            && matches!(value.form, Form::Scalar(bits) if self.body.builder.function.constant(bits) == Some(0))
+            && matches!(value.form, Form::Scalar(bits) if self.known(bits) == Some(0))
     }
 
     pub fn converting_constructor(&mut self, value: &Val, class: ClassId) -> Option<InstanceId> {
@@ -221,8 +221,7 @@ impl Sema<'_> {
         let Some(Entity::Functions(set)) = self.class_member(class, Name::new("operator"), false) else {
             return Vec::new();
         };
-        let usable = |&overload: &_| {
-            let overload: crate::context::OverloadId = overload;
+        let usable = |&overload: &OverloadId| {
             if !allow_explicit && self[overload].has(|s| s.is_explicit)
                 || self.rank_object(overload, Some(value)).is_none()
             {

@@ -229,6 +229,6 @@ fn takes(overload: &Overload, count: usize) -> bool {
     let signature = overload.text.signature;
     let is_open = signature.is_variadic || signature.params.iter().any(|param| param.is_pack);
     let mut missing = signature.params.iter().enumerate().skip(count);
-    (is_open || count <= signature.params.len())
-        && (is_open || missing.all(|(at, _)| overload.default_argument(at).is_some()))
+    is_open
+        || count <= signature.params.len() && missing.all(|(at, _)| overload.default_argument(at).is_some())
 }

@@ -10,6 +10,7 @@ use syntax::ast::{self, Decl, DeclKind, Definition, FunctionKind, TypeKind};
 use super::{Kind, Layout, Ty};
 use crate::context::{ClassId, OverloadId, ScopeId, Sema, TemplateId, VarId};
 use crate::names::{Entity, ScopeKind, declares};
+use crate::overloads::as_function;
 use crate::templates::Arg;
 use crate::unknown::Known;
 
@@ -184,7 +185,8 @@ impl<'a> Sema<'a> {
     /// The friends of this name that the class defines, which only their arguments can find.
     pub fn friends(&mut self, class: ClassId, name: Name) -> Rc<[OverloadId]> {
         let members = self.members(class);
-        let is_defined = |decl: &Decl| matches!(&decl.kind, DeclKind::Function(f) if matches!(f.definition, Definition::Body(_)));
+        let is_defined =
+            |decl| as_function(decl).is_some_and(|f| matches!(f.definition, Definition::Body(_)));
         let decls: Vec<_> =
             members.iter().filter(|d| is_friend(d) && is_defined(d) && declares(d, name)).collect();
         if decls.is_empty() {

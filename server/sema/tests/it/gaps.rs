@@ -44,7 +44,8 @@ fn an_unknown_member_spoils_only_what_follows_it() {
 fn endless_templates_end_at_a_named_limit() {
     let cases = [
         (
-            "template <int N> struct S { static const int v = S<N + 1>::v; }; __global__ void k(int* p) { *p = S<0>::v; }",
+            "template <int N> struct S { static const int v = S<N + 1>::v; };
+            __global__ void k(int* p) { *p = S<0>::v; }",
             "instantiation depth",
         ),
         (
@@ -95,8 +96,7 @@ fn damaged_code_keeps_its_kernel() {
         seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (seed >> 33) as usize % limit
     };
-    let rounds = std::env::var("DAMAGE_ROUNDS").map_or(30, |rounds| rounds.parse().unwrap());
-    for round in 0..rounds {
+    for round in 0..30 {
         let mut words: Vec<_> =
             files[round % files.len()].split_inclusive(|c: char| !c.is_alphanumeric() && c != '_').collect();
         for _ in 0..8 {

@@ -17,7 +17,9 @@ fn come_from_every_kind_of_use() {
         ("template <int N> void go() { k<int, 2 * N><<<1, N>>>(0); } void run() { go<8>(); }", "<int, 16>"),
         ("template <class T> void go(T* p) { k<<<1, 1>>>(p); } template void go(double*);", "<double, 4>"),
         (
-            "template <class T> struct S { void go(); }; template <class T> void S<T>::go() { k<T><<<1, 1>>>(0); } template struct S<long>;",
+            "template <class T> struct S { void go(); };
+            template <class T> void S<T>::go() { k<T><<<1, 1>>>(0); }
+            template struct S<long>;",
             "<long, 4>",
         ),
     ];
@@ -30,7 +32,9 @@ fn come_from_every_kind_of_use() {
 #[test]
 fn come_from_pytorch_dispatch_without_its_headers() {
     let host = "void run(at::Tensor x) {
-        AT_DISPATCH_FLOATING_TYPES_AND_HALF(x.scalar_type(), \"k\", ([&] { k<<<1, 64>>>(x.data_ptr<scalar_t>()); }));
+        AT_DISPATCH_FLOATING_TYPES_AND_HALF(x.scalar_type(), \"k\", ([&] {
+            k<<<1, 64>>>(x.data_ptr<scalar_t>());
+        }));
     }";
     assert_eq!(instances(&format!("{KERNEL}{host}")), ["<float, 4>", "<double, 4>", "<__half, 4>"]);
     assert_eq!(lower(&format!("{KERNEL}{host}")).program.kernels[0].launches[0].block[0], Some(64));

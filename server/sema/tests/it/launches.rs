@@ -16,7 +16,10 @@ fn blocks(host: &str) -> Vec<Option<[u32; 3]>> {
 fn follows_variables_macros_and_helpers() {
     let host = "#define TILE 16
         int divide_up(int a, int b) { return (a + b - 1) / b; }
-        void run(float* p) { int n = 100; dim3 b; b.x = TILE; b.y = TILE / 2; k<<<divide_up(n, b.x), b, n * sizeof(int)>>>(p, n); }";
+        void run(float* p) {
+            int n = 100; dim3 b; b.x = TILE; b.y = TILE / 2;
+            k<<<divide_up(n, b.x), b, n * sizeof(int)>>>(p, n);
+        }";
     let launch = &launches(host)[0];
     assert_eq!((launch.grid_shape(), launch.block_shape()), (Some([7, 1, 1]), Some([16, 8, 1])));
     assert_eq!((launch.dynamic_shared, launch.is_conditional), (Some(400), false));
@@ -33,8 +36,11 @@ fn follows_a_wrapper_from_each_caller() {
 
 #[test]
 fn follows_a_variadic_helper_that_takes_the_kernel() {
-    let host = "struct Shape { dim3 grid, block; Shape(const dim3& g, const dim3& b) : grid(g), block(b) {} };
-        template <class K, class... A> void go(K kernel, const Shape& s, A&&... a) { kernel<<<s.grid, s.block>>>(std::forward<A>(a)...); }
+    let host =
+        "struct Shape { dim3 grid, block; Shape(const dim3& g, const dim3& b) : grid(g), block(b) {} };
+        template <class K, class... A> void go(K kernel, const Shape& s, A&&... a) {
+            kernel<<<s.grid, s.block>>>(std::forward<A>(a)...);
+        }
         void run(float* p) { go(k, Shape(2, {8, 4}), p, 3); }";
     let launch = &launches(host)[0];
     assert_eq!((launch.block_shape(), &launch.arguments[1]), (Some([8, 4, 1]), &Argument::Bits(3)));
@@ -42,8 +48,14 @@ fn follows_a_variadic_helper_that_takes_the_kernel() {
 
 #[test]
 fn follows_the_runtime_calls() {
-    let host = "void a(float* p) { int n = 5; void* args[] = {&p, &n}; cudaLaunchKernel((void*)k, dim3(1), dim3(96), args, 8, 0); }
-        void b(float* p) { cudaLaunchConfig_t c = {}; c.gridDim = 1; c.blockDim = dim3(2, 3); cudaLaunchKernelEx(&c, k, p, 6); }";
+    let host = "void a(float* p) {
+            int n = 5; void* args[] = {&p, &n};
+            cudaLaunchKernel((void*)k, dim3(1), dim3(96), args, 8, 0);
+        }
+        void b(float* p) {
+            cudaLaunchConfig_t c = {}; c.gridDim = 1; c.blockDim = dim3(2, 3);
+            cudaLaunchKernelEx(&c, k, p, 6);
+        }";
     let found = launches(host);
     assert_eq!((found[0].block[0], found[0].dynamic_shared), (Some(96), Some(8)));
     assert_eq!(found[0].arguments[1], Argument::Bits(5));
@@ -77,7 +89,8 @@ fn a_figure_that_is_only_read_stays_known() {
 
 #[test]
 fn a_launch_behind_an_open_condition_says_so() {
-    let host = "void run(int n) { k<<<1, 1>>>(0, 0); if (n > 9) k<<<1, 2>>>(0, 0); if (n) return; k<<<1, 3>>>(0, 0); }";
+    let host = "void run(int n) { k<<<1, 1>>>(0, 0); if (n > 9) k<<<1, 2>>>(0, 0);
+        if (n) return; k<<<1, 3>>>(0, 0); }";
     assert_eq!(
         launches(host).iter().map(|launch| launch.is_conditional).collect::<Vec<_>>(),
         [false, true, true]
@@ -109,7 +122,8 @@ fn host_memory_is_told_from_device_memory() {
 #[test]
 fn notes_where_the_host_touches_a_device_variable() {
     let code = "__device__ int a, *b; __managed__ int c; struct S { int x; }; __constant__ S s;
-        void set() { a = 1; c = 1; cudaMemcpyToSymbol(b, &c, sizeof(b)); cudaMemcpyToSymbol(s, &c, 4); upload(s); }
+        void set() { a = 1; c = 1; cudaMemcpyToSymbol(b, &c, sizeof(b));
+            cudaMemcpyToSymbol(s, &c, 4); upload(s); }
         int unmarked() { return s.x; } __global__ void k() { a = unmarked(); }";
     let program = lower(code).program;
     assert_eq!(
@@ -119,11 +133,19 @@ fn notes_where_the_host_touches_a_device_variable() {
 }
 
 #[test]
+fn a_constant_that_nothing_uses_is_still_declared() {
+    let program = lower("__constant__ float spare[4]; __global__ void k() {}").program;
+    assert!(program.variables.values().any(|variable| variable.name == "spare"));
+}
+
+#[test]
 fn an_opt_in_covers_each_kernel_that_it_may_name() {
     let raises = |kernel: &str| {
         let code = format!(
             "{KERNEL} __global__ void other() {{}}
-            void run(void* any) {{ cudaFuncSetAttribute({kernel}, cudaFuncAttributeMaxDynamicSharedMemorySize, 99000); }}"
+            void run(void* any) {{
+                cudaFuncSetAttribute({kernel}, cudaFuncAttributeMaxDynamicSharedMemorySize, 99000);
+            }}"
         );
         lower(&code).program.kernels.iter().map(|kernel| kernel.shared_opt_in.is_some()).collect::<Vec<_>>()
     };
@@ -145,7 +167,11 @@ fn a_branch_on_a_figure_fixes_it() {
 #[test]
 fn a_pointer_launches_each_kernel_that_it_is_given() {
     for choice in [
-        "void (*f)(float*, int); for (int i = 0; i < n; i++) { switch (i) { case 0: f = k; break; case 1: f = &other; } f<<<1, 48>>>(0, 0); }",
+        "void (*f)(float*, int);
+        for (int i = 0; i < n; i++) {
+            switch (i) { case 0: f = k; break; case 1: f = &other; }
+            f<<<1, 48>>>(0, 0);
+        }",
         "void (*all[])(float*, int) = {k, other}; all[n]<<<1, 48>>>(0, 0);",
         "(n ? k : other)<<<1, 48>>>(0, 0);",
     ] {
