@@ -192,10 +192,12 @@ impl<'a> Sema<'a> {
                 self.scalar_val(Ty::INT, value)
             }
             Entity::Unknown(why) => self.unknown(why, &[]),
-            Entity::Type(ty) if self.why_opaque(ty).is_some() => {
-                self.reject("", String::new(), &[self.val(ty, Form::Void)])
+            other => {
+                let opaque = if let Entity::Type(ty) = other { self.why_opaque(ty) } else { None };
+                let text = format!("`{}` is not a value", path.last.name);
+                let why = opaque.unwrap_or_else(|| self.invalid("invalid expression", path.span, text));
+                self.unknown(why, &[])
             }
-            _ => self.reject("invalid expression", format!("`{}` is not a value", path.last.name), &[]),
         }
     }
 

@@ -63,14 +63,15 @@ fn added_qualifiers(from: Ty, to: Ty) -> u32 {
 }
 
 impl Sema<'_> {
-    /// None if it does not convert. What is not understood fits exactly.
+    /// None if it does not convert. An opaque argument fits anything exactly; an opaque parameter takes
+    /// anything, as a last resort.
     pub fn rank(&mut self, value: &Val, to: Ty, allow_user: bool) -> Option<Rank> {
         let target = self.referent(to);
         if target == to {
             return self.rank_by_value(value, to.plain(), allow_user);
         }
         if self.why_opaque(target).or(self.why_opaque(value.ty)).is_some() {
-            return Some(Rank::EXACT);
+            return self.rank_by_value(value, target.plain(), allow_user);
         }
         let wants_lvalue = matches!(self.kind(to), Kind::Reference(_));
         let takes_temporary = !wants_lvalue || target.is_const && !target.is_volatile;
@@ -117,7 +118,8 @@ impl Sema<'_> {
 
     fn rank_by_value(&mut self, value: &Val, to: Ty, allow_user: bool) -> Option<Rank> {
         match (&value.form, self.kind(value.ty), self.kind(to)) {
-            (_, Kind::Opaque(_), _) | (_, _, Kind::Opaque(_)) => Some(Rank::EXACT),
+            (_, Kind::Opaque(_), _) => Some(Rank::EXACT),
+            (_, _, Kind::Opaque(_)) => Some(Rank::new(Grade::User, u32::MAX / 2)),
             (Form::Functions(set), ..) => self.select_by_type(set, Some(to)).map(|_| Rank::EXACT),
             (Form::List(items), ..) => self.rank_list(items, to),
             (_, from, Kind::Class(class)) => self.relation(value.ty, to).or_else(|| {

@@ -17,7 +17,7 @@ pub use arguments::{Arg, Header};
 pub use deduce::Deduction;
 pub use packs::Expansion;
 
-use crate::context::{ClassId, ScopeId, Sema, TemplateId};
+use crate::context::{ClassId, ReasonId, ScopeId, Sema, TemplateId};
 use crate::limits;
 use crate::names::Entity;
 use crate::types::Kind;
@@ -212,12 +212,21 @@ impl<'a> Sema<'a> {
             let (scope, _) = sema.bind(header, deduction.finish())?;
             let substituted =
                 sema.full_arguments(template, scope, written).filter(|_| sema.errors == errors)?;
-            match sema.gaps_in(&substituted).unknown {
-                _ if *substituted == *args => Some(Ok(scope)),
-                why => why.map(Err),
+            let (mine, theirs) = (Arg::flatten(&substituted), Arg::flatten(args));
+            let mut differences = mine.iter().zip(&theirs).filter(|(mine, theirs)| mine != theirs);
+            match differences.try_fold(None, |_, (mine, _)| sema.why_undecided(mine).map(Some))? {
+                Some(why) => Some(Err(why)),
+                None => (mine.len() == theirs.len()).then_some(Ok(scope)),
             }
         });
         matched?.transpose()
+    }
+
+    /// Why an argument of a specialisation may be anything. A type from a missing header is a type of its
+    /// own, so that `Traits<at::Half>` casts no doubt on `Traits<float>`.
+    fn why_undecided(&self, arg: &Arg) -> Option<ReasonId> {
+        let why = self.gaps_in(std::slice::from_ref(arg)).unknown?;
+        (!matches!(arg, Arg::Type(_)) || !self[why].category.starts_with("undeclared")).then_some(why)
     }
 
     /// The scope of a member that is defined outside its class, if it is for this instance of the class.

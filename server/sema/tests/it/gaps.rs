@@ -41,6 +41,16 @@ fn an_unknown_member_spoils_only_what_follows_it() {
 }
 
 #[test]
+fn what_is_declared_for_a_missing_type_spoils_no_other() {
+    let code = "template <class T> struct Traits { static const int n = 1; };
+        template <> struct Traits<at::Half> { static const int n = 2; };
+        __device__ int f(int x) { return x; }
+        __device__ int f(const at::Half& x) { return x.bits; }
+        __global__ void k(short* p) { int a[Traits<float>::n]; *p = f(*p); }";
+    assert_eq!(reasons(code), [""; 0]);
+}
+
+#[test]
 fn endless_templates_end_at_a_named_limit() {
     let cases = [
         (
