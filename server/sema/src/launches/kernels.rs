@@ -144,8 +144,33 @@ impl<'a> Sema<'a> {
         }
     }
 
-    /// Within the limit, those that together show the most different arguments, in their first order.
-    fn varied(&self, all: Vec<InstanceId>) -> Vec<InstanceId> {
+    /// Within the limits, those that together show the most different arguments, in their first order.
+    fn varied(&mut self, all: Vec<InstanceId>) -> Vec<InstanceId> {
+        let mut chosen = self.most_different(&all);
+        let mut size = 0;
+        chosen.retain(|&instance| {
+            let is_affordable = size < limits::KERNEL_INSTRUCTIONS;
+            size += if is_affordable { self.size_of_kernel(instance) } else { 0 };
+            is_affordable
+        });
+        let mut lambdas: FxHashSet<_> =
+            chosen.iter().flat_map(|&id| self.lambdas_in(&self[id].args)).collect();
+        let mut brings_lambda = |id: InstanceId| {
+            let known = lambdas.len();
+            lambdas.extend(self.lambdas_in(&self[id].args));
+            lambdas.len() > known
+        };
+        all.into_iter().filter(|&id| chosen.contains(&id) || brings_lambda(id)).collect()
+    }
+
+    fn size_of_kernel(&mut self, instance: InstanceId) -> usize {
+        let function = self.function_of(instance);
+        self.complete(function);
+        self.program.reachable(function).into_iter().map(|id| self.program.functions[id].insts.len()).sum()
+    }
+
+    /// Each adds the most to the arguments that those before it show.
+    fn most_different(&self, all: &[InstanceId]) -> Vec<InstanceId> {
         let mut shown: FxHashSet<(usize, &Arg)> = FxHashSet::default();
         let mut chosen = Vec::new();
         while chosen.len() < limits::KERNEL_INSTANCES {
@@ -166,14 +191,7 @@ impl<'a> Sema<'a> {
             shown.extend(self[next].args.iter().enumerate());
             chosen.push(next);
         }
-        let mut lambdas: FxHashSet<_> =
-            chosen.iter().flat_map(|&id| self.lambdas_in(&self[id].args)).collect();
-        let mut brings_lambda = |id: InstanceId| {
-            let known = lambdas.len();
-            lambdas.extend(self.lambdas_in(&self[id].args));
-            lambdas.len() > known
-        };
-        all.into_iter().filter(|&id| chosen.contains(&id) || brings_lambda(id)).collect()
+        chosen
     }
 
     /// A kernel that is handed a lambda is other code for each, so none is left out.

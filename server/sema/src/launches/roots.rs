@@ -161,7 +161,7 @@ impl<'a> Sema<'a> {
     /// Those that host code must not touch. Declares every `__constant__` one, as it takes room even unused.
     fn device_variables(&mut self) -> Vec<Name> {
         let unit = self.unit;
-        let mut items: Vec<_> = unit.items().filter(|&id| unit.item(id).span.file == unit.files[0]).collect();
+        let mut items: Vec<_> = unit.items().filter(|&id| unit.item(id).is_constant).collect();
         let is_host_code =
             |id: ItemId| unit.item(id).has_body && !unit.item(id).is_device && !unit.item(id).is_kernel;
         let is_named_by_host = |ident: &ast::Ident| unit.mentions(ident.name).into_iter().any(is_host_code);

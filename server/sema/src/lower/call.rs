@@ -147,7 +147,8 @@ impl<'a> Sema<'a> {
         args: &[Val],
     ) -> ReasonId {
         let explicit = self.gaps_in(set.args.as_deref().unwrap_or_default()).unknown;
-        let doubt = explicit.or_else(|| args.iter().find_map(|arg| self.gaps(arg.ty).unknown));
+        let exhausted = set.overloads.iter().find_map(|&overload| self[overload].exhausted);
+        let doubt = exhausted.or(explicit).or_else(|| args.iter().find_map(|arg| self.gaps(arg.ty).unknown));
         let verb = match (choice, doubt) {
             (&Choice::Unknown(why), _) | (_, Some(why)) => return why,
             (Choice::Ambiguous, _) => "more than one",

@@ -149,6 +149,10 @@ impl<'a> Sema<'a> {
     fn required_member(&mut self, outer: &Entity, segment: &Segment, types_only: bool) -> Option<Entity> {
         match (self.member_of(outer, segment.name, types_only), outer) {
             (None, &Entity::Type(ty)) => Some(Entity::Unknown(self.no_member(ty, segment))),
+            (Some(Entity::Unknown(why)), _) => {
+                self.repeat(why);
+                Some(Entity::Unknown(why))
+            }
             (found, _) => found,
         }
     }

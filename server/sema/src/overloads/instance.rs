@@ -47,7 +47,8 @@ impl<'a> Sema<'a> {
         }
         let Overload { header, text, .. } = self[overload];
         if self[overload].instances.len() >= limits::INSTANCES {
-            self.limit(text.name_span, "template instance", limits::INSTANCES);
+            self[overload].exhausted =
+                Some(self.limit(text.name_span, "template instance", limits::INSTANCES));
             return None;
         }
         self[overload].instances.insert(slots.clone(), None);

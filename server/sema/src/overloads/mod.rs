@@ -14,7 +14,7 @@ use syntax::ast::{self, Decl, DeclKind, Definition, FunctionKind, Param, Signatu
 pub use instance::{Instance, Progress};
 pub use select::Choice;
 
-use crate::context::{ClassId, InstanceId, OverloadId, ScopeId, Sema};
+use crate::context::{ClassId, InstanceId, OverloadId, ReasonId, ScopeId, Sema};
 use crate::names::ScopeKind;
 use crate::templates::{Arg, Header, own_parameters};
 use crate::types::{Kind, Ty, has_auto};
@@ -103,6 +103,8 @@ pub struct Overload<'a> {
     /// handed to their instances.
     specializations: Rc<[&'a Decl]>,
     pattern: Option<Rc<[Parameter]>>,
+    /// The limit that keeps it from having more instances.
+    pub exhausted: Option<ReasonId>,
     /// By deduced arguments. None where they make the signature invalid.
     instances: FxHashMap<Vec<Option<Arg>>, Option<InstanceId>>,
 }
@@ -129,6 +131,7 @@ impl<'a> Overload<'a> {
             is_in_device_code: false,
             specializations,
             pattern: None,
+            exhausted: None,
             instances,
         }
     }

@@ -134,8 +134,18 @@ impl<'a> Sema<'a> {
             decl = special;
         }
         match &decl.kind {
-            DeclKind::Class(definition) => self.defined(definition, name),
-            _ => Err(cycle),
+            DeclKind::Class(definition) if definition.members.is_some() => Ok(definition),
+            _ => {
+                // It counts as an error only where a member is asked for.
+                let errors = self.errors;
+                let why = self.invalid(
+                    "undefined class",
+                    span,
+                    format!("`{name}` is not defined for these arguments"),
+                );
+                self.errors = errors;
+                Err(why)
+            }
         }
     }
 

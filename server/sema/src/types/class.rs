@@ -76,7 +76,7 @@ impl<'a> Sema<'a> {
         self[class].captures = Some(captures);
     }
 
-    pub fn defined(&mut self, class: &'a ast::Class, name: Name) -> Known<&'a ast::Class> {
+    fn defined(&mut self, class: &'a ast::Class, name: Name) -> Known<&'a ast::Class> {
         match class.members {
             Some(_) => Ok(class),
             None => {

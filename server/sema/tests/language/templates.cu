@@ -71,6 +71,11 @@ template <class T> __device__ int dot(const Box<T>&, const Box<T>&) { return 2; 
 template <class T> __device__ int hold(T&&) { return 1; }
 template <class T> __device__ int hold(const T&) { return 2; }
 
+template <bool, class T = int> struct Only;
+template <class T> struct Only<true, T> { using type = T; };
+template <int N> __device__ typename Only<N == 1>::type only() { return 1; }
+template <int N> __device__ typename Only<N != 1>::type only() { return 2; }
+
 struct Has { int x; };
 
 __global__ void test() {
@@ -82,7 +87,7 @@ __global__ void test() {
 
     assert(sort(1) == 1 && sort(1.0) == 2 && width<float>() == 4 && width<char>() == 0);
     assert((HasSize<std::array<int, 2>>::value && !HasSize<int>::value));
-    assert(first(Has{4}, 0) == 4 && first(1, 0) == -1);
+    assert(first(Has{4}, 0) == 4 && first(1, 0) == -1 && only<3>() == 2);
 
     assert(add(1, 2, 3) == 6 && subtract(5, 3, 1) == 311 && forward(values[0], 5) == 7 && forward() == 0);
     assert(squares(std::make_index_sequence<4>{}) == 9);
