@@ -62,7 +62,9 @@ impl Preprocessor<'_> {
                 let marker = once_marker(self.input.lexer.file.id);
                 self.macros.set(marker, Macro::from_text(marker.as_str()));
             }
-            "unroll" => self.unroll(operands, span),
+            "unroll" => {
+                self.unroll(operands.split(|token| token.text() == ";").next().unwrap_or_default(), span)
+            }
             "nounroll" => self.unroll(&tokenize("1", span), span),
             "pack" => self.pack(operands, span),
             "push_macro" | "pop_macro" => {

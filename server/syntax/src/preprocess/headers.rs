@@ -46,7 +46,12 @@ impl Include {
         folder: &Path,
         dirs: &[PathBuf],
     ) -> Result<Option<Arc<File>>, LoadError> {
-        let elsewhere = if self.is_system() { &[] } else { dirs }.iter().map(PathBuf::as_path);
+        // A project may well have a "math.h" of its own.
+        let may_have_it = |dir: &&Path| {
+            let is_installed = || ["cuda_runtime.h", "stdio.h"].iter().any(|name| dir.join(name).exists());
+            !self.is_system() || (self.is_quoted && !self.name.contains('/') && !is_installed())
+        };
+        let elsewhere = dirs.iter().map(PathBuf::as_path).filter(may_have_it);
         for path in
             self.is_quoted.then_some(folder).into_iter().chain(elsewhere).map(|dir| dir.join(&self.name))
         {
@@ -66,7 +71,7 @@ impl Include {
     /// installed: their definitions rest on compiler internals, and take long to read.
     pub fn is_system(&self) -> bool {
         if let Some((folder, _)) = self.name.split_once('/') {
-            let is_common_name = folder == "cuda" && self.is_quoted && self.name.contains('.');
+            let is_common_name = folder == "cuda" && self.name.contains('.');
             return SYSTEM_FOLDERS.split(' ').any(|known| known == folder) && !is_common_name;
         }
         match self.name.strip_suffix(".h") {
@@ -77,12 +82,12 @@ impl Include {
 }
 
 const SYSTEM_FOLDERS: &str =
-    "sys bits linux cuda cub thrust nv crt cooperative_groups nvtx3 torch ATen c10 pybind11 GL hip";
+    "sys bits linux cuda cub thrust nv crt cooperative_groups nvtx3 torch ATen c10 pybind11 GL";
 
 const SYSTEM_HEADERS: &str = "
     assert complex ctype errno fenv float inttypes limits locale malloc math memory setjmp signal stdarg stdbool
     stddef stdint stdio stdlib string strings time wchar
-    dirent dlfcn fcntl getopt immintrin mpi omp pthread unistd windows Python
+    dirent dlfcn fcntl getopt immintrin mpi omp pthread unistd Python
     builtin_types channel_descriptor cooperative_groups cuComplex cuda cuda_awbarrier cuda_bf16 cuda_fp16
     cuda_fp4 cuda_fp6 cuda_fp8 cuda_gl_interop cuda_pipeline cuda_pipeline_primitives cuda_profiler_api
     cuda_runtime cuda_runtime_api cuda_device_runtime_api cuda_texture_types cudaTypedefs device_atomic_functions

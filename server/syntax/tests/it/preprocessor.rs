@@ -108,10 +108,11 @@ fn includes_are_searched_in_order_and_may_be_missing() {
     project.write("inc/a.h", "int far;");
     project.write("inc/b.h", "F(int) b;");
     project.write("inc/cuda_runtime.h", "int toolkit;");
-    let code = "#include \"a.h\"\n#include \"./a.h\"\n#include <a.h>\n#include <cuda_runtime.h>\n#include \"gone.h\"\n\
+    project.write("inc/math.h", "int own;");
+    let code = "#include <math.h>\n#include \"math.h\"\n#include \"a.h\"\n#include \"./a.h\"\n#include <a.h>\n#include <cuda_runtime.h>\n#include \"gone.h\"\n\
                 namespace n {\n#include NAME\n}";
     let unit = project.read("main.cu", code);
-    assert_eq!(print::unit(&unit), "near: int; far: int; namespace n; n::b: int");
+    assert_eq!(print::unit(&unit), "own: int; near: int; far: int; namespace n; n::b: int");
     assert_eq!(messages(&unit), ["cannot find `gone.h`"]);
 }
 

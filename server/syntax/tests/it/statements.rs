@@ -28,7 +28,7 @@ fn a_pragma_stays_with_its_loop() {
         "if (a)\n#pragma unroll\nfor (;;)\n#pragma unroll N / 2\nwhile (b) c++;\nelse x++;",
         "if (|a) [unroll() for (||) [unroll((N / 2)) for (|b|) [(++c)]]] else [(++x)]",
     );
-    check(r#"_Pragma("unroll 4") do a++; while (b);"#, "unroll(4) do (b) [(++a)]");
+    check(r#"_Pragma("unroll 4;") do a++; while (b);"#, "unroll(4) do (b) [(++a)]");
     check("\n#pragma nounroll\nfor (auto& v : p) ;", "unroll(1) for (v: ref auto in p) [empty]");
 }
 
