@@ -147,11 +147,14 @@ pub fn promotion_allowance(weight: u64) -> u64 {
     weight.saturating_add(20)
 }
 
+/// The most words that ptxas promotes, which takes a short kernel.
+pub const LARGEST_PROMOTED: u64 = 72;
+
 /// The largest frame that ptxas promotes, in words, beside this many live ones. It is bolder in a
 /// short kernel.
 pub fn promotion_room(arch: &gpu::Arch, live: u32, weight: u64) -> u64 {
     let room = match (live, weight <= 400) {
-        (0..=12, true) => 72,
+        (0..=12, true) => LARGEST_PROMOTED,
         (13..=24, true) => 40,
         (0..=12, false) => 24,
         (13..=32, _) => 16,

@@ -151,13 +151,19 @@ fn explain(survey: &Survey, obstacle: &Obstacle) -> Explanation {
         return trace::explain(survey, condition);
     }
     match obstacle.kind {
+        ObstacleKind::Offset { address, .. } if survey.origins.of(address).len() > 1 => {
+            let whole = because(CauseKind::ChosenPointer, address);
+            if whole.is_unknown() || matches!(whole.cure, Cure::Unroll(_)) {
+                return whole;
+            }
+            let mut causes = vec![whole.causes[0].clone()];
+            causes
+                .extend(trace::chooser(survey, address).map(|span| Cause { kind: CauseKind::Branch, span }));
+            Explanation { causes, cure: Cure::SelectValues, ..whole }
+        }
         ObstacleKind::Offset { address, .. } => {
-            let is_chosen = survey.origins.of(address).len() > 1;
-            let mut explanation =
-                because(if is_chosen { CauseKind::ChosenPointer } else { CauseKind::Subscript }, address);
-            if explanation.cure == Cure::Restructure
-                && (is_chosen || is_choice_of_constants(survey.function, address, 4))
-            {
+            let mut explanation = because(CauseKind::Subscript, address);
+            if explanation.cure == Cure::Restructure && is_choice_of_constants(survey.function, address, 4) {
                 explanation.cure = Cure::SelectValues;
             }
             explanation

@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 use super::Refusal;
 use super::frame::Library;
 use super::nvvm::Resident;
-use super::survey::{ObstacleKind, Survey};
+use super::survey::{Obstacle, ObstacleKind, Survey};
+use super::trace::carrier;
 
 /// It takes the whole frame or none of it.
 pub(super) struct Decision {
@@ -47,7 +48,8 @@ pub(super) fn decide(survey: &Survey, residents: &[&Resident], library: &Library
         let elements = survey.program().type_of(resident.variable).size.unwrap_or(0).div_ceil(4);
         words += elements;
         for obstacle in &resident.obstacles {
-            cost = cost.saturating_add(obstacle.weight.saturating_mul(elements));
+            let weight = if elements % 4 == 0 { vectorised(survey, obstacle) } else { obstacle.weight };
+            cost = cost.saturating_add(weight.saturating_mul(elements));
         }
     }
     if library.float_reductions > 1 {
@@ -61,9 +63,21 @@ pub(super) fn decide(survey: &Survey, residents: &[&Resident], library: &Library
         (_, true) => Some((Refusal::TooFewRegisters, None)),
         _ => None,
     };
-    let is_firm = cost > allowance + allowance / 2 || words > 2 * room;
+    let is_firm = cost > allowance + allowance / 2 || words > (2 * room).max(thresholds::LARGEST_PROMOTED);
     let is_close = !is_firm && (refusal.is_some() || is_near(cost, allowance) || 2 * words > room);
     Decision { refusal, is_close }
+}
+
+/// The weight of an access to an aligned array. Four copies of `a[i]` are one vector access.
+fn vectorised(survey: &Survey, obstacle: &Obstacle) -> u64 {
+    let function = survey.function;
+    let ObstacleKind::Offset { address, count: 1, .. } = obstacle.kind else { return obstacle.weight };
+    let Op::Element { index, stride: 4, .. } = function[address].op else { return obstacle.weight };
+    let head = carrier(survey, index).filter(|&head| survey.parents[opt::index(obstacle.inst)] == Some(head));
+    match head.map_or(1, |head| survey.copies(head)) {
+        copies @ 4.. => obstacle.weight / copies * (copies / 4 + copies % 4),
+        _ => obstacle.weight,
+    }
 }
 
 /// What rules a variable out, whatever else is in the frame.

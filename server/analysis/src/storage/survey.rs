@@ -159,7 +159,7 @@ impl<'a> Survey<'a> {
     }
 
     /// How many copies of a loop's body NVVM leaves in the PTX.
-    fn copies(&self, head: Value) -> u64 {
+    pub fn copies(&self, head: Value) -> u64 {
         match opt::partial_factor(self.function, head) {
             _ if !self.subject.compiled.notes.loops.contains_key(&head) => 0,
             1 => 1,

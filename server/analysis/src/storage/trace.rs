@@ -150,6 +150,20 @@ fn guard(survey: &Survey, value: Value) -> Option<(Value, Span)> {
     })
 }
 
+/// The condition that picks which variable a pointer is in.
+pub(super) fn chooser(survey: &Survey, mut pointer: Value) -> Option<Span> {
+    loop {
+        match survey.function[pointer].op {
+            Op::Element { base, .. } => pointer = base,
+            Op::Select { .. } => return Some(survey.function[pointer].span),
+            Op::Get(register) if carrier(survey, pointer).is_none() => {
+                return survey.sets[index(register)].iter().find_map(|&set| Some(guard(survey, set)?.1));
+            }
+            _ => return None,
+        }
+    }
+}
+
 /// The loop that carries a register from one trip to the next.
 pub(super) fn carrier(survey: &Survey, get: Value) -> Option<Value> {
     let Op::Get(register) = survey.function[get].op else { return None };
