@@ -20,6 +20,7 @@ const userSettings = {
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
+  "editor.fontSize": 13,
   "editor.hover.above": false,
   "files.autoSave": "off",
 };
@@ -76,7 +77,7 @@ export async function startEditor(): Promise<Editor> {
         "--disable-component-update",
       ],
     });
-    const page = await browser.newPage({ viewport: { width: 1360, height: 740 } });
+    const page = await browser.newPage({ viewport: { width: 1360, height: 700 } });
     page.setDefaultTimeout(60_000);
     await page.route(
       (url) => url.hostname !== "127.0.0.1",

@@ -89,3 +89,17 @@ pub fn paragraphs(paragraphs: impl IntoIterator<Item = String>) -> String {
 pub fn section(title: &str, body: String) -> String {
     if body.is_empty() { body } else { format!("## {title}\n\n{body}") }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markup_is_escaped_outside_code_and_cannot_leave_it() {
+        assert_eq!(prose("# <b> [a](b) *c* _d_ sm_90 `<b>`"), r"\# \<b> \[a\](b) \*c\* \_d\_ sm_90 `<b>`");
+        assert_eq!(prose("a ` <i>\n\n&amp;"), r"a \` \<i>  \&amp;");
+        assert_eq!(code("a`<b>"), "`a'<b>`");
+        assert_eq!(block("```\n<b>"), "````text\n```\n<b>\n````");
+        assert!(table(["Access"], &[[code("a|b")]]).ends_with(r"| `a\|b` |"));
+    }
+}

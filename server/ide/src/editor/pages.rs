@@ -19,7 +19,9 @@ pub struct Page {
 }
 
 pub fn rule_page(rule: &Rule) -> String {
-    format!("# {}\n\nDefault level: {}.\n\n{}", rule.name, rule.level.name(), rule.doc())
+    // Editors colour C++, but not all know CUDA by that name.
+    let doc = rule.doc().replace("```cuda", "```cpp");
+    format!("# {}\n\nDefault level: {}.\n\n{doc}", rule.name, rule.level.name())
 }
 
 impl View {

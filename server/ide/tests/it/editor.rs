@@ -99,12 +99,7 @@ fn a_variable_says_where_it_lives_at_its_declaration_and_at_its_uses() {
     assert_says(
         MIXED,
         "ramp[100]",
-        &[
-            "**Local memory** · 400 bytes a thread",
-            "`ramp[n / 2]` on line 9",
-            "argument `n`",
-            "To avoid that",
-        ],
+        &["**Local memory** · 400 bytes a thread", "`ramp[n / 2]` on line 9", "argument `n`", "To avoid it"],
     );
     assert_eq!(hover_on(MIXED, "ramp[n / 2]"), hover_on(MIXED, "ramp[100]"));
     assert_eq!(headline(MIXED, "lane] = in"), "**Register** · 4 bytes a thread");

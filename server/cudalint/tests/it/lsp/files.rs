@@ -128,10 +128,12 @@ fn a_document_that_is_not_a_file_does_not_hide_the_file() {
 }
 
 #[test]
-fn a_buffer_past_the_size_limit_is_refused_and_costs_no_other() {
+fn a_buffer_past_a_limit_is_refused_and_costs_no_other() {
     let project = Project::new(&[]);
     let mut client = start(&project);
     let found = client.open("large.cu", &" ".repeat(source::MAX_FILE_BYTES as usize + 1));
     assert_has(&found[0]["message"], "file size limit");
+    let deep = format!("__global__ void k(int *a) {{ *a = {}1{}; }}", "(".repeat(50_000), ")".repeat(50_000));
+    assert_has(&client.open("deep.cu", &deep)[0]["message"], "understood only in part");
     assert_eq!(rules(&client.open("a.cu", TRANSPOSE)), ["bank-conflict"]);
 }

@@ -25,6 +25,9 @@ pub(super) fn at(seen: Seen, cursor: Cursor) -> Option<Card> {
     let headline = format!("**{verdict}** · {what}, {} a lane", words::bytes(access.width.into()));
     let mut details = vec![sentence(&figures)];
     if let Some(map) = LaneMap::of(seen.instance.target.arch, access) {
+        if map.colliding != 0 {
+            details[0] += " Lanes in brackets collide.";
+        }
         details.push(block(&drawn(&map)));
         if map.group < gpu::WARP_SIZE as u32 {
             details.push(format!("Lanes are served {} at a time, and only those can conflict.", map.group));

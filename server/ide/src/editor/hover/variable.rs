@@ -3,10 +3,11 @@
 use analysis::storage::{Certainty, Place, Placement};
 use ir::{Op, VariableId};
 use lint::words;
+use opt::Origin;
 use source::Span;
 
 use super::{Card, Cursor};
-use crate::editor::markdown::sentence;
+use crate::editor::markdown::{prose, sentence};
 use crate::editor::view::Seen;
 
 /// The variable that the word under the cursor declares or uses.
@@ -61,7 +62,7 @@ pub(super) fn card(seen: Seen, placement: &Placement, span: Span) -> Card {
         let findings = seen.read(|cx| lint::rules::local_memory::RULE.in_function(cx));
         let cures =
             findings.iter().filter(|found| found.span == declared).take(1).flat_map(|found| &found.help);
-        details.extend(cures.map(|cure| sentence(&format!("to avoid that: {cure}"))));
+        details.extend(cures.map(|cure| format!("**To avoid it,** {}.", prose(cure))));
     }
     Card { span, headline: headline(seen, placement), details, weight }
 }
@@ -97,13 +98,11 @@ pub(in crate::editor) fn headline(seen: Seen, placement: &Placement) -> String {
 /// The spaces that a pointer points into. A struct that holds pointers is not one.
 fn target(seen: Seen, placement: &Placement) -> Option<String> {
     seen.instance.program.type_of(placement.variable).scalar()?;
-    let is_known = |origin| seen.instance.kernel.is_some() || !matches!(origin, opt::Origin::Argument(_));
-    let spaces = placement
-        .points_into
-        .iter()
-        .map(|&origin| origin.space(&seen.instance.program).filter(|_| is_known(origin)));
-    let mut spaces: Vec<String> =
-        spaces.map(|space| space.map_or("unknown", ir::Space::name).to_owned()).collect();
+    let space = |&origin: &Origin| match origin {
+        Origin::Argument(_) if seen.instance.kernel.is_none() => "its caller's",
+        _ => origin.space(&seen.instance.program).map_or("unknown", ir::Space::name),
+    };
+    let mut spaces: Vec<String> = placement.points_into.iter().map(space).map(str::to_owned).collect();
     spaces.sort();
     spaces.dedup();
     (!spaces.is_empty()).then(|| words::list(&spaces, "or"))
