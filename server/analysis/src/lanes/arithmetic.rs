@@ -4,9 +4,9 @@
 
 use ir::{Binary, Compare, Scalar, Unary, eval};
 
-use super::algebra::{Algebra, MAX_TERMS, Term};
+use super::algebra::{Algebra, MAX_TERMS};
 use super::symbol::{Definition, Interval, SymbolId, Traits};
-use super::{Form, Purpose};
+use super::{Form, Purpose, Term};
 use crate::access::{Object, Reason};
 
 impl Algebra {

@@ -7,6 +7,7 @@ mod algebra;
 mod arithmetic;
 mod condition;
 mod control;
+mod form;
 mod loops;
 mod machine;
 mod memory;
@@ -20,7 +21,8 @@ mod threads;
 mod trace;
 mod values;
 
-pub use algebra::{Algebra, Form, Term};
+pub use algebra::Algebra;
+pub use form::{Form, Term};
 pub use machine::{Setup, run};
 pub use sample::{Choice, Sampler};
 pub use slice::{Depth, Slice, memory_operands};
