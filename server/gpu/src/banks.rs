@@ -1,6 +1,8 @@
 //! What one warp's request to shared memory costs. `Banks::Modern` was measured on compute
 //! capability 9.0; the others restate NVIDIA's documentation.
 
+use std::cmp::Reverse;
+
 use crate::{Request, distinct, groups, lanes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -105,12 +107,15 @@ impl Banks {
 
     /// None if there is no conflict.
     pub fn collision(self, kind: Kind, request: Request) -> Option<Collision> {
-        let by_bank = groups(request.mask, self.group_size(kind, request))
-            .flat_map(|mask| (0..).zip(self.lanes_by_bank(Request { mask, ..request })));
-        let degree = |&(_, mask): &(u32, u32)| self.degree(kind, Request { mask, ..request });
-        let worst =
-            by_bank.filter(|(_, mask)| *mask != 0).min_by_key(|bank| std::cmp::Reverse(degree(bank)))?;
-        (degree(&worst) > 1).then_some(Collision { bank: worst.0, lanes: worst.1 })
+        let degree = |mask: u32| self.degree(kind, Request { mask, ..request });
+        let group =
+            groups(request.mask, self.group_size(kind, request)).min_by_key(|&mask| Reverse(degree(mask)))?;
+        // On 1.x, banks whose lanes each share one word still conflict: a step broadcasts only one.
+        let by_bank = (0..).zip(self.lanes_by_bank(Request { mask: group, ..request }));
+        let (bank, lanes) = by_bank
+            .filter(|(_, mask)| mask.count_ones() > 1)
+            .min_by_key(|&(_, mask)| Reverse(degree(mask)))?;
+        (degree(group) > 1).then_some(Collision { bank, lanes })
     }
 
     fn lanes_by_bank(self, request: Request) -> [u32; 32] {

@@ -56,6 +56,8 @@ fn the_sector_rule_gives_every_measured_count() {
 fn a_collision_names_its_bank_and_lanes() {
     let request = Request { width: 4, addresses: &addresses(4, |lane| 2 * lane + 1), mask: !0 };
     assert_eq!(Banks::Modern.collision(Kind::Load, request), Some(Collision { bank: 1, lanes: 1 | 1 << 16 }));
+    let bytes = Request { width: 1, addresses: &addresses(1, |lane| lane), mask: !0 };
+    assert_eq!(Banks::Tesla.collision(Kind::Load, bytes), Some(Collision { bank: 0, lanes: 0b1111 }));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use ide::{Analysed, Checked, Fix, Workspace};
+use ide::{Analysed, Checked, Fix, Reuse, Workspace};
 use lint::words;
 
 use super::{Outcome, Status, walk};
@@ -55,6 +55,8 @@ pub fn run(args: &Args, workspace: &Workspace, paths: &[PathBuf]) -> Outcome<Opt
         |analysed: &Analysed| (!analysed.check().diagnostics.is_empty()).then(|| analysed.file.path.clone());
     let visited = walk::each_file(workspace, paths, has_findings)?;
     let mut changes = BTreeMap::new();
+    // A trial changes one kernel, so the others need not be analysed again.
+    let workspace = &workspace.reusing(Reuse::Everything);
     // One at a time, since files may share a header.
     for path in visited.results.iter().flatten() {
         fix_file(args, workspace, path, &mut changes)?;

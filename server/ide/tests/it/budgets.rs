@@ -42,6 +42,9 @@ fn dynamic_shared_memory_above_48_kib_needs_the_opt_in() {
             k<<<1, 1024, 49152>>>(io);
             k<<<1, 1024, 49153>>>(io);
             //< shared-limit: without the opt-in the limit is 49,152
+            if (!io) return;
+            k<<<1, 1024, 50000>>>(io);
+            //< shared-limit: needs 50,000 bytes
         }}"
     ));
 }

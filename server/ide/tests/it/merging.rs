@@ -4,15 +4,19 @@ use ir::{Op, Space};
 
 use crate::support::analyse;
 
-/// The loads and stores of `space` in a kernel's optimised form, as `L16` or `S4`, in order.
+/// The loads and stores of `space` in a kernel's optimised form, as `L16` or `S4`, in order. Two
+/// copies of unknown length keep the array `s` from being optimised away.
 fn compiled(space: Space, declaration: &str, body: &str) -> String {
     let analysed = analyse(&format!(
-        r#"__global__ void k(float *o, const float *g, int n) {{
+        "__global__ void k(float *o, const float *g, int n, const char *bytes) {{
             {declaration}
-            asm volatile("" :: "l"(s) : "memory");
             int t = threadIdx.x;
+            if (n < 0) memcpy((void *)s, bytes, -n);
+            __syncthreads();
             {body}
-        }}"#
+            __syncthreads();
+            if (n < 0) memcpy(o, s, -n);
+        }}"
     ));
     let kernel = analysed.kernels().next().unwrap();
     let function = &kernel.compiled.optimised;
@@ -60,8 +64,7 @@ fn alignment_is_proved_through_arithmetic() {
 
 #[test]
 fn a_variables_real_offset_decides_its_alignment() {
-    let after_three =
-        r#"__shared__ float z[3]; asm volatile("" :: "l"(z) : "memory"); __shared__ float s[1024];"#;
+    let after_three = "__shared__ float z[3]; memcpy(z, g, n); memcpy(o, z, n); __shared__ float s[1024];";
     assert_eq!(
         compiled(Space::Shared, after_three, "o[t] = s[4*t] + s[4*t+1] + s[4*t+2] + s[4*t+3];"),
         "L4 L4 L4 L4"

@@ -78,7 +78,6 @@ fn atomics_on_locals_and_writes_to_constants_are_errors() {
         //                            ^ address-space: `table`, which is in constant memory
         __global__ void k(int *out) {
             int mine = 0;
-            //< local-memory
             atomicAdd(&mine, out[0]);
             //< address-space: `mine`, which is local
             set(table);
@@ -137,10 +136,10 @@ fn pointers_that_outlive_their_variable_dangle() {
         __device__ int &by_reference(int x) { return x; }
         __device__ void stored(int **out) { int a = 1; *out = &a; }
         __global__ void k(int **slots, int *out) {
-            int *p;
+            int *p, *q;
             { int inner = out[0]; p = &inner; }
             out[1] = *p;
-            stored(&p);
+            stored(&q);
             out[2] = *returned() + by_reference(1);
             int mine = 3;
             slots[threadIdx.x] = &mine;

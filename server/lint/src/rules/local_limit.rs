@@ -58,14 +58,10 @@ fn check(cx: &Context) -> Option<Diagnostic> {
         };
         found = found.related(part.span, format!("{what} {}", bytes(part.bytes)));
     }
-    let help =
-        "keep large arrays in global or shared memory; `cudalint explain` says why each variable is local";
-    Some(
-        found
-            .note(format!(
-                "the driver reserves it for every thread that can be resident: {}",
-                reserved_in_all(arch, used)
-            ))
-            .help(help),
-    )
+    if used > arch.local_per_thread.into() {
+        let whole = reserved_in_all(arch, used);
+        found = found.note(format!("the driver reserves it for every thread that can be resident: {whole}"));
+        return Some(found.help("keep large arrays in global memory, with a part for each thread"));
+    }
+    Some(found.help("`cudalint explain` says why each variable is local, and what would change that"))
 }

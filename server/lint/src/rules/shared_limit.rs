@@ -3,7 +3,7 @@ use source::Span;
 
 use crate::rule::rule;
 use crate::words::{bytes, number};
-use crate::{Check, Context, Diagnostic};
+use crate::{Check, Context, Diagnostic, Level};
 
 rule! {
     /// More shared memory a block than the architecture, or the kernel's budget, allows.
@@ -70,18 +70,21 @@ fn too_much_static(cx: &Context, used: u64) -> Diagnostic {
     found.help(format!("use smaller tiles, or make it `extern __shared__` and {}", opt_in(cx)))
 }
 
-/// A launch under a condition that is not understood may be guarded by a test of the device.
+/// A condition that is not understood may be a test of the device. Such a launch is then left alone
+/// if it is too large for this one, and only warned of if it would fail on all.
 fn too_much_dynamic(cx: &Context, kernel: &Kernel, launch: &Launch, fixed: u64) -> Option<Diagnostic> {
     let arch = cx.subject.target.arch;
-    let used = fixed.saturating_add(launch.dynamic_shared.filter(|_| !launch.is_conditional)?);
-    let (limit, help) = if used > arch.shared_opt_in.into() {
+    let used = fixed.saturating_add(launch.dynamic_shared?);
+    let (limit, help) = if used > arch.shared_opt_in.into() && !launch.is_conditional {
         (format!("{arch} allows {}", number(arch.shared_opt_in.into())), "use smaller tiles".to_owned())
     } else if used > arch.shared_per_block.into() && kernel.shared_opt_in.is_none() {
         (format!("without the opt-in the limit is {}", number(arch.shared_per_block.into())), opt_in(cx))
     } else {
         return None;
     };
-    Some(finding(cx, launch.span, used, "", &limit).label("this launch fails").help(help))
+    let found =
+        finding(cx, launch.span, used, "", &limit).label("this launch fails whenever it runs").help(help);
+    Some(Diagnostic { level: if launch.is_conditional { Level::Warning } else { found.level }, ..found })
 }
 
 fn opt_in(cx: &Context) -> String {
