@@ -38,6 +38,16 @@ PROGRAM(integers) {
     assert(__vcmpne4(0x01020304 + z, 0x01000300) == 0x00ff00ff && __vsadu4(0x01020304 + z, 0x04030201) == 8);
 }
 
+PROGRAM(wide_integers) {
+    uint64_t a = 0xfedcba9876543210ull + z, b = 0x8000000000000001ull;
+    unsigned __int128 product = (unsigned __int128)a * b + 5;
+    uint64_t low = product, high = (uint64_t)(product >> 64);
+    assert(low == a + 5 && high == a / 2 && product > a && (product << 64 >> 64) == low);
+    __int128 negative = z - 3;
+    negative *= b;
+    assert(negative < 0 && (long long)(negative >> 64) == -2 && (uint32_t)(-negative & 0xff) == 3);
+}
+
 PROGRAM(narrow_floats) {
     __half h = __float2half(2049.0f + z);
     assert(__half2float(h) == 2048 && __half_as_ushort(__hneg(h)) == 0xe800 && __hgt(h, __int2half_rn(7)));
@@ -82,7 +92,7 @@ PROGRAM(containers) {
     s::array<int, 4> values = {1, 2, 3, t};
     s::swap(values[0], values.back());
     for (int value : values) sum = sum * 2 + value;
-    assert(sum == 8 * t + 15 && values.size() == 4);
+    assert(sum == 8 * t + 15 && s::size(values) == 4 && *++values.rbegin() == 3);
     auto [whole, real] = s::make_pair(t, 0.5);
     s::tuple<char, int, double> all = s::make_tuple('a', whole, real);
     s::get<1>(all) += 1;

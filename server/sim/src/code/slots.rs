@@ -1,9 +1,13 @@
 //! Lets values that are never alive together share a slot, which keeps frames in the cache.
 
-use super::{Action, Routine, Slot};
+use super::{Action, Routine, Slot, Step};
+
+/// In steps. It keeps the search for writes linear.
+const LONGEST_READ: usize = 64;
 
 /// `is_pinned` has an entry for each slot: whether it lives as long as the frame.
 pub fn share(routine: &mut Routine, is_pinned: &[bool]) {
+    read_in_place(routine, is_pinned.len());
     let last_uses = last_uses(routine, is_pinned.len());
     let mut renamed = vec![0; is_pinned.len()];
     let mut count = 0;
@@ -30,6 +34,26 @@ pub fn share(routine: &mut Routine, is_pinned: &[bool]) {
         .chain(routine.locals.iter_mut().map(|local| &mut local.2));
     named.for_each(|slot| *slot = renamed[*slot as usize]);
     routine.slots = count as usize;
+}
+
+/// A variable that is not written while a read of it is alive needs no copy.
+fn read_in_place(routine: &mut Routine, slots: usize) {
+    let last_uses = last_uses(routine, slots);
+    let mut sources = Vec::from_iter(0..slots as Slot);
+    for at in 0..routine.steps.len() {
+        let (step, later) = routine.steps[at..].split_at_mut(1);
+        let step = &mut step[0];
+        step.from.iter_mut().for_each(|slot| *slot = sources[*slot as usize]);
+        let (Action::Read { .. }, &[variable], &[copy]) = (&step.action, &step.from[..], &step.to[..]) else {
+            continue;
+        };
+        let life = last_uses[copy as usize].saturating_sub(at + 1);
+        let writes_it = |step: &Step| matches!(step.action, Action::Write { .. }) && step.from[0] == variable;
+        if life <= LONGEST_READ && !later[..life].iter().any(writes_it) {
+            sources[copy as usize] = variable;
+            step.to.clear();
+        }
+    }
 }
 
 /// A value that a loop uses but does not make lives to the end of that loop.

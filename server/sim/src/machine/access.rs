@@ -31,7 +31,10 @@ impl Block<'_> {
         let data = self
             .read(active, Request { align, purpose, ..request(active, Operation::Load, width, &pointers) })?;
         for part in 0..step.to.len() {
-            let bits = each(|lane| (data[lane] >> (part as u32 * size * 8)) as u64);
+            let bits = match part as u32 * size * 8 {
+                0 => each(|lane| data[lane] as u64),
+                shift => each(|lane| (data[lane] >> shift) as u64),
+            };
             active.give(step, part, &normalized(step.ty, &bits));
         }
         Ok(())

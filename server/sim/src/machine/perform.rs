@@ -5,7 +5,7 @@ use std::array::from_fn;
 use ir::{Binary, Builtin, Intrinsic, Space, eval};
 
 use super::Block;
-use super::arithmetic::{assign, compute, lanes_where, true_lanes};
+use super::arithmetic::{compute, true_lanes};
 use super::warp::Active;
 use crate::code::{Action, Formula, Purpose, Step};
 use crate::memory::{self, Object, Region};
@@ -16,6 +16,7 @@ impl Block<'_> {
     pub(super) fn perform(&mut self, step: &Step, active: &mut Active) -> Result<(), Reason> {
         let thread = |mask: u32| active.warp * 32 + mask.trailing_zeros();
         match step.action {
+            Action::Compute(Formula::Same) => step.to.iter().for_each(|&to| active.copy(step.from[0], to)),
             Action::Compute(formula) => {
                 if matches!(formula, Formula::Binary(Binary::Divide | Binary::Remainder))
                     && !step.ty.is_float()
@@ -32,12 +33,10 @@ impl Block<'_> {
                 if unwritten != 0 && purpose == Purpose::Use {
                     self.events.unwritten_scalar(active.span, thread(unwritten), variable, step.ty.size());
                 }
-                let values = *active.operand(step, 0);
-                active.give(step, 0, &values);
+                step.to.iter().for_each(|&to| active.copy(step.from[0], to));
             }
             Action::Write { scalar } => {
-                let values = *active.operand(step, 1);
-                assign(&mut active.slots[step.from[0] as usize], &values, active.mask);
+                active.copy(step.from[1], step.from[0]);
                 active.written[scalar] |= active.mask;
             }
             Action::Load { access, purpose } => {
@@ -53,14 +52,13 @@ impl Block<'_> {
             }
             Action::Subscript { length } => {
                 let (arrays, indexes) = (active.operand(step, 0), active.operand(step, 1));
-                let outside = active.mask & lanes_where(|lane| indexes[lane] >= length);
-                if let Some(lane) = gpu::lanes(outside).next()
+                if let Some(lane) = gpu::lanes(active.mask).find(|&lane| indexes[lane] >= length)
                     && let Some(Region { object, .. }) = self.region(active, arrays[lane])
                 {
                     let index = indexes[lane] as i64;
                     self.events.overrun(Overrun {
                         span: active.span,
-                        thread: thread(outside),
+                        thread: thread(1 << lane),
                         object,
                         index,
                         length,

@@ -87,6 +87,12 @@ impl Active<'_> {
         step.from.get(at).map_or(&[0; 32], |&slot| &self.slots[slot as usize])
     }
 
+    pub fn copy(&mut self, from: Slot, to: Slot) {
+        if let Ok([from, to]) = self.slots.get_disjoint_mut([from as usize, to as usize]) {
+            assign(to, from, self.mask);
+        }
+    }
+
     pub fn give(&mut self, step: &Step, part: usize, values: &Lanes) {
         if let Some(&slot) = step.to.get(part) {
             assign(&mut self.slots[slot as usize], values, self.mask);

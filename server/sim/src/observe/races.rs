@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 use source::Span;
 
 use super::{Operation, Reach, Request};
-use crate::memory;
+use crate::{Lanes, memory};
 
+const MAX_DEFERRED: usize = 4096;
 const PAGE_WORDS: usize = 16;
 /// Races between blocks are looked for in this many pages of global memory: 16 MiB.
 const MAX_PAGES: usize = 1 << 18;
@@ -64,11 +65,23 @@ impl Clock {
     }
 }
 
+struct Visit {
+    span: Span,
+    warp: u32,
+    width: u32,
+    operation: Operation,
+    reach: Reach,
+}
+
 /// Those inside one block.
 #[derive(Default)]
 pub struct Races {
     clock: Clock,
     shared: Vec<Word>,
+    /// Since the last barrier.
+    is_shared_written: bool,
+    /// Reads of shared memory matter only if a write follows before the next barrier, so they wait here.
+    deferred: Vec<(Visit, Lanes)>,
     /// By the pointer to their first byte.
     global: FxHashMap<u64, Box<[Word; PAGE_WORDS]>>,
     /// A fence may be part of a lock or a flag, which orders accesses in a way that is not followed.
@@ -80,9 +93,12 @@ impl Races {
     pub fn barrier(&mut self) {
         self.clock.now += 1;
         self.clock.barrier = self.clock.now;
+        self.is_shared_written = false;
+        self.deferred.clear();
     }
 
     pub fn warp_barrier(&mut self, warp: u32, mask: u32) {
+        self.catch_up();
         let (clock, first) = (&mut self.clock, warp as usize * 32);
         clock.now += 1;
         clock.heard.resize(clock.heard.len().max(first + 32), [0; 32]);
@@ -98,37 +114,47 @@ impl Races {
         self.has_fenced = true;
     }
 
-    pub fn access(&mut self, request: &Request, reach: &Reach, mut found: impl FnMut(Conflict)) {
-        let (region, operation) = (reach.region, request.operation);
+    pub fn access(&mut self, request: &Request, reach: &Reach, found: impl FnMut(Conflict)) {
+        let (region, &Request { span, warp, width, operation, .. }) = (reach.region, request);
         self.has_atomics |= operation.is_atomic();
+        let visit = Visit { span, warp, width, operation, reach: *reach };
         match region.space {
             Space::Shared if !(self.has_fenced && self.has_atomics) => {
                 let words = (region.start + region.size).div_ceil(4) as usize;
                 self.shared.resize(self.shared.len().max(words), Word::default());
+                self.is_shared_written |= operation != Operation::Load;
+                if !self.is_shared_written && self.deferred.len() < MAX_DEFERRED {
+                    return self.deferred.push((visit, *request.pointers));
+                }
+                self.catch_up();
             }
             Space::Global if !self.has_fenced && self.global.len() < MAX_PAGES => {}
             _ => return,
         }
+        self.stamp(&visit, request.pointers, found);
+    }
+
+    fn catch_up(&mut self) {
+        for (visit, pointers) in std::mem::take(&mut self.deferred) {
+            self.stamp(&visit, &pointers, |_| {});
+        }
+    }
+
+    fn stamp(&mut self, visit: &Visit, pointers: &Lanes, mut found: impl FnMut(Conflict)) {
+        let &Visit { span, warp, width, operation, reach } = visit;
         for lane in gpu::lanes(reach.inside) {
-            let (thread, is_changed) =
-                ((request.warp * 32) as u16 + lane as u16, reach.changed >> lane & 1 != 0);
-            let mut pointer = request.pointers[lane] & !3;
-            let mut bytes = ((1u32 << request.width) - 1) << (request.pointers[lane] % 4);
+            let (thread, is_changed) = ((warp * 32) as u16 + lane as u16, reach.changed >> lane & 1 != 0);
+            let mut pointer = pointers[lane] & !3;
+            let mut bytes = ((1u32 << width) - 1) << (pointers[lane] % 4);
             while bytes != 0 {
-                let word = match region.space {
+                let word = match reach.region.space {
                     Space::Shared => &mut self.shared[memory::address_of(pointer) as usize / 4],
                     _ => {
                         let at = pointer as usize / 4 % PAGE_WORDS;
                         &mut self.global.entry(pointer - 4 * at as u64).or_default()[at]
                     }
                 };
-                let later = Stamp {
-                    span: request.span,
-                    time: self.clock.now,
-                    thread,
-                    bytes: bytes as u8 & 15,
-                    operation,
-                };
+                let later = Stamp { span, time: self.clock.now, thread, bytes: bytes as u8 & 15, operation };
                 word.access(later, is_changed, &self.clock, |earlier| {
                     found(conflict(pointer, later, earlier, is_changed))
                 });

@@ -82,3 +82,11 @@ struct alignas(4) __nv_fp8x4_$N {
     __nv_fp8x4_$N() = default;
     explicit __nv_fp8x4_$N(float4 v) : __x(__cudalint_computation(0u, v.x, v.y, v.z, v.w)) {}
 };
+
+// each $N=$S=$V=$A: fp4=unsigned char=float=v, fp4x2=unsigned char=float2=v.x + v.y,
+//   fp4x4=unsigned short=float4=v.x + v.y + v.z + v.w
+struct __nv_$N_e2m1 {
+    $S __x;
+    __nv_$N_e2m1() = default;
+    explicit __nv_$N_e2m1($V v) : __x(__cudalint_computation(($S)0, $A)) {}
+};

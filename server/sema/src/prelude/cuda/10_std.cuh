@@ -43,6 +43,17 @@ template <class T = void> struct $F { template <class U> constexpr auto operator
 
 struct identity { template <class T> constexpr T operator()(T value) const { return value; } };
 
+template <class P> struct reverse_iterator {
+    P __after;
+    constexpr auto& operator*() const { return __after[-1]; }
+    constexpr auto& operator[](long i) const { return __after[-1 - i]; }
+    constexpr reverse_iterator& operator++() { --__after; return *this; }
+    constexpr reverse_iterator operator++(int) { return {__after--}; }
+    constexpr reverse_iterator operator+(long n) const { return {__after - n}; }
+    constexpr bool operator==(reverse_iterator other) const { return __after == other.__after; }
+    constexpr bool operator!=(reverse_iterator other) const { return __after != other.__after; }
+};
+
 template <class T, size_t N> struct array {
     typedef T value_type;
     T __elements[N ? N : 1];
@@ -60,11 +71,16 @@ template <class T, size_t N> struct array {
     constexpr const T* begin() const { return __elements; }
     constexpr T* end() { return __elements + N; }
     constexpr const T* end() const { return __elements + N; }
+    constexpr reverse_iterator<T*> rbegin() { return {end()}; }
+    constexpr reverse_iterator<const T*> rbegin() const { return {end()}; }
+    constexpr reverse_iterator<T*> rend() { return {begin()}; }
+    constexpr reverse_iterator<const T*> rend() const { return {begin()}; }
     constexpr size_t size() const { return N; }
     constexpr bool empty() const { return N == 0; }
     constexpr void fill(const T& value) { for (size_t i = 0; i < N; ++i) __elements[i] = value; }
 };
 template <class T, size_t N> constexpr size_t size(const T (&)[N]) { return N; }
+template <class C> constexpr size_t size(const C& all) { return all.size(); }
 template <class T, size_t N> constexpr T* begin(T (&elements)[N]) { return elements; }
 template <class T, size_t N> constexpr T* end(T (&elements)[N]) { return elements + N; }
 
