@@ -1,5 +1,8 @@
 // `__int128` and `unsigned __int128`, which `sema` maps to these classes.
 
+#undef __int128_t
+#undef __uint128_t
+
 // each $N=$H: __uint128_t=unsigned long long, __int128_t=long long
 struct alignas(16) $N {
     unsigned long long __low;
