@@ -48,7 +48,8 @@ pub(super) fn decide(survey: &Survey, residents: &[&Resident], library: &Library
         let elements = survey.program().type_of(resident.variable).size.unwrap_or(0).div_ceil(4);
         words += elements;
         for obstacle in &resident.obstacles {
-            let weight = if elements % 4 == 0 { vectorised(survey, obstacle) } else { obstacle.weight };
+            let weight =
+                if elements.is_multiple_of(4) { vectorised(survey, obstacle) } else { obstacle.weight };
             cost = cost.saturating_add(weight.saturating_mul(elements));
         }
     }
