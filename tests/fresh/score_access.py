@@ -14,7 +14,14 @@ from typing import Any
 
 BUFFERS = ("--elements", "65536", "--fill", "(i * 7 + 3) % 61")
 RULES = (("banks", "bank-conflict", "shared", 2), ("sectors", "uncoalesced-access", "global", 4))
-HAZARDS = {"shared-race", "warp-sync", "out-of-bounds", "misaligned-access", "divergent-barrier", "uninitialized-shared"}
+HAZARDS = {
+    "shared-race",
+    "warp-sync",
+    "out-of-bounds",
+    "misaligned-access",
+    "divergent-barrier",
+    "uninitialized-shared",
+}
 
 
 def run(binary: str, *args: object) -> Any:
