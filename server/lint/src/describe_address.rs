@@ -22,10 +22,7 @@ pub fn describe_address(cx: &Context, pointer: &Pointer) -> String {
         });
         return format!("a byte offset in this block's shared memory, as inline PTX wants it{place}");
     }
-    let meaning = match origin
-        .space(cx.program())
-        .filter(|_| cx.subject.kernel.is_some() || !matches!(origin, Origin::Argument(_)))
-    {
+    let meaning = match space(cx, origin) {
         Some(Space::Local) => {
             "a place in a window of local memory that each thread has to itself. Every thread sees the same \
              number, and each means its own copy. The compiler picks the order of the variables in the window"
@@ -49,11 +46,17 @@ pub fn describe_address(cx: &Context, pointer: &Pointer) -> String {
 
 /// "`tile` (shared) or `mine` (local)"
 pub(crate) fn origins(cx: &Context, origins: &[Origin]) -> String {
-    let named = origins.iter().map(|&origin| match origin.space(cx.program()) {
+    let named = origins.iter().map(|&origin| match space(cx, origin) {
         Some(space) => format!("{} ({})", name(cx, origin), space.name()),
         None => name(cx, origin),
     });
     words::list(&named.collect::<Vec<_>>(), "or")
+}
+
+/// On its own, a device function does not know what its pointers point into.
+fn space(cx: &Context, origin: Origin) -> Option<Space> {
+    let is_given = matches!(origin, Origin::Argument(_) | Origin::Loaded);
+    origin.space(cx.program()).filter(|_| cx.subject.kernel.is_some() || !is_given)
 }
 
 fn name(cx: &Context, origin: Origin) -> String {

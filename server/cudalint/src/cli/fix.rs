@@ -150,6 +150,7 @@ fn patch(path: &Path, change: &Change) -> String {
 /// Adds to each finding the fix that was tried for it.
 pub fn advise(workspace: &Workspace, analysed: &Analysed, mut checked: Checked) -> Checked {
     let size: usize = analysed.instances().map(|instance| instance.compiled.expanded.insts.len()).sum();
+    let workspace = workspace.reusing(Reuse::Everything);
     for found in
         checked.diagnostics.iter_mut().take(if size <= ADVISED_INSTRUCTIONS { ADVISED_FINDINGS } else { 0 })
     {

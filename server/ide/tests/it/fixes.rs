@@ -48,6 +48,18 @@ fn the_smallest_padding_is_chosen() {
 }
 
 #[test]
+fn a_warp_that_spans_two_rows_needs_them_half_the_banks_apart() {
+    let code = "// cudalint: block(16, 16)
+        __global__ void k(float *io) {
+            __shared__ float patch[18][18];
+            patch[threadIdx.y][threadIdx.x] = io[threadIdx.y * 16 + threadIdx.x];
+            __syncthreads();
+            io[threadIdx.y * 16 + threadIdx.x] = patch[15 - threadIdx.y][threadIdx.x];
+        }";
+    fixed(code, &[("[18][18]", "[18][18 + 30]")]);
+}
+
+#[test]
 fn padding_keeps_vectors_aligned() {
     let code = "// cudalint: block(32)
         __global__ void k(float4 *io) {

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use analysis::access::Object;
+use analysis::access::{Object, Operation};
+use gpu::banks::Kind;
 use ir::{Op, TypeKind, VariableId};
 use opt::Origin;
 use source::Span;
@@ -12,12 +13,15 @@ use super::{Edit, Method, Proposal};
 use crate::Context;
 use crate::words::count;
 
+const TRIED_PADDINGS: usize = 4;
+
 /// A static shared array whose every use is in sight and has all its subscripts.
 struct Array {
     id: VariableId,
     name: String,
     code: Code,
     lengths: Vec<u64>,
+    element_bytes: u64,
     /// The elements that its widest access takes at once, which have to stay side by side.
     vector: u64,
     /// The elements that span all the banks.
@@ -37,8 +41,8 @@ pub fn propose(cx: &Context, at: Span) -> Vec<Proposal> {
     let Some(array) = arrays.next() else { return Vec::new() };
     match array.lengths[..] {
         [length] => flat_swizzles(&array, length),
-        [_, columns] => [paddings(&array), row_swizzles(&array, columns)].concat(),
-        _ => paddings(&array),
+        [.., columns] => [paddings(cx, &array, columns), row_swizzles(&array, columns)].concat(),
+        [] => Vec::new(),
     }
 }
 
@@ -80,6 +84,7 @@ fn array(cx: &Context, id: VariableId) -> Option<Array> {
         id,
         name: variable.name.clone(),
         lengths,
+        element_bytes: size,
         vector: (u64::from(widths.max()?.max(4)) / size).max(1),
         period: (u64::from(cx.subject.target.arch.banks.period()) / size).max(1),
         home: extent.map_or((cx.moved)(variable.declaration).start as usize, |extent| extent.start),
@@ -113,20 +118,38 @@ fn stays_in_element(cx: &Context, id: VariableId, code: &Code, mention: &Mention
         && holders.all(|(&holder, _)| is_atomic(holder))
 }
 
-fn paddings(array: &Array) -> Vec<Proposal> {
+/// The conflicts that would be left in the worst request of each access, with rows this much longer.
+fn conflicts_left(cx: &Context, array: &Array, row: u64, pad: u64) -> u32 {
+    let accesses =
+        cx.facts.accesses.accesses.iter().filter(|access| access.object == Object::Variable(array.id));
+    let left = accesses.filter_map(|access| {
+        let offsets = access.cost()?.worst.offsets.map(|offset| offset.map(i64::unsigned_abs));
+        let rows_before = |offset: u64| offset / array.element_bytes / row.max(1);
+        let moved =
+            |offset: u64| offset.wrapping_add(rows_before(offset).wrapping_mul(pad * array.element_bytes));
+        let addresses = offsets.map(|offset| offset.map_or(0, moved));
+        let mask = (0..32).filter(|&lane| offsets[lane].is_some()).map(|lane| 1 << lane).sum();
+        let kind = if access.operation == Operation::Load { Kind::Load } else { Kind::Store };
+        let request = gpu::Request { width: access.width, addresses: &addresses, mask };
+        Some(cx.subject.target.arch.banks.cost(kind, request).conflicts)
+    });
+    left.sum()
+}
+
+/// The few smallest of those that promise the fewest conflicts.
+fn paddings(cx: &Context, array: &Array, row: u64) -> Vec<Proposal> {
     let Some(columns) = array.declaration.subscripts.last() else { return Vec::new() };
     let written = array.code.text(columns.clone()).trim();
-    let sizes = [1, 2, 3, 4, 8, 16]
-        .map(|vectors| vectors * array.vector)
-        .into_iter()
-        .filter(|&pad| pad < array.period);
+    let mut sizes: Vec<u64> = (array.vector..array.period).step_by(array.vector as usize).collect();
+    sizes.sort_by_cached_key(|&pad| conflicts_left(cx, array, row, pad));
+    sizes.truncate(TRIED_PADDINGS);
     let proposal = |pad| Proposal {
         title: format!("Pad each row of `{}` by {}", array.name, count(pad, "element")),
         edits: vec![array.code.replace(columns.clone(), widened(written, pad))],
         is_safe: array.is_safe,
         method: Method::Pad(array.id),
     };
-    sizes.map(proposal).collect()
+    sizes.into_iter().map(proposal).collect()
 }
 
 fn widened(length: &str, pad: u64) -> String {
@@ -151,27 +174,23 @@ fn shifted(value: &str, down: u32, mask: u64, vector: u64) -> String {
     if vector == 1 { bits } else { format!("({bits} * {vector})") }
 }
 
-/// `tile[y][x]` becomes `tile[y][x ^ (y & 31)]`.
+/// `tile[y][x]` becomes `tile[y][x ^ (y & 31)]`. Any outer subscript may serve as the row.
 fn row_swizzles(array: &Array, columns: u64) -> Vec<Proposal> {
-    let text = |range: &Range<usize>| array.code.text(range.clone());
+    let Some(mask) = free_bits(array, columns) else { return Vec::new() };
+    let (last, text) = (array.lengths.len() - 1, |range: &Range<usize>| array.code.text(range.clone()));
     // The row is then computed twice.
     let has_effects = |row: &str| row.contains("++") || row.contains("--") || row.contains('=') || calls(row);
-    let Some(mask) = free_bits(array, columns)
-        .filter(|_| !array.uses.iter().any(|it| has_effects(text(&it.subscripts[0]))))
-    else {
-        return Vec::new();
-    };
-    let edits = |down| {
+    let rows =
+        (0..last).rev().filter(|&row| !array.uses.iter().any(|it| has_effects(text(&it.subscripts[row]))));
+    let edits = |row: usize, down| {
         let edit = |it: &Mention| {
-            let (row, column) = (operand(text(&it.subscripts[0])), operand(text(&it.subscripts[1])));
-            array.code.replace(
-                it.subscripts[1].clone(),
-                format!("{column} ^ {}", shifted(&row, down, mask, array.vector)),
-            )
+            let [row, column] = [row, last].map(|axis| operand(text(&it.subscripts[axis])));
+            let swizzled = format!("{column} ^ {}", shifted(&row, down, mask, array.vector));
+            array.code.replace(it.subscripts[last].clone(), swizzled)
         };
         array.uses.iter().map(edit).collect()
     };
-    (0..4).map(|down| swizzle(array, edits(down))).collect()
+    rows.flat_map(|row| (0..4).map(move |down| swizzle(array, edits(row, down)))).collect()
 }
 
 fn calls(expression: &str) -> bool {

@@ -54,13 +54,13 @@ impl Stage {
         terms.len() > 2 && terms.iter().any(is_counter)
     }
 
-    /// What is known of a variable's address: its remainder, and how many low bits of the rest are zero.
-    fn placement(&self, memory: &Memory, variable: VariableId) -> (i64, u32) {
+    /// How many low bits of a variable's address are surely zero.
+    fn low_zeros(&self, memory: &Memory, variable: VariableId) -> u32 {
         match self {
             Stage::Ptxas { offsets, .. } if offsets.contains_key(&variable) => {
-                (offsets[&variable] as i64, MOST_ZEROS)
+                offsets[&variable].trailing_zeros()
             }
-            _ => (0, memory.program.variables[variable].align.trailing_zeros()),
+            _ => memory.program.variables[variable].align.trailing_zeros(),
         }
     }
 }
@@ -96,10 +96,7 @@ fn merge_all(memory: &mut Memory, function: &mut Function, stage: &Stage, merged
     if found.is_empty() {
         return false;
     }
-    let zeros = low_zeros(function, |variable| {
-        let (remainder, zeros) = stage.placement(memory, variable);
-        zeros.min(remainder.trailing_zeros())
-    });
+    let zeros = low_zeros(function, |variable| stage.low_zeros(memory, variable));
     let groups: Vec<Group> =
         found.iter().flat_map(|run| groups(run, alignment(memory, function, run, stage, &zeros))).collect();
     let parts = parts_of_loads(function);
@@ -124,15 +121,10 @@ fn merge_all(memory: &mut Memory, function: &mut Function, stage: &Stage, merged
 
 /// What is known of a run's base: its remainder, modulo 2 to some power.
 fn alignment(memory: &Memory, function: &Function, run: &Run, stage: &Stage, zeros: &[u32]) -> (i64, u32) {
-    let mut proved = (0, MOST_ZEROS);
-    for &(term, factor) in memory.sums.terms(run[0].1) {
-        let (remainder, zeros) = match function[term].op {
-            Op::Address(variable) if factor == 1 => stage.placement(memory, variable),
-            _ => (0, zeros[crate::index(term)] + factor.trailing_zeros()),
-        };
-        proved = (proved.0 + remainder, proved.1.min(zeros));
-    }
-    if stage.walks_from_the_middle(function, memory.sums.terms(run[0].1)) {
+    let terms = memory.sums.terms(run[0].1);
+    let of_term = |&(term, factor): &(Value, i64)| zeros[crate::index(term)] + factor.trailing_zeros();
+    let mut proved = (0, terms.iter().map(of_term).fold(MOST_ZEROS, u32::min));
+    if stage.walks_from_the_middle(function, terms) {
         proved.1 = proved.1.min(run[0].0.bytes().ilog2() + 1);
     }
     let promised = run
