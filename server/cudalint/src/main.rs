@@ -6,6 +6,10 @@ mod output;
 
 use std::process::ExitCode;
 
+/// The optimiser and the lane evaluator make many small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     // Deeply nested code needs more stack than the main thread has.
     let worker = std::thread::Builder::new().stack_size(ide::STACK_BYTES).spawn(cli::main);

@@ -157,3 +157,17 @@ __global__ void k(int *io) {\r
 }";
     assert!(!fixed(code, &[("then\r\n", "then\r\n    __syncthreads();\r\n")]).is_safe);
 }
+
+#[test]
+fn a_race_between_iterations_gets_its_barrier_at_the_end_of_the_loop() {
+    let code = "// cudalint: block(128)
+__global__ void k(int *io) {
+    __shared__ int s[128];
+    for (int i = 0; i < 4; ++i) {
+        s[threadIdx.x] = io[threadIdx.x];
+        __syncthreads();
+        io[threadIdx.x] += s[127 - threadIdx.x];
+    }
+}";
+    fixed(code, &[("\n    }", "\n        __syncthreads();\n    }")]);
+}

@@ -4,29 +4,44 @@ use analysis::hazards::{HazardKind, Race};
 use source::Span;
 
 use super::code::Code;
-use super::{Method, Proposal};
+use super::{Edit, Method, Proposal};
 use crate::Context;
 
 pub fn propose(cx: &Context, at: Span) -> Vec<Proposal> {
-    let races = cx.facts.hazards.iter().filter(|hazard| (cx.moved)(hazard.span) == at);
-    races
-        .filter_map(|hazard| if let HazardKind::Race(race) = &hazard.kind { barrier(cx, race) } else { None })
-        .collect()
+    let hazards = cx.facts.hazards.iter().filter(|hazard| (cx.moved)(hazard.span) == at);
+    let races = hazards
+        .filter_map(|hazard| if let HazardKind::Race(race) = &hazard.kind { Some(race) } else { None });
+    races.flat_map(|race| barriers(cx, race)).collect()
 }
 
-fn barrier(cx: &Context, race: &Race) -> Option<Proposal> {
-    let (code, within) = Code::around(cx, race.barrier_before?)?;
-    let start = statement_start(&code, within.start)?;
-    let call = if race.is_within_warp { "__syncwarp();" } else { "__syncthreads();" };
-    let edit = code.lines_above(start, &[call]).unwrap_or_else(|| code.insert(start, format!("{call} ")));
-    let line = cx.sources.position(edit.span).line;
+fn barriers(cx: &Context, race: &Race) -> impl Iterator<Item = Proposal> {
+    let name = if race.is_within_warp { "__syncwarp()" } else { "__syncthreads()" };
+    let call = format!("{name};");
+    let at_end = race.across_loop.and_then(|head| at_end_of_loop(cx, head, &call));
+    let before = race.barrier_before.and_then(|place| before_statement(cx, place, &call));
     // A barrier changes what a racy program computes, and under another launch may not be reached by all.
-    Some(Proposal {
-        title: format!("Insert `{}` before line {line}", call.trim_end_matches(';')),
+    at_end.into_iter().chain(before).map(move |edit| Proposal {
+        title: format!("Insert `{name}` before line {}", cx.sources.position(edit.span).line),
         edits: vec![edit],
         is_safe: false,
         method: Method::Barrier,
     })
+}
+
+fn at_end_of_loop(cx: &Context, head: Span, call: &str) -> Option<Edit> {
+    let (code, head) = Code::around(cx, head)?;
+    let body = code.enclosed_after(head.end, ['{', '}'])?;
+    let first = body.end - code.bare[body.clone()].trim_start().len();
+    let [outer, inner] = [body.end, first].map(|at| code.text(code.line_start(at)..at));
+    let deeper = inner.strip_prefix(outer).filter(|deeper| deeper.trim().is_empty()).unwrap_or("");
+    code.lines_above(body.end, &[&format!("{deeper}{call}")])
+        .or(Some(code.insert(body.end, format!("{call} "))))
+}
+
+fn before_statement(cx: &Context, place: Span, call: &str) -> Option<Edit> {
+    let (code, within) = Code::around(cx, place)?;
+    let start = statement_start(&code, within.start)?;
+    code.lines_above(start, &[call]).or(Some(code.insert(start, format!("{call} "))))
 }
 
 /// The start of the outermost statement, in the innermost braces, that holds an offset. A pragma

@@ -94,7 +94,7 @@ impl Code {
             |at: usize| [".", "->"].iter().any(|access| self.bare[..at].trim_end().ends_with(access));
         let mention = |at: usize| {
             let mut mention = Mention { name: at..at + name.len(), subscripts: Vec::new() };
-            while let Some(subscript) = self.subscript_after(mention.end()) {
+            while let Some(subscript) = self.enclosed_after(mention.end(), ['[', ']']) {
                 mention.subscripts.push(subscript);
             }
             mention
@@ -102,11 +102,12 @@ impl Code {
         starts.filter(|&at| self.has_word_at(at, name) && !is_member(at)).map(mention).collect()
     }
 
-    fn subscript_after(&self, at: usize) -> Option<Range<usize>> {
-        let inside = self.bare[at..].trim_start().strip_prefix('[')?;
+    /// The inside of the brackets that come next, if they do.
+    pub fn enclosed_after(&self, at: usize, [open, close]: [char; 2]) -> Option<Range<usize>> {
+        let inside = self.bare[at..].trim_start().strip_prefix(open)?;
         let (start, mut depth) = (self.bare.len() - inside.len(), 1);
         let length = inside.find(|c| {
-            depth += i32::from(c == '[') - i32::from(c == ']');
+            depth += i32::from(c == open) - i32::from(c == close);
             depth == 0
         })?;
         Some(start..start + length)
