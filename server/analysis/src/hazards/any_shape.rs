@@ -42,19 +42,27 @@ pub fn find(judge: &Judge, mut scenarios: Vec<Scenario>) -> Vec<Hazard> {
 
 /// The bad addresses of the likeliest shape that the smallest block has too.
 fn bad_addresses(judge: &Judge, smallest: Scenario, likeliest: &[Hazard]) -> Vec<Hazard> {
-    use HazardKind::*;
-    let is_bad_address = |hazard: &Hazard| {
-        matches!(
-            hazard.kind,
-            OutOfBounds { .. } | DynamicOverrun { .. } | RowOverrun { .. } | Misaligned { .. }
-        )
-    };
-    if !likeliest.iter().any(is_bad_address) {
+    if likeliest.iter().all(|hazard| bad_address(hazard).is_none()) {
         return Vec::new();
     }
-    let is_common = |hazard: &Hazard| is_bad_address(hazard) && is_among(hazard, likeliest);
+    // An address that moves with the block's size may be right for a size between the two.
+    let is_common = |hazard: &Hazard| {
+        let is_same = |other| repeats(hazard, other) && bad_address(hazard) == bad_address(other);
+        bad_address(hazard).is_some() && likeliest.iter().any(is_same)
+    };
     let suspects = judge.suspects(smallest, FIRST_BLOCK).into_iter().filter(is_common).collect();
     judge.confirm(smallest, FIRST_BLOCK, suspects).into_iter().filter(is_common).collect()
+}
+
+/// The offset, index or remainder that is wrong. Any offset is, where there is no memory at all.
+fn bad_address(hazard: &Hazard) -> Option<i64> {
+    match &hazard.kind {
+        HazardKind::DynamicOverrun { size: 0, .. } => Some(0),
+        HazardKind::OutOfBounds { touch, .. } | HazardKind::DynamicOverrun { touch, .. } => touch.offset,
+        HazardKind::RowOverrun { index, .. } => Some(*index),
+        HazardKind::Misaligned { remainder, .. } => Some((*remainder).into()),
+        _ => None,
+    }
 }
 
 fn is_among(hazard: &Hazard, others: &[Hazard]) -> bool {

@@ -60,13 +60,23 @@ struct Search<'a> {
     /// The pairs of places that race, with whether they do so across warps.
     pairs: FxHashSet<(Span, Span, bool)>,
     touches: u64,
+    /// Where the last read stands that was reported for lack of a barrier, in this region and epoch.
+    early_read: usize,
     hazards: Vec<Hazard>,
 }
 
 pub fn find(scene: &Scene, algebra: &mut Algebra) -> Vec<Hazard> {
     let (fingerprints, searched, pairs) = Default::default();
-    let mut search =
-        Search { scene, algebra, fingerprints, searched, pairs, touches: 0, hazards: Vec::new() };
+    let mut search = Search {
+        scene,
+        algebra,
+        fingerprints,
+        searched,
+        pairs,
+        touches: 0,
+        early_read: 0,
+        hazards: Vec::new(),
+    };
     let (mut all, mut pending, mut phase) = (Vec::<Pending>::new(), Vec::new(), 0);
     let mut addresses: FxHashMap<Value, Option<Form>> = FxHashMap::default();
     for (at, event) in scene.events.iter().enumerate() {
@@ -148,6 +158,7 @@ impl<'a> Search<'a> {
         let zeros = |access: &Pending| algebra.zeros(access.visit.offset).min(width(access).trailing_zeros());
         let shift = accesses.iter().map(zeros).min().unwrap_or(0);
 
+        self.early_read = 0;
         let mut cells: FxHashMap<i64, Cell> = FxHashMap::default();
         for (index, access) in accesses.iter().enumerate() {
             let (threads, count) =
@@ -234,6 +245,15 @@ impl<'a> Search<'a> {
             return;
         }
         self.pairs.insert(pair);
+        if !is_one_warp
+            && (first.visit.operation, second.visit.operation) == (Operation::Store, Operation::Load)
+        {
+            // The barrier that the earlier read lacks would order this write too.
+            if first.at < self.early_read {
+                return;
+            }
+            self.early_read = second.at;
+        }
         let offset = self.algebra.is_known(second.visit.offset).then_some(address);
         self.hazards.push(report(scene, [(first, old.thread.into()), (second, thread)], offset, false));
     }

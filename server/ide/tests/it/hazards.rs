@@ -328,3 +328,38 @@ fn with_no_launch_and_no_barrier_the_array_says_how_many_warps_meet() {
     check(&kernel.replace("INDEX", "127 - threadIdx.x").replace("RULE", "shared-race"));
     check(&kernel.replace("INDEX", "threadIdx.x ^ 1").replace("RULE", "warp-sync"));
 }
+
+#[test]
+fn with_no_launch_an_address_that_some_block_size_makes_right_is_not_reported() {
+    let kernel = "__global__ void k(int *data) {
+            __shared__ int s[192];
+            s[INDEX] = data[threadIdx.x];
+            MARK
+            __syncthreads();
+            data[threadIdx.x] = s[1];
+        }";
+    check(&kernel.replace("INDEX", "blockDim.x - 192 + threadIdx.x").replace("MARK", ""));
+    check(&kernel.replace("INDEX", "(int)(threadIdx.x + blockDim.x) - 64").replace("MARK", ""));
+    check(&kernel.replace("INDEX", "(int)threadIdx.x - 1").replace("MARK", "//< out-of-bounds"));
+}
+
+#[test]
+fn one_missing_barrier_is_one_race() {
+    check_body(
+        "__shared__ int table[256];
+        table[t] = in[t];
+        table[t + 128] = in[t + 128];
+        int low = table[127 - t];
+        //< shared-race
+        out[i] = low + table[255 - t];",
+    );
+    check_body(
+        "__shared__ int table[256];
+        table[t] = in[t];
+        int low = table[127 - t];
+        //< shared-race
+        table[t + 128] = low;
+        out[i] = table[255 - t];
+        //< shared-race",
+    );
+}
