@@ -9,6 +9,7 @@ mod editor;
 mod expansion;
 mod fixes;
 mod hazards;
+mod libraries;
 mod merging;
 mod project;
 mod rule_docs;

@@ -192,3 +192,15 @@ fn an_untraceable_pointer_is_assumed_global_on_the_first_generation() {
         }";
     check_with(on("sm_13"), code);
 }
+
+#[test]
+fn registered_host_memory_may_be_handed_to_a_launch() {
+    check(
+        "__global__ void fill(int *out) { out[threadIdx.x] = 1; }
+        int values[64];
+        void run() {
+            cudaHostRegister(values, sizeof values, cudaHostRegisterMapped);
+            fill<<<1, 64>>>(values);
+        }",
+    );
+}

@@ -1,6 +1,6 @@
 //! Reads the figures and arguments of each launch off the folded host code.
 
-use ir::{Argument, Constant, Datum, Function, FunctionId, Launch, Op, Scalar, TypeKind, Value};
+use ir::{Argument, Constant, Datum, Function, FunctionId, Launch, Op, Scalar, Space, TypeKind, Value};
 use rustc_hash::FxHashSet;
 
 use super::calls::CallGraph;
@@ -149,6 +149,12 @@ impl Reader<'_> {
         }
     }
 
+    /// `cudaHostRegister` lets kernels use a variable of the host. Which one it was handed is not followed.
+    fn may_be_mapped(&self, variable: ir::VariableId) -> bool {
+        matches!(self.program.variables[variable].space, Space::Host | Space::Local)
+            && self.program.functions.values().any(|function| function.name == "cudaHostRegister")
+    }
+
     fn pointer(&mut self, mut base: Value, mut variable: (String, Option<ir::TypeId>)) -> Argument {
         let mut offset = Some(0i64);
         while let Op::Element { base: inner, index, stride } = self.function[base].op {
@@ -156,6 +162,7 @@ impl Reader<'_> {
             (base, offset) = (inner, offset.zip(step).map(|(offset, step)| offset.wrapping_add(step)));
         }
         match self.function[base].op {
+            Op::Address(variable) if self.may_be_mapped(variable) => return Argument::Unknown,
             Op::Address(variable) => return Argument::Address(variable),
             Op::FunctionAddress(_) | Op::Const(_) => return Argument::Unknown,
             Op::Argument(at) => {

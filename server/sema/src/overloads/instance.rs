@@ -129,7 +129,7 @@ impl<'a> Sema<'a> {
         };
         let candidates = set.overloads.iter();
         let mut found: Vec<_> = candidates
-            .filter_map(|&id| self.with_parameters(id, set.args.as_deref(), wanted.as_deref()))
+            .filter_map(|&id| self.with_parameters(id, set.args.as_deref(), wanted.as_deref(), None))
             .collect();
         if found.iter().any(|&id| !self[self[id].overload].is_template()) {
             found.retain(|&id| !self[self[id].overload].is_template());
@@ -145,6 +145,7 @@ impl<'a> Sema<'a> {
         overload: OverloadId,
         explicit: Option<&[Arg]>,
         wanted: Option<&[Ty]>,
+        result: Option<&'a ast::Type>,
     ) -> Option<InstanceId> {
         let header = self[overload].header;
         if self[overload].is_template() != explicit.is_some() && (explicit.is_some() || wanted.is_none()) {
@@ -159,6 +160,13 @@ impl<'a> Sema<'a> {
             let pattern: Vec<_> = self.pattern(overload).iter().map(as_arg).collect();
             let wanted: Vec<_> = wanted.iter().map(|&ty| Arg::Type(ty)).collect();
             self.deduce_args(&pattern, &wanted, &mut deduction).then_some(())?;
+        }
+        if let Some(result) = result.filter(|result| !deduction.is_complete() && !has_auto(result)) {
+            let (text, scope) = (self[overload].text, self.pattern_scope(header));
+            let pattern =
+                self.elsewhere(scope, text.name_span, |sema| sema.resolve_type(&text.signature.result));
+            let result = self.resolve_type(result);
+            self.deduce(pattern.ok()?, result, &mut deduction).then_some(())?;
         }
         let instance = self.instance(overload, deduction.finish())?;
         let types = self[instance].parameters.iter().map(|p| p.ty.plain());
@@ -175,7 +183,10 @@ impl<'a> Sema<'a> {
         let parameters = self.resolve_parameters(&function.signature.params, &[]);
         let types: Vec<_> = parameters.iter().map(|parameter| parameter.ty.plain()).collect();
         let args = args.unwrap_or_default();
-        overloads.iter().find_map(|&overload| self.with_parameters(overload, Some(&args), Some(&types)))
+        let result = Some(&function.signature.result);
+        overloads
+            .iter()
+            .find_map(|&overload| self.with_parameters(overload, Some(&args), Some(&types), result))
     }
 
     /// The text that gives an instance its body, and the scope in which to read it.

@@ -39,6 +39,10 @@ impl Deduction {
         self.is_pack[at] = true;
     }
 
+    pub fn is_complete(&self) -> bool {
+        self.slots.iter().all(Option::is_some)
+    }
+
     pub fn finish(self) -> Vec<Option<Arg>> {
         self.slots
     }

@@ -78,6 +78,9 @@ template <int N> __device__ typename Only<N != 1>::type only() { return 2; }
 
 struct Has { int x; };
 
+template <class T> __device__ T from_int(int n) { return n; }
+template <> __device__ float from_int(int n) { return n + 0.5f; }
+
 __global__ void test() {
     assert(Fibonacci<10>::value == 55);
     assert((Kind<int>::value == 0 && Kind<int*, int>::value == 1 && Kind<int*>::value == 2));
@@ -93,6 +96,8 @@ __global__ void test() {
     assert(squares(std::make_index_sequence<4>{}) == 9);
     assert((List<int, char>::bytes == 5 && List<>::bytes == 0 && sizeof(Head<List<short, int>>::type) == 2));
     assert(half_of<int> == 2 && half_of<float> == 2.5f && half_of<char> == 9);
+
+    assert(from_int<int>(1) == 1 && from_int<float>(1) == 1.5f);
 
     Four<float> stack;
     stack.push(2.5f);

@@ -12,6 +12,9 @@
 #define assert(...) \
     (__CUDALINT_IS_DEFINED(NDEBUG) || (__VA_ARGS__) ? (void)0 : __cudalint_trap("assertion failed: " #__VA_ARGS__))
 
+#define __thread thread_local
+#define __device_builtin__
+
 #define CUDA_VERSION 13000
 #define CUDART_VERSION 13000
 #define CUB_VERSION 300001
@@ -63,6 +66,7 @@
 
 #define FLT_MIN 1.17549435e-38f
 #define FLT_MAX 3.40282347e+38f
+#define MAXFLOAT FLT_MAX
 #define FLT_EPSILON 1.19209290e-7f
 #define FLT_MANT_DIG 24
 #define DBL_MIN 2.2250738585072014e-308

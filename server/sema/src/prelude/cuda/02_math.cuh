@@ -107,6 +107,7 @@ void __sincosf(float x, float* s, float* c) { *s = __cudalint_fast_sin(x); *c = 
 float __fdividef(float x, float y) { return x / y; }
 float fdividef(float x, float y) { return x / y; }
 float __saturatef(float x) { return __cudalint_min(__cudalint_max(x, 0.0f), 1.0f); }
+float saturate(float x) { return __saturatef(x); }
 float __frsqrt_rn(float x) { return __cudalint_rsqrt(x); }
 
 // each $P=$T=$M: f=float=fmaf, d=double=fma

@@ -25,6 +25,10 @@ $U __$F_rd($T x) { return __cudalint_computation(($U)0, x); }
 $U __$F_as_$I($T x) { return __cudalint_bitcast(($U)0, x); }
 $T __$I_as_$F($U x) { return __cudalint_bitcast(($T)0, x); }
 
+// Spellings of older toolkits.
+// each $F=$T=$U: float_as_int=float=int, int_as_float=int=float, float_as_uint=float=unsigned, uint_as_float=unsigned=float
+$U $F($T x) { return __$F(x); }
+
 int __double2hiint(double x) { return (int)(__double_as_longlong(x) >> 32); }
 int __double2loint(double x) { return (int)__double_as_longlong(x); }
 double __hiloint2double(int hi, int lo) { return __longlong_as_double((long long)hi << 32 | (unsigned)lo); }

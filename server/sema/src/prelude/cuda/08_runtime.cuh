@@ -45,6 +45,9 @@ template <class T, class... A> cudaError_t $F(T** pointer, size_t bytes, A...) {
     return cudaSuccess;
 }
 
+enum __host_register_flags { cudaHostRegisterDefault, cudaHostRegisterPortable, cudaHostRegisterMapped };
+cudaError_t cudaHostRegister(void*, size_t, unsigned) { return cudaSuccess; }
+
 // Host functions that write none of the variables that they are given by value.
 // each $F: cudaMemcpy, cudaMemcpyAsync, cudaMemcpy2D, cudaMemset, cudaMemsetAsync, cudaFree, cudaFreeHost,
 //   cudaFreeAsync, cudaMemcpyToSymbol, cudaMemcpyFromSymbol, cudaMemcpyToSymbolAsync, cudaMemPrefetchAsync,

@@ -53,6 +53,11 @@ template <class T, int D, cudaTextureReadMode M, class... A> typename __texel<T,
 template <class T, class... A> void $F(T value, unsigned long long object, A... at) {
     __cudalint_library_write(__cudalint_allocate(0ul), __digest(0, value), object, at...);
 }
+template <class T, class S, int D, class... A> void $F(T value, const surface<S, D>&, A... at) { $F(value, 0ull, at...); }
+
+// each $F: surf1Dread, surf2Dread, surf3Dread, surf2DLayeredread
+template <class T, int D, class... A> T $F(const surface<void, D>&, A... at) { return $F<T>(0ull, at...); }
+template <class T, int D, class... A> void $F(T* texel, const surface<void, D>&, A... at) { *texel = $F<T>(0ull, at...); }
 
 struct curandStateXORWOW {
     unsigned d, v[5];
@@ -115,4 +120,39 @@ template <class S> void skipahead(unsigned long long, S* state) { state->__next(
 //   curand_log_normal_double=double, curand_poisson=unsigned
 template <class S, class... A> $T $F(S* state, A... shape) {
     return __unknown_object<$T>(__cudalint_computation(0u, state->__next(), shape...));
+}
+
+namespace thrust {
+namespace random {
+template <class U, U A, U C, U M> struct linear_congruential_engine {
+    typedef U result_type;
+    static const U min = C == 0, max = M - 1;
+    U __state;
+    explicit linear_congruential_engine(U first = 1) { seed(first); }
+    void seed(U first = 1) { __state = __cudalint_computation(first, first); }
+    void discard(unsigned long long count) { __state = __cudalint_computation(__state, __state, count); }
+    U operator()() { return __state = __cudalint_computation(__state, __state); }
+};
+typedef linear_congruential_engine<unsigned, 48271, 0, 2147483647> minstd_rand;
+typedef linear_congruential_engine<unsigned, 16807, 0, 2147483647> minstd_rand0;
+typedef minstd_rand default_random_engine;
+}
+}
+
+// each $N=$T=$B: uniform_real_distribution=double=1, normal_distribution=double=1, uniform_int_distribution=int=INT_MAX
+namespace thrust {
+namespace random {
+template <class T = $T> struct $N {
+    typedef T result_type;
+    T __a, __b;
+    explicit $N(T a = 0, T b = $B) : __a(a), __b(b) {}
+    template <class E> T operator()(E& engine) { return __cudalint_computation(__a, engine(), __a, __b); }
+};
+}
+}
+
+// each $N: linear_congruential_engine, minstd_rand, minstd_rand0, default_random_engine, uniform_real_distribution,
+//   normal_distribution, uniform_int_distribution
+namespace thrust {
+using random::$N;
 }

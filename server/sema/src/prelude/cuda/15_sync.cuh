@@ -85,3 +85,8 @@ template <class G, class N, class B> void memcpy_async(const G&, void* to, const
     memcpy_async(to, from, bytes, sync);
 }
 }
+
+// each $N: atomic, atomic_ref
+namespace std {
+using cuda::$N;
+}
