@@ -26,6 +26,17 @@ impl Request<'_> {
     }
 }
 
+/// The index along each axis of the thread or block with this rank.
+pub fn unrank(rank: u64, shape: [u32; 3]) -> [u32; 3] {
+    let [x, y, _] = shape.map(|size| u64::from(size.max(1)));
+    [rank % x, rank / x % y, rank / x / y].map(|index| index as u32)
+}
+
+/// How many threads or blocks a shape has.
+pub fn volume(shape: [u32; 3]) -> u64 {
+    shape.iter().fold(1, |product: u64, &size| product.saturating_mul(size.into()))
+}
+
 /// The lanes whose bits are set, in rising order.
 pub fn lanes(mut mask: u32) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {

@@ -90,6 +90,14 @@ impl Function {
             _ => None,
         }
     }
+
+    /// A pointer without any of its offsets.
+    pub fn root(&self, mut pointer: Value) -> Value {
+        while let Op::Element { base, .. } = self[pointer].op {
+            pointer = base;
+        }
+        pointer
+    }
 }
 
 impl std::ops::Index<Value> for Function {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::machine::{self, Finished};
 use crate::memory::Memory;
-use crate::{Launch, Limits, Observer, Outcome, Reason, Stop, code, volume};
+use crate::{Launch, Limits, Observer, Outcome, Reason, Stop, code};
 
 /// A block of a wave may be waiting for an earlier one, so it gets few steps at first.
 const LEAST_PATIENCE: u64 = 100_000;
@@ -30,14 +30,14 @@ pub fn run<O: Observer>(
         Err(stop) => return Outcome { stop: Some(stop), ..Outcome::default() },
     };
     let run_block = |memory: &Memory, observer: &O, rank, block_steps| {
-        let mut observer = observer.fork(crate::unrank(rank, launch.grid));
+        let mut observer = observer.fork(gpu::unrank(rank, launch.grid));
         let limits = Limits { block_steps, ..*limits };
         (machine::run(&image, launch, memory, &limits, rank, &mut observer), observer)
     };
 
     let mut outcome = Outcome::default();
     let (mut wave, mut patience) = (1, LEAST_PATIENCE);
-    let blocks = volume(launch.grid);
+    let blocks = gpu::volume(launch.grid);
     while outcome.blocks < blocks && outcome.stop.is_none() {
         let ranks = outcome.blocks..blocks.min(outcome.blocks + wave);
         let early: Vec<_> = match wave {

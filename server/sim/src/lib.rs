@@ -13,6 +13,7 @@ mod observe;
 use ir::VariableId;
 use source::Span;
 
+pub use gpu::volume;
 pub use grid::run;
 pub use memory::{Object, buffer_address};
 pub use observe::costs::{Cost, Costs, Site};
@@ -106,14 +107,3 @@ pub enum Reason {
 
 /// How deeply calls may nest.
 pub const MAX_CALL_DEPTH: u32 = 1000;
-
-/// The index along each axis of the thread or block with this rank.
-pub fn unrank(rank: u64, shape: [u32; 3]) -> [u32; 3] {
-    let [x, y, _] = shape.map(|size| u64::from(size.max(1)));
-    [rank % x, rank / x % y, rank / x / y].map(|index| index as u32)
-}
-
-/// How many threads or blocks a shape has.
-pub fn volume(shape: [u32; 3]) -> u64 {
-    shape.iter().fold(1, |product: u64, &size| product.saturating_mul(size.into()))
-}

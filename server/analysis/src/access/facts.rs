@@ -174,13 +174,12 @@ pub struct Request {
 
 impl Shape {
     pub fn threads(&self) -> u32 {
-        self.block.iter().fold(1, |product, &size| product.saturating_mul(size))
+        gpu::volume(self.block).try_into().unwrap_or(u32::MAX)
     }
 
     /// The `threadIdx` of the thread with this rank in the block: `warp * 32 + lane`.
     pub fn thread(&self, rank: u32) -> [u32; 3] {
-        let [x, y, _] = self.block.map(|size| size.max(1));
-        [rank % x, rank / x % y, rank / x / y]
+        gpu::unrank(rank.into(), self.block)
     }
 
     pub fn is_assumed(&self) -> bool {

@@ -46,7 +46,7 @@ pub fn scenarios<'a>(subject: &Subject<'a>) -> Vec<Scenario<'a>> {
 }
 
 pub fn is_valid(block: [u32; 3]) -> bool {
-    (1..=MAX_THREADS).contains(&block.iter().fold(1, |threads: u32, &size| threads.saturating_mul(size)))
+    (1..=u64::from(MAX_THREADS)).contains(&gpu::volume(block))
 }
 
 fn runs_alike(a: &Launch, b: &Launch) -> bool {

@@ -36,12 +36,9 @@ pub fn find(program: &Program) -> Vec<Dangling> {
 
 /// A quick test that most functions fail.
 fn hands_on_an_address(program: &Program, function: &Function) -> bool {
-    let is_of_local = |mut value: Value| loop {
-        match function[value].op {
-            Op::Element { base, .. } => value = base,
-            Op::Address(id) => return program.variables[id].space == Space::Local,
-            _ => return false,
-        }
+    let is_of_local = |value: Value| match function[function.root(value)].op {
+        Op::Address(id) => program.variables[id].space == Space::Local,
+        _ => false,
     };
     function.insts.values().any(|inst| match inst.op {
         Op::Store { ref values, .. } => values.iter().any(|&value| is_of_local(value)),

@@ -151,16 +151,14 @@ fn guard(survey: &Survey, value: Value) -> Option<(Value, Span)> {
 }
 
 /// The condition that picks which variable a pointer is in.
-pub(super) fn chooser(survey: &Survey, mut pointer: Value) -> Option<Span> {
-    loop {
-        match survey.function[pointer].op {
-            Op::Element { base, .. } => pointer = base,
-            Op::Select { .. } => return Some(survey.function[pointer].span),
-            Op::Get(register) if carrier(survey, pointer).is_none() => {
-                return survey.sets[index(register)].iter().find_map(|&set| Some(guard(survey, set)?.1));
-            }
-            _ => return None,
+pub(super) fn chooser(survey: &Survey, pointer: Value) -> Option<Span> {
+    let root = survey.function.root(pointer);
+    match survey.function[root].op {
+        Op::Select { .. } => Some(survey.function[root].span),
+        Op::Get(register) if carrier(survey, root).is_none() => {
+            survey.sets[index(register)].iter().find_map(|&set| Some(guard(survey, set)?.1))
         }
+        _ => None,
     }
 }
 

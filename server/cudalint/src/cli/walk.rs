@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use ide::project::has_extension;
 use ide::{Analysed, Reuse, Workspace};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
@@ -128,11 +129,6 @@ pub fn destination(name: &str) -> Result<PathBuf, &'static str> {
 
 fn is_code(path: &Path) -> bool {
     [SOURCES, HEADERS, MAYBE_CUDA].iter().any(|kind| has_extension(path, kind))
-}
-
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension()
-        .is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 /// Reads through a store of its own, so that the text of a large project is not kept.

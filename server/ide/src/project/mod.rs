@@ -111,6 +111,7 @@ fn distance(from: &Path, to: &Path) -> (usize, usize) {
     (from.components().count() - shared, to.components().count() - shared)
 }
 
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+/// Ignores case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
 }

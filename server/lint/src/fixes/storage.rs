@@ -92,12 +92,7 @@ fn is_declared_once(cx: &Context) -> bool {
 /// Whether a pointer or a reference to it is made, which might not compile once it is `const`.
 fn is_lent(cx: &Context, id: VariableId) -> bool {
     let kernel = cx.function();
-    let is_inside = |mut value: ir::Value| loop {
-        match kernel[value].op {
-            Op::Element { base, .. } => value = base,
-            ref op => return *op == Op::Address(id),
-        }
-    };
+    let is_inside = |value: ir::Value| kernel[kernel.root(value)].op == Op::Address(id);
     kernel.insts.values().any(|inst| match &inst.op {
         Op::Call { arguments: values, .. } | Op::Store { values, .. } => {
             values.iter().any(|&value| is_inside(value))

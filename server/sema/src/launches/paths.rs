@@ -155,9 +155,6 @@ pub fn possible_functions(program: &Program, function: &Function, pointer: Value
     found
 }
 
-fn variable_at(function: &Function, mut address: Value) -> Option<ir::VariableId> {
-    while let Op::Element { base, .. } = function[address].op {
-        address = base;
-    }
-    if let Op::Address(variable) = function[address].op { Some(variable) } else { None }
+fn variable_at(function: &Function, address: Value) -> Option<ir::VariableId> {
+    if let Op::Address(variable) = function[function.root(address)].op { Some(variable) } else { None }
 }

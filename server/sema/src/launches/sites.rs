@@ -134,10 +134,8 @@ impl<'a> Sema<'a> {
         Passed::Fields(leaves.into_iter().map(|leaf| leaf.0).collect())
     }
 
-    fn pointer_variable(&self, mut pointer: Value) -> Option<(String, Option<TypeId>)> {
-        while let Op::Element { base, .. } = *self.op(pointer) {
-            pointer = base;
-        }
+    fn pointer_variable(&self, pointer: Value) -> Option<(String, Option<TypeId>)> {
+        let pointer = self.body.builder.function.root(pointer);
         let Op::Load { address, .. } = *self.op(pointer) else { return None };
         let Op::Address(variable) = *self.op(address) else { return None };
         let ir::TypeKind::Pointer(element) = self.program.type_of(variable).kind else { return None };

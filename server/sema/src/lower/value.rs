@@ -357,10 +357,7 @@ fn access(place: Place, ty: Ty) -> Access {
 
 /// Whether it is plainly in an automatic variable or a temporary.
 pub fn is_local(sema: &Sema, place: Place) -> bool {
-    let mut address = place.address;
-    while let Op::Element { base, .. } = *sema.op(address) {
-        address = base;
-    }
+    let address = sema.body.builder.function.root(place.address);
     let Op::Address(variable) = *sema.op(address) else { return false };
     sema.program.variables[variable].space == Space::Local
 }

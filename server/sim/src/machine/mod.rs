@@ -14,7 +14,7 @@ use source::Span;
 use crate::code::{Action, Image};
 use crate::memory::{Memory, Overlay, SLACK};
 use crate::observe::{Events, Missed};
-use crate::{Launch, Limits, Reason, Stop, volume};
+use crate::{Launch, Limits, Reason, Stop};
 use warp::{State, Warp};
 
 /// What a GPU keeps of a launch's output, by default.
@@ -57,7 +57,7 @@ pub fn run(
         launch,
         memory,
         limits,
-        index: crate::unrank(rank, launch.grid),
+        index: gpu::unrank(rank, launch.grid),
         events,
         shared: vec![0; memory.shared_bytes as usize + SLACK],
         overlay: Overlay::default(),
@@ -73,7 +73,7 @@ pub fn run(
 impl Block<'_> {
     /// Each warp in turn runs until it must wait.
     fn run(&mut self) -> Result<(), Stop> {
-        let threads = volume(self.launch.block) as u32;
+        let threads = gpu::volume(self.launch.block) as u32;
         let start = |number| self.start_warp(number, u32::MAX >> (32 - (threads - number * 32).min(32)));
         let mut warps = (0..threads.div_ceil(32)).map(start).collect::<Result<Vec<Warp>, Stop>>()?;
         loop {

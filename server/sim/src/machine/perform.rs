@@ -10,7 +10,7 @@ use super::warp::Active;
 use crate::code::{Action, Formula, Purpose, Step};
 use crate::memory::{self, Object, Region};
 use crate::observe::Overrun;
-use crate::{Lanes, Reason, unrank};
+use crate::{Lanes, Reason};
 
 impl Block<'_> {
     pub(super) fn perform(&mut self, step: &Step, active: &mut Active) -> Result<(), Reason> {
@@ -80,9 +80,9 @@ impl Block<'_> {
     fn builtin(&self, builtin: Builtin, warp: u32) -> Lanes {
         let along = |sizes: [u32; 3], axis: u8| u64::from(sizes[usize::from(axis % 3)]);
         match builtin {
-            Builtin::ThreadIdx(axis) => {
-                from_fn(|lane| along(unrank(u64::from(warp) * 32 + lane as u64, self.launch.block), axis))
-            }
+            Builtin::ThreadIdx(axis) => from_fn(|lane| {
+                along(gpu::unrank(u64::from(warp) * 32 + lane as u64, self.launch.block), axis)
+            }),
             Builtin::BlockIdx(axis) => [along(self.index, axis); 32],
             Builtin::BlockDim(axis) => [along(self.launch.block, axis); 32],
             Builtin::GridDim(axis) => [along(self.launch.grid, axis); 32],

@@ -10,7 +10,6 @@ use super::races::{Conflict, GridRaces, Races};
 use super::unwritten::Unwritten;
 use super::{Events, Missed, Observer, Operation, Overrun, Reach, Request};
 use crate::memory::{self, Object, Region};
-use crate::unrank;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hazard {
@@ -104,7 +103,7 @@ impl Hazards {
 
 impl Log {
     fn thread(&self, rank: u32) -> [u32; 3] {
-        unrank(rank.into(), self.shape)
+        gpu::unrank(rank.into(), self.shape)
     }
 
     fn report(&mut self, span: Span, thread: u32, kind: HazardKind) {
