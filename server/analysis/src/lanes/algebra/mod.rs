@@ -1,5 +1,6 @@
-//! Makes and stores forms. Columns, symbols and lists of terms are interned, so linear arithmetic does
-//! no work for each thread, and forms that are made alike compare equal.
+//! Makes forms. Their parts are interned, so linear arithmetic does no work for each thread.
+
+mod intern;
 
 use std::rc::Rc;
 
@@ -364,60 +365,5 @@ impl Algebra {
         let product = self.intern_column(x.iter().zip(y.iter()).map(|(x, y)| x.wrapping_mul(*y)).collect());
         self.column_products.insert((a, b), product);
         product
-    }
-
-    fn intern_column(&mut self, values: Rc<[i64]>) -> u32 {
-        *self.column_ids.entry(values.clone()).or_insert_with(|| {
-            self.columns.push(Rc::new(Column::new(values)));
-            self.columns.len() as u32 - 1
-        })
-    }
-
-    fn intern_symbol(
-        &mut self,
-        definition: Definition,
-        traits: Traits,
-        range: Interval,
-        zeros: u32,
-        base: Option<Base>,
-    ) -> SymbolId {
-        self.work += 2;
-        *self.symbol_ids.entry(definition).or_insert_with_key(|definition| {
-            self.symbols.push(Symbol {
-                definition: definition.clone(),
-                traits,
-                range,
-                zeros,
-                base,
-                span: self.span,
-            });
-            SymbolId(self.symbols.len() as u32 - 1)
-        })
-    }
-
-    fn intern_sum(&mut self, terms: &[Term]) -> u32 {
-        if let Some(&sum) = self.sum_ids.get(terms) {
-            return sum;
-        }
-        let mut sum = Sum {
-            terms: terms.into(),
-            range: Interval::point(0),
-            zeros: 64,
-            traits: Traits::default(),
-            known: None,
-        };
-        for term in terms {
-            let (column, symbol) = (self.column(term), self.symbol(term.symbol));
-            sum.range = sum.range.plus(column.range.times(Interval::point(term.scale)).times(symbol.range));
-            sum.zeros = sum.zeros.min(term.scale.trailing_zeros() + column.zeros + symbol.zeros);
-            if term.symbol != SymbolId::ONE {
-                sum.traits = sum
-                    .traits
-                    .join(Traits { spread: symbol.traits.spread.max(column.spread), ..symbol.traits });
-            }
-        }
-        self.sum_ids.insert(sum.terms.clone(), self.sums.len() as u32);
-        self.sums.push(sum);
-        self.sums.len() as u32 - 1
     }
 }
