@@ -97,8 +97,8 @@ pub enum Op {
         arguments: Operands,
     },
     Intrinsic(Intrinsic, Operands),
-    /// The operands are the grid's three sizes, the block's three, the dynamic shared bytes, and
-    /// then the kernel's arguments.
+    /// The operands are the grid's three sizes, the block's three, and the dynamic shared bytes.
+    /// Those after these seven are private to `sema`, which reads them back into a [`crate::Launch`].
     Launch {
         kernel: FunctionId,
         operands: Operands,

@@ -1,4 +1,4 @@
-//! What bounds the work on one file. docs/cpp.md gives the same figures to users.
+//! What bounds the work on one file. docs/limits.md gives the same figures to users.
 
 /// Templates, aliases and constants that need each other before any of them is done.
 pub const DEPTH: usize = 1024;
