@@ -27,7 +27,8 @@ type Sites = BTreeMap<Site, (Object, Outcome)>;
 
 /// The costs in any one block, under each shape that the kernel is known or assumed to run with.
 pub fn analyse(subject: &Subject, storage: &Storage) -> Accesses {
-    let scenarios = shapes::scenarios(subject);
+    let mut scenarios = shapes::scenarios(subject);
+    scenarios.extend(shapes::column(subject, scenarios[0]));
     let job = Job::new(subject, storage);
     let mut kept = Sites::new();
     let mut shapes = Vec::new();

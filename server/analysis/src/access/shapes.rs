@@ -1,6 +1,6 @@
 //! The block shapes under which a kernel is evaluated: a directive's, its launches', or assumed ones.
 
-use ir::{Argument, Builtin, Function, Launch, Op, Program, Space, TypeKind, Value, VariableId};
+use ir::{Argument, Builtin, Function, Intrinsic, Launch, Op, Program, Space, TypeKind, Value, VariableId};
 
 use super::{Assumption, Evidence, Shape};
 use crate::Subject;
@@ -92,6 +92,26 @@ fn assumed<'a>(subject: &Subject, launch: Option<&'a Launch>) -> Vec<Scenario<'a
         .into_iter()
         .map(|block| Scenario { shape: Shape { block, evidence: Evidence::Assumed(assumption) }, launch })
         .collect()
+}
+
+/// One more guess for a kernel whose lanes exchange values: that its warps run along `threadIdx.y`.
+pub fn column<'a>(subject: &Subject, likeliest: Scenario<'a>) -> Option<Scenario<'a>> {
+    let function = &subject.compiled.expanded;
+    let is_open = matches!(
+        likeliest.shape.evidence,
+        Evidence::Assumed(Assumption::Usual | Assumption::LaunchBounds(_))
+    );
+    if !is_open || likeliest.shape.block[1] == 1 {
+        return None;
+    }
+    let mut exchanges = false;
+    function.walk(&function.body, &mut |_, inst| {
+        exchanges |= matches!(
+            inst.op,
+            Op::Intrinsic(Intrinsic::Shuffle(_) | Intrinsic::WarpVote(_) | Intrinsic::WarpReduce(_), _)
+        );
+    });
+    exchanges.then_some(Scenario { shape: Shape { block: [1, 32, 1], ..likeliest.shape }, ..likeliest })
 }
 
 /// The smallest shape that a kernel is likely to have, and the smallest that it can have. Both keep

@@ -196,3 +196,15 @@ fn code_in_a_late_iteration_and_after_a_long_loop_is_counted() {
         }",
     );
 }
+
+#[test]
+fn with_no_launch_a_kernel_that_shuffles_may_have_its_lanes_along_y() {
+    let kernel = "__global__ void k(const float *in, float *out, int columns) {
+            int row = blockDim.x * blockIdx.x + threadIdx.x;
+            float value = in[row * columns + threadIdx.y];
+            MARK
+            out[row] = RESULT;
+        }";
+    check(&kernel.replace("RESULT", "__shfl_xor_sync(~0u, value, 1)").replace("MARK", ""));
+    check(&kernel.replace("RESULT", "value").replace("MARK", "//< uncoalesced-access"));
+}
