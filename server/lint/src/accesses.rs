@@ -76,7 +76,8 @@ pub fn describe_shape(cx: &Context, shape: &Shape) -> String {
         Evidence::Assumed(Assumption::Array(array)) => format!("assumed from the size of {}", cx.name(array)),
         Evidence::Assumed(Assumption::Usual) => "assumed, as no launch gives the shape".into(),
     };
-    format!("blocks of {} threads, {origin}", words::shape(shape.block))
+    let noun = if shape.threads() == 1 { "thread" } else { "threads" };
+    format!("blocks of {} {noun}, {origin}", words::shape(shape.block))
 }
 
 fn place(cx: &Context, span: Span) -> String {

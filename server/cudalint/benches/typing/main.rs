@@ -51,7 +51,7 @@ fn main() -> ExitCode {
     let (nvcc, p95) = (percentile(&mut compiles, 50), percentile(&mut typing, 95));
     let (early, late) = (memory[0], memory[COMPILES - 1]);
     println!("{} lines, {} edits", text.lines().count(), typing.len());
-    println!("nvcc -c, one kernel    median {nvcc:7.1} ms");
+    println!("nvcc -cubin, 1 kernel  median {nvcc:7.1} ms");
     println!("open to diagnostics           {opening:7.1} ms");
     for (name, times) in [("edit to diagnostics", &mut typing), ("hover", &mut hovers)] {
         let (median, p95) = (percentile(times, 50), percentile(times, 95));
@@ -78,7 +78,8 @@ fn compile(folder: &Path) -> f64 {
     std::fs::write(folder.join("one.cu"), "__global__ void one(float *out) { out[threadIdx.x] = 1; }\n")
         .unwrap();
     let mut nvcc = Command::new("nvcc");
-    let (time, status) = timed(|| nvcc.current_dir(folder).args(["-arch=sm_90", "-c", "one.cu"]).status());
+    let (time, status) =
+        timed(|| nvcc.current_dir(folder).args(["-arch=sm_90", "-cubin", "one.cu"]).status());
     assert!(status.expect("nvcc is not on PATH").success());
     time
 }

@@ -161,9 +161,9 @@ __global__ void k(int *io) {\r
 #[test]
 fn a_race_between_iterations_gets_its_barrier_at_the_end_of_the_loop() {
     let code = "// cudalint: block(128)
-__global__ void k(int *io) {
+__global__ void k(int *io, int n) {
     __shared__ int s[128];
-    for (int i = 0; i < 4; ++i) {
+    for (int i = 0; i < n; ++i) {
         s[threadIdx.x] = io[threadIdx.x];
         __syncthreads();
         io[threadIdx.x] += s[127 - threadIdx.x];
