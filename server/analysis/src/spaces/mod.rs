@@ -62,8 +62,9 @@ pub fn analyse(subject: &Subject) -> Spaces {
         origins: Origins::new(subject.program, function),
         spaces: Spaces::default(),
         used: Vec::new(),
+        is_optional: false,
     };
-    function.walk(&function.body, &mut |_, inst| finder.visit(inst));
+    finder.block(&function.body);
     finder.launched_addresses();
     finder.spaces
 }
@@ -75,9 +76,22 @@ struct Finder<'a> {
     spaces: Spaces,
     /// The first access through each of the kernel's pointer parameters.
     used: Vec<(u32, Span)>,
+    /// Whether a launch can turn off the code in hand, and so pass a pointer that is never used.
+    is_optional: bool,
 }
 
 impl Finder<'_> {
+    fn block(&mut self, block: &[Value]) {
+        let (function, was_optional) = (self.function, self.is_optional);
+        for &value in block {
+            let op = &function[value].op;
+            self.visit(&function[value]);
+            self.is_optional |= matches!(*op, Op::If { condition, .. } if is_setting(function, condition, 4));
+            op.blocks().for_each(|inner| self.block(inner));
+            self.is_optional = was_optional;
+        }
+    }
+
     fn visit(&mut self, inst: &Inst) {
         let span = inst.span;
         match inst.op {
@@ -123,6 +137,7 @@ impl Finder<'_> {
             self.spaces.generic.push(Pointer { span, origins: origins.to_vec() });
         }
         if let [Origin::Argument(n)] = *origins
+            && !self.is_optional
             && !self.used.iter().any(|&(other, _)| other == n)
         {
             self.used.push((n, span));
@@ -189,6 +204,14 @@ impl Finder<'_> {
             }
         }
     }
+}
+
+/// Whether a value follows from the kernel's arguments alone.
+fn is_setting(function: &Function, value: Value, depth: u32) -> bool {
+    let op = &function[value].op;
+    let mut is_so = depth > 0 && op.is_pure() && !matches!(op, Op::Builtin(_));
+    op.for_each_operand(|operand| is_so = is_so && is_setting(function, operand, depth - 1));
+    is_so
 }
 
 fn note(pointers: &mut Vec<Pointer>, span: Span, origins: &[Origin]) {

@@ -105,6 +105,21 @@ fn a_launch_needs_device_addresses() {
 }
 
 #[test]
+fn a_pointer_behind_a_flag_may_be_a_dummy() {
+    check(
+        "
+        __global__ void k(float *out, float *extra, bool has_extra) {
+            if (has_extra) extra[threadIdx.x] = 1;
+            out[threadIdx.x] = 2;
+        }
+        void run(float *out) {
+            float dummy;
+            k<<<1, 32>>>(out, &dummy, false);
+        }",
+    );
+}
+
+#[test]
 fn host_code_cannot_touch_device_variables() {
     check(
         "
