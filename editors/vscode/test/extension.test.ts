@@ -34,10 +34,20 @@ async function pointAt(target: Locator): Promise<void> {
   await page.mouse.move(box.x + 12, box.y + box.height / 2, { steps: 3 });
 }
 
+/** A lens that arrives late moves the lines, and VS Code fills a hover only once, so it points again. */
 async function hoverText(target: Locator, expected: string | RegExp): Promise<string> {
-  await pointAt(target);
   const hover = withText(".monaco-hover:visible", expected);
-  await hover.waitFor();
+  for (let triesLeft = 12; ; triesLeft--) {
+    await pointAt(target);
+    try {
+      await hover.waitFor({ timeout: 4000 });
+      break;
+    } catch (error) {
+      if (triesLeft === 0) throw error;
+      await page.keyboard.press("Escape");
+      await page.mouse.move(5, 400, { steps: 3 });
+    }
+  }
   return (await hover.innerText()).replaceAll("\u00a0", " ");
 }
 
