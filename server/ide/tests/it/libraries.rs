@@ -37,3 +37,50 @@ fn spellings_of_older_toolkits() {
         }",
     );
 }
+
+#[test]
+fn thrust_s_algorithms_in_one_thread() {
+    check(
+        "__global__ void k(float *keys, int *values, int n, float *out) {
+            thrust::sort_by_key(thrust::seq, keys, keys + n, values);
+            thrust::sort(thrust::device, keys, keys + n, thrust::greater<float>());
+            out[0] = thrust::lower_bound(thrust::seq, keys, keys + n, 0.5) - keys;
+            out[1] = thrust::reduce(thrust::seq, keys, keys + n) + *thrust::max_element(thrust::seq, keys, keys + n);
+            out[2] = thrust::find(thrust::seq, values, values + n, 3) != values + n;
+        }",
+    );
+}
+
+#[test]
+fn pytorch_s_helpers_for_kernels() {
+    check(
+        "__global__ void C10_LAUNCH_BOUNDS_1(256) k(float *out, int n, at::PhiloxCudaState random) {
+            using Vector = std::aligned_storage<16, 16>::type;
+            static_assert(sizeof(Vector) == 16);
+            CUDA_KERNEL_LOOP(i, n) {
+                float best = WARP_SHFL_XOR(out[i], C10_WARP_SIZE / 2) + at::numeric_limits<float>::lower_bound();
+                out[i] = best + std::get<0>(at::cuda::philox::unpack(random)) + alignof(Vector);
+            }
+        }",
+    );
+}
+
+#[test]
+fn the_rarer_intrinsics() {
+    check(
+        "__global__ void k(unsigned *out, cudaTextureObject_t image, float2 slope) {
+            bool is_first;
+            unsigned word = __vibmax_u32(__nv_atomic_load_n(out, __NV_ATOMIC_RELAXED), __vabsss4(out[1]), &is_first);
+            word += cub::Traits<float>::TwiddleIn(cub::ThreadLoad<cub::LOAD_CG>(out + 2)) + __builtin_bswap64(word);
+            out[3] = word + is_first + tex2DGrad<float4>(image, 0.5f, 0.5f, slope, slope).x;
+        }",
+    );
+}
+
+#[test]
+fn an_overload_for_a_struct_wins_over_the_toolkit_s_for_numbers() {
+    check(
+        "__device__ float3 __shfl_down(float3 v, unsigned delta) { return {__shfl_down(v.x, delta), v.y, v.z}; }
+        __global__ void k(float *out) { out[threadIdx.x] = __shfl_down(make_float3(out[0], 1, 2), 16).x; }",
+    );
+}

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::rank::Rank;
 use super::{Overload, OverloadSet, Parameter};
-use crate::context::{InstanceId, OverloadId, ReasonId, Sema};
+use crate::context::{InstanceId, OverloadId, ReasonId, ScopeId, Sema};
 use crate::lower::Val;
 use crate::templates::{Arg, Deduction};
 use crate::types::{Kind, Ty, has_auto};
@@ -35,8 +35,25 @@ impl Sema<'_> {
             .overloads
             .iter()
             .filter_map(|&id| self.candidate(id, set.args.as_deref(), object, args, true));
-        let candidates = candidates.collect();
+        let mut candidates = candidates.collect();
+        self.drop_stand_ins(&mut candidates, args);
         self.best(candidates, args)
+    }
+
+    /// One template of the prelude stands for the toolkit's overloads for each kind of number, so it must
+    /// not take a struct from a function that the user wrote for it.
+    fn drop_stand_ins(&self, candidates: &mut Vec<Candidate>, args: &[Val]) {
+        let overload = |candidate: &Candidate| &self[self[candidate.instance].overload];
+        let is_own = |overload: &Overload| !overload.text.extent.is_builtin() && !overload.is_template();
+        let is_stand_in = |overload: &Overload| {
+            overload.text.extent.is_builtin()
+                && overload.is_template()
+                && overload.header.scope == ScopeId::GLOBAL
+        };
+        let is_struct = |arg: &Val| self.class_of(self.pointee(arg.ty).unwrap_or(arg.ty)).is_some();
+        if candidates.len() > 1 && candidates.iter().map(overload).any(is_own) && args.iter().any(is_struct) {
+            candidates.retain(|candidate| !is_stand_in(overload(candidate)));
+        }
     }
 
     /// For an operator: a member takes the first operand as its object.

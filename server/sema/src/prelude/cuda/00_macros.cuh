@@ -14,6 +14,10 @@
 
 #define __thread thread_local
 #define __device_builtin__
+#define __const const
+#define __const__ const
+#define __signed__ signed
+#define CLOCKS_PER_SEC 1000000L
 
 #define CUDA_VERSION 13000
 #define CUDART_VERSION 13000
@@ -52,6 +56,10 @@
 #define SIZE_MAX ULONG_MAX
 #define INTPTR_MAX LONG_MAX
 #define UINTPTR_MAX ULONG_MAX
+#define INT8_C(x) x
+#define UINT8_C(x) x
+#define INT16_C(x) x
+#define UINT16_C(x) x
 #define INT32_C(x) x
 #define UINT32_C(x) x##U
 #define INT64_C(x) x##L
@@ -69,10 +77,18 @@
 #define MAXFLOAT FLT_MAX
 #define FLT_EPSILON 1.19209290e-7f
 #define FLT_MANT_DIG 24
+#define FLT_RADIX 2
+#define FLT_DIG 6
+#define FLT_MIN_EXP (-125)
+#define FLT_MAX_EXP 128
+#define FLT_TRUE_MIN 1.40129846e-45f
 #define DBL_MIN 2.2250738585072014e-308
 #define DBL_MAX 1.7976931348623157e+308
 #define DBL_EPSILON 2.2204460492503131e-16
 #define DBL_MANT_DIG 53
+#define DBL_DIG 15
+#define DBL_MIN_EXP (-1021)
+#define DBL_MAX_EXP 1024
 #define INFINITY __cudalint_bitcast(0.0f, 0x7f800000)
 #define NAN __cudalint_bitcast(0.0f, 0x7fc00000)
 #define HUGE_VALF INFINITY

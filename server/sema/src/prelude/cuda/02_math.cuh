@@ -41,6 +41,10 @@ $T logb$S($T x) { return __cudalint_floor(__cudalint_log2(__cudalint_abs((double
 int ilogb$S($T x) { return (int)logb$S(x); }
 $T ldexp$S($T x, int n) { return x * __cudalint_exp2(($T)(n / 2)) * __cudalint_exp2(($T)(n - n / 2)); }
 $T scalbn$S($T x, int n) { return ldexp$S(x, n); }
+$T scalbln$S($T x, long n) { return ldexp$S(x, (int)n); }
+$T remquo$S($T x, $T y, int* quotient) { *quotient = (int)__cudalint_rint(x / y); return __cudalint_remainder(x, y); }
+$T norm$S(int n, const $T* p) { $T sum = 0; for (int i = 0; i < n; ++i) sum += p[i] * p[i]; return __cudalint_sqrt(sum); }
+$T rnorm$S(int n, const $T* p) { return 1 / norm$S(n, p); }
 $T frexp$S($T x, int* n) { *n = x == 0 ? 0 : ilogb$S(x) + 1; return ldexp$S(x, -*n); }
 $T modf$S($T x, $T* whole) { *whole = __cudalint_trunc(x); return x - *whole; }
 long lrint$S($T x) { return (long)__cudalint_rint(x); }
@@ -106,6 +110,8 @@ float __powf(float x, float y) { return __cudalint_fast_pow(x, y); }
 void __sincosf(float x, float* s, float* c) { *s = __cudalint_fast_sin(x); *c = __cudalint_fast_cos(x); }
 float __fdividef(float x, float y) { return x / y; }
 float fdividef(float x, float y) { return x / y; }
+double fdivide(double x, double y) { return x / y; }
+float __fmaf_ieee_rn(float x, float y, float z) { return __cudalint_fma(x, y, z); }
 float __saturatef(float x) { return __cudalint_min(__cudalint_max(x, 0.0f), 1.0f); }
 float saturate(float x) { return __saturatef(x); }
 float __frsqrt_rn(float x) { return __cudalint_rsqrt(x); }

@@ -55,6 +55,8 @@ $H2 __h2div($H2 a, $H2 b) { return a / b; }
 $H hrcp($H x) { return ($H)1 / x; }
 $H2 h2rcp($H2 v) { return $H2(hrcp(v.x), hrcp(v.y)); }
 bool __hisnan($H x) { return x != x; }
+$H2 __hisnan2($H2 v) { return $H2(($H)__hisnan(v.x), ($H)__hisnan(v.y)); }
+$H2 __hcmadd($H2 a, $H2 b, $H2 c) { return $H2(a.x * b.x - a.y * b.y + c.x, a.x * b.y + a.y * b.x + c.y); }
 int __hisinf($H x) { return isinf((float)x) ? (x < ($H)0 ? -1 : 1) : 0; }
 $H __hfma($H a, $H b, $H c) { return __cudalint_fma(a, b, c); }
 $H __hfma_sat($H a, $H b, $H c) { return ($H)__saturatef((float)__hfma(a, b, c)); }
@@ -93,6 +95,6 @@ unsigned __h$F2_mask($H2 a, $H2 b) { return __h$F(a.x, b.x) * 0xffffu | __h$F(a.
 // each $H: __half, __nv_bfloat16
 // each $F=$I: ceil=ceil, floor=floor, trunc=trunc, rint=rint, sqrt=sqrt, rsqrt=rsqrt, exp=fast_exp,
 //   exp2=fast_exp2, exp10=exp10, log=fast_log, log2=fast_log2, log10=log10, sin=fast_sin, cos=fast_cos,
-//   tanh=fast_tanh
+//   tanh=fast_tanh, tanh_approx=fast_tanh
 $H h$F($H x) { return __cudalint_$I(x); }
 $H2 h2$F($H2 v) { return $H2(h$F(v.x), h$F(v.y)); }

@@ -9,7 +9,7 @@ $U __$F2$I_rd($T x) { return ($U)__cudalint_floor(x); }
 $T __$I2$F_rn($U x) { return ($T)x; }
 
 // each $F=$T: float=float, double=double, half=__half, bfloat16=__nv_bfloat16
-// each $I=$U: int=int, uint=unsigned, ll=long long, ull=unsigned long long
+// each $I=$U: int=int, uint=unsigned, ll=long long, ull=unsigned long long, short=short, ushort=unsigned short
 // each $R: rz, ru, rd
 $T __$I2$F_$R($U x) { return __cudalint_computation(($T)0, x); }
 
@@ -60,6 +60,21 @@ unsigned char __nv_cvt_float_to_fp8(float x, __nv_saturation_t, __nv_fp8_interpr
 unsigned short __nv_cvt_float2_to_fp8x2(float2 v, __nv_saturation_t, __nv_fp8_interpretation_t) {
     return __cudalint_computation((unsigned short)0, v.x, v.y);
 }
+unsigned char __nv_cvt_double_to_fp8(double x, __nv_saturation_t how, __nv_fp8_interpretation_t kind) {
+    return __nv_cvt_float_to_fp8((float)x, how, kind);
+}
+unsigned char __nv_cvt_halfraw_to_fp8(__half_raw x, __nv_saturation_t, __nv_fp8_interpretation_t) {
+    return __cudalint_computation((unsigned char)0, x.x);
+}
+unsigned char __nv_cvt_bfloat16raw_to_fp8(__nv_bfloat16_raw x, __nv_saturation_t, __nv_fp8_interpretation_t) {
+    return __cudalint_computation((unsigned char)0, x.x);
+}
+unsigned short __nv_cvt_halfraw2_to_fp8x2(__half2 v, __nv_saturation_t how, __nv_fp8_interpretation_t kind) {
+    return __nv_cvt_float2_to_fp8x2(__half22float2(v), how, kind);
+}
+unsigned short __nv_cvt_bfloat16raw2_to_fp8x2(__nv_bfloat162 v, __nv_saturation_t how, __nv_fp8_interpretation_t kind) {
+    return __nv_cvt_float2_to_fp8x2(__bfloat1622float2(v), how, kind);
+}
 __nv_bfloat16_raw __nv_cvt_e8m0_to_bf16raw(unsigned char x) {
     return __nv_bfloat16_raw((unsigned short)(x == 0 ? 0x40 : x == 0xff ? 0x7fff : x << 7));
 }
@@ -78,13 +93,17 @@ struct __nv_fp8_$N {
 struct alignas(2) __nv_fp8x2_$N {
     unsigned short __x;
     __nv_fp8x2_$N() = default;
-    explicit __nv_fp8x2_$N(float2 v) : __x(__nv_cvt_float2_to_fp8x2(v, __NV_SATFINITE, $K)) {}
+    template <class V> explicit __nv_fp8x2_$N(V v) : __x(__nv_cvt_float2_to_fp8x2({(float)v.x, (float)v.y}, __NV_SATFINITE, $K)) {}
+    explicit operator __half2() const { return __half2(__fp8_to_half(__x & 0xff, $K), __fp8_to_half(__x >> 8, $K)); }
     explicit operator float2() const { return {(float)__fp8_to_half(__x & 0xff, $K), (float)__fp8_to_half(__x >> 8, $K)}; }
 };
 struct alignas(4) __nv_fp8x4_$N {
     unsigned __x;
     __nv_fp8x4_$N() = default;
     explicit __nv_fp8x4_$N(float4 v) : __x(__cudalint_computation(0u, v.x, v.y, v.z, v.w)) {}
+    template <class V> explicit __nv_fp8x4_$N(V lo, V hi) : __x(__cudalint_computation(0u, lo.x, lo.y, hi.x, hi.y)) {}
+    float __part(int at) const { return (float)__fp8_to_half(__x >> 8 * at & 0xff, $K); }
+    explicit operator float4() const { return {__part(0), __part(1), __part(2), __part(3)}; }
 };
 
 // each $N=$S=$V=$A: fp4=unsigned char=float=v, fp4x2=unsigned char=float2=v.x + v.y,

@@ -69,3 +69,25 @@ template <class T> T atomicCAS$S(T* address, typename __same<T>::type expected, 
 $V atomicAdd($V* address, $V value) {
     return {__cudalint_atomic_add(&address->x, value.x), __cudalint_atomic_add(&address->y, value.y)};
 }
+
+float4 atomicAdd(float4* address, float4 value) {
+    float2 low = atomicAdd((float2*)address, {value.x, value.y}), high = atomicAdd((float2*)address + 1, {value.z, value.w});
+    return {low.x, low.y, high.x, high.y};
+}
+
+enum __nv_atomic_order { __NV_ATOMIC_RELAXED, __NV_ATOMIC_CONSUME, __NV_ATOMIC_ACQUIRE, __NV_ATOMIC_RELEASE, __NV_ATOMIC_ACQ_REL, __NV_ATOMIC_SEQ_CST };
+enum __nv_atomic_scope { __NV_THREAD_SCOPE_THREAD, __NV_THREAD_SCOPE_BLOCK, __NV_THREAD_SCOPE_CLUSTER, __NV_THREAD_SCOPE_DEVICE, __NV_THREAD_SCOPE_SYSTEM };
+void __nv_atomic_thread_fence(int order, int = 0) { if (order != __NV_ATOMIC_RELAXED) __cudalint_fence(); }
+template <class T> T __nv_atomic_load_n(T* address, int order, int = 0) { __nv_atomic_thread_fence(order); return *(volatile T*)address; }
+template <class T> bool __nv_atomic_compare_exchange_n(T* address, T* expected, typename __same<T>::type value, bool, int order, int, int = 0) {
+    __nv_atomic_thread_fence(order);
+    T hoped = *expected;
+    return (*expected = __cudalint_atomic_cas(address, value, hoped)) == hoped;
+}
+
+// each $F=$I: store_n=exch, exchange_n=exch, fetch_add=add, fetch_sub=sub, fetch_min=min, fetch_max=max, fetch_and=and,
+//   fetch_or=or, fetch_xor=xor, add=add, sub=sub, min=min, max=max, and=and, or=or, xor=xor
+template <class T> T __nv_atomic_$F(T* address, typename __same<T>::type value, int order, int = 0) {
+    __nv_atomic_thread_fence(order);
+    return __cudalint_atomic_$I(address, value);
+}

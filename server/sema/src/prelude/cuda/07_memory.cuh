@@ -36,8 +36,10 @@ unsigned __is$N(const void* pointer) { return __cudalint_is_$S(pointer); }
 size_t __cvta_generic_to_shared(const void* pointer) { return __cudalint_to_shared(pointer); }
 void* __cvta_shared_to_generic(size_t offset) { return __cudalint_from_shared(offset); }
 unsigned __nvvm_get_smem_pointer(void* pointer) { return (unsigned)__cudalint_to_shared(pointer); }
-size_t __cvta_generic_to_global(const void* pointer) { return (size_t)pointer; }
-void* __cvta_global_to_generic(size_t address) { return (void*)address; }
+
+// each $S: global, constant, local
+size_t __cvta_generic_to_$S(const void* pointer) { return (size_t)pointer; }
+void* __cvta_$S_to_generic(size_t address) { return (void*)address; }
 
 // each $F: ldg, ldca, ldcg, ldcs, ldlu, ldcv
 template <class T> T __$F(const T* address) { return *address; }

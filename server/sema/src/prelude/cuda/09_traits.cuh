@@ -73,6 +73,9 @@ template <class T> constexpr unsigned long extent_v = extent<T>::value;
 template <class T> struct alignment_of : integral_constant<unsigned long, alignof(T)> {};
 template <class T> constexpr unsigned long alignment_of_v = alignof(T);
 
+template <size_t Bytes, size_t Align = 16> struct aligned_storage { struct alignas(Align) type { unsigned char __bytes[Bytes]; }; };
+template <size_t Bytes, size_t Align = 16> using aligned_storage_t = typename aligned_storage<Bytes, Align>::type;
+
 template <class T> struct __void : is_same<T, void> {};
 
 // 1 for signed integers, 2 for unsigned ones and 3 for floats.

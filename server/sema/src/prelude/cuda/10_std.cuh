@@ -122,6 +122,17 @@ template <class T> struct tuple<T> {
 };
 template <class... T> constexpr tuple<T...> make_tuple(T... values) { return tuple<T...>(values...); }
 
+template <class T> struct tuple_size;
+template <class T> struct tuple_size<const T> : tuple_size<T> {};
+template <class... T> struct tuple_size<tuple<T...>> : integral_constant<size_t, sizeof...(T)> {};
+template <class A, class B> struct tuple_size<pair<A, B>> : integral_constant<size_t, 2> {};
+template <class T, size_t N> struct tuple_size<array<T, N>> : integral_constant<size_t, N> {};
+template <class T> constexpr size_t tuple_size_v = tuple_size<T>::value;
+template <size_t I, class T> struct tuple_element;
+template <size_t I, class T, class... R> struct tuple_element<I, tuple<T, R...>> : tuple_element<I - 1, tuple<R...>> {};
+template <class T, class... R> struct tuple_element<0, tuple<T, R...>> { typedef T type; };
+template <size_t I, class T> using tuple_element_t = typename tuple_element<I, T>::type;
+
 // each $C: , const
 template <size_t I, class... T> constexpr $C auto& get($C tuple<T...>& all) {
     if constexpr (I == 0) return all.__head; else return get<I - 1>(all.__tail);

@@ -24,6 +24,9 @@ template <class T> unsigned __digest(unsigned digest, T value) {
     return digest;
 }
 
+// A gradient is a vector.
+template <class T> auto __coordinate(T at) { if constexpr (__is_class(T)) return __digest(0, at); else return at; }
+
 typedef unsigned long long cudaTextureObject_t;
 typedef unsigned long long cudaSurfaceObject_t;
 typedef unsigned long long CUtexObject;
@@ -40,16 +43,19 @@ template <class T, cudaTextureReadMode M> struct __texel { typedef T type; };
 template <> struct __texel<$T, cudaReadModeNormalizedFloat> { typedef $F type; };
 
 // each $F: tex1Dfetch, tex1D, tex2D, tex3D, tex1DLod, tex2DLod, tex3DLod, tex1DLayered, tex2DLayered, texCubemap,
-//   texCubemapLayered, tex2Dgather, surf1Dread, surf2Dread, surf3Dread, surf2DLayeredread
+//   texCubemapLayered, tex1DLayeredLod, tex2DLayeredLod, texCubemapLod, texCubemapLayeredLod, tex1DGrad, tex2DGrad,
+//   tex3DGrad, tex1DLayeredGrad, tex2DLayeredGrad, texCubemapGrad, texCubemapLayeredGrad, tex2Dgather, surf1Dread,
+//   surf2Dread, surf3Dread, surf1DLayeredread, surf2DLayeredread, surfCubemapread, surfCubemapLayeredread
 template <class T, class... A> T $F(unsigned long long object, A... at) {
-    return __unknown_object<T>(__cudalint_computation(0u, object, at...));
+    return __unknown_object<T>(__cudalint_computation(0u, object, __coordinate(at)...));
 }
 template <class T, class... A> void $F(T* texel, unsigned long long object, A... at) { *texel = $F<T>(object, at...); }
 template <class T, int D, cudaTextureReadMode M, class... A> typename __texel<T, M>::type $F(const texture<T, D, M>&, A... at) {
-    return __unknown_object<typename __texel<T, M>::type>(__cudalint_computation(0u, at...));
+    return __unknown_object<typename __texel<T, M>::type>(__cudalint_computation(0u, __coordinate(at)...));
 }
 
-// each $F: surf1Dwrite, surf2Dwrite, surf3Dwrite, surf2DLayeredwrite
+// each $F: surf1Dwrite, surf2Dwrite, surf3Dwrite, surf1DLayeredwrite, surf2DLayeredwrite, surfCubemapwrite,
+//   surfCubemapLayeredwrite
 template <class T, class... A> void $F(T value, unsigned long long object, A... at) {
     __cudalint_library_write(__cudalint_allocate(0ul), __digest(0, value), object, at...);
 }
@@ -112,12 +118,15 @@ template <class S> void curand_init(unsigned long long seed, unsigned long long 
 template <class V, class S> void curand_init(V* directions, unsigned long long offset, S* state) {
     *state = __unknown_object<S>(__cudalint_library_read(directions, offset));
 }
-template <class S> void skipahead(unsigned long long, S* state) { state->__next(); }
+
+// each $F: skipahead, skipahead_sequence, skipahead_subsequence
+template <class S> void $F(unsigned long long, S* state) { state->__next(); }
 
 // each $F=$T: curand=unsigned, curand4=uint4, curand_uniform=float, curand_uniform4=float4, curand_normal=float,
 //   curand_normal2=float2, curand_normal4=float4, curand_log_normal=float, curand_uniform_double=double,
 //   curand_uniform2_double=double2, curand_normal_double=double, curand_normal2_double=double2,
-//   curand_log_normal_double=double, curand_poisson=unsigned
+//   curand_log_normal_double=double, curand_poisson=unsigned, curand_poisson4=uint4, curand_log_normal2=float2,
+//   curand_log_normal4=float4, curand_uniform4_double=double4, curand_normal4_double=double4
 template <class S, class... A> $T $F(S* state, A... shape) {
     return __unknown_object<$T>(__cudalint_computation(0u, state->__next(), shape...));
 }

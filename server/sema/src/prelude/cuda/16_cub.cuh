@@ -12,6 +12,33 @@ template <class K, class V> struct KeyValuePair { K key; V value; };
 //   ArgMin=b.value < a.value || b.value == a.value && b.key < a.key ? b : a
 struct $F { template <class T> T operator()(T a, T b) const { return $E; } };
 
+struct Difference { template <class T> T operator()(T a, T b) const { return a - b; } };
+struct Equality { template <class T> bool operator()(T a, T b) const { return a == b; } };
+struct Inequality { template <class T> bool operator()(T a, T b) const { return a != b; } };
+template <int N> struct Int2Type { enum { VALUE = N }; };
+template <int N> struct Log2 { enum { VALUE = std::bit_width(N - 1u) }; };
+
+enum CacheLoadModifier { LOAD_DEFAULT, LOAD_CA, LOAD_CG, LOAD_CS, LOAD_CV, LOAD_LDG, LOAD_VOLATILE };
+enum CacheStoreModifier { STORE_DEFAULT, STORE_WB, STORE_CG, STORE_CS, STORE_WT, STORE_VOLATILE };
+template <CacheLoadModifier M, class T> T ThreadLoad(const T* from) { return *from; }
+template <CacheStoreModifier M, class T> void ThreadStore(T* to, typename __same<T>::type value) { *to = value; }
+
+// The bits of a key, changed so that they sort as unsigned numbers do.
+template <class T> struct Traits {
+    typedef std::conditional_t<sizeof(T) == 1, uint8_t, std::conditional_t<sizeof(T) == 2, uint16_t,
+        std::conditional_t<sizeof(T) == 4, uint32_t, unsigned long long>>> UnsignedBits;
+    static constexpr UnsignedBits __sign = std::is_unsigned_v<T> ? 0 : (UnsignedBits)1 << (8 * sizeof(T) - 1);
+    static UnsignedBits TwiddleIn(UnsignedBits key) { return !std::is_integral_v<T> && (key & __sign) ? ~key : key ^ __sign; }
+    static UnsignedBits TwiddleOut(UnsignedBits key) { return !std::is_integral_v<T> && !(key & __sign) ? ~key : key ^ __sign; }
+    static T Max() { return std::numeric_limits<T>::max(); }
+    static T Lowest() { return std::numeric_limits<T>::lowest(); }
+};
+
+template <int W, class T> T ShuffleIndex(T value, int lane, unsigned mask) { return __shuffle_object(mask, value, lane, W); }
+
+// each $F=$S: Up=up, Down=down
+template <int W, class T> T Shuffle$F(T value, int delta, int, unsigned mask) { return __shuffle_object_$S(mask, value, delta, W); }
+
 unsigned LaneId() { return __cudalint_lane_id(); }
 template <int W> unsigned __lanes() { return W == 32 ? 0xffffffffu : ((1u << W % 32) - 1) << (LaneId() & ~(W - 1)); }
 template <int X, int Y, int Z> int __rank() { return (Z == 1 ? 0 : threadIdx.z * X * Y) + (Y == 1 ? 0 : threadIdx.y * X) + threadIdx.x; }
@@ -155,7 +182,7 @@ template <class T, int N> void __unknown_items(T (&items)[N], unsigned source) {
 #pragma unroll
     for (int i = 0; i < N; ++i) items[i] = __unknown_object<T>(source);
 }
-template <class T, int N> void __pass_through(void* storage, T (&from)[N], T (&to)[N]) {
+template <class T, class U, int N> void __pass_through(void* storage, T (&from)[N], U (&to)[N]) {
     __cudalint_library_write(storage, __digest_items(from));
     __cudalint_other_barrier();
     __unknown_items(to, __cudalint_library_read(storage));
@@ -210,6 +237,17 @@ template <class T, int X, int N> struct BlockExchange {
     void $F(T (&from)[N], T (&to)[N]) { __pass_through(__storage, from, to); }
     void $F(T (&items)[N]) { __pass_through(__storage, items, items); }
 
+};
+
+// each $N: AdjacentDifference, Discontinuity
+template <class T, int X, int Y = 1, int Z = 1> struct Block$N {
+    struct TempStorage { T __edges[2 * X * Y * Z]; };
+    TempStorage* __storage;
+    Block$N(TempStorage& storage) : __storage(&storage) {}
+    template <int N, class U, class... A> void SubtractLeft(T (&from)[N], U (&to)[N], A...) { __pass_through(__storage, from, to); }
+    template <int N, class U, class... A> void SubtractRight(T (&from)[N], U (&to)[N], A...) { __pass_through(__storage, from, to); }
+    template <int N, class U, class... A> void FlagHeads(U (&flags)[N], T (&from)[N], A...) { __pass_through(__storage, from, flags); }
+    template <int N, class U, class... A> void FlagTails(U (&flags)[N], T (&from)[N], A...) { __pass_through(__storage, from, flags); }
 };
 
 template <class K, int X, int N, class V = NullType> struct BlockRadixSort {

@@ -53,3 +53,32 @@ using at::$N;
 
 // each $F=$G: gpuAtomicAdd=add, gpuAtomicAddNoReturn=add, gpuAtomicMax=max, gpuAtomicMin=min
 template <class T> T $F(T* address, typename __same<T>::type value) { return __cudalint_atomic_$G(address, value); }
+
+#define C10_WARP_SIZE 32
+#define C10_DEVICE __device__
+#define C10_HOST_DEVICE __host__ __device__
+#define C10_RESTRICT __restrict__
+#define C10_LAUNCH_BOUNDS_1(threads) __launch_bounds__(threads)
+#define C10_LAUNCH_BOUNDS_2(threads, blocks) __launch_bounds__(threads, blocks)
+#define CUDA_KERNEL_ASSERT(...) assert(__VA_ARGS__)
+#define CUDA_KERNEL_LOOP_TYPE(i, n, type) for (type i = blockIdx.x * blockDim.x + threadIdx.x; i < (n); i += blockDim.x * gridDim.x)
+#define CUDA_KERNEL_LOOP(i, n) CUDA_KERNEL_LOOP_TYPE(i, n, int)
+
+// each $F=$S: =, _UP=_up, _DOWN=_down, _XOR=_xor
+template <class T> T WARP_SHFL$F(T value, int lane, int width = 32, unsigned mask = ~0u) { return __shuffle_object$S(mask, value, lane, width); }
+
+unsigned WARP_BALLOT(int predicate, unsigned mask = ~0u) { return __ballot_sync(mask, predicate); }
+
+namespace at {
+template <class T> struct numeric_limits : std::numeric_limits<T> {
+    static constexpr T upper_bound() { return std::is_integral_v<T> ? std::numeric_limits<T>::max() : std::numeric_limits<T>::infinity(); }
+    static constexpr T lower_bound() { return std::is_integral_v<T> ? std::numeric_limits<T>::min() : (T)-upper_bound(); }
+};
+template <class T> constexpr T ceil_div(T a, T b) { return (a + b - 1) / b; }
+struct PhiloxCudaState { uint64_t seed_, offset_; uint32_t offset_intragraph_; bool captured_; };
+namespace cuda {
+namespace philox {
+std::tuple<uint64_t, uint64_t> unpack(PhiloxCudaState state) { return std::make_tuple(state.seed_, state.offset_); }
+}
+}
+}
