@@ -9,7 +9,7 @@ use crate::context::{ClassId, InstanceId, OverloadId, Sema};
 use crate::names::Entity;
 use crate::overloads::{Choice, Code, OverloadSet};
 use crate::templates::Arg;
-use crate::types::{Length, Ty};
+use crate::types::{Kind, Length, Ty};
 
 impl<'a> Sema<'a> {
     /// `T(a, b)` and `T{a, b}`.
@@ -98,7 +98,7 @@ impl<'a> Sema<'a> {
             set.overloads =
                 set.overloads.iter().copied().filter(|&id| !self[id].has(|s| s.is_explicit)).collect();
         }
-        let choice = if is_copy && !self.has_copy_constructor(class) {
+        let choice = if is_copy && !self.declares_copy_constructor(class) {
             Choice::NoneFits
         } else {
             self.choose(&set, None, &args)
@@ -113,7 +113,7 @@ impl<'a> Sema<'a> {
             (_, []) => self.construct_members(target, class, &[]),
             (_, [source]) if is_copy => {
                 let source = self.convert(source.clone(), target.ty);
-                self.copy_bytes(target, source);
+                self.copy_implicitly(target, source);
             }
             (Choice::NoneFits, [source])
                 if self.conversion_function(source, target.ty, is_direct).is_some() =>
@@ -135,6 +135,49 @@ impl<'a> Sema<'a> {
                 args.iter().for_each(|arg| self.hand_over(arg, false, &mut operands));
                 self.unknown_op(why, operands, Scalar::Void);
             }
+        }
+    }
+
+    /// What the compiler's own copy constructor does: member by member, if one has a constructor for it.
+    fn copy_implicitly(&mut self, target: &Val, source: Val) {
+        let Some(class) = self.class_of(target.ty).filter(|&class| self.has_copying_member(class)) else {
+            return self.copy_bytes(target, source);
+        };
+        for field in &self.layout(class).fields {
+            let (to, from) = (self.part_of(target.clone(), field), self.part_of(source.clone(), field));
+            self.copy_part(&to, from);
+        }
+        self.store_virtual_table(target, class);
+    }
+
+    fn copy_part(&mut self, to: &Val, from: Val) {
+        match self.kind(to.ty) {
+            Kind::Array(element, Length::Known(length)) if self.is_copied_by_code(element) => {
+                let end = self.body.builder.constant(Scalar::I64, length);
+                self.counted_loop(0, end, |sema, index| {
+                    let (to, from) = (sema.element(to.clone(), index.clone()), sema.element(from, index));
+                    sema.copy_part(&to, from);
+                });
+            }
+            _ => {
+                let from = self.through_reference(from);
+                self.initialize_from(to, vec![from], true);
+            }
+        }
+    }
+
+    fn has_copying_member(&mut self, class: ClassId) -> bool {
+        let layout = self.layout(class);
+        layout.size.is_ok()
+            && !layout.is_union
+            && layout.fields.iter().any(|field| self.is_copied_by_code(field.ty))
+    }
+
+    fn is_copied_by_code(&mut self, ty: Ty) -> bool {
+        match self.kind(ty) {
+            Kind::Array(element, _) => self.is_copied_by_code(element),
+            Kind::Class(class) => self.has_copy_constructor(class),
+            _ => false,
         }
     }
 
@@ -177,7 +220,18 @@ impl<'a> Sema<'a> {
         provided.into_iter().filter_map(|id| self.instance(id, Vec::new())).collect()
     }
 
+    /// Whether a copy runs a constructor that was written: the class's own, or a member's.
     pub fn has_copy_constructor(&mut self, class: ClassId) -> bool {
+        if let Some(known) = self[class].has_copy_constructor {
+            return known;
+        }
+        self[class].has_copy_constructor = Some(false);
+        let has_one = self.declares_copy_constructor(class) || self.has_copying_member(class);
+        self[class].has_copy_constructor = Some(has_one);
+        has_one
+    }
+
+    fn declares_copy_constructor(&mut self, class: ClassId) -> bool {
         let copies = |sema: &Self, instance: InstanceId| match sema[instance].parameters[..] {
             [only] => sema.is_reference(only.ty) && sema.class_of(sema.referent(only.ty)) == Some(class),
             _ => false,

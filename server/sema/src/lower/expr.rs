@@ -7,6 +7,9 @@ use super::{Form, Val};
 use crate::context::Sema;
 use crate::types::{Number, Ty};
 
+/// How far into an array `[index] = value` may reach.
+const PLACED_ELEMENTS: usize = 1 << 16;
+
 impl<'a> Sema<'a> {
     pub fn expr(&mut self, expr: &'a Expr) -> Val {
         let outer = std::mem::replace(&mut self.body.builder.span, expr.span);
@@ -54,7 +57,9 @@ impl<'a> Sema<'a> {
             ExprKind::SizeofPack(pack) => self.pack_size_query(*pack),
             ExprKind::TypeTrait(name, args) => self.type_trait(*name, args),
             ExprKind::List(items) => self.list(items),
-            ExprKind::Designated(_, inner) | ExprKind::Pack(inner) => self.expr(inner),
+            ExprKind::Designated(_, inner) | ExprKind::Placed(_, inner) | ExprKind::Pack(inner) => {
+                self.expr(inner)
+            }
             ExprKind::Fold { op, left, right } => self.fold(*op, left.as_deref(), right.as_deref()),
             ExprKind::Lambda(lambda) => self.lambda(lambda),
             ExprKind::New(new) => self.new_expr(new),
@@ -81,6 +86,9 @@ impl<'a> Sema<'a> {
     }
 
     pub fn list(&mut self, exprs: &'a [Expr]) -> Val {
+        if exprs.iter().any(|expr| matches!(expr.kind, ExprKind::Placed(..))) {
+            return self.placed_list(exprs);
+        }
         let mut items = Vec::with_capacity(exprs.len());
         for expr in exprs {
             match &expr.kind {
@@ -88,6 +96,24 @@ impl<'a> Sema<'a> {
                 ExprKind::Designated(field, value) => items.push((Some(field.name), self.expr(value))),
                 _ => items.push((None, self.expr(expr))),
             }
+        }
+        self.val(Ty::VOID, Form::List(items.into()))
+    }
+
+    /// `{[2] = a, b}` is `{{}, {}, a, b}`.
+    fn placed_list(&mut self, exprs: &'a [Expr]) -> Val {
+        let (mut items, mut next) = (Vec::new(), 0);
+        for expr in exprs {
+            if let ExprKind::Placed(index, _) = &expr.kind {
+                next = match self.integer(index).map(usize::try_from) {
+                    Ok(Ok(index)) if index < PLACED_ELEMENTS => index,
+                    Ok(_) => return self.not_supported("an initialiser for an element this far out", &[]),
+                    Err(why) => return self.unknown(why, &[]),
+                };
+            }
+            items.resize(items.len().max(next + 1), (None, self.list(&[])));
+            items[next].1 = self.expr(expr);
+            next += 1;
         }
         self.val(Ty::VOID, Form::List(items.into()))
     }

@@ -27,6 +27,8 @@ pub struct Class<'a> {
     pub bases: Option<Rc<[Ty]>>,
     pub layout: Option<Rc<Layout<'a>>>,
     pub constructors: Option<Rc<[OverloadId]>>,
+    /// None until it is asked for.
+    pub has_copy_constructor: Option<bool>,
     pub virtual_table: Option<ir::VariableId>,
     /// Given by an attribute on the `typedef` that defines it.
     pub extra_alignments: &'a [ast::Expr],
@@ -47,6 +49,7 @@ impl<'a> Sema<'a> {
             bases: None,
             layout: None,
             constructors: None,
+            has_copy_constructor: None,
             virtual_table: None,
             extra_alignments: &[],
             captures: None,

@@ -62,6 +62,8 @@ pub enum ExprKind {
     List(Vec<Expr>),
     /// `.x = value`, only as an element of a list.
     Designated(Ident, Box<Expr>),
+    /// GNU's `[index] = value`, only as an element of a list.
+    Placed(Box<Expr>, Box<Expr>),
     /// `e...`, only as an element of a list of arguments or initialisers.
     Pack(Box<Expr>),
     /// `(left op ... op right)`, where one side may be missing.

@@ -149,13 +149,31 @@ impl Parser<'_> {
             && (matches!(form, Form::Function | Form::Variable(_)) || self.is_at_pointer_group())
     }
 
-    /// At `(*`, `(&` or `(S::*`.
+    /// At `(*`, `(&` or `(S::*`, with any number of parentheses.
     pub(super) fn is_at_pointer_group(&self) -> bool {
-        matches!(self.ahead(1), "*" | "&" | "&&") || (self.ahead(2) == "::" && self.ahead(3) == "*")
+        let stream = self.stream;
+        let inner = (self.at..self.end).take(limits::NESTING).find(|&at| stream.text(at) != "(");
+        inner.is_some_and(|at| matches!(stream.text(at), "*" | "&" | "&&") || self.is_member_pointer_at(at))
+    }
+
+    /// At `S::*` or `ns::S<T>::*`.
+    fn is_member_pointer_at(&self, mut at: usize) -> bool {
+        let stream = self.stream;
+        while stream.is_identifier(at) {
+            let has_args = stream.text(at + 1) == "<";
+            let after = has_args.then(|| stream.after_angles(at + 1, self.end)).flatten().unwrap_or(at + 1);
+            match (stream.text(after), stream.text(after + 1)) {
+                ("::", "*") => return true,
+                ("::", _) => at = after + 1,
+                _ => break,
+            }
+        }
+        false
     }
 
     fn pointer_operator(&mut self, specifiers: &mut Specifiers) -> Res<Option<Wrap>> {
-        let class = (self.is_identifier() && self.ahead(1) == "::" && self.ahead(2) == "*")
+        let class = self
+            .is_member_pointer_at(self.at)
             .then(|| self.path(Context::Declaration).map(Box::new))
             .transpose()?;
         self.at += usize::from(class.is_some());
@@ -232,7 +250,10 @@ impl Parser<'_> {
 
     pub(super) fn param(&mut self) -> Res<Param> {
         let start = self.at;
-        let is_value = self.is_at_value() && !matches!(self.ahead(1), "const" | "*" | "&");
+        // A function may share its name with a struct, as `stat` does; but `a * b` of two values is a product.
+        let may_be_type =
+            self.ahead(1) == "const" || matches!(self.ahead(1), "*" | "&") && !self.is_value_at(self.at + 2);
+        let is_value = self.is_at_value() && !may_be_type;
         let mut head = self.head(Place::Class(None))?;
         let Some(base) = head.ty.filter(|_| !is_value) else { return self.expected("a parameter") };
         let Declarator { name, ty, is_pack } =

@@ -106,6 +106,12 @@ impl Parser<'_> {
             let value = self.nested(Self::assignment)?;
             return Ok(self.finish(start, ExprKind::Designated(member, Box::new(value))));
         }
+        if self.text() == "[" && self.stream.text(self.stream.after(self.at)) == "=" {
+            let index = self.bracketed(SQUARE, Self::expression)?;
+            self.at += 1;
+            let value = self.nested(Self::assignment)?;
+            return Ok(self.finish(start, ExprKind::Placed(Box::new(index), Box::new(value))));
+        }
         let value = self.assignment()?;
         Ok(if self.eat("...") { self.finish(start, ExprKind::Pack(Box::new(value))) } else { value })
     }
@@ -124,15 +130,18 @@ impl Parser<'_> {
 
     /// Operators that bind at least as tightly as `least`.
     pub(super) fn binary(&mut self, least: u8) -> Res<Expr> {
-        let start = self.at;
+        let (start, outer) = (self.at, self.chain);
         let mut left = self.member_pointers()?;
         while let Some((op, precedence, length)) = self.operator() {
             if precedence < least || self.ahead(length) == "..." {
                 break;
             }
             self.at += length;
-            self.lengthen_chain()?;
+            // The operands stand side by side in the tree, so only the deeper one counts.
+            let left_chain = std::mem::replace(&mut self.chain, outer);
             let right = self.binary(precedence + 1)?;
+            self.chain = self.chain.max(left_chain);
+            self.lengthen_chain()?;
             left = self.finish(start, ExprKind::Binary(op, Box::new(left), Box::new(right)));
         }
         Ok(left)

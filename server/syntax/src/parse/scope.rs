@@ -115,12 +115,16 @@ impl Parser<'_> {
 
     /// Whether the next token is, with certainty, the name of a variable or a function.
     pub(super) fn is_at_value(&self) -> bool {
-        self.token().is_some_and(|token| {
-            token.is_identifier()
-                && self.ahead(1) != "::"
-                && !self.stream.is_identifier(self.at + 1)
-                && self.scopes.meaning(None, token.name).is_value()
-        })
+        self.is_value_at(self.at)
+    }
+
+    pub(super) fn is_value_at(&self, at: usize) -> bool {
+        let stream = self.stream;
+        at < self.end
+            && stream.is_identifier(at)
+            && stream.text(at + 1) != "::"
+            && !stream.is_identifier(at + 1)
+            && self.scopes.meaning(None, stream.tokens[at].name).is_value()
     }
 
     /// Whether tokens that were read as this type could not be an expression.

@@ -280,7 +280,9 @@ impl Parser<'_> {
             "device" => into.is_device = true,
             "shared" => into.is_shared = true,
             "constant" => into.is_constant = true,
-            "vector_size" | "ext_vector_type" => return self.expected("no vector attribute in device code"),
+            "vector_size" | "ext_vector_type" => {
+                return self.expected("a type that device code can use, not a GNU vector");
+            }
             _ if has_args => self.skip(),
             _ => {}
         }

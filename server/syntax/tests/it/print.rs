@@ -98,6 +98,7 @@ impl Printer<'_> {
             ExprKind::SizeofPack(pack) => format!("count({})", pack.name),
             ExprKind::TypeTrait(name, args) => format!("{name}({})", self.args(args)),
             ExprKind::List(values) => format!("{{{}}}", self.exprs(values)),
+            ExprKind::Placed(index, value) => format!("[{}] = {}", e(index), e(value)),
             ExprKind::Designated(member, value) => format!(".{} = {}", member.name, e(value)),
             ExprKind::Pack(pattern) => e(pattern) + "...",
             ExprKind::Fold { op, left, right } => {
