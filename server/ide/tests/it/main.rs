@@ -9,6 +9,8 @@ mod editor;
 mod expansion;
 mod fixes;
 mod hazards;
+mod language;
+mod launches;
 mod libraries;
 mod merging;
 mod project;

@@ -14,6 +14,7 @@ rule! {
     /// - an atomic on a local variable;
     /// - a write to `__constant__` memory in device code;
     /// - a host variable in device code, or its address handed to a launch;
+    /// - memory from the host's `malloc` or `new` handed to a launch;
     /// - host code that reads, writes or passes on a `__device__` or `__constant__` variable directly.
     ///
     /// A system that lets the GPU read all of the host's memory (HMM or ATS) does accept a host
@@ -46,10 +47,14 @@ fn in_function(cx: &Context) -> Vec<Diagnostic> {
     cx.facts.spaces.mistakes.iter().map(|mistake| finding(cx, mistake)).collect()
 }
 
+const ALLOCATE: &str =
+    "allocate it with `cudaMalloc` and copy it with `cudaMemcpy`, or use `cudaMallocManaged`";
+
 fn finding(cx: &Context, mistake: &Mistake) -> Diagnostic {
     let (variable, name) = (&cx.program().variables[mistake.variable], cx.name(mistake.variable));
     let kernel = &cx.function().name;
     let is_symbol = matches!(variable.space, Space::Global | Space::Constant);
+    let is_allocated = variable.space == Space::Host && variable.is_dynamic;
     let (message, label, help) = match mistake.kind {
         MistakeKind::AtomicOnLocal => (
             format!("atomic operation on {name}, which is local to one thread"),
@@ -71,16 +76,21 @@ fn finding(cx: &Context, mistake: &Mistake) -> Diagnostic {
             "in this launch",
             "get the address with `cudaGetSymbolAddress`, or name the variable in the kernel",
         ),
+        MistakeKind::Launched { .. } if is_allocated => (
+            format!("`{kernel}` is handed memory that the host got from {name}, which the GPU cannot reach"),
+            "in this launch",
+            ALLOCATE,
+        ),
         MistakeKind::Launched { .. } => (
             format!("`{kernel}` is handed the address of {name}, which is not in global memory"),
             "in this launch",
-            "allocate it with `cudaMalloc` and copy it with `cudaMemcpy`, or use `cudaMallocManaged`",
+            ALLOCATE,
         ),
     };
     let found = Diagnostic::new(&RULE, mistake.span, message)
         .label(label)
         .help(help)
-        .related(variable.span, "declared here");
+        .related(variable.span, if is_allocated { "allocated here" } else { "declared here" });
     match mistake.kind {
         MistakeKind::Launched { used } => found.related(used, "the kernel faults here"),
         _ => found,

@@ -1,5 +1,7 @@
 //! Reads the figures and arguments of each launch off the folded host code.
 
+mod settings;
+
 use ir::{Argument, Constant, Datum, Function, FunctionId, Launch, Op, Scalar, Space, TypeKind, Value};
 use rustc_hash::FxHashSet;
 
@@ -17,15 +19,30 @@ impl Sema<'_> {
             return;
         }
         let graph = self.call_graph(kernels);
+        self.read_all(kernels, &graph);
+        if self.host.launches.values().flatten().all(|launch| launch.block_shape().is_some()) {
+            return;
+        }
+        let unwritten = self.unwritten_variables(graph.launching.iter().copied());
+        if !unwritten.is_empty() {
+            self.host.launches.clear();
+            // Only for folding: device code that reads one is still wrong.
+            unwritten.iter().for_each(|&variable| self.program.variables[variable].is_const = true);
+            self.read_all(kernels, &graph);
+            unwritten.iter().for_each(|&variable| self.program.variables[variable].is_const = false);
+        }
+    }
+
+    fn read_all(&mut self, kernels: &[FunctionId], graph: &CallGraph) {
         let mut folded = FxHashSet::default();
         for &root in &graph.roots {
-            self.read_from(root, false, &graph, &mut folded);
+            self.read_from(root, false, graph, &mut folded);
         }
         // What no root reaches may still be reached from another file.
         for kernel in kernels {
             let is_missed = !self.host.launches.contains_key(kernel);
             for &function in graph.naming.get(kernel).into_iter().flatten().filter(|_| is_missed) {
-                self.read_from(function, true, &graph, &mut folded);
+                self.read_from(function, true, graph, &mut folded);
             }
         }
     }

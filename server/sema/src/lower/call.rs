@@ -244,6 +244,14 @@ impl<'a> Sema<'a> {
             let result = self.result_type(instance);
             return self.emit_call(result, Operands::new(), |_| Op::Undefined);
         }
+        let text = self[overload].text;
+        if text.extent.is_builtin()
+            && matches!(text.name.as_str(), "malloc" | "calloc")
+            && let Some(address) = self.host_memory(text.name.as_str())
+        {
+            let ty = self.pointer_to(Ty::VOID);
+            return self.scalar_val(ty, address);
+        }
         let object = self[overload].class.map(|class| {
             let object = object.unwrap_or_else(|| self.implicit_object(class));
             self.class_of(object.ty).map_or(object.clone(), |own| self.as_base(object, own, class))

@@ -70,7 +70,7 @@ fn a_figure_that_may_change_is_not_known() {
         "std::cin >> t;",
         "if (argc > 1) t = 64;",
         "while (t < argc) t *= 2;",
-        "t = setting;",
+        "t = setting++;",
         "apply([&] { t = 1; });",
     ] {
         let host =

@@ -1,0 +1,73 @@
+//! What host code tells of a launch.
+
+use crate::support::check;
+
+const FILL: &str = "__global__ void fill(float *out) {
+    __shared__ float tile[64];
+    tile[threadIdx.x] = 1;";
+
+#[test]
+fn a_global_that_nothing_writes_is_a_figure() {
+    for setting in ["int threads = 128;", "static dim3 threads(128);"] {
+        check(&format!(
+            "{FILL}
+            //< out-of-bounds
+            }}
+            {setting}
+            void run(float *out) {{ fill<<<1, threads>>>(out); }}"
+        ));
+    }
+}
+
+#[test]
+fn a_global_that_may_be_written_is_not() {
+    let writers = [
+        "void tune() { threads = 64; }",
+        "void tune() { scanf(\"%d\", &threads); }",
+        "template <int N> void tune() { threads = N; }",
+        "struct Tuner { void tune() { threads /= 2; } };",
+        "int *knob = &threads;",
+        "extern int threads;",
+    ];
+    for writer in writers {
+        check(&format!(
+            "{FILL} }} int threads = 128; {writer} void run(float *out) {{ fill<<<1, threads>>>(out); }}"
+        ));
+    }
+}
+
+const CLEAR: &str = "__global__ void clear(float *out) { out[threadIdx.x] = 0; }";
+
+#[test]
+fn memory_from_the_host_s_heap_is_not_for_kernels() {
+    check(&format!(
+        "{CLEAR}
+        void run(int n) {{
+            float *first = (float *)malloc(n * sizeof(float)), *second = new float[n], *device;
+            cudaMalloc(&device, n * sizeof(float));
+            clear<<<1, n>>>(first + 1);
+            //< address-space: the host got from `malloc`
+            clear<<<2, n>>>(second);
+            //< address-space: the host got from `new`
+            clear<<<3, n>>>(device);
+        }}"
+    ));
+}
+
+#[test]
+fn unless_it_may_have_been_made_reachable() {
+    let preambles = [
+        "float *p = (float *)malloc(128); cudaHostRegister(p, 128, 0);",
+        "float *p = (float *)malloc(128); cudaMalloc(&p, 128);",
+        "float *p = (float *)malloc(128); upload(p);",
+        "float *p = (new Unified)->data;",
+    ];
+    for preamble in preambles {
+        check(&format!(
+            "{CLEAR}
+            struct Managed {{ void *operator new(size_t); }};
+            struct Unified : Managed {{ float data[32]; }};
+            void run() {{ {preamble} clear<<<1, 32>>>(p); }}"
+        ));
+    }
+}
