@@ -37,7 +37,7 @@ pub fn action(cx: &Context, hazard: &Hazard, touch: &Touch) -> String {
 pub fn with_shape(cx: &Context, finding: Diagnostic, hazard: &Hazard) -> Diagnostic {
     match hazard.shape.evidence {
         Evidence::Assumed(_) => finding.note(format!(
-            "no launch gives the block's shape; this happens with {} threads, and with every other likely shape",
+            "no launch gives the block's shape; this happens with blocks of {}, and with every other likely shape",
             words::shape(hazard.shape.block)
         )),
         _ => finding.note(format!("with {}", describe_shape(cx, &hazard.shape))),

@@ -137,6 +137,8 @@ pub struct Cost {
     /// In global memory: whether the same warp's neighbouring accesses use most of the rest of
     /// these sectors, as the fields of a struct do.
     pub has_neighbours: bool,
+    /// In global memory: whether the least cost takes an unknown step between lanes for a long row.
+    pub presumes_pitch: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -43,6 +43,10 @@ impl Memory {
         }
     }
 
+    fn may_pair(self) -> bool {
+        (self.space, self.kind) == (Space::Shared, Kind::Load) && self.width >= 8
+    }
+
     fn price(self, arch: &gpu::Arch, addresses: &[i64; 32], shift: i64, mask: u32) -> Price {
         let aligned = !((1_u64 << self.width.trailing_zeros()) - 1);
         let addresses = &addresses.map(|address| address.wrapping_add(shift) as u64 & aligned);
@@ -88,6 +92,11 @@ pub struct Execution {
 impl Execution {
     pub fn worst(&self) -> Price {
         self.worst.least
+    }
+
+    /// Whether its least cost rests on an unknown step between lanes being large.
+    pub fn presumes_pitch(&self) -> bool {
+        self.worst.choice.has_large_sizes
     }
 
     /// The worst warp's request, with offsets from `start` if that is one object's.
@@ -203,12 +212,16 @@ impl Pricer<'_> {
         samples: impl Iterator<Item = ([i64; 32], Choice, i64)>,
     ) -> Option<Range> {
         let ranges = samples.map(|(addresses, choice, shift)| {
-            let most = self.memory.price(self.arch, &addresses, shift, may);
+            let mut most = self.memory.price(self.arch, &addresses, shift, may);
             let (least, mask) = match sure {
                 0 => (Price { actual: most.ideal, ways: 1, ..most }, may),
                 _ if sure == may => (most, may),
                 _ => (self.memory.price(self.arch, &addresses, shift, sure), sure),
             };
+            // Fewer lanes of a wide load may pair up, and then two groups' conflicts meet in one.
+            if sure != may && most.ways > 1 && self.memory.may_pair() {
+                most.ways = most.actual.min(2 * most.ways);
+            }
             Range { least, most: if least.actual > most.actual { least } else { most }, mask, choice, shift }
         });
         ranges.reduce(|a, b| {

@@ -34,6 +34,7 @@ struct Worst {
     request: Request,
     stride: Option<Stride>,
     has_neighbours: bool,
+    presumes_pitch: bool,
 }
 
 impl Tally {
@@ -53,6 +54,7 @@ impl Tally {
                     worst: worst.request,
                     merged: Vec::new(),
                     has_neighbours: worst.has_neighbours,
+                    presumes_pitch: worst.presumes_pitch,
                 }))
             }
             (_, Some(unknown)) => Outcome::Unknown(unknown),
@@ -131,7 +133,7 @@ impl<'a> Counter<'a> {
             let stride = pattern::stride(&algebra, address, &request);
             let has_neighbours =
                 matches!(stride, Some(Stride::Bytes(bytes)) if pass.neighbourhoods.fill(address, bytes));
-            let worst = Worst { request, stride, has_neighbours };
+            let worst = Worst { request, stride, has_neighbours, presumes_pitch: execution.presumes_pitch() };
             tally.sum = Some(match tally.sum.take() {
                 Some((before, kept)) => {
                     (before.and(*sum), if sum.worst().is_worse_than(before.worst()) { worst } else { kept })

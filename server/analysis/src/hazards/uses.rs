@@ -104,8 +104,14 @@ impl Pass<'_> {
                     words(offset(thread), width).any(|word| self.live.contains(&(region, word)))
                 })
                 .collect();
-            if visit.operation == Operation::Store && reach.premises == Premises::NONE && width % 4 == 0 {
-                (threads & reach.sure)
+            // A value is surely used only if nothing may overwrite it first.
+            let overwriting = match reach.premises {
+                _ if self.is_certain => reach.may,
+                Premises::NONE => threads & reach.sure,
+                _ => Threads::default(),
+            };
+            if visit.operation == Operation::Store && width % 4 == 0 {
+                overwriting
                     .iter()
                     .flat_map(|thread| words(offset(thread), width))
                     .for_each(|word| _ = self.live.remove(&(region, word)));

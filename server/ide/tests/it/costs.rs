@@ -208,3 +208,33 @@ fn with_no_launch_a_kernel_that_shuffles_may_have_its_lanes_along_y() {
     check(&kernel.replace("RESULT", "__shfl_xor_sync(~0u, value, 1)").replace("MARK", ""));
     check(&kernel.replace("RESULT", "value").replace("MARK", "//< uncoalesced-access"));
 }
+
+#[test]
+fn a_cost_that_rests_on_a_long_row_says_so() {
+    check(
+        "__global__ void k(float *sums, const float *rows, const float4 *points, int n) {
+            for (int k = 0; k < n; ++k) sums[threadIdx.x] += rows[threadIdx.x * n + k];
+            //< uncoalesced-access: touches up to 32 sectors
+            sums[threadIdx.x] += points[threadIdx.x].w;
+            //< uncoalesced-access: touches 16 sectors
+        }",
+    );
+}
+
+#[test]
+fn what_the_user_cannot_change_or_has_already_cured_is_left_alone() {
+    check(
+        "__constant__ unsigned table[256];
+        __global__ void k(unsigned *out, curandState *states) {
+            __shared__ unsigned copy[256], turned[256];
+            copy[threadIdx.x] = table[threadIdx.x];
+            turned[threadIdx.x] = table[255 - threadIdx.x] << 8;
+            __syncthreads();
+            curandState state = states[threadIdx.x];
+            out[threadIdx.x] = copy[curand(&state) & 255] ^ turned[curand(&state) & 255];
+            out[threadIdx.x] += table[threadIdx.x ^ 1];
+            //< constant-divergence
+            states[threadIdx.x] = state;
+        }",
+    );
+}

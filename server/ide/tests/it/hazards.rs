@@ -363,3 +363,19 @@ fn one_missing_barrier_is_one_race() {
         //< shared-race",
     );
 }
+
+#[test]
+fn an_unwritten_value_that_may_be_overwritten_unread_is_harmless() {
+    check(
+        "// cudalint: block(64)
+        __global__ void slide(int *data, int n) {
+            __shared__ int window[3][64];
+            window[2][threadIdx.x] = data[threadIdx.x];
+            for (int step = 0; step < n; ++step) {
+                window[0][threadIdx.x] = window[1][threadIdx.x];
+                window[1][threadIdx.x] = window[2][threadIdx.x];
+            }
+            data[threadIdx.x] = window[0][threadIdx.x];
+        }",
+    );
+}

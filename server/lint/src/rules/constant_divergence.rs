@@ -1,4 +1,6 @@
-use ir::Space;
+use ir::{Function, Op, Space, Value};
+use opt::Origins;
+use source::Span;
 
 use crate::accesses::{self, Place};
 use crate::rule::rule;
@@ -9,7 +11,8 @@ rule! {
     ///
     /// ## Why
     /// The constant cache serves one address at a time. It is as fast as a register when a whole warp
-    /// reads one element, and takes a turn for each different one. The rule speaks from 4 addresses.
+    /// reads one element, and takes a turn for each different one. The rule speaks from 4 addresses,
+    /// but not of the reads that copy a table to shared memory.
     ///
     /// ## Example
     /// ```cuda
@@ -32,11 +35,45 @@ rule! {
     "constant-divergence", Warning, Check::Function(check)
 }
 
+/// Operations between a read and its store that still make a copy, as those of a rotation do.
+const STAGING_DEPTH: u32 = 4;
+
 fn check(cx: &Context) -> Vec<Diagnostic> {
     let least = f64::from(cx.thresholds.constant_divergence.max(2));
     let costly = accesses::places(cx, Space::Constant)
         .filter(|place| place.ratio >= least && !place.access.operation.writes());
-    costly.map(|place| report(cx, &place)).collect()
+    costly.filter(|place| !is_staged(cx, place.access.span)).map(|place| report(cx, &place)).collect()
+}
+
+/// Whether a read only fills a table in shared memory, which is the cure for the others.
+fn is_staged(cx: &Context, read: Span) -> bool {
+    let (program, function) = (cx.program(), &cx.subject.compiled.expanded);
+    let origins = Origins::new(program, function);
+    let mut is_so = false;
+    function.walk(&function.body, &mut |_, inst| {
+        if let Op::Store { address, ref values, .. } = inst.op
+            && origins.space(program, address) == Some(Space::Shared)
+        {
+            is_so |= values.iter().any(|&value| is_made_of(function, value, read, STAGING_DEPTH));
+        }
+    });
+    is_so
+}
+
+/// Whether a value is what was read there, changed by nothing but constants.
+fn is_made_of(function: &Function, value: Value, read: Span, depth: u32) -> bool {
+    let inst = &function[value];
+    match inst.op {
+        Op::Load { .. } => inst.span == read,
+        ref op if op.is_pure() && depth > 0 => {
+            let mut operands = Vec::new();
+            op.for_each_operand(|operand| operands.push(operand));
+            operands.retain(|&operand| function.constant(operand).is_none());
+            !operands.is_empty()
+                && operands.iter().all(|&operand| is_made_of(function, operand, read, depth - 1))
+        }
+        _ => false,
+    }
 }
 
 fn report(cx: &Context, &Place { access, cost, .. }: &Place) -> Diagnostic {

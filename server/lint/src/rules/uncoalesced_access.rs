@@ -1,4 +1,4 @@
-use analysis::access::{Object, Stride};
+use analysis::access::{Cost, Object, Stride};
 use ir::Space;
 
 use crate::accesses::{self, Place, decimal};
@@ -14,8 +14,9 @@ rule! {
     ///
     /// The rule speaks from four times the sectors needed, and counts each compiled instruction
     /// alone, as Nsight Compute does. An unknown step counts as large only where it is the pitch of a
-    /// row, as `n` is in `a[i * n + k]`. The `n` of `x[i * n]` may well be 1. More than six places that step
-    /// through one buffer in the same way make a single finding.
+    /// row, as `n` is in `a[i * n + k]`, and the finding then says "up to". The `n` of `x[i * n]` may
+    /// well be 1. More than six places that step through one buffer in the same way make a single
+    /// finding. An array of cuRAND's states is left alone, since the library fixes its layout.
     ///
     /// ## Example
     /// ```cuda
@@ -45,7 +46,8 @@ const MOST_APART: usize = 6;
 
 fn check(cx: &Context) -> Vec<Diagnostic> {
     let costly = accesses::places(cx, Space::Global)
-        .filter(|place| place.ratio >= cx.thresholds.uncoalesced_access && place.ratio > 1.0);
+        .filter(|place| place.ratio >= cx.thresholds.uncoalesced_access && place.ratio > 1.0)
+        .filter(|place| !is_generator_state(cx, place.access.object));
     let mut groups: Vec<Vec<Place>> = Vec::new();
     for place in costly {
         match groups.iter_mut().find(|group| has_one_cause(&group[0], &place)) {
@@ -63,6 +65,11 @@ fn check(cx: &Context) -> Vec<Diagnostic> {
     }))
 }
 
+/// cuRAND prescribes an array of its own structs, one for each thread, so there is nothing to change.
+fn is_generator_state(cx: &Context, object: Object) -> bool {
+    accesses::element_type(cx, object).is_some_and(|ty| ty.name.starts_with("curandState"))
+}
+
 /// Whether two places step through one buffer in the same way.
 fn has_one_cause(a: &Place, b: &Place) -> bool {
     a.access.object != Object::Other
@@ -70,10 +77,17 @@ fn has_one_cause(a: &Place, b: &Place) -> bool {
         && (a.access.object, &a.cost.stride) == (b.access.object, &b.cost.stride)
 }
 
+/// Whether neighbouring lanes are on neighbouring structs.
+fn is_field(cx: &Context, object: Object, cost: &Cost) -> bool {
+    let size = accesses::element_type(cx, object).and_then(|ty| ty.size);
+    matches!(cost.stride, Some(Stride::Bytes(bytes)) if size == Some(bytes.unsigned_abs()))
+}
+
 fn report(cx: &Context, &Place { access, cost, ratio }: &Place) -> Diagnostic {
     let action = accesses::action_on(cx, access.operation, access.object, access.span);
     let sectors = format!(
-        "a warp touches {} where {} would do",
+        "a warp touches {}{} where {} would do",
+        if cost.presumes_pitch { "up to " } else { "" },
         words::count(cost.worst.actual.into(), "sector"),
         cost.worst.ideal
     );
@@ -86,9 +100,10 @@ fn report(cx: &Context, &Place { access, cost, ratio }: &Place) -> Diagnostic {
         .label(format!("moves {} times the bytes that it uses", decimal(ratio)))
         .weight((ratio * 100.0) as u64)
         .note("global memory moves in sectors of 32 bytes, however few of them are used");
-    if matches!(cost.stride, Some(Stride::Scaled { .. })) {
-        finding =
-            finding.note("the step is not known, and is taken to be the length of a row: 32 bytes or more");
+    if cost.presumes_pitch {
+        finding = finding.note(
+            "the step is not known, and is taken to be the length of a row; one under 32 bytes costs less",
+        );
     }
     if cx.subject.target.arch.version < 12 {
         finding = finding.note(
@@ -101,6 +116,9 @@ fn report(cx: &Context, &Place { access, cost, ratio }: &Place) -> Diagnostic {
                 "neighbouring accesses use the rest of these sectors, so the cache may hide part of the cost",
             )
             .help("move them together with one vector access such as `float4`, or use a struct of arrays"),
+        false if is_field(cx, access.object, cost) => {
+            finding.help("only a part of each element is used here: keep that part in an array of its own")
+        }
         false => finding.help(
             "let `threadIdx.x` run along the contiguous dimension, or stage the data through shared memory",
         ),
