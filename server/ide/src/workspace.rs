@@ -10,7 +10,7 @@ use ir::{Kernel, Program};
 use source::{File, Sources};
 
 use crate::cache::{Cache, Reuse};
-use crate::project::{self, Build, Projects};
+use crate::project::{Build, Projects};
 use crate::settings::{self, Settings};
 use crate::{Analysed, Error, Unit};
 
@@ -84,11 +84,8 @@ impl Workspace {
     ) -> Result<Unit, Error> {
         let Build { debug, fast_math, max_registers, .. } = *build;
         let target = opt::Target { arch, debug, fast_math, max_registers };
-        let options = syntax::Options { cuda_arch: arch.version * 10, ..build.options.clone() };
-        let mut lowered = sema::lower(&self.sources, file, &options, &self.preambles);
-        if options.includer.is_some() {
-            project::narrow_to(file.id, &mut lowered);
-        }
+        let mut options = syntax::Options { cuda_arch: arch.version * 10, ..build.options.clone() };
+        let lowered = self.projects.lower(&self.sources, file, &mut options, &self.preambles);
         let program = Arc::new(lowered.program);
         let kernels = program
             .kernels

@@ -41,3 +41,15 @@ pub fn lower(
     let problems = unit.problems().into_iter().chain(sema.problems).collect();
     Lowered { program: sema.program, files: unit.files.clone(), problems, allows: unit.allows.clone() }
 }
+
+/// Adds to `program` the launches that `file` makes of its kernels.
+pub fn add_launches(
+    sources: &Sources,
+    file: &Arc<File>,
+    options: &syntax::Options,
+    cache: &syntax::Cache,
+    program: &mut ir::Program,
+) {
+    let unit = syntax::read(sources, file, options, cache, &prelude::PRELUDE);
+    context::Sema::new(&unit).lend_launches(program);
+}

@@ -1,9 +1,10 @@
 //! Finds a project's own headers when nothing says where they are.
 
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use source::{File, Sources};
 use syntax::Include;
 
@@ -14,6 +15,15 @@ const USUAL_FOLDERS: &[&str] =
     &["", "include", "inc", "src", "common", "Common", "common/inc", "util", "utils"];
 /// How many folders up those are looked for.
 const USUAL_HEIGHT: usize = 5;
+
+/// An include, and a hash of the folders that the search for it depends on.
+pub(super) type Question = (Include, u64);
+
+#[derive(Clone, Default)]
+pub(super) struct Answer {
+    header: Option<PathBuf>,
+    new_dir: Option<PathBuf>,
+}
 
 impl Projects {
     /// Adds the folders that `root` needs for all its includes to be found.
@@ -26,16 +36,37 @@ impl Projects {
                 if !searched.insert((include.name.clone(), include.is_quoted.then(|| folder.to_owned()))) {
                     continue;
                 }
-                let mut found = include.find(sources, folder, dirs);
-                if matches!(found, Ok(None))
-                    && let Some(dir) = self.dir_for(include, &root.path)
-                {
-                    dirs.push(dir);
-                    found = include.find(sources, folder, dirs);
-                }
-                pending.extend(found.ok().flatten().filter(|header| seen.insert(header.id)));
+                let found = self.search(sources, include, folder, &root.path, dirs);
+                pending.extend(found.filter(|header| seen.insert(header.id)));
             }
         }
+    }
+
+    /// The header, with its folder added to `dirs` if it was in none of them.
+    fn search(
+        &self,
+        sources: &Sources,
+        include: &Include,
+        folder: &Path,
+        root: &Path,
+        dirs: &mut Vec<PathBuf>,
+    ) -> Option<Arc<File>> {
+        let question = FxBuildHasher.hash_one((folder, root.parent(), &dirs));
+        let question = (include.clone(), question);
+        let answer = self.searches.get(&question).unwrap_or_else(|| {
+            let find =
+                |dirs: &[PathBuf]| include.find(sources, folder, dirs).map(|found| Some(found?.path.clone()));
+            let answer = match find(dirs) {
+                Ok(None) => self.dir_for(include, root).map_or_else(Answer::default, |dir| Answer {
+                    header: find(std::slice::from_ref(&dir)).ok().flatten(),
+                    new_dir: Some(dir),
+                }),
+                found => Answer { header: found.ok().flatten(), new_dir: None },
+            };
+            self.searches.set(question, answer)
+        });
+        dirs.extend(answer.new_dir);
+        sources.load(&answer.header?).ok()
     }
 
     /// Those that are not the system's.

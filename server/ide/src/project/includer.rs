@@ -11,9 +11,9 @@ use super::{Projects, distance, has_extension};
 /// The files nearest to a header that are read in search of its includer.
 const MOST_CANDIDATES: usize = 2_000;
 /// Headers between a header and its source file.
-const MOST_STEPS: usize = 8;
-/// A `.cu` file is seldom included, so only a folder with at most this many entries is searched for one that
-/// includes it.
+pub(super) const MOST_STEPS: usize = 8;
+/// A `.cu` file is seldom included, so a folder with more entries than this is searched for one that includes
+/// it only once it turns out to lack declarations.
 const SMALL_FOLDER: usize = 28;
 
 impl Projects {
@@ -74,7 +74,7 @@ fn includer_of_source(sources: &Sources, file: &File) -> Option<Arc<File>> {
 }
 
 /// Whether one of a file's `#include` lines could name `target`.
-fn includes(file: &Listed, target: &Path) -> bool {
+pub(super) fn includes(file: &Listed, target: &Path) -> bool {
     let Some(name) = target.file_name().and_then(|name| name.to_str()) else { return false };
     file.includes().iter().filter(|include| include.name.ends_with(name)).any(|include| {
         let beside = normalize(&file.path.with_file_name(&include.name));
@@ -83,7 +83,7 @@ fn includes(file: &Listed, target: &Path) -> bool {
 }
 
 /// Drops what the includer brought along that has nothing to do with `file`.
-pub(crate) fn narrow_to(file: FileId, lowered: &mut sema::Lowered) {
+pub(super) fn narrow_to(file: FileId, lowered: &mut sema::Lowered) {
     let program = &mut lowered.program;
     let (mut kernels, mut uncalled) =
         (std::mem::take(&mut program.kernels), std::mem::take(&mut program.uncalled));

@@ -1,9 +1,12 @@
-//! How a file is built: from `compile_commands.json`, or else from the way its project is laid out.
+//! How a file is built: from `compile_commands.json`, or else from its Makefile and the way its project is
+//! laid out.
 
 mod command;
 mod database;
 mod headers;
 mod includer;
+mod make;
+mod neighbours;
 mod tree;
 
 use std::hash::Hash;
@@ -17,7 +20,7 @@ use source::{File, FileId, Sources};
 use crate::Error;
 use crate::settings::Settings;
 use database::Database;
-pub(crate) use includer::narrow_to;
+use make::Makefile;
 use tree::Tree;
 
 /// The flags that a file is analysed with.
@@ -35,7 +38,13 @@ pub struct Build {
 #[derive(Default)]
 pub struct Projects {
     databases: Memo<PathBuf, Arc<Database>>,
+    makefiles: Memo<PathBuf, Arc<Makefile>>,
+    searches: Memo<headers::Question, headers::Answer>,
+    /// The project that each folder is in.
+    roots: Memo<PathBuf, PathBuf>,
     trees: Memo<PathBuf, Arc<Tree>>,
+    /// The code in each folder, without that in its subfolders.
+    folders: Memo<PathBuf, Arc<Tree>>,
     /// With the version of the file that they were read from.
     includes: Memo<FileId, (Arc<File>, Arc<[syntax::Include]>)>,
 }
@@ -47,7 +56,8 @@ impl Projects {
         let is_compiled = database.as_ref().is_some_and(|database| database.lists(&file.path));
         let includer = if is_compiled { None } else { self.includer(sources, file) };
         let root = includer.as_ref().unwrap_or(file);
-        let mut build = database.map(|database| database.build(&root.path)).unwrap_or_default();
+        let listed = database.map(|database| database.build(&root.path));
+        let mut build = listed.or_else(|| self.made(&root.path)).unwrap_or_default();
 
         if !settings.architectures.is_empty() {
             build.architectures.clone_from(&settings.architectures);
@@ -71,12 +81,16 @@ impl Projects {
 
     /// To be called when files have been created, deleted or changed on disk.
     pub fn forget(&self) {
+        self.searches.with(FxHashMap::clear);
+        self.roots.with(FxHashMap::clear);
         self.trees.with(FxHashMap::clear);
+        self.folders.with(FxHashMap::clear);
     }
 
     /// The files of the project that `path` is in.
     fn tree(&self, path: &Path) -> Arc<Tree> {
-        let root = tree::root_of(path);
+        let folder = path.with_file_name("");
+        let root = self.roots.get(&folder).unwrap_or_else(|| self.roots.set(folder, tree::root_of(path)));
         self.trees
             .with(|trees| trees.entry(root).or_insert_with_key(|root| Arc::new(Tree::walk(root))).clone())
     }

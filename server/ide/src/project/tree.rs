@@ -10,6 +10,8 @@ use super::has_extension;
 
 /// Folder entries that are looked at. A project that starts at a home folder must not take minutes.
 const MOST_ENTRIES: usize = 100_000;
+/// Entries of one folder that are looked at.
+const MOST_NEIGHBOURS: usize = 2_000;
 
 /// No project reaches above a folder with one of these.
 const TOP_MARKS: &[&str] = &[".git", ".hg"];
@@ -25,6 +27,7 @@ const BUILD_MARKS: &[&str] = &[
 ];
 
 pub const HEADERS: &[&str] = &["cuh", "h", "hpp", "hh", "hxx", "inl", "inc", "ipp", "tpp", "def"];
+pub const SOURCES: &[&str] = &["cu", "c", "cc", "cpp", "cxx"];
 
 pub struct Tree {
     pub files: Vec<Listed>,
@@ -55,6 +58,16 @@ impl Tree {
         let is_code =
             |path: &PathBuf| (has_extension(path, HEADERS) || has_extension(path, &["cu"])) && path.is_file();
         Tree { files: files.filter(is_code).map(Listed::new).collect() }
+    }
+
+    /// One folder's own files, with its C and C++ sources.
+    pub fn list(folder: &Path) -> Tree {
+        let entries = folder.read_dir().into_iter().flatten().take(MOST_NEIGHBOURS).flatten();
+        let is_code =
+            |path: &PathBuf| (has_extension(path, HEADERS) || has_extension(path, SOURCES)) && path.is_file();
+        let mut paths: Vec<_> = entries.map(|entry| entry.path()).filter(is_code).collect();
+        paths.sort();
+        Tree { files: paths.into_iter().map(Listed::new).collect() }
     }
 }
 

@@ -155,3 +155,75 @@ fn kernels_in_python_strings_are_reported_at_their_lines() {
     let folder = Folder::new(&[("k.py", &(source(1) + &source(32)))]);
     assert_eq!(findings(&folder, "k.py"), (vec![("bank-conflict", 11)], 2));
 }
+
+#[test]
+fn a_makefile_gives_the_macros_of_the_rule_that_compiles_a_file() {
+    let makefile = "KIND ?= fast # or exact\r
+include flags/$(KIND).mk\r
+DIRS := extra\r
+FLAGS = -O3 -arch=sm_35 $(MACROS) \\\r
+\t$(addprefix -I,$(DIRS)) -DSTAMP=$(shell date) -DUSER=$(NOBODY)\r
+ifeq ($(KIND),exact)\r
+  FLAGS += -DEXACT\r
+else ifdef DIRS\r
+\tFLAGS += -DROUGH\r
+else\r
+  FLAGS += -DNEITHER\r
+endif\r
+ifneq ($(shell which mpirun),)\r
+  FLAGS += -DMPI\r
+endif\r
+%.o: %.cpp\r
+\t$(CXX) -DHOST -c $< -o $@\r
+%.o: %.cu\r
+\t@mkdir -p out\r
+\tnvcc $(FLAGS) -c $< -o $@\r
+special: src/b.cu\r
+\tnvcc -DSPECIAL $^ -o $@\r
+";
+    let folder = Folder::new(&[
+        ("Makefile", makefile),
+        ("flags/fast.mk", "MACROS += -DREAL=float\ninclude flags/other.mk"),
+        ("src/a.cu", ""),
+        ("src/b.cu", ""),
+    ]);
+    let build = folder.build("src/a.cu");
+    assert_eq!(build.options.defines, ["REAL=float", "ROUGH"]);
+    assert_eq!(folder.names(&build.options.include_dirs), ["extra"]);
+    assert_eq!(build.architectures[0].version, 90);
+    assert_eq!(folder.build("src/b.cu").options.defines, ["SPECIAL"]);
+}
+
+#[test]
+fn a_makefile_that_goes_round_in_circles_ends() {
+    let makefile =
+        "include Makefile Makefile\nA = $(A) $(A) $(\nB ?= x\nB := $(B)$(B)$(B)$(B)$(B)$(B)$(B)$(B)
+a: a.cu\n\tnvcc -DFIRST $(B) $(A) -o a\nendif\nelse";
+    let folder = Folder::new(&[("Makefile", makefile), ("a.cu", "")]);
+    assert_eq!(folder.build("a.cu").options.defines, ["FIRST"]);
+}
+
+#[test]
+fn a_file_that_lacks_declarations_is_read_in_its_includer_however_large_the_folder() {
+    let names: Vec<_> = (0..40).map(|number| format!("other{number}.cu")).collect();
+    let mut files: Vec<_> = names.iter().map(|name| (name.as_str(), "")).collect();
+    files.push(("main.c", "#define STRIDE 32\n#include \"steps.cpp\""));
+    files.extend([("steps.cpp", "#include \"part.cu\""), ("part.cu", STRIDED)]);
+    assert_eq!(findings(&Folder::new(&files), "part.cu"), (vec![("bank-conflict", 3)], 1));
+}
+
+#[test]
+fn a_launch_in_another_source_file_gives_the_block() {
+    let kernel = "#include \"api.h\"
+        __global__ void k(float *out) {
+            __shared__ float tile[64];
+            tile[threadIdx.x] = 1;
+            out[threadIdx.x] = tile[threadIdx.x];
+        }";
+    for (threads, expected) in [(64, vec![]), (128, vec![("out-of-bounds", 4), ("out-of-bounds", 5)])] {
+        let main = format!("#include \"api.h\"\nvoid run(float *out) {{ k<<<1, {threads}>>>(out); }}");
+        let folder =
+            Folder::new(&[("api.h", "__global__ void k(float *);"), ("k.cu", kernel), ("main.cu", &main)]);
+        assert_eq!(findings(&folder, "k.cu"), (expected, 1));
+    }
+}

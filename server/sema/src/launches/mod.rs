@@ -4,6 +4,7 @@
 //! operands of the launches that are left in it are read off.
 
 mod calls;
+mod elsewhere;
 mod facts;
 mod kernels;
 mod paths;
