@@ -70,3 +70,27 @@ fn a_copy_runs_the_copy_constructors_of_members() {
         }",
     );
 }
+
+#[test]
+fn a_template_that_nothing_instantiates_has_its_defaults() {
+    check(
+        "template <int STEP = 8, class T = float> __global__ void k(T *out) {
+            out[threadIdx.x * STEP] = 0;
+            //< uncoalesced-access: 32 bytes apart
+        }",
+    );
+}
+
+#[test]
+fn a_temporary_binds_to_a_plain_reference_as_on_windows() {
+    check(
+        "struct Step { int n; __device__ operator int() const { return n; } };
+        __device__ Step twice(Step &step) { return {2 * step.n}; }
+        __global__ void k(float *out) {
+            out[threadIdx.x * twice(Step{4}).operator int()] = 0;
+            //< uncoalesced-access: 32 bytes apart
+        }
+        __device__ float3 operator-(float3 &v) { return {-v.x, -v.y, -v.z}; }
+        __global__ void flip(float *out) { *out = (-make_float3(*out, 1, 2)).x; }",
+    );
+}

@@ -71,3 +71,18 @@ fn unless_it_may_have_been_made_reachable() {
         ));
     }
 }
+
+#[test]
+fn a_macro_of_a_missing_header_needs_no_semicolon() {
+    check(&format!(
+        "{FILL}
+        //< out-of-bounds
+        }}
+        void run(float *out) {{
+            CHECK_POINTER(out)
+            int threads = 128;
+            UNROLL_HINT
+            for (int i = 0; i < 2; ++i) fill<<<1, threads>>>(out);
+        }}"
+    ));
+}

@@ -134,6 +134,12 @@ impl<'a> Sema<'a> {
         if let Choice::One(instance) = choice {
             return self.call_instance(instance, object, args, may_dispatch);
         }
+        if !choice.is_viable()
+            && let Some(args) = self.as_on_windows(&args)
+            && let Choice::One(instance) = self.choose(set, object.as_ref(), &args)
+        {
+            return self.call_instance(instance, object, args, may_dispatch);
+        }
         let why = self.why_no_choice(&choice, self[set.overloads[0]].text.name, set, &args);
         args.extend(object);
         self.unknown_call(why, &args)

@@ -31,7 +31,14 @@ impl<'a> Sema<'a> {
         if !has_class {
             set.overloads = set.overloads.iter().copied().filter(|&id| self.takes_enum(id)).collect();
         }
-        match self.choose_operator(&set.overloads, operands) {
+        let choice = self.choose_operator(&set.overloads, operands);
+        if !choice.is_viable()
+            && !set.overloads.is_empty()
+            && let Some(operands) = self.as_on_windows(operands)
+        {
+            return self.overloaded(symbol, &operands);
+        }
+        match choice {
             Choice::One(instance) if self.is_implicit(instance) => None,
             Choice::One(instance) if self[self[instance].overload].class.is_some() => {
                 Some(self.call_instance(instance, Some(operands[0].clone()), operands[1..].to_vec(), true))

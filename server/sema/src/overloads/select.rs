@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::rank::Rank;
 use super::{Overload, OverloadSet, Parameter};
 use crate::context::{InstanceId, OverloadId, ReasonId, ScopeId, Sema};
-use crate::lower::Val;
+use crate::lower::{Category, Val};
 use crate::templates::{Arg, Deduction};
 use crate::types::{Kind, Ty, has_auto};
 
@@ -54,6 +54,17 @@ impl Sema<'_> {
         if candidates.len() > 1 && candidates.iter().map(overload).any(is_own) && args.iter().any(is_struct) {
             candidates.retain(|candidate| !is_stand_in(overload(candidate)));
         }
+    }
+
+    /// On Windows, nvcc lets a temporary struct bind to a reference that is not `const`. Gives the arguments
+    /// for a second try by that rule, if it could make a difference.
+    pub fn as_on_windows(&self, args: &[Val]) -> Option<Vec<Val>> {
+        let is_temporary =
+            |arg: &Val| self.class_of(arg.ty).is_some() && arg.place().is_some() && !arg.is_lvalue();
+        let named = |arg: &Val| {
+            if is_temporary(arg) { arg.clone().with_category(Category::Lvalue) } else { arg.clone() }
+        };
+        (self.body.is_run() && args.iter().any(is_temporary)).then(|| args.iter().map(named).collect())
     }
 
     /// For an operator: a member takes the first operand as its object.

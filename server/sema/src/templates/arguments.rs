@@ -171,13 +171,16 @@ impl<'a> Sema<'a> {
         scope
     }
 
-    /// Arguments for a template that nothing instantiates.
+    /// Arguments for a template that nothing instantiates: its defaults, and unknown ones.
     pub fn generic_arguments(&mut self, header: Header<'a>) -> Vec<Option<Arg>> {
         let argument = |at| {
             let parameter: Option<&TemplateParam> = header.written.get(at);
             let name = parameter.and_then(|parameter| parameter.name);
-            // One with a default and no name is there only to rule instances out.
-            if name.is_none() && parameter.is_some_and(|parameter| parameter.default.is_some()) {
+            if parameter
+                .into_iter()
+                .chain(header.earlier.get(at))
+                .any(|parameter| parameter.default.is_some())
+            {
                 return None;
             }
             let name = name.map_or("auto", |ident| ident.name.as_str());

@@ -52,7 +52,7 @@ fn a_template_with_none_is_generic() {
     let lowered = lower(KERNEL);
     let kernel = &lowered.program.kernels[0];
     assert!(kernel.is_generic && gaps(&lowered, kernel)[0].1.contains("template parameter"));
-    assert_eq!(instances(KERNEL), ["<T, N>"]);
+    assert_eq!(instances(KERNEL), ["<T, 4>"]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use super::{BRACES, PARENS, Parser, Res, SQUARE};
 use crate::ast::{
     BinaryOp, CastKind, Expr, ExprKind, Initializer, Launch, New, TemplateArg, Type, TypeKind, UnaryOp,
 };
-use crate::split::Meaning;
+use crate::split::{Meaning, operator_name};
 use crate::token::{Kind, Spacing, Word};
 
 /// With its precedence: the higher binds tighter.
@@ -301,6 +301,14 @@ impl Parser<'_> {
                 "(" => ExprKind::Call(Box::new(operand), self.list(PARENS, Self::element)?),
                 "[" => {
                     ExprKind::Index(Box::new(operand), Box::new(self.bracketed(SQUARE, Self::expression)?))
+                }
+                "." if self.ahead(1) == "operator"
+                    && operator_name(self.stream, self.at + 1).0 == "operator" =>
+                {
+                    self.at += 2;
+                    let ty = self.type_without_parens()?;
+                    self.bracketed(PARENS, |_| Ok(()))?;
+                    ExprKind::Cast(CastKind::Static, Box::new(ty), Box::new(operand))
                 }
                 text @ ("." | "->") => {
                     self.at += 1;

@@ -10,6 +10,7 @@ use super::outline::{Outline, statement_end};
 use super::path::Context;
 use super::{Cause, Failure, PARENS, Parser, Res, plain};
 use crate::ast::{Block, DeclKind, Expr, ExprKind, If, Loop, LoopKind, Stmt, StmtKind, Switch, Unroll};
+use crate::split::{Meaning, is_macro_like};
 use crate::token::{UNROLL, Word};
 
 fn children(node: Node) -> Vec<Node> {
@@ -64,7 +65,14 @@ impl Parser<'_> {
         self.scoped(|parser| {
             let mut stmts = Vec::with_capacity(nodes.len());
             while let Some(node) = nodes.pop() {
-                stmts.push(parser.statement(outline, node));
+                let mut tokens = outline.tokens(node);
+                let start = tokens.start;
+                stmts.extend(std::iter::from_fn(|| parser.bare_macro(&mut tokens)));
+                if tokens.start == start {
+                    stmts.push(parser.statement(outline, node));
+                } else if !tokens.is_empty() {
+                    stmts.push(parser.simple(tokens, false));
+                }
                 if matches!(node.kind(), "case_statement" | "labeled_statement") {
                     let is_marked =
                         |child: &Node| !matches!(child.kind(), "number_literal" | "statement_identifier");
@@ -73,6 +81,28 @@ impl Parser<'_> {
             }
             stmts
         })
+    }
+
+    /// Takes off the front a macro of a missing header that needs no `;`, as `CHECK(x)` before a statement.
+    fn bare_macro(&mut self, tokens: &mut Range<usize>) -> Option<Stmt> {
+        let (stream, start) = (self.stream, tokens.start);
+        if start >= tokens.end || !stream.is_identifier(start) || !is_macro_like(stream.text(start)) {
+            return None;
+        }
+        let has_args = stream.text(start + 1) == "(";
+        let end = if has_args { stream.after(start + 1) } else { start + 1 };
+        let is_before_statement = has_args
+            && end < tokens.end
+            && stream.text(tokens.end - 1) == ";"
+            && (stream.is_identifier(end) || stream.word(end).begins_declaration());
+        if self.scopes.meaning(None, stream.tokens[start].name) != Meaning::Unknown
+            || end != tokens.end && !is_before_statement
+        {
+            return None;
+        }
+        let call = self.whole(start..end, Self::expression).ok()?;
+        tokens.start = end;
+        Some(Stmt { span: call.span, kind: StmtKind::Expr(call) })
     }
 
     /// The body of an `if` or a loop.
