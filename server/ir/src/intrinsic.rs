@@ -79,6 +79,8 @@ pub enum Intrinsic {
     /// `(value)`: the same value, which the compiler cannot see through: an operand of inline PTX.
     /// A variable whose address passes through it has escaped.
     Hide,
+    /// `(pointer, bytes)`: the same pointer, which is promised to be a multiple of `bytes`.
+    Aligned,
     /// `(pointer)`: one `U32` `Part` for each matrix.
     LoadMatrix { matrices: u8, transpose: bool },
     /// `(pointer, one U32 for each matrix)`

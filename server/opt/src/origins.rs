@@ -158,7 +158,10 @@ impl Origins {
             Op::Intrinsic(Intrinsic::Allocate, _) => self.single(Origin::Heap),
             Op::Intrinsic(Intrinsic::Alloca, _) => self.single(Origin::Alloca),
             Op::Intrinsic(
-                intrinsic @ (Intrinsic::Hide | Intrinsic::ToShared | Intrinsic::FromShared),
+                intrinsic @ (Intrinsic::Hide
+                | Intrinsic::Aligned
+                | Intrinsic::ToShared
+                | Intrinsic::FromShared),
                 ref all,
             ) => match all.first().map_or(0, |&a| self.id(a)) {
                 0 if intrinsic == Intrinsic::FromShared => self.single(Origin::Shared),

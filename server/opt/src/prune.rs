@@ -108,7 +108,10 @@ impl Marker<'_> {
                 }
                 Op::Subscript { .. } => self.mark_if(value, keeps_accesses),
                 Op::Unknown(ref unknown, _) => self.mark_if(value, unknown.kind == UnknownKind::Opaque),
-                Op::Intrinsic(Intrinsic::Hide | Intrinsic::ToShared | Intrinsic::FromShared, _) => {}
+                Op::Intrinsic(
+                    Intrinsic::Hide | Intrinsic::Aligned | Intrinsic::ToShared | Intrinsic::FromShared,
+                    _,
+                ) => {}
                 Op::Intrinsic(Intrinsic::IsIn(_), _) | Op::Get(_) => {}
                 ref op @ (Op::If { .. } | Op::Scope(_) | Op::Loop { .. }) => {
                     op.blocks().for_each(|inner| self.survey(inner, Some(value)));
@@ -217,7 +220,10 @@ impl Marker<'_> {
             }
             Op::Load { address, .. } => self.observe(address),
             Op::Fill { .. } | Op::Set(..) | Op::Subscript { .. } => {}
-            Op::Intrinsic(Intrinsic::Hide | Intrinsic::ToShared | Intrinsic::FromShared, _) => {}
+            Op::Intrinsic(
+                Intrinsic::Hide | Intrinsic::Aligned | Intrinsic::ToShared | Intrinsic::FromShared,
+                _,
+            ) => {}
             ref op if op.is_pure() => {}
             ref op => {
                 op.for_each_operand(|operand| self.observe(operand));

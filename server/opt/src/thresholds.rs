@@ -61,7 +61,11 @@ pub fn cost<'a>(inst: &Inst, operand: impl Fn(Value) -> &'a Inst, fast_math: boo
         | Op::Subscript { .. }
         | Op::Part(..)
         | Op::Bitcast(_) => 0,
-        Op::Get(_) | Op::Set(..) | Op::Scope(_) | Op::Break(_) | Op::Intrinsic(Intrinsic::Hide, _) => 0,
+        Op::Get(_)
+        | Op::Set(..)
+        | Op::Scope(_)
+        | Op::Break(_)
+        | Op::Intrinsic(Intrinsic::Hide | Intrinsic::Aligned, _) => 0,
         Op::Convert(from) => u64::from(ty.is_float() || operand(from).ty.is_float()),
         // The fields of a vector fold into the access.
         Op::Element { index, .. } if matches!(operand(index).op, Op::Const(1..16)) => 0,

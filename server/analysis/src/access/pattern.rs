@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Factor, Request, Stride};
 use crate::lanes::{Algebra, Definition, Form, Spread, SymbolId, Term};
 
-/// The step from one lane to the next, if at least half of the request's lanes make it.
+/// The step from one lane to the next, if at least two in three of the request's lanes make it.
 pub fn stride(algebra: &Algebra, address: Form, request: &Request) -> Option<Stride> {
     let terms = algebra.terms(address);
     if terms.iter().any(|term| algebra.symbol(term.symbol).traits.spread == Spread::Lane) {
@@ -23,7 +23,7 @@ pub fn stride(algebra: &Algebra, address: Form, request: &Request) -> Option<Str
             .collect()
     };
     let common = step(threads.get(..2)?);
-    if 2 * threads.windows(2).filter(|pair| step(pair) == common).count() < threads.len() {
+    if 3 * threads.windows(2).filter(|pair| step(pair) == common).count() < 2 * (threads.len() - 1) {
         return None;
     }
     match common[..] {

@@ -79,12 +79,13 @@ fn assumed<'a>(subject: &Subject, launch: Option<&'a Launch>) -> Vec<Scenario<'a
     for (size, is_used) in given.iter_mut().zip(axes).skip(1) {
         *size = size.or((!is_used).then_some(1));
     }
-    if let Some((array, extent)) = subscripted_by_x(subject.program, function).filter(|_| given[0].is_none())
+    let is_flat = given[1..] == [Some(1); 2];
+    if given[0].is_none()
+        && (!is_flat || bound.is_none())
+        && let Some((array, extent)) = subscripted_by_x(subject.program, function, is_flat)
+        && extent <= bound.unwrap_or(MAX_THREADS)
     {
-        let is_flat = given[1..] == [Some(1); 2];
-        if (!is_flat || bound.is_none()) && extent <= bound.unwrap_or(MAX_THREADS) {
-            (given[0], assumption) = (Some(extent), Assumption::Array(array));
-        }
+        (given[0], assumption) = (Some(extent), Assumption::Array(array));
     }
     let mut blocks = Vec::from([32, 16].map(|width| complete(given, width, bound.unwrap_or(USUAL_THREADS))));
     blocks.dedup();
@@ -152,7 +153,7 @@ pub fn axes(function: &Function) -> [bool; 3] {
 }
 
 /// The shared array with the shortest extent that `threadIdx.x` subscripts in a store, less padding.
-fn subscripted_by_x(program: &Program, function: &Function) -> Option<(VariableId, u32)> {
+fn subscripted_by_x(program: &Program, function: &Function, is_flat: bool) -> Option<(VariableId, u32)> {
     let mut found = Vec::new();
     function.walk(&function.body, &mut |_, inst| {
         let Op::Store { mut address, .. } = inst.op else { return };
@@ -162,7 +163,7 @@ fn subscripted_by_x(program: &Program, function: &Function) -> Option<(VariableI
             address = base;
         }
         if let (Op::Address(array), Some(step)) = (&function[address].op, step) {
-            found.extend(extent(program, *array, step).map(|extent| (*array, extent)));
+            found.extend(extent(program, *array, step, is_flat).map(|extent| (*array, extent)));
         }
     });
     found.into_iter().min_by_key(|&(_, extent)| extent)
@@ -176,7 +177,7 @@ fn is_thread_x(function: &Function, mut index: Value) -> bool {
 }
 
 /// The length of the dimension whose elements have `step` bytes, if a block might be that wide.
-fn extent(program: &Program, array: VariableId, step: u64) -> Option<u32> {
+fn extent(program: &Program, array: VariableId, step: u64, is_flat: bool) -> Option<u32> {
     let (mut ty, mut rank) = (program.type_of(array), 0);
     let mut found = None;
     while let TypeKind::Array { element, length } = ty.kind {
@@ -184,8 +185,8 @@ fn extent(program: &Program, array: VariableId, step: u64) -> Option<u32> {
         found = found.or(length.filter(|_| ty.size == Some(step)));
     }
     let is_shared = program.variables[array].space == Space::Shared;
-    // A short flat array is one that a few threads fill.
-    let least = if rank > 1 { 8 } else { 64 };
+    // A short flat array is one that a few threads fill, and a block with rows may share out any flat one.
+    let least = if rank > 1 { 8 } else { is_flat.then_some(64)? };
     found
         .filter(|length| is_shared && (least..=u64::from(MAX_THREADS)).contains(length))
         .map(|length| length as u32 & !7)

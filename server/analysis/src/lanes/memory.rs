@@ -273,7 +273,11 @@ fn is_followed(op: &Op) -> bool {
         Op::Load { .. } | Op::Store { .. } | Op::Subscript { .. } => true,
         Op::Intrinsic(intrinsic, _) => matches!(
             intrinsic,
-            Intrinsic::Shuffle(_) | Intrinsic::Hide | Intrinsic::ToShared | Intrinsic::FromShared
+            Intrinsic::Shuffle(_)
+                | Intrinsic::Hide
+                | Intrinsic::Aligned
+                | Intrinsic::ToShared
+                | Intrinsic::FromShared
         ),
         Op::Unknown(unknown, _) => unknown.kind != ir::UnknownKind::Opaque,
         _ => false,

@@ -193,7 +193,9 @@ impl Machine<'_> {
         let (serial, ty) = (self.trace.algebra.serial(), inst.ty);
         let traits = match inst.op {
             Op::Intrinsic(intrinsic, ref operands) => match (intrinsic, &operands[..]) {
-                (Intrinsic::Hide | Intrinsic::ToShared, &[operand]) => return self.value(operand),
+                (Intrinsic::Hide | Intrinsic::Aligned | Intrinsic::ToShared, &[operand, ..]) => {
+                    return self.value(operand);
+                }
                 (Intrinsic::FromShared, &[offset]) => return self.shared_pointer(offset),
                 (Intrinsic::Shuffle(mode), &[_, moved, by, width]) => {
                     return self.shuffle(mode, moved, by, width);

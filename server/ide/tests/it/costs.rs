@@ -238,3 +238,27 @@ fn what_the_user_cannot_change_or_has_already_cured_is_left_alone() {
         }",
     );
 }
+
+#[test]
+fn no_cost_rests_on_a_second_trip_over_the_grid() {
+    check(
+        "__global__ void k(const float *in, float *out, int n) {
+            for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x) {
+                in += 3 * i;
+                out[i] = *in;
+            }
+        }",
+    );
+}
+
+#[test]
+fn promised_alignment_lets_neighbours_merge() {
+    check(
+        "__device__ float sum(const float *four) { return four[0] + four[1] + four[2] + four[3]; }
+        __global__ void k(const float *in, float *out, int offset) {
+            const float *aligned = (const float *)__builtin_assume_aligned(in + offset, 16);
+            float own[4] = {1, 2, 3, *out};
+            out[threadIdx.x] = sum(aligned + 4 * threadIdx.x) + sum((float *)__builtin_assume_aligned(own, 4));
+        }",
+    );
+}

@@ -131,8 +131,9 @@ fn collision(cx: &Context, operation: Operation, width: u32, request: &Request) 
     let addresses = &addresses.map(Option::unwrap_or_default);
     let Collision { bank, lanes } =
         cx.subject.target.arch.banks.collision(kind, gpu::Request { width, addresses, mask })?;
-    // Lanes that share an address do not wait for each other, so one stands for them all.
-    let is_first =
-        |&lane: &usize| gpu::lanes(lanes).find(|&other| addresses[other] == addresses[lane]) == Some(lane);
+    // Lanes that share a word do not wait for each other, so one stands for them all.
+    let is_first = |&lane: &usize| {
+        gpu::lanes(lanes).find(|&other| addresses[other] / 4 == addresses[lane] / 4) == Some(lane)
+    };
     Some(Collision { bank, lanes: gpu::lanes(lanes).filter(is_first).map(|lane| 1 << lane).sum() })
 }

@@ -177,6 +177,10 @@ impl Expander<'_> {
                 self.escape(value);
                 self.spoil(address);
             }
+            // The promise must not hide which local variable a pointer leads to.
+            Op::Intrinsic(Intrinsic::Aligned, ref operands) if self.reach(operands[0]) != 0 => {
+                return Some(operands[0]);
+            }
             Op::Intrinsic(intrinsic, ref operands) => self.intrinsic(intrinsic, operands),
             Op::Launch { ref operands, .. } => operands.iter().for_each(|&operand| self.restate(operand)),
             Op::Unknown(ref unknown, _) if unknown.kind == UnknownKind::Opaque => {

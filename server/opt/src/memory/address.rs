@@ -119,6 +119,7 @@ pub fn low_zeros(function: &Function, of_variable: impl Fn(VariableId) -> u32) -
                 Op::Intrinsic(Intrinsic::ToShared | Intrinsic::FromShared, ref a) => {
                     a.first().map_or(0, |&a| of(a))
                 }
+                Op::Intrinsic(Intrinsic::Aligned, ref both) => both.iter().map(|&a| of(a)).max().unwrap_or(0),
                 Op::Binary(Binary::Multiply, a, b) => of(a) + of(b),
                 Op::Binary(Binary::And, a, b) => of(a).max(of(b)),
                 Op::Binary(Binary::ShiftLeft, a, b) => of(a) + shift(b).unwrap_or(0),

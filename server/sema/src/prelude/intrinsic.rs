@@ -17,6 +17,7 @@ pub fn lower(builder: &mut Builder, name: &str, arguments: &[Value]) -> Option<V
         ("bitcast", &[_, value]) => (Op::Bitcast(value), ty(0)?),
         ("copy", &[to, from, bytes]) => (Op::Copy { to, from, bytes, ty: None, align: 1 }, Scalar::Void),
         ("fill", &[to, byte, bytes]) => (Op::Fill { to, byte, bytes, ty: None, align: 1 }, Scalar::Void),
+        ("aligned", [_, _]) => (Op::Intrinsic(Intrinsic::Aligned, arguments.into()), Scalar::Ptr),
         ("lane_id", []) => (Op::Builtin(Builtin::LaneId), Scalar::U32),
         ("computation", [_, rest @ ..]) => (unknown(builder, UnknownKind::Computation, rest), ty(0)?),
         ("opaque", [_, rest @ ..]) => (unknown(builder, UnknownKind::Opaque, rest), ty(0)?),

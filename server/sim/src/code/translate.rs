@@ -172,7 +172,7 @@ impl Translator<'_, '_> {
             Op::Call { callee, .. } => Action::Call(self.linker.routine(callee)),
             Op::CallIndirect { .. } => Action::CallIndirect,
             Op::Return(_) => Action::Return { is_early: function.body.last() != Some(&value) },
-            Op::Intrinsic(Intrinsic::Hide, _) => compute(Formula::Same),
+            Op::Intrinsic(Intrinsic::Hide | Intrinsic::Aligned, _) => compute(Formula::Same),
             Op::Intrinsic(Intrinsic::Printf, ref operands) => {
                 Action::Printf(operands.iter().map(|&operand| function[operand].ty).collect())
             }

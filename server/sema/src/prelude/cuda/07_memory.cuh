@@ -24,7 +24,8 @@ void __prof_trigger(int) {}
 void __builtin_assume(bool) {}
 void __assume(bool) {}
 constexpr long __builtin_expect(long value, long) { return value; }
-void* __builtin_assume_aligned(const void* pointer, size_t, size_t = 0) { return (void*)pointer; }
+void* __builtin_assume_aligned(const void* pointer, size_t bytes) { return __cudalint_aligned(pointer, bytes); }
+void* __builtin_assume_aligned(const void* pointer, size_t bytes, long past) { return (char*)__cudalint_aligned((char*)pointer - past, bytes) + past; }
 constexpr float __builtin_huge_valf() { return __cudalint_bitcast(0.0f, 0x7f800000); }
 constexpr float __builtin_inff() { return __builtin_huge_valf(); }
 void cudaGridDependencySynchronize() {}

@@ -40,6 +40,11 @@ template <int W, class T> T ShuffleIndex(T value, int lane, unsigned mask) { ret
 template <int W, class T> T Shuffle$F(T value, int delta, int, unsigned mask) { return __shuffle_object_$S(mask, value, delta, W); }
 
 unsigned LaneId() { return __cudalint_lane_id(); }
+unsigned LaneMaskLt() { return (1u << LaneId()) - 1; }
+unsigned LaneMaskLe() { return (2u << LaneId()) - 1; }
+unsigned LaneMaskGt() { return ~LaneMaskLe(); }
+unsigned LaneMaskGe() { return ~LaneMaskLt(); }
+void CTA_SYNC() { __cudalint_barrier(); }
 template <int W> unsigned __lanes() { return W == 32 ? 0xffffffffu : ((1u << W % 32) - 1) << (LaneId() & ~(W - 1)); }
 template <int X, int Y, int Z> int __rank() { return (Z == 1 ? 0 : threadIdx.z * X * Y) + (Y == 1 ? 0 : threadIdx.y * X) + threadIdx.x; }
 constexpr int __raking_elements(int threads) { return 32 * ((threads + 31) / 32 | (threads > 64)); }
