@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use source::Span;
 
 use crate::Subject;
+use crate::storage::callees::targets;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Gap {
@@ -41,7 +42,8 @@ pub fn find(subject: &Subject) -> Vec<Gap> {
 
 fn collect(subject: &Subject, function: &Function, gaps: &mut Vec<Gap>, callees: &mut Vec<ir::FunctionId>) {
     let program = subject.program;
-    function.walk(&function.body, &mut |_, inst| match &inst.op {
+    let mut places = FxHashSet::default();
+    function.walk(&function.body, &mut |value, inst| match &inst.op {
         Op::Unknown(unknown, _) if unknown.kind != UnknownKind::Computation => {
             let span = unknown.cause.unwrap_or(inst.span).or(inst.span);
             gaps.push(Gap { span, category: unknown.category, reason: unknown.reason.clone() });
@@ -54,6 +56,9 @@ fn collect(subject: &Subject, function: &Function, gaps: &mut Vec<Gap>, callees:
             }
         }
         Op::Call { callee, .. } | Op::FunctionAddress(callee) => callees.push(*callee),
+        Op::CallIndirect { .. } if places.insert(inst.span) => {
+            callees.extend(targets(program, function, value))
+        }
         _ => {}
     });
 }

@@ -4,7 +4,7 @@ use la_arena::{Arena, Idx};
 use rustc_hash::FxHashSet;
 use source::Span;
 
-use crate::{Function, FunctionId, Kernel, Op, Scalar, Space, Type, TypeId, TypeKind};
+use crate::{Function, FunctionId, FunctionKind, Kernel, Op, Scalar, Space, Type, TypeId, TypeKind};
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
@@ -122,6 +122,23 @@ impl Program {
             }
         }
         name
+    }
+
+    /// The device functions that a pointer or a virtual table may hold.
+    pub fn address_taken(&self) -> Vec<FunctionId> {
+        let insts = self.functions.values().flat_map(|function| function.insts.values());
+        let in_code = insts.filter_map(|inst| match inst.op {
+            Op::FunctionAddress(id) => Some(id),
+            _ => None,
+        });
+        let data = self.variables.values().flat_map(|variable| variable.initial.iter().flatten());
+        let in_data = data.filter_map(|datum| match datum.value {
+            Constant::Function(id) => Some(id),
+            _ => None,
+        });
+        let mut seen = FxHashSet::default();
+        let is_new = |&id: &FunctionId| self.functions[id].kind == FunctionKind::Device && seen.insert(id);
+        in_code.chain(in_data).filter(is_new).collect()
     }
 
     /// `root` and every function that it can call, through pointers and virtual tables too, in the

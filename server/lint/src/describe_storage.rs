@@ -68,6 +68,9 @@ pub fn describe_frame_part(cx: &Context, part: &FramePart) -> String {
         FramePartKind::Recursion(callee) => {
             format!("each level of the recursion of `{}` (an estimate)", cx.program().functions[callee].name)
         }
+        FramePartKind::Indirect(callee) => {
+            format!("a call through a pointer, to `{}` (an estimate)", cx.program().functions[callee].name)
+        }
         FramePartKind::Spills => "spilled registers (an estimate)".to_owned(),
     }
 }
@@ -134,6 +137,9 @@ fn clause(cx: &Context, cause: &Cause) -> String {
         CauseKind::PassedOutOfLine { .. } => {
             format!("line {line} passes its address to {}", callee(cx, &cause.kind))
         }
+        CauseKind::Library(callee) => {
+            format!("`{}` on line {line} needs it in memory", cx.program().functions[*callee].name)
+        }
         CauseKind::RunTimeLoop => format!("{the_loop} cannot be unrolled"),
         CauseKind::LargeLoop { trips, .. } => {
             format!("{the_loop} is too large to unroll ({})", words::count(*trips, "trip"))
@@ -152,8 +158,10 @@ fn clause(cx: &Context, cause: &Cause) -> String {
 /// What a cause that ends a chain is, as a noun.
 pub(crate) fn source(cx: &Context, cause: &Cause) -> Option<String> {
     let axis = |name: &str, axis: u8| format!("`{name}.{}`", char::from(b'x' + axis.min(2)));
+    let is_own =
+        |variable: ir::VariableId| cx.program().variables[variable].owner == Some(cx.subject.function);
     Some(match cause.kind {
-        CauseKind::Argument(variable) if cx.subject.kernel.is_some() => {
+        CauseKind::Argument(variable) if cx.subject.kernel.is_some() && is_own(variable) => {
             format!("the kernel argument {}", cx.name(variable))
         }
         CauseKind::Argument(variable) => format!("the parameter {}", cx.name(variable)),
@@ -234,6 +242,12 @@ pub(crate) fn refusal(cx: &Context, placement: &Placement) -> Option<String> {
         }
         Refusal::TooCostly => "this one has too many such accesses for its size".to_owned(),
         Refusal::TooFewRegisters => "this kernel has too few registers to spare".to_owned(),
+        Refusal::NotInlined(callee) => {
+            format!(
+                "only in a kernel's own code, and `{}` is not inlined",
+                cx.program().functions[callee].name
+            )
+        }
         Refusal::Neighbour(Some(other)) => {
             format!("it takes the whole frame or none, and {} has to stay", cx.name(other))
         }

@@ -135,6 +135,13 @@ pub const DOUBLE_REDUCTION_BYTES: u64 = 40;
 /// What a recursive function saves beside its arguments.
 pub const SAVED_BY_A_CALL: u64 = 24;
 
+/// What a function that is called through a pointer saves of its caller's registers. A memory access
+/// or a division needs one for scratch.
+pub fn saved_by_a_callee(live: u32, needs_scratch: bool) -> u64 {
+    let words = live.saturating_sub(12) + u32::from(needs_scratch || live > 4);
+    (4 * u64::from(words)).next_multiple_of(8)
+}
+
 /// The registers that a kernel needs beyond its live values.
 pub const REGISTER_OVERHEAD: u32 = 5;
 
@@ -156,18 +163,24 @@ pub fn promotion_allowance(weight: u64) -> u64 {
 /// The most words that ptxas promotes, which takes a short kernel.
 pub const LARGEST_PROMOTED: u64 = 72;
 
-/// The largest frame that ptxas promotes, in words, beside this many live ones. It is bolder in a
-/// short kernel.
+/// The most that promoting a frame may add to a peak of `live` words. ptxas spends the registers that
+/// cost no occupancy, and beyond them only those that are idle. It is bolder in a short kernel.
 pub fn promotion_room(arch: &gpu::Arch, live: u32, weight: u64) -> u64 {
     let room = match (live, weight <= 400) {
         (0..=12, true) => LARGEST_PROMOTED,
         (13..=24, true) => 40,
-        (0..=12, false) => 24,
-        (13..=32, _) => 16,
-        (33..=64, _) => 12,
-        _ => 4,
+        _ => 38u64.saturating_sub(live.into()).max(3),
     };
     if arch.version < 80 { room * 2 } else { room }
+}
+
+/// Whether ptxas writes a division by this as a fast path and a call.
+pub fn has_slow_path(ty: Scalar, divisor: Option<u64>) -> bool {
+    let fraction_bits = if ty == Scalar::F64 { 52 } else { 23 };
+    match divisor {
+        Some(bits) => ty.is_float() && bits.trailing_zeros() < fraction_bits,
+        None => ty.is_float() || ty.size() == 8,
+    }
 }
 
 /// The registers that ptxas takes when it may. It spends some on starting loads early, most of all in

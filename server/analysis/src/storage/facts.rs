@@ -121,6 +121,8 @@ pub enum Refusal {
     /// The chains of selects would be too long.
     TooCostly,
     TooFewRegisters,
+    /// It does so only in a kernel's own code, and this function is called.
+    NotInlined(FunctionId),
     /// It takes the whole frame or none, and something else in it has to stay.
     Neighbour(Option<VariableId>),
 }
@@ -144,6 +146,8 @@ pub enum CauseKind {
     AddressInAsm,
     /// Its address is written to memory.
     AddressStored,
+    /// This library function needs it in memory.
+    Library(FunctionId),
     /// Its address goes to a call that is not inlined. None is `printf`, or a call through a pointer.
     PassedOutOfLine {
         callee: Option<FunctionId>,
@@ -201,13 +205,22 @@ pub enum Cure {
     Restructure,
 }
 
-/// A thread's stack frame, as ptxas would report it.
+/// A thread's stack frame, with its callees': what ptxas calls the cumulative stack size.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Frame {
     /// Where something unknown may add to it, the least that it can be; None if that is 0.
     pub bytes: Option<u64>,
     /// What is known to be in it. Variables that are never in use together may overlap.
     pub parts: Vec<FramePart>,
+}
+
+impl Frame {
+    /// Adds a part that overlaps with no other.
+    pub(super) fn extend(&mut self, part: Option<FramePart>) {
+        let Some(part) = part else { return };
+        self.bytes = Some(self.bytes.unwrap_or(0).saturating_add(part.bytes));
+        self.parts.push(part);
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -226,6 +239,8 @@ pub enum FramePartKind {
     Math(Math),
     /// The saved registers of one activation: an estimate.
     Recursion(FunctionId),
+    /// The largest frame of the functions that a call through a pointer may reach: an estimate.
+    Indirect(FunctionId),
     /// An estimate.
     Spills,
 }

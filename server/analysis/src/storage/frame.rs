@@ -2,7 +2,8 @@
 
 use ir::{Intrinsic, Op, Program, Scalar, TypeId, TypeKind, VariableId};
 use opt::thresholds::{DOUBLE_REDUCTION_BYTES, FLOAT_REDUCTION_BYTES, SAVED_BY_A_CALL, is_blackwell};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use source::Span;
 
 use super::nvvm::is_tail_recursive;
 use super::survey::Survey;
@@ -14,8 +15,8 @@ pub(super) struct Library {
     /// These two are in the kernel's own frame.
     pub printf: Option<FramePart>,
     pub float_reduction: Option<FramePart>,
-    /// The calls that need `float_reduction`.
-    pub float_reductions: u32,
+    /// Whether ptxas leaves `float_reduction` in memory, whatever else is in the frame.
+    pub keeps_float_reduction: bool,
     /// The frames of functions that are not inlined.
     pub callees: Vec<FramePart>,
 }
@@ -62,8 +63,11 @@ impl Library {
                 _ => {}
             }
         }
-        library.float_reductions =
-            (reductions.len() as u32).min(if is_blackwell(target.arch) { 1 } else { u32::MAX });
+        let is_in_callee = |&(_, span): &(_, Span)| survey.not_inlined.holds(survey.program(), span);
+        library.keeps_float_reduction = !reductions.is_empty()
+            && (survey.is_called
+                || reductions.iter().any(is_in_callee)
+                || !is_blackwell(target.arch) && (reductions.len() > 1 || survey.divides_before_sine));
         library
     }
 
@@ -86,8 +90,23 @@ struct Slot {
     lives: Vec<(u32, u32)>,
 }
 
-/// The bytes of a frame with these parts, in this order.
+/// The bytes of the subject's own frame, and of the deepest chain of `__noinline__` calls above it.
 pub(super) fn size(survey: &Survey, parts: &[FramePart]) -> u64 {
+    let home = |part: &FramePart| match part.kind {
+        FramePartKind::Variable(variable) => survey.not_inlined.home_of(survey.program(), variable),
+        _ => None,
+    };
+    let own = |function| one_frame(survey, parts.iter().filter(|part| home(part) == function));
+    let mut tops = FxHashMap::from_iter([(None, own(None))]);
+    for &(callee, caller) in &survey.not_inlined.calls {
+        let below = tops.get(&caller).copied().unwrap_or(0);
+        tops.insert(Some(callee), below.saturating_add(own(Some(callee))));
+    }
+    tops.into_values().max().unwrap_or(0)
+}
+
+/// The bytes of a frame with these parts, in this order.
+fn one_frame<'a>(survey: &Survey, parts: impl Iterator<Item = &'a FramePart>) -> u64 {
     let mut slots: Vec<Slot> = Vec::new();
     for part in parts {
         let new = match part.kind {

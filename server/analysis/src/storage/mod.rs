@@ -3,6 +3,7 @@
 //! `survey` finds what stands in the way of splitting each local variable, `nvvm` judges that,
 //! and `ptxas` whether the frame that is left turns back into registers.
 
+pub(crate) mod callees;
 mod facts;
 mod frame;
 mod nvvm;
@@ -11,7 +12,8 @@ mod registers;
 mod survey;
 mod trace;
 
-use ir::{Op, Space, VariableId};
+use ir::{FunctionId, Inline, Op, Space, VariableId};
+use opt::thresholds::saved_by_a_callee;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Subject;
@@ -19,37 +21,84 @@ pub use facts::*;
 use frame::Library;
 use nvvm::Resident;
 use ptxas::Decision;
+use registers::Pressure;
+use source::Span;
 use survey::Survey;
 
+/// The functions behind one subject's calls through pointers that are analysed.
+const MOST_TARGETS: usize = 64;
+
 pub fn analyse(subject: &Subject) -> Storage {
-    let survey = Survey::new(subject);
+    let survey = Survey::new(subject, subject.program.functions[subject.function].inline == Inline::Never);
+    let mut storage = of_own_code(&survey, &Pressure::new(&survey));
+    add_indirect_callees(&survey, &mut storage);
+    storage
+}
+
+/// Analyses each function that a call through a pointer may reach. The largest frame counts.
+fn add_indirect_callees(survey: &Survey, storage: &mut Storage) {
+    let Subject { program, target, .. } = survey.subject;
+    let mut targets = Vec::new();
+    let mut is_known = add_targets(survey, None, &mut targets);
+    let mut largest: Option<FramePart> = None;
+    for next in 0..MOST_TARGETS {
+        let Some(&(function, span)) = targets.get(next) else { break };
+        let compiled = &opt::compile(program, function, target);
+        let survey = Survey::new(&Subject { program, function, kernel: None, compiled, target }, true);
+        let pressure = Pressure::new(&survey);
+        let Storage { mut variables, frame, .. } = of_own_code(&survey, &pressure);
+        is_known &= add_targets(&survey, Some(span), &mut targets) && frame.bytes.is_some();
+        variables.retain(|placement| storage.of(placement.variable).is_none());
+        storage.variables.extend(variables);
+
+        let saved = saved_by_a_callee(pressure.peak, survey.touches_memory || survey.has_divided);
+        let bytes = frame.bytes.unwrap_or(0).saturating_add(saved);
+        if bytes > largest.map_or(0, |largest| largest.bytes) {
+            largest = Some(FramePart { kind: FramePartKind::Indirect(function), bytes, span });
+        }
+    }
+    storage.frame.extend(largest);
+    storage.frame.bytes.take_if(|bytes| *bytes == 0 && !(is_known && targets.len() <= MOST_TARGETS));
+}
+
+/// Adds each new one with its call, or with `outer`. Gives whether every call has a target.
+fn add_targets(survey: &Survey, outer: Option<Span>, targets: &mut Vec<(FunctionId, Span)>) -> bool {
+    let function = survey.function;
+    let calls = survey.calls.iter().filter(|(call, _)| matches!(function[*call].op, Op::CallIndirect { .. }));
+    let mut places = FxHashSet::default();
+    let mut is_known = true;
+    for &(call, _) in calls.filter(|(call, _)| places.insert(function[*call].span)) {
+        let mut found = callees::targets(survey.program(), function, call);
+        is_known &= !found.is_empty();
+        found.retain(|id| targets.iter().take(MOST_TARGETS).all(|(known, _)| known != id));
+        targets.extend(found.into_iter().map(|id| (id, outer.unwrap_or(function[call].span))));
+    }
+    is_known
+}
+
+fn of_own_code(survey: &Survey, pressure: &Pressure) -> Storage {
+    let subject = &survey.subject;
     let mentioned = mentioned(subject);
-    let residents = nvvm::residents(&survey);
+    let residents = nvvm::residents(survey);
     let in_frame =
         mentioned.iter().filter_map(|id| residents.get(id)).filter(|one| !one.explanation.is_unknown());
-    let library = Library::new(&survey);
-    let peak = registers::peak(&survey);
-    let decision = ptxas::decide(&survey, &in_frame.collect::<Vec<_>>(), &library, peak.0);
+    let library = Library::new(survey);
+    let decision = ptxas::decide(survey, &in_frame.collect::<Vec<_>>(), &library, pressure);
     let shared = opt::shared_layout(subject.program, survey.function);
 
-    let judge = Judge { survey: &survey, residents: &residents, decision: &decision, shared: &shared };
+    let judge = Judge { survey, residents: &residents, decision: &decision, shared: &shared };
     let mut variables: Vec<Placement> = mentioned.into_iter().map(|id| judge.place(id)).collect();
-    let mut frame = lay_out(&survey, &variables, library, &decision);
+    let mut frame = lay_out(survey, &variables, library, &decision);
     variables.retain(|placement| {
         let variable = &subject.program.variables[placement.variable];
         !variable.span.is_builtin() && (!variable.name.is_empty() || placement.place == Place::Local)
     });
 
     let arrays = variables.iter().filter(|one| one.reason == Reason::ConstantOffsets).map(|one| one.variable);
-    let registers = registers::estimate(&survey, peak, arrays.collect());
-    if registers.spill_bytes > 0 {
-        frame.parts.push(FramePart {
-            kind: FramePartKind::Spills,
-            bytes: registers.spill_bytes,
-            span: registers.peak,
-        });
-        frame.bytes = Some(frame.bytes.unwrap_or(0).saturating_add(registers.spill_bytes));
-    }
+    let registers = registers::estimate(survey, pressure, arrays.collect());
+    let spills =
+        FramePart { kind: FramePartKind::Spills, bytes: registers.spill_bytes, span: registers.peak };
+    frame.extend((spills.bytes > 0).then_some(spills));
     Storage { variables, frame, shared, registers }
 }
 
@@ -164,6 +213,7 @@ impl Judge<'_, '_> {
     fn is_never_read(&self, id: VariableId) -> bool {
         let subject = self.survey.subject;
         !subject.compiled.notes.read.contains(&id)
+            && self.survey.locals.get(&id).is_none_or(|usage| usage.obstacles.is_empty())
             && !subject.program.variables[id].is_const
             && !self.survey.has_opaque
     }
@@ -181,8 +231,9 @@ impl Judge<'_, '_> {
         let is_from_caller = |cause: &Cause| {
             matches!(cause.kind, CauseKind::Argument(_) | CauseKind::Loaded(_) | CauseKind::Computed)
         };
-        let depends_on_caller =
-            self.survey.subject.kernel.is_none() && explanation.causes.iter().any(is_from_caller);
+        let depends_on_caller = self.survey.subject.kernel.is_none()
+            && !self.survey.is_called
+            && explanation.causes.iter().any(is_from_caller);
         let is_close =
             self.decision.is_close || refusal.is_some() && (explanation.is_close || depends_on_caller);
         placement.certainty = if is_close { Certainty::Likely } else { Certainty::Certain };

@@ -99,7 +99,30 @@ fn resident(
         explanation.cure = Cure::Restructure;
     }
     explanation.cure = table_cure(survey, variable).unwrap_or(explanation.cure);
+    let explanation = in_library(survey, &explanation).unwrap_or(explanation);
     Some(Resident { variable, explanation, obstacles, is_passed_out_of_line: false, doubt })
+}
+
+/// The library's own reasons all stand at the place that calls it.
+fn in_library(survey: &Survey, explanation: &Explanation) -> Option<Explanation> {
+    let span = match explanation.causes[..] {
+        [Cause { kind: CauseKind::AddressInAsm, span }] => span,
+        [Cause { kind: CauseKind::Subscript, span }, Cause { kind: CauseKind::Computed, span: source }]
+            if span == source =>
+        {
+            span
+        }
+        _ => return None,
+    };
+    let functions = &survey.program().functions;
+    let around = survey.subject.compiled.notes.inlined.iter().map(|&id| &functions[id]);
+    let mut insts = around.filter(|it| it.extent.contains(span)).flat_map(|it| it.insts.values());
+    let callee = insts.find_map(|inst| match inst.op {
+        Op::Call { callee, .. } if inst.span == span => Some(callee),
+        _ => None,
+    });
+    let callee = callee.filter(|&callee| functions[callee].span.is_builtin())?;
+    Some(Explanation::of(CauseKind::Library(callee), span, Cure::Restructure))
 }
 
 /// The explanation that is hardest to cure, or one that names every loop to unroll.

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Refusal;
 use super::frame::Library;
 use super::nvvm::Resident;
+use super::registers::Pressure;
 use super::survey::{Obstacle, ObstacleKind, Survey};
 use super::trace::carrier;
 
@@ -32,7 +33,12 @@ impl Decision {
     }
 }
 
-pub(super) fn decide(survey: &Survey, residents: &[&Resident], library: &Library, live: u32) -> Decision {
+pub(super) fn decide(
+    survey: &Survey,
+    residents: &[&Resident],
+    library: &Library,
+    pressure: &Pressure,
+) -> Decision {
     let firm = |refusal, culprit| Decision { refusal: Some((refusal, culprit)), is_close: false };
     if let Some((refusal, culprit)) =
         residents.iter().find_map(|one| Some((own_refusal(survey, one)?, one.variable)))
@@ -42,30 +48,31 @@ pub(super) fn decide(survey: &Survey, residents: &[&Resident], library: &Library
     if library.printf.is_some() || !library.callees.is_empty() {
         return firm(Refusal::Neighbour(None), None);
     }
-    let mut words = 0;
+    let mut sizes = Vec::new();
     let mut cost = 0u64;
     for resident in residents {
         let elements = survey.program().type_of(resident.variable).size.unwrap_or(0).div_ceil(4);
-        words += elements;
+        sizes.push((resident.variable, elements));
         for obstacle in &resident.obstacles {
             let weight =
                 if elements.is_multiple_of(4) { vectorised(survey, obstacle) } else { obstacle.weight };
             cost = cost.saturating_add(weight.saturating_mul(elements));
         }
     }
-    if library.float_reductions > 1 {
+    if library.keeps_float_reduction {
         return firm(Refusal::Neighbour(None), None);
     }
-    words += u64::from(library.float_reductions) * 7;
+    let reduction = library.float_reduction.map_or(0, |part| part.bytes / 4);
+    let added = (pressure.peak_with(&sizes) + reduction).saturating_sub(pressure.peak.into());
     let allowance = thresholds::promotion_allowance(survey.weight);
-    let room = thresholds::promotion_room(survey.subject.target.arch, live, survey.weight);
-    let refusal = match (cost > allowance, words > room) {
+    let room = thresholds::promotion_room(survey.subject.target.arch, pressure.peak, survey.weight);
+    let refusal = match (cost > allowance, added > room) {
         (true, _) => Some((Refusal::TooCostly, None)),
         (_, true) => Some((Refusal::TooFewRegisters, None)),
         _ => None,
     };
-    let is_firm = cost > allowance + allowance / 2 || words > (2 * room).max(thresholds::LARGEST_PROMOTED);
-    let is_close = !is_firm && (refusal.is_some() || is_near(cost, allowance) || 2 * words > room);
+    let is_firm = cost > allowance + allowance / 2 || added > (2 * room).max(thresholds::LARGEST_PROMOTED);
+    let is_close = !is_firm && (refusal.is_some() || is_near(cost, allowance) || 2 * added > room);
     Decision { refusal, is_close }
 }
 
@@ -87,7 +94,7 @@ fn own_refusal(survey: &Survey, resident: &Resident) -> Option<Refusal> {
         return Some(Refusal::Escapes);
     }
     let bytes = survey.program().type_of(resident.variable).size.unwrap_or(0);
-    resident.obstacles.iter().find_map(|obstacle| match obstacle.kind {
+    let of_accesses = resident.obstacles.iter().find_map(|obstacle| match obstacle.kind {
         ObstacleKind::Offset { address, .. }
             if survey.origins.space(survey.program(), address) != Some(Space::Local) =>
         {
@@ -101,7 +108,8 @@ fn own_refusal(survey: &Survey, resident: &Resident) -> Option<Refusal> {
         ObstacleKind::Offset { size, .. } => Some(Refusal::ElementSize(size)),
         ObstacleKind::Length(_) => Some(Refusal::ElementSize(1)),
         _ => Some(Refusal::Escapes),
-    })
+    });
+    of_accesses.or_else(|| survey.callee_with(resident.variable).map(Refusal::NotInlined))
 }
 
 /// The constants that a subscript is merged from, as at the exits of an unrolled search. NVVM merges

@@ -1,8 +1,11 @@
 //! Estimates the registers that a thread needs, from the values that are live at once.
 
+use std::ops::Range;
+
 use ir::{Op, Scalar, Space, Value, VariableId};
 use opt::index;
 use opt::thresholds::{REGISTER_OVERHEAD, REMATERIALISED_WORDS};
+use rustc_hash::FxHashMap;
 
 use super::survey::Survey;
 use super::{CapReason, Certainty, Registers};
@@ -27,32 +30,65 @@ struct Scan<'s, 'a> {
     order: Vec<Value>,
     /// For each loop around here, where it starts and the outside values that it uses.
     loops: Vec<(u32, Vec<Value>)>,
+    /// The first write to each variable of the frame, whose life stands for the variable's.
+    first_writes: FxHashMap<VariableId, Value>,
 }
 
-/// The most 32-bit words that are live at once, and an instruction where they are.
-pub(super) fn peak(survey: &Survey) -> (u32, Option<Value>) {
-    let function = survey.function;
-    let mut scan = Scan {
-        survey,
-        lives: vec![Life::default(); function.insts.len()],
-        order: Vec::new(),
-        loops: Vec::new(),
-    };
-    scan.block(&function.body, 0);
-    let mut changes = vec![[0i64; 2]; scan.order.len() + 1];
-    for life in scan.lives.iter().filter(|life| life.end > life.start) {
-        changes[life.start as usize][usize::from(life.is_cheap)] += i64::from(life.halves);
-        changes[life.end as usize][usize::from(life.is_cheap)] -= i64::from(life.halves);
-    }
-    let (mut held, mut cheap, mut most) = (0, 0, (0, None));
-    for (change, &value) in changes.iter().zip(&scan.order) {
-        (held, cheap) = (held + change[0], cheap + change[1]);
-        let words = ((held + 1) / 2) as u32 + ((cheap / 2) as u32).min(REMATERIALISED_WORDS);
-        if words > most.0 {
-            most = (words, Some(value));
+/// How many 32-bit words are live where, apart from the frame.
+pub(super) struct Pressure {
+    pub peak: u32,
+    /// An instruction at the peak.
+    at: Option<Value>,
+    /// For each instruction, in order.
+    words: Vec<u32>,
+    /// The part of `words` in which each variable of the frame holds something.
+    in_frame: FxHashMap<VariableId, Range<usize>>,
+}
+
+impl Pressure {
+    pub fn new(survey: &Survey) -> Pressure {
+        let function = survey.function;
+        let mut scan = Scan {
+            survey,
+            lives: vec![Life::default(); function.insts.len()],
+            order: Vec::new(),
+            loops: Vec::new(),
+            first_writes: FxHashMap::default(),
+        };
+        scan.block(&function.body, 0);
+        let mut changes = vec![[0i64; 2]; scan.order.len() + 1];
+        for life in scan.lives.iter().filter(|life| life.end > life.start) {
+            changes[life.start as usize][usize::from(life.is_cheap)] += i64::from(life.halves);
+            changes[life.end as usize][usize::from(life.is_cheap)] -= i64::from(life.halves);
         }
+        let (mut held, mut cheap) = (0, 0);
+        let words_after = |change: &[i64; 2]| {
+            (held, cheap) = (held + change[0], cheap + change[1]);
+            ((held + 1) / 2) as u32 + ((cheap / 2) as u32).min(REMATERIALISED_WORDS)
+        };
+        let words: Vec<u32> = changes.iter().map(words_after).collect();
+        let peak = words.iter().copied().max().unwrap_or(0);
+        let at = scan.order.iter().zip(&words).find(|&(_, &words)| words == peak).map(|(&value, _)| value);
+        let range = |life: Life| life.start as usize..life.end as usize + 1;
+        let in_frame = scan.first_writes.iter().map(|(&id, &write)| (id, range(scan.lives[index(write)])));
+        Pressure { peak, at, words, in_frame: in_frame.collect() }
     }
-    most
+
+    /// The peak, were these variables in registers too, each with this many words.
+    pub fn peak_with(&self, variables: &[(VariableId, u64)]) -> u64 {
+        let mut changes = vec![0i64; self.words.len() + 1];
+        for &(id, words) in variables {
+            let life = self.in_frame.get(&id).cloned().unwrap_or(0..self.words.len());
+            let words = words.min(u32::MAX.into()) as i64;
+            changes[life.start] += words;
+            changes[life.end.min(self.words.len())] -= words;
+        }
+        let totals = self.words.iter().zip(changes).scan(0, |added, (&words, change)| {
+            *added += change;
+            Some(u64::from(words) + *added as u64)
+        });
+        totals.max().unwrap_or(0)
+    }
 }
 
 impl Scan<'_, '_> {
@@ -73,6 +109,7 @@ impl Scan<'_, '_> {
             let halves = self.halves(value);
             let is_cheap = is_cheap || halves == 0 && matches!(inst.op, Op::Load { count: 1, .. });
             self.lives[index(value)] = Life { start: now, end: now, halves, is_cheap };
+            self.note_access(value, now);
             match &inst.op {
                 Op::Loop { body, .. } => {
                     self.loops.push((now, Vec::new()));
@@ -85,6 +122,27 @@ impl Scan<'_, '_> {
                         .for_each(|used| self.extend(used, end));
                 }
                 op => op.blocks().for_each(|inner| self.block(inner, now)),
+            }
+        }
+    }
+
+    fn note_access(&mut self, access: Value, now: u32) {
+        let survey = self.survey;
+        let (written, read) = match survey.function[access].op {
+            _ if survey.locals.is_empty() => return,
+            Op::Load { address, .. } => (None, Some(address)),
+            Op::Store { address: to, .. } | Op::Fill { to, .. } => (Some(to), None),
+            Op::Copy { to, from, .. } => (Some(to), Some(from)),
+            _ => return,
+        };
+        let variables =
+            |address: Option<Value>| address.into_iter().flat_map(|it| survey.origins.variables(it));
+        for id in variables(written).filter(|id| survey.locals.contains_key(id)) {
+            self.first_writes.entry(id).or_insert(access);
+        }
+        for id in variables(written).chain(variables(read)) {
+            if let Some(&first) = self.first_writes.get(&id) {
+                self.extend(first, now);
             }
         }
     }
@@ -130,12 +188,8 @@ impl Scan<'_, '_> {
 }
 
 /// `arrays` are those that are held in registers.
-pub(super) fn estimate(
-    survey: &Survey,
-    (live, at): (u32, Option<Value>),
-    arrays: Vec<VariableId>,
-) -> Registers {
-    let function = survey.function;
+pub(super) fn estimate(survey: &Survey, pressure: &Pressure, arrays: Vec<VariableId>) -> Registers {
+    let (function, live, at) = (survey.function, pressure.peak, pressure.at);
     let (cap, cap_reason) = cap(&survey.subject);
     let least = live + REGISTER_OVERHEAD;
     let needed = if least > cap { least } else { taken(survey, live).min(cap) };

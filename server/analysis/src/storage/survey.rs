@@ -1,10 +1,13 @@
 //! One walk over the optimised function, to find all that could need a frame.
 
-use ir::{Function, FunctionId, Intrinsic, Math, Op, Program, Scalar, Space, UnknownKind, Value, VariableId};
-use opt::thresholds::{LOOP_WEIGHT, RUN_TIME_UNROLL, ptx_instructions};
+use ir::{
+    Binary, Function, FunctionId, Intrinsic, Math, Op, Program, Scalar, Space, UnknownKind, Value, VariableId,
+};
+use opt::thresholds::{LOOP_WEIGHT, RUN_TIME_UNROLL, has_slow_path, ptx_instructions};
 use opt::{Origin, Origins, Rolled, index};
 use rustc_hash::FxHashMap;
 
+use super::callees::NotInlined;
 use crate::Subject;
 
 pub(super) struct Survey<'a> {
@@ -23,6 +26,15 @@ pub(super) struct Survey<'a> {
     /// Each with its weight: calls of `printf`, of functions, and of trigonometric functions.
     pub calls: Vec<(Value, u64)>,
     pub has_opaque: bool,
+    /// Whether it has a division or a square root, whose slow path is a call.
+    pub has_divided: bool,
+    /// Whether one of those precedes a trigonometric function.
+    pub divides_before_sine: bool,
+    /// Whether it reads or writes anything but its own variables.
+    pub touches_memory: bool,
+    pub not_inlined: NotInlined,
+    /// Whether the subject is itself reached by a real call, and so gets no constant from its caller.
+    pub is_called: bool,
     /// Whether a value depends on a template parameter with no instance.
     is_generic: Vec<bool>,
     /// The number of loops and branches passed so far.
@@ -78,7 +90,7 @@ struct Context {
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(subject: &Subject<'a>) -> Survey<'a> {
+    pub fn new(subject: &Subject<'a>, is_called: bool) -> Survey<'a> {
         let function = &subject.compiled.optimised;
         let mut survey = Survey {
             subject: *subject,
@@ -91,6 +103,11 @@ impl<'a> Survey<'a> {
             weight: 0,
             calls: Vec::new(),
             has_opaque: false,
+            divides_before_sine: false,
+            touches_memory: false,
+            not_inlined: NotInlined::new(subject),
+            is_called,
+            has_divided: false,
             is_generic: vec![false; function.insts.len()],
             stretch: 0,
         };
@@ -108,6 +125,12 @@ impl<'a> Survey<'a> {
         let original =
             || loops.iter().find(|(other, _)| self.function[**other].span == self.function[head].span);
         loops.get(&head).or_else(|| Some(original()?.1)).copied().unwrap_or(Rolled::RunTimeBound)
+    }
+
+    /// The function that has a variable in its own frame, if that is not a kernel.
+    pub fn callee_with(&self, variable: VariableId) -> Option<FunctionId> {
+        let own = self.is_called.then_some(self.subject.function);
+        self.not_inlined.home_of(self.program(), variable).or(own)
     }
 
     pub fn ancestors(&self, value: Value) -> impl Iterator<Item = Value> {
@@ -223,6 +246,11 @@ impl<'a> Survey<'a> {
             }
             Op::Math(Math::Sin | Math::Cos | Math::Tan | Math::J0 | Math::J1 | Math::Y0 | Math::Y1, _) => {
                 self.calls.push((value, context.weight));
+                self.divides_before_sine |= self.has_divided;
+            }
+            Op::Math(Math::Sqrt, _) => self.has_divided = true,
+            Op::Binary(Binary::Divide | Binary::Remainder, _, by) => {
+                self.has_divided |= has_slow_path(inst.ty, function.constant(by));
             }
             _ => self.call(value, context),
         }
@@ -240,8 +268,7 @@ impl<'a> Survey<'a> {
             }
             _ => return,
         };
-        self.has_opaque |=
-            kind == ObstacleKind::Opaque || matches!(self.function[value].op, Op::CallIndirect { .. });
+        self.has_opaque |= kind == ObstacleKind::Opaque;
         self.calls.extend(matches!(kind, ObstacleKind::Call(_)).then_some((value, context.weight)));
         for (n, &operand) in operands.iter().enumerate() {
             if !matches!(kind, ObstacleKind::Call(Some(callee)) if is_by_value(self.program(), callee, n)) {
@@ -266,6 +293,8 @@ impl<'a> Survey<'a> {
     }
 
     fn access(&mut self, inst: Value, address: Value, (size, count): (u32, u32), context: Context) {
+        self.touches_memory =
+            self.touches_memory || self.origins.space(self.program(), address) != Some(Space::Local);
         let (start, now) = (context.loop_start.unwrap_or(self.stretch), self.stretch);
         self.usages(address, |usage| {
             usage.life = Some(usage.life.map_or((start, now), |life| (life.0, life.1.max(now))))

@@ -108,6 +108,7 @@ struct Walk<'a> {
     anchors: Vec<Span>,
     /// The extent of the function whose spans are being written.
     within: Span,
+    has_indirect_call: bool,
     functions: Numbering<Function>,
     variables: Numbering<Variable>,
     types: Numbering<Type>,
@@ -120,6 +121,7 @@ impl<'a> Walk<'a> {
             code: Bytes::default(),
             anchors: Vec::new(),
             within: Span::default(),
+            has_indirect_call: false,
             functions: Numbering::new(),
             variables: Numbering::new(),
             types: Numbering::new(),
@@ -264,6 +266,12 @@ impl<'a> Walk<'a> {
             Op::FunctionAddress(function) => {
                 self.put(tag);
                 self.function_id(*function);
+            }
+            Op::CallIndirect { .. } => {
+                self.put(op);
+                if !std::mem::replace(&mut self.has_indirect_call, true) {
+                    self.all(self.program.address_taken(), Walk::function_id);
+                }
             }
             Op::Call { callee, arguments: operands } | Op::Launch { kernel: callee, operands } => {
                 self.put((tag, operands));

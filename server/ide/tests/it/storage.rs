@@ -96,9 +96,92 @@ fn library_calls_add_to_the_frame() {
         ("float a[4]; for (int i = 0; i < 4; i++) a[i] = in[i * 32 + t]; x = sinf(x) + a[k];", 0),
         ("float a[4]; for (int i = 0; i < 4; i++) a[i] = in[i * 32 + t]; x = sin((double)x) + a[k];", 64),
         ("double a[3]; for (int i = 0; i < 3; i++) a[i] = in[i * 32 + t]; x = sinf(x) + a[k];", 56),
+        ("x = cosf(sqrtf(x));", 32),
+        ("x = sinf(x / in[3]);", 32),
+        ("x = sinf(x / 2);", 0),
+        ("x = sinf(x) / in[3];", 0),
         (r#"x = sinf(x); printf("%d", k);"#, 40),
         (r#"printf("%d", k); printf("%f %d %d", x, n, t);"#, 16),
     ]);
+}
+
+#[test]
+fn seeding_a_generator_is_explained_and_not_warned_of() {
+    let seeded = |state: &str, sequence: &str| {
+        format!(
+            "{state} s; curand_init(k, {sequence}, 0, &s); for (int i = 0; i < n; i++) x += curand_uniform(&s);"
+        )
+    };
+    frames(&[
+        (&seeded("curandState", "t"), 48),
+        (&seeded("curandState", "0"), 0),
+        (&seeded("curandStatePhilox4_32_10_t", "t"), 0),
+    ]);
+    check(&kernel("", &seeded("curandState", "t")));
+}
+
+#[test]
+fn nvcc_ignores_pragma_nounroll() {
+    let scan = |pragma: &str| {
+        format!(
+            "double a[8]; for (int i = 0; i < 8; i++) a[i] = in[i];\n#pragma {pragma}
+            for (int i = 1; i < 8; i++) a[i] *= a[i - 1];
+            x = a[3] + a[7];"
+        )
+    };
+    frames(&[(&scan("nounroll"), 0), (&scan("unroll(1)"), 64)]);
+}
+
+#[test]
+fn a_small_array_may_use_registers_that_are_idle_at_the_time() {
+    let pick = "float a[16]; for (int i = 0; i < 16; i++) a[i] = out[i * 64 + t]; x += a[k];";
+    let sum = "float h[64] = {};
+        for (int r = 0; r < n; r++) for (int i = 0; i < 64; i++) h[i] = h[i] * x + in[r] * (i + 2);";
+    let store = "for (int i = 0; i < 64; i++) out[i * 32 + t] = h[i];";
+    frames(&[(&[pick, sum, store].concat(), 0), (&[sum, pick, store].concat(), 64)]);
+}
+
+#[test]
+fn a_function_that_is_not_inlined_has_a_frame_of_its_own() {
+    let callees = "
+        __device__ __noinline__ float few(float a, int k) { float t[4] = {a, a * a, a + 1, 2}; return t[k]; }
+        __device__ __noinline__ float many(float a, int k) {
+            long t[20];
+            for (int i = 0; i < 20; i++) t[i] = a * i;
+            return t[k];
+        }
+        __device__ __noinline__ float outer(float a, int k) { double t[2] = {a, 3}; return t[k] + many(a, k); }
+        __device__ __noinline__ float sine(float a) { return sinf(a); }";
+    let calls = [("few(x, k)", 16), ("few(x, k) + many(x, k)", 160), ("outer(x, k)", 176), ("sine(x)", 32)];
+    for (call, bytes) in calls {
+        let code = kernel(callees, &format!("x = {call};"));
+        assert_eq!(frame_with(Settings::default(), &code), Some(bytes), "{call}");
+    }
+}
+
+#[test]
+fn a_call_through_a_pointer_reaches_each_function_of_its_signature() {
+    check(
+        "__device__ float pick(float a, int k) {
+            float t[4] = {a, a * a, a + 1, 2};
+            //    ^ local-memory: `t` lives in local memory (16 bytes a thread)
+            return t[k];
+        }
+        __device__ float same(float a, int) { return a; }
+        __device__ float (*table[2])(float, int) = {pick, same};
+        __global__ void apply(float *io, int k) { *io = table[k](*io, k); }",
+    );
+    let shapes = "struct Shape { __device__ virtual float area() = 0; };
+        struct Square : Shape { float side; __device__ float area() { return side * side; } };
+        __device__ float half(float a, int) { return a / 2; }
+        __device__ float (*scale)(float, int) = half;";
+    let frame = |body| {
+        let code = kernel(shapes, body) + "__global__ void make(Shape **shape) { *shape = new Square; }";
+        frame_with(Settings::default(), &code)
+    };
+    assert_eq!(frame("x = ((Shape **)keys)[t]->area();"), Some(8));
+    assert_eq!(frame("x = scale(x, k);"), Some(0));
+    assert_eq!(frame("x = ((int (*)(int, int, int))keys)(1, 2, 3);"), None);
 }
 
 #[test]

@@ -54,6 +54,7 @@ fn check(cx: &Context) -> Option<Diagnostic> {
             FramePartKind::Printf => "these arguments take".to_owned(),
             FramePartKind::Math(math) => format!("the slow path of `{}` takes", math.name()),
             FramePartKind::Recursion(_) => "each level of this recursion takes about".to_owned(),
+            FramePartKind::Indirect(_) => "this call takes about".to_owned(),
             FramePartKind::Spills => "spilled registers take about".to_owned(),
         };
         found = found.related(part.span, format!("{what} {}", bytes(part.bytes)));

@@ -13,7 +13,7 @@ rule! {
     /// variable goes there when a subscript is not a constant after inlining and unrolling, or when
     /// its address escapes. A run-time subscript is not always enough: ptxas keeps a small array of
     /// 32-bit elements in registers if that is cheap, and such an array is not reported. Nor is a
-    /// frame that only `printf`, a math function or `-G` needs.
+    /// frame that only `printf`, a math function, cuRAND or `-G` needs.
     ///
     /// ## Example
     /// ```cuda
@@ -43,6 +43,7 @@ fn check(cx: &Context) -> Vec<Diagnostic> {
     let is_reported = |placement: &&Placement| {
         placement.place == Place::Local
             && placement.reason != Reason::DebugBuild
+            && !placement.causes.iter().any(|cause| matches!(cause.kind, CauseKind::Library(_)))
             && placement.bytes >= Some(cx.thresholds.local_memory)
             // What holds for a function on its own may not hold once it is inlined.
             && (cx.subject.kernel.is_some() || placement.certainty == Certainty::Certain)

@@ -102,6 +102,7 @@ fn gpu_operation(name: &str) -> Option<(Intrinsic, Option<Scalar>)> {
         "reduce_or" => (WarpReduce(Binary::Or), None),
         "reduce_xor" => (WarpReduce(Binary::Xor), None),
         "active_mask" => (ActiveMask, Some(U32)),
+        "hide" => (Hide, Some(Ptr)),
         "to_shared" => (ToShared, Some(U64)),
         "from_shared" => (FromShared, Some(Ptr)),
         "is_local" => (IsIn(Space::Local), Some(Bool)),

@@ -87,7 +87,7 @@ pub enum LoopKind {
     },
 }
 
-/// `#pragma unroll` or `#pragma unroll count`; `#pragma nounroll` has the count 1.
+/// `#pragma unroll` or `#pragma unroll count`. nvcc ignores `#pragma nounroll`.
 #[derive(Clone, Debug)]
 pub struct Unroll {
     pub count: Option<Expr>,

@@ -6,7 +6,6 @@ use source::{FileId, Span};
 
 use super::Preprocessor;
 use super::macros::Macro;
-use crate::lexer::tokenize;
 use crate::token::{Kind, Token, UNROLL};
 use crate::{Name, ProblemKind, literal};
 
@@ -65,7 +64,6 @@ impl Preprocessor<'_> {
             "unroll" => {
                 self.unroll(operands.split(|token| token.text() == ";").next().unwrap_or_default(), span)
             }
-            "nounroll" => self.unroll(&tokenize("1", span), span),
             "pack" => self.pack(operands, span),
             "push_macro" | "pop_macro" => {
                 let Some(quoted) = operands.get(1) else { return };

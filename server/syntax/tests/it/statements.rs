@@ -29,7 +29,7 @@ fn a_pragma_stays_with_its_loop() {
         "if (|a) [unroll() for (||) [unroll((N / 2)) for (|b|) [(++c)]]] else [(++x)]",
     );
     check(r#"_Pragma("unroll 4;") do a++; while (b);"#, "unroll(4) do (b) [(++a)]");
-    check("\n#pragma nounroll\nfor (auto& v : p) ;", "unroll(1) for (v: ref auto in p) [empty]");
+    check("\n#pragma unroll 1\nfor (auto& v : p) ;", "unroll(1) for (v: ref auto in p) [empty]");
 }
 
 #[test]

@@ -5,7 +5,7 @@ mod report;
 use std::path::Path;
 use std::process::Command;
 
-use analysis::storage::Certainty;
+use analysis::storage::{Certainty, FramePartKind};
 use ide::verify::{Claim, Trial, Verdict};
 use ide::{Analysed, Instance, Unit};
 use lint::words;
@@ -113,9 +113,13 @@ fn claims(instance: &Instance, entry: &Entry) -> Vec<Claim> {
             ),
         };
     let registers = &storage.registers;
-    // The size of a spill is an estimate, so only its presence is claimed.
     let spills = registers.spill_bytes > 0;
-    let is_frame_right = |predicted| predicted == usage.stack_bytes || spills && usage.spill_bytes > 0;
+    let has = |is_it: fn(FramePartKind) -> bool| storage.frame.parts.iter().any(|part| is_it(part.kind));
+    let recurses = has(|kind| matches!(kind, FramePartKind::Recursion(_)));
+    let stack_bytes = usage.stack_bytes.saturating_add(if recurses { usage.callee_bytes } else { 0 });
+    // Of spills and of the registers that a callee saves, only the presence is claimed.
+    let is_estimate = spills || recurses || has(|kind| matches!(kind, FramePartKind::Indirect(_)));
+    let is_frame_right = |predicted| predicted == stack_bytes || is_estimate && stack_bytes > 0;
     let hedge = if registers.certainty == Certainty::Likely { "probably " } else { "" };
     let estimate = format!(
         "{hedge}{}, with about {} registers (ptxas: {})",
@@ -125,7 +129,7 @@ fn claims(instance: &Instance, entry: &Entry) -> Vec<Claim> {
     );
     let spilled = format!("{} of spill stores", words::bytes(usage.spill_bytes));
     vec![
-        bytes("stack", "stack frame", storage.frame.bytes, usage.stack_bytes, &is_frame_right),
+        bytes("stack", "stack frame", storage.frame.bytes, stack_bytes, &is_frame_right),
         bytes("shared", "static shared memory", storage.shared.bytes, usage.shared_bytes, &|predicted| {
             predicted == usage.shared_bytes
         }),

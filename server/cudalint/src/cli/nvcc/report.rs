@@ -13,8 +13,11 @@ pub struct Entry {
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Usage {
-    /// With one frame of each recursive callee.
+    /// With the deepest chain of callees, but for those that are recursive.
     pub stack_bytes: u64,
+    /// The largest frame of a callee, which is one level of a recursion.
+    pub callee_bytes: u64,
+    /// The kernel's own.
     pub spill_bytes: u64,
     pub registers: u64,
     pub shared_bytes: u64,
@@ -24,21 +27,22 @@ pub fn entries(log: &str) -> Vec<Entry> {
     let entry = |section: &str| {
         let (symbol, figures) = section.split_once('\'')?;
         let (name, template_args) = demangled(symbol);
+        let first = |unit| numbers(figures, unit).next().unwrap_or(0);
         let usage = Usage {
-            stack_bytes: total(figures, " bytes stack frame"),
-            spill_bytes: total(figures, " bytes spill stores"),
-            registers: total(figures, " registers"),
-            shared_bytes: total(figures, " bytes smem"),
+            stack_bytes: first(" bytes stack frame").max(first(" bytes cumulative stack size")),
+            callee_bytes: numbers(figures, " bytes stack frame").skip(1).max().unwrap_or(0),
+            spill_bytes: first(" bytes spill stores"),
+            registers: first(" registers"),
+            shared_bytes: first(" bytes smem"),
         };
         Some(Entry { name, template_args, usage })
     };
     log.split("Compiling entry function '").skip(1).filter_map(entry).collect()
 }
 
-/// The sum of the numbers that stand before each `unit`.
-fn total(text: &str, unit: &str) -> u64 {
-    let figures = text.match_indices(unit).filter_map(|(at, _)| text[..at].rsplit(' ').next()?.parse().ok());
-    figures.fold(0, u64::saturating_add)
+/// The number that stands before each `unit`.
+fn numbers(text: &str, unit: &str) -> impl Iterator<Item = u64> {
+    text.match_indices(unit).filter_map(|(at, _)| text[..at].rsplit(' ').next()?.parse().ok())
 }
 
 fn demangled(symbol: &str) -> (String, String) {

@@ -94,7 +94,14 @@ unsigned __h$F2_mask($H2 a, $H2 b) { return __h$F(a.x, b.x) * 0xffffu | __h$F(a.
 
 // each $H: __half, __nv_bfloat16
 // each $F=$I: ceil=ceil, floor=floor, trunc=trunc, rint=rint, sqrt=sqrt, rsqrt=rsqrt, exp=fast_exp,
-//   exp2=fast_exp2, exp10=exp10, log=fast_log, log2=fast_log2, log10=log10, sin=fast_sin, cos=fast_cos,
-//   tanh=fast_tanh, tanh_approx=fast_tanh
+//   exp2=fast_exp2, exp10=exp10, log=fast_log, log2=fast_log2, log10=log10, tanh=fast_tanh, tanh_approx=fast_tanh
 $H h$F($H x) { return __cudalint_$I(x); }
+$H2 h2$F($H2 v) { return $H2(h$F(v.x), h$F(v.y)); }
+
+// each $F: sin, cos
+__half h$F(__half x) { return __cudalint_fast_$F(x); }
+__nv_bfloat16 h$F(__nv_bfloat16 x) { return __nv_bfloat16(__cudalint_$F((float)x)); }
+
+// each $H: __half, __nv_bfloat16
+// each $F: sin, cos
 $H2 h2$F($H2 v) { return $H2(h$F(v.x), h$F(v.y)); }

@@ -112,8 +112,14 @@ typedef unsigned long long curandDirectionVectors64_t[64];
 // each $N: XORWOW, MRG32k3a, Philox4_32_10, Sobol32, Sobol64
 typedef curandState$N curandState$N_t;
 
+// Skipping ahead indexes these two at run time, which keeps a thread's own state in local memory.
+void* __skipped(void*, bool) { return 0; }
+
+// each $N: XORWOW, MRG32k3a
+void* __skipped(curandState$N* state, bool skips) { return skips ? __cudalint_hide((void*)state) : 0; }
+
 template <class S> void curand_init(unsigned long long seed, unsigned long long sequence, unsigned long long offset, S* state) {
-    *state = __unknown_object<S>(__cudalint_computation(0u, seed, sequence, offset));
+    *state = __unknown_object<S>(__cudalint_computation(0u, seed, sequence, offset, __skipped(state, sequence | offset)));
 }
 template <class V, class S> void curand_init(V* directions, unsigned long long offset, S* state) {
     *state = __unknown_object<S>(__cudalint_library_read(directions, offset));
