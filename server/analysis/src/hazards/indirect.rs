@@ -7,7 +7,7 @@ use super::races::{Pending, report};
 use super::scene::{Scene, known_offsets};
 use super::{Hazard, HazardKind};
 use crate::access::Operation;
-use crate::lanes::{Algebra, Definition, Depth, Form, Premises, Spread};
+use crate::lanes::{Algebra, Definition, Depth, Form, Premises, Spread, SymbolId};
 
 /// How many operations may lie between a load and the index that is made from it.
 const INDEX_DEPTH: u32 = 6;
@@ -64,10 +64,10 @@ fn meeting(scene: &Scene, algebra: &mut Algebra, accesses: &[Pending], indirect:
         let operations = [sweep, indirect].map(|access| access.visit.operation);
         let clashes =
             operations.iter().any(|operation| operation.writes()) && operations != [Operation::Atomic; 2];
-        if !clashes
-            || algebra.traits(sweep.visit.offset).spread < Spread::Lane
-            || !premises.can_meet(scene.reach(sweep.visit.reach).premises)
-        {
+        // One thread may clear the counters alone, in a loop.
+        let is_sweep = algebra.traits(sweep.visit.offset).spread == Spread::Lane
+            || operations == [Operation::Store, Operation::Atomic];
+        if !clashes || !is_sweep || !premises.can_meet(scene.reach(sweep.visit.reach).premises) {
             return None;
         }
         let offset = known_offsets(algebra, sweep.visit)?;
@@ -84,24 +84,20 @@ fn meeting(scene: &Scene, algebra: &mut Algebra, accesses: &[Pending], indirect:
 /// Whether a value is made from global memory alone, so that nothing ties it to the thread that has it.
 fn is_from_input(algebra: &Algebra, form: Form, depth: u32) -> bool {
     algebra.terms(form).iter().all(|term| {
-        let symbol = algebra.symbol(term.symbol);
-        term.is_even()
-            && match symbol.definition {
-                _ if symbol.traits.spread == Spread::Block => true,
-                Definition::Loaded { space, .. } => space == Some(Space::Global),
-                Definition::Binary(..)
-                | Definition::Convert(..)
-                | Definition::Select(..)
-                | Definition::Compare(..)
-                    if depth > 0 =>
-                {
-                    symbol
-                        .definition
-                        .operands()
-                        .iter()
-                        .all(|&operand| is_from_input(algebra, operand, depth - 1))
-                }
-                _ => false,
-            }
+        term.is_even() && algebra.factors(term.symbol).into_iter().all(|id| is_input(algebra, id, depth))
     })
+}
+
+fn is_input(algebra: &Algebra, id: SymbolId, depth: u32) -> bool {
+    use Definition::*;
+    let symbol = algebra.symbol(id);
+    match symbol.definition {
+        _ if symbol.traits.spread == Spread::Block => true,
+        Loaded { space, .. } => space == Some(Space::Global),
+        Unary(..) | Binary(..) | Convert(..) | Select(..) | Compare(..) | Function(..) if depth > 0 => {
+            let operands = symbol.definition.operands();
+            !operands.is_empty() && operands.iter().all(|&operand| is_from_input(algebra, operand, depth - 1))
+        }
+        _ => false,
+    }
 }

@@ -379,3 +379,22 @@ fn an_unwritten_value_that_may_be_overwritten_unread_is_harmless() {
         }",
     );
 }
+
+#[test]
+fn counters_cleared_with_no_barrier_before_their_atomics() {
+    let clearings =
+        ["bins[threadIdx.x] = 0;", "if (threadIdx.x == 0) for (int b = 0; b < 256; ++b) bins[b] = 0;"];
+    for clearing in clearings {
+        check(&format!(
+            "// cudalint: block(256)
+            __global__ void count(const float *in, unsigned *out, float low, float step) {{
+                __shared__ unsigned bins[256];
+                {clearing}
+                atomicAdd(&bins[(int)floorf((in[threadIdx.x] - low) / step)], 1);
+                //< shared-race
+                __syncthreads();
+                out[threadIdx.x] = bins[threadIdx.x];
+            }}"
+        ));
+    }
+}

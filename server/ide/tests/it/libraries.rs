@@ -84,3 +84,30 @@ fn an_overload_for_a_struct_wins_over_the_toolkit_s_for_numbers() {
         __global__ void k(float *out) { out[threadIdx.x] = __shfl_down(make_float3(out[0], 1, 2), 16).x; }",
     );
 }
+
+#[test]
+fn reductions_over_any_cooperative_group() {
+    check(
+        "namespace cg = cooperative_groups;
+        __global__ void k(int *data) {
+            auto block = cg::this_thread_block();
+            int sum = cg::reduce(cg::tiled_partition<64>(block), data[threadIdx.x], cg::plus<int>());
+            data[threadIdx.x] = cg::reduce(cg::binary_partition(cg::tiled_partition<32>(block), sum & 1), sum, cg::plus<int>());
+        }",
+    );
+}
+
+#[test]
+fn a_struct_with_the_host_s_containers_keeps_its_layout() {
+    check(
+        "using namespace std;
+        struct Mesh { vector<float> points; string name; map<int, int> parts; float *data; };
+        __global__ void set(Mesh mesh) {
+            int low, high;
+            thrust::tie(low, high) = thrust::make_pair(0, (int)sizeof(Mesh));
+            mesh.data[threadIdx.x * high + low] = 0;
+            //< uncoalesced-access: 448 bytes apart
+        }
+        void run(Mesh &mesh) { vector<int> sizes = {1, 2}; set<<<sizes[0], 32>>>(mesh); }",
+    );
+}

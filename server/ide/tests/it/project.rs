@@ -178,6 +178,8 @@ endif\r
 %.o: %.cu\r
 \t@mkdir -p out\r
 \tnvcc $(FLAGS) -c $< -o $@\r
+exotic: src/b.cu\r
+\tnvcc -DSPECIAL -DEXOTIC $^ -o $@\r
 special: src/b.cu\r
 \tnvcc -DSPECIAL $^ -o $@\r
 ";

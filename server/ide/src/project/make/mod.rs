@@ -71,7 +71,8 @@ impl Projects {
 }
 
 impl Makefile {
-    /// The words of the rule that names the file, or else of the one for any `.cu` file.
+    /// The words of the rule that names the file, or else of the one for any `.cu` file. Of several, the
+    /// one with the fewest macros is most likely the usual build.
     fn command_for(&self, file: &str) -> Option<Vec<String>> {
         let names = |text: &str, ending: &str| {
             text.split([' ', '\t', ':']).any(|word| word.rsplit('/').next() == Some(ending))
@@ -81,9 +82,11 @@ impl Makefile {
             let mut lines = rule.recipe.iter().map(|line| self.variables.expand(line));
             lines.find(|line| (is_named(&rule.head) || is_named(line)) && is_compilation(line))
         };
-        let line = [&[file][..], &["%.cu", ".cu.o"]]
-            .iter()
-            .find_map(|endings| self.rules.iter().find_map(|rule| command_of(rule, endings)))?;
+        let plainest = |endings: &[&str]| {
+            let lines = self.rules.iter().filter_map(|rule| command_of(rule, endings));
+            lines.min_by_key(|line| line.matches(" -D").count())
+        };
+        let line = plainest(&[file]).or_else(|| plainest(&["%.cu", ".cu.o"]))?;
         let mut words = command::split(&line);
         words.iter_mut().filter(|word| word.contains(UNKNOWN)).for_each(String::clear);
         Some(words)

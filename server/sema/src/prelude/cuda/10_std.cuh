@@ -122,6 +122,28 @@ template <class T> struct tuple<T> {
 };
 template <class... T> constexpr tuple<T...> make_tuple(T... values) { return tuple<T...>(values...); }
 
+template <class... T> struct __tied {};
+template <class T, class... R> struct __tied<T, R...> {
+    T& __first;
+    __tied<R...> __rest;
+    constexpr __tied(T& first, R&... rest) : __first(first), __rest{rest...} {}
+    template <class... U> constexpr void operator=(const tuple<U...>& all) {
+        __first = all.__head;
+        if constexpr (sizeof...(R) > 0) __rest = all.__tail;
+    }
+    template <class A, class B> constexpr void operator=(const pair<A, B>& both) { __first = both.first, __rest.__first = both.second; }
+};
+template <class... T> constexpr __tied<T...> tie(T&... places) { return __tied<T...>(places...); }
+
+// The host's containers, for the sake of structs that kernels are handed: only their sizes are known.
+// each $N=$W: vector=3, basic_string=4, map=6, set=6, unordered_map=7, unordered_set=7, shared_ptr=2
+template <class... T> struct $N {
+    void* __words[$W];
+    template <class... A> $N(A&&...);
+};
+
+typedef basic_string<char> string;
+
 template <class T> struct tuple_size;
 template <class T> struct tuple_size<const T> : tuple_size<T> {};
 template <class... T> struct tuple_size<tuple<T...>> : integral_constant<size_t, sizeof...(T)> {};
@@ -150,7 +172,7 @@ template <class T = void> struct maximum { template <class U> constexpr U operat
 template <class T = void> struct minimum { template <class U> constexpr U operator()(U a, U b) const { return b < a ? b : a; } };
 }
 
-// each $F: min, max, swap, pair, make_pair, tuple, make_tuple, get, plus, minus, multiplies, less, greater
+// each $F: min, max, swap, pair, make_pair, tuple, make_tuple, tie, get, plus, minus, multiplies, less, greater
 namespace thrust {
 using std::$F;
 }

@@ -31,6 +31,9 @@ template <unsigned N> thread_block this_thread_block(block_tile_memory<N>&) { re
 struct grid_group {
     static bool is_valid() { return true; }
     static void sync() { __cudalint_other_barrier(); }
+    typedef unsigned arrival_token;
+    static arrival_token barrier_arrive() { sync(); return __cudalint_computation(0u); }
+    static void barrier_wait(arrival_token) { sync(); }
     static unsigned long long block_rank() { return ((unsigned long long)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
     static unsigned long long num_blocks() { return (unsigned long long)gridDim.x * gridDim.y * gridDim.z; }
     static unsigned long long thread_rank() { return block_rank() * __block_size() + __rank_in_block(); }
@@ -55,6 +58,7 @@ struct cluster_group {
 cluster_group this_cluster() { return cluster_group(); }
 
 template <unsigned N, class Parent = void> struct thread_block_tile {
+    static constexpr bool __spans_warps = N > 32;
     unsigned __meta_rank, __meta_size;
     thread_block_tile(unsigned rank, unsigned size) : __meta_rank(rank), __meta_size(size) {}
     template <class P> thread_block_tile(const thread_block_tile<N, P>& other) : __meta_rank(other.__meta_rank), __meta_size(other.__meta_size) {}
@@ -85,6 +89,7 @@ template <class Parent> thread_group tiled_partition(const Parent& parent, unsig
 thread_block_tile<1> this_thread() { return thread_block_tile<1>(__rank_in_block(), __block_size()); }
 
 struct coalesced_group {
+    static constexpr bool __spans_warps = false;
     unsigned __mask;
     unsigned __lanes() const { return __mask; }
     int __lane_of(unsigned rank) const {
@@ -117,8 +122,14 @@ template <class G> auto group_size(const G& group) { return group.size(); }
 // each $F=$E: plus=a + b, less=b < a ? b : a, greater=a < b ? b : a, bit_and=a & b, bit_or=a | b, bit_xor=a ^ b
 template <class T> struct $F { T operator()(T a, T b) const { return $E; } };
 
+// The warps of a wide tile meet in shared memory of the library's own.
+template <class T> T __across_warps(T value) {
+    __cudalint_other_barrier();
+    return __unknown_object<T>(__digest(0, value));
+}
+
 template <class G, class T, class F> T inclusive_scan(const G& group, T value, F op) {
-    if (group.size() > 32) __cudalint_opaque(0);
+    if constexpr (G::__spans_warps) return __across_warps(value);
 #pragma unroll
     for (unsigned delta = 1; delta < 32; delta *= 2) {
         if (delta >= group.size()) break;
@@ -135,7 +146,7 @@ template <class G, class T, class F> T exclusive_scan(const G& group, T value, F
 template <class G, class T> T exclusive_scan(const G& group, T value) { return exclusive_scan(group, value, plus<T>()); }
 
 template <unsigned N, class P, class T, class F> T reduce(const thread_block_tile<N, P>& tile, T value, F op) {
-    if (N > 32) __cudalint_opaque(0);
+    if constexpr (N > 32) return __across_warps(value);
 #pragma unroll
     for (int mask = N / 2; mask > 0; mask /= 2) value = op(value, tile.shfl_xor(value, mask));
     return value;
