@@ -39,21 +39,34 @@ struct Case<'a> {
     before: Vec<Diagnostic>,
 }
 
+impl Analysed {
+    /// Whether there is an edit to try for one of its findings. It costs no analysis.
+    pub fn has_proposal(&self, found: &Diagnostic) -> bool {
+        self.proposals(found).is_some()
+    }
+
+    /// About how many instructions it takes to try a fix.
+    pub fn trial_size(&self) -> usize {
+        self.instances().map(|instance| instance.compiled.expanded.insts.len()).sum()
+    }
+
+    /// At least one, from the instance that has the finding worst.
+    fn proposals(&self, found: &Diagnostic) -> Option<(&Instance, Vec<Proposal>)> {
+        let rule = lint::rules::find(found.rule)?;
+        let weighed = self.instances().filter_map(|instance| {
+            let raised = self.with_context(instance, |cx| rule.in_function(cx));
+            Some((raised.iter().find(|other| instance.now(other.span) == found.span)?.weight, instance))
+        });
+        let (_, instance) = weighed.min_by_key(|&(weight, _)| std::cmp::Reverse(weight))?;
+        let proposals = self.with_context(instance, |cx| lint::fixes::propose(cx, found));
+        (!proposals.is_empty()).then_some((instance, proposals))
+    }
+}
+
 impl Workspace {
     /// The fixes for one of `analysed`'s findings, the best first. Each costs an analysis or more.
     pub fn fixes(&self, analysed: &Analysed, found: &Diagnostic) -> Vec<Fix> {
-        let weighed = analysed.instances().filter_map(|instance| {
-            let rule = lint::rules::find(found.rule)?;
-            let raised = analysed.with_context(instance, |cx| rule.in_function(cx));
-            Some((raised.iter().find(|other| instance.now(other.span) == found.span)?.weight, instance))
-        });
-        let Some((_, instance)) = weighed.min_by_key(|&(weight, _)| std::cmp::Reverse(weight)) else {
-            return Vec::new();
-        };
-        let proposals = analysed.with_context(instance, |cx| lint::fixes::propose(cx, found));
-        if proposals.is_empty() {
-            return Vec::new();
-        }
+        let Some((instance, proposals)) = analysed.proposals(found) else { return Vec::new() };
         let case = Case { analysed, instance, found, before: all_findings(analysed) };
         let (swizzles, others): (Vec<_>, Vec<_>) =
             proposals.into_iter().partition(|it| matches!(it.method, Method::Swizzle(_)));

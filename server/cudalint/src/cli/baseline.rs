@@ -32,6 +32,7 @@ struct Versioned {
     version: u32,
 }
 
+#[derive(Clone)]
 pub struct Baseline {
     /// The folder of the baseline file, from which it names the others.
     root: PathBuf,
@@ -55,8 +56,8 @@ impl Baseline {
         Ok(Baseline { root: folder_of(path), counts })
     }
 
-    /// Leaves only the new findings in the run, and says what became of the rest.
-    pub fn apply(mut self, run: &mut Run, is_on: impl Fn(&str) -> bool) -> String {
+    /// Leaves only the new findings in the run, and gives how many it took out.
+    pub fn hide(&mut self, run: &mut Run) -> u64 {
         let mut hidden = 0;
         for mut found in std::mem::take(&mut run.diagnostics) {
             match self.counts.get_mut(&Identity::of(run, &found, &self.root)) {
@@ -73,7 +74,12 @@ impl Baseline {
             }
             run.diagnostics.push(found);
         }
-        let mut report = format!("the baseline hides {}", words::count(hidden, "finding"));
+        hidden
+    }
+
+    /// Hides, and says what became of the accepted findings.
+    pub fn apply(mut self, run: &mut Run, is_on: impl Fn(&str) -> bool) -> String {
+        let mut report = format!("the baseline hides {}", words::count(self.hide(run), "finding"));
         let gone = self.gone(run, is_on);
         if gone > 0 {
             report +=

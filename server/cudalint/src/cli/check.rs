@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use ide::Workspace;
 use ide::settings::{self, Settings};
+use ide::{Checked, Reuse, Workspace};
 use lint::rules::unused_allow;
 use lint::{Check, Level, words};
 
 use super::baseline::{self, Baseline};
 use super::common::Common;
+use super::fix::Fixed;
+use super::walk::Visited;
 use super::{Outcome, Status, fail, fix, rule, walk};
 use crate::output::{self, Format, Run, summary, terminal};
 
@@ -67,6 +69,7 @@ pub fn run(mut args: Args) -> Outcome {
     if args.statistics && !matches!(args.format, Format::Text | Format::Concise) {
         return Err("`--statistics` goes only with `--format text` and `--format concise`".into());
     }
+    args.fixes.validate()?;
     let workspace = workspace(&args);
     let accepted = args.gate.baseline.as_deref().map(Baseline::read).transpose()?;
     if args.paths.is_empty() {
@@ -79,11 +82,16 @@ pub fn run(mut args: Args) -> Outcome {
         args.paths.retain(|path| !is_excluded(&workspace, path));
     }
 
-    if let Some(status) = fix::run(&args.fixes, &workspace, &args.paths)? {
-        return Ok(status);
+    let mut earlier = Visited::default();
+    let mut paths = args.paths.clone();
+    if args.fixes.is_asked_for() && !paths.is_empty() {
+        match fix::run(&args.fixes, &workspace, &paths, accepted.as_ref())? {
+            Fixed::Shown(status) => return Ok(status),
+            Fixed::Applied { untouched, stale } => (earlier, paths) = (untouched, stale),
+        }
     }
 
-    let mut run = check(&workspace, &args.paths, args.format == Format::Text && !args.statistics)?;
+    let mut run = check(&workspace, &paths, args.format == Format::Text && !args.statistics, earlier)?;
     if let Some(path) = &args.gate.write_baseline {
         return write_baseline(path, &run);
     }
@@ -106,7 +114,8 @@ fn workspace(args: &Args) -> Workspace {
     workspace.overrides.ignored = args.ignore.clone();
     workspace.overrides.fail_on = args.gate.fail_on;
     workspace.overrides.min_understood = args.gate.min_understood;
-    workspace
+    // A fix changes one kernel, so the others need not be analysed again.
+    workspace.reusing(if args.fixes.is_asked_for() { Reuse::Everything } else { Reuse::Nothing })
 }
 
 fn read_standard_input(args: &mut Args, workspace: &Workspace) -> Outcome<()> {
@@ -126,14 +135,21 @@ fn is_excluded(workspace: &Workspace, path: &Path) -> bool {
     workspace.settings(path).is_ok_and(|settings| settings.excludes(&source::normalize(path)))
 }
 
-fn check<'a>(workspace: &'a Workspace, paths: &[PathBuf], advises: bool) -> Outcome<Run<'a>> {
-    if paths.is_empty() {
-        return Ok(Run::new(&workspace.sources, Vec::new(), Vec::new()));
+/// Adds the results of `paths` to those that are there.
+fn check<'a>(
+    workspace: &'a Workspace,
+    paths: &[PathBuf],
+    advises: bool,
+    mut all: Visited<Checked>,
+) -> Outcome<Run<'a>> {
+    if !paths.is_empty() {
+        let visited = walk::each_file(workspace, paths, |analysed| {
+            if advises { fix::advise(workspace, analysed, analysed.check()) } else { analysed.check() }
+        })?;
+        all.results.extend(visited.results);
+        all.errors.extend(visited.errors);
     }
-    let visited = walk::each_file(workspace, paths, |analysed| {
-        if advises { fix::advise(workspace, analysed, analysed.check()) } else { analysed.check() }
-    })?;
-    Ok(Run::new(&workspace.sources, visited.results, visited.errors))
+    Ok(Run::new(&workspace.sources, all.results, all.errors))
 }
 
 fn write_baseline(path: &Path, run: &Run) -> Outcome {

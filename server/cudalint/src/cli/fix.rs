@@ -1,14 +1,17 @@
 //! `check --fix` and `check --diff`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use ide::{Analysed, Checked, Fix, Reuse, Workspace};
 use lint::words;
 
-use super::{Outcome, Status, walk};
+use super::baseline::Baseline;
+use super::walk::{self, Visited};
+use super::{Outcome, Status};
+use crate::output::identity::{Identity, repository};
 use crate::output::terminal::{self, BLUE, BOLD, GREEN, RED, inert, paint};
-use crate::output::{file, place, shown};
+use crate::output::{Run, file, place, shown};
 
 /// Each fix is tried by analysing its file again, so advice is limited to the first few findings of
 /// files below this many IR instructions.
@@ -34,6 +37,14 @@ impl Args {
     pub fn is_asked_for(&self) -> bool {
         self.fix || self.diff
     }
+
+    pub fn validate(&self) -> Result<(), &'static str> {
+        if self.unsafe_fixes && !self.is_asked_for() {
+            Err("`--unsafe-fixes` needs `--fix` or `--diff`")
+        } else {
+            Ok(())
+        }
+    }
 }
 
 /// A file's bytes as they were saved, and with the fixes so far.
@@ -42,67 +53,109 @@ struct Change {
     after: Vec<u8>,
 }
 
-/// Does what the flags ask. With a status, the command is over; without, the check goes on.
-pub fn run(args: &Args, workspace: &Workspace, paths: &[PathBuf]) -> Outcome<Option<Status>> {
-    if !args.is_asked_for() || paths.is_empty() {
-        return if args.unsafe_fixes && !args.is_asked_for() {
-            Err("`--unsafe-fixes` needs `--fix` or `--diff`".into())
-        } else {
-            Ok(None)
-        };
-    }
-    let has_findings =
-        |analysed: &Analysed| (!analysed.check().diagnostics.is_empty()).then(|| analysed.file.path.clone());
-    let visited = walk::each_file(workspace, paths, has_findings)?;
-    let mut changes = BTreeMap::new();
-    // A trial changes one kernel, so the others need not be analysed again.
-    let workspace = &workspace.reusing(Reuse::Everything);
-    // One at a time, since files may share a header.
-    for path in visited.results.iter().flatten() {
-        fix_file(args, workspace, path, &mut changes)?;
-    }
-    if args.fix {
-        for (path, change) in &changes {
-            file::replace(path, &change.after)?;
-        }
-        return Ok(None);
-    }
-    terminal::print(&changes.iter().map(|(path, change)| patch(path, change)).collect::<String>())?;
-    let failed = visited.errors.iter().map(|error| super::fail(error)).max();
-    Ok(Some(failed.unwrap_or(if changes.is_empty() { Status::Clean } else { Status::Findings })))
+pub enum Fixed {
+    /// The patch is printed, and the command is over.
+    Shown(Status),
+    /// The files are written.
+    Applied {
+        /// What was found in the files that no fix concerns.
+        untouched: Visited<Checked>,
+        /// The others, which have to be checked again.
+        stale: Vec<PathBuf>,
+    },
 }
 
-/// It ends, since each fix removes a finding and adds none.
-fn fix_file(
+/// One file before any fix.
+struct Survey {
+    path: PathBuf,
+    checked: Checked,
+    has_proposal: bool,
+}
+
+struct Fixer<'a> {
+    args: &'a Args,
+    workspace: &'a Workspace,
+    accepted: Option<&'a Baseline>,
+    changes: BTreeMap<PathBuf, Change>,
+}
+
+/// Fixes the findings that the baseline does not accept.
+pub fn run(
     args: &Args,
     workspace: &Workspace,
-    path: &Path,
-    changes: &mut BTreeMap<PathBuf, Change>,
-) -> Outcome<()> {
-    loop {
-        let analysed = workspace.analyse(path)?;
-        let mut withheld = 0;
-        let next = analysed.check().diagnostics.into_iter().find_map(|found| {
-            let fixes = workspace.fixes(&analysed, &found);
-            withheld += u64::from(!fixes.is_empty());
-            Some((found.span, fixes.into_iter().find(|fix| fix.is_safe || args.unsafe_fixes)?))
-        });
-        let Some((span, fix)) = next else {
-            if withheld > 0 {
-                terminal::complain(
-                    "note",
-                    &format!(
-                        "{}: `--unsafe-fixes` would fix {}",
-                        shown(path),
-                        words::count(withheld, "more finding")
-                    ),
-                );
+    paths: &[PathBuf],
+    accepted: Option<&Baseline>,
+) -> Outcome<Fixed> {
+    let Visited { results, errors } = walk::each_file(workspace, paths, |analysed| {
+        let checked = analysed.check();
+        let has_proposal = checked.diagnostics.iter().any(|found| analysed.has_proposal(found));
+        Survey { path: analysed.file.path.clone(), checked, has_proposal }
+    })?;
+    let mut fixer = Fixer { args, workspace, accepted, changes: BTreeMap::new() };
+    // One at a time, since files may share a header.
+    for survey in results.iter().filter(|survey| survey.has_proposal) {
+        fixer.fix_file(&survey.path)?;
+    }
+    let changes = fixer.changes;
+    if args.diff {
+        terminal::print(&changes.iter().map(|(path, change)| patch(path, change)).collect::<String>())?;
+        let failed = errors.iter().map(|error| super::fail(error)).max();
+        let found = if changes.is_empty() { Status::Clean } else { Status::Findings };
+        return Ok(Fixed::Shown(failed.unwrap_or(found)));
+    }
+    for (path, change) in &changes {
+        file::replace(path, &change.after)?;
+    }
+    let is_changed = |&id: &source::FileId| changes.contains_key(&workspace.sources.file(id).path);
+    let (stale, untouched): (Vec<_>, Vec<_>) = results
+        .into_iter()
+        .partition(|survey| survey.has_proposal || survey.checked.files.iter().any(is_changed));
+    Ok(Fixed::Applied {
+        untouched: Visited { results: untouched.into_iter().map(|survey| survey.checked).collect(), errors },
+        stale: stale.into_iter().map(|survey| survey.path).collect(),
+    })
+}
+
+impl Fixer<'_> {
+    /// It ends, since each fix removes a finding and adds none.
+    fn fix_file(&mut self, path: &Path) -> Outcome<()> {
+        // A finding with no fix is not tried again until the others have had their turn.
+        let mut put_off = BTreeSet::new();
+        loop {
+            let analysed = self.workspace.analyse(path)?;
+            let mut run = Run::new(&self.workspace.sources, vec![analysed.check()], Vec::new());
+            if let Some(mut accepted) = self.accepted.cloned() {
+                accepted.hide(&mut run);
             }
-            return Ok(());
-        };
-        let message = format!("{}: {} ({})", place(&workspace.sources, span), fix.title, fix.effect);
-        apply(workspace, &fix, changes)?;
-        terminal::complain(if args.fix { "fixed" } else { "fix" }, &message);
+            let mut queue: Vec<_> = run
+                .diagnostics
+                .iter()
+                .map(|found| (Identity::of(&run, found, repository()), found))
+                .collect();
+            queue.sort_by_key(|(identity, _)| put_off.contains(identity));
+
+            let mut withheld = 0;
+            let next = queue.into_iter().find_map(|(identity, found)| {
+                let fixes = self.workspace.fixes(&analysed, found);
+                withheld += u64::from(!fixes.is_empty());
+                let fix = fixes.into_iter().find(|fix| fix.is_safe || self.args.unsafe_fixes);
+                put_off.extend(fix.is_none().then_some(identity));
+                Some((found.span, fix?))
+            });
+            let Some((span, fix)) = next else {
+                if withheld > 0 {
+                    let more = words::count(withheld, "more finding");
+                    terminal::complain(
+                        "note",
+                        &format!("{}: `--unsafe-fixes` would fix {more}", shown(path)),
+                    );
+                }
+                return Ok(());
+            };
+            let message = format!("{}: {} ({})", place(&self.workspace.sources, span), fix.title, fix.effect);
+            apply(self.workspace, &fix, &mut self.changes)?;
+            terminal::complain(if self.args.fix { "fixed" } else { "fix" }, &message);
+        }
     }
 }
 
@@ -149,11 +202,9 @@ fn patch(path: &Path, change: &Change) -> String {
 
 /// Adds to each finding the fix that was tried for it.
 pub fn advise(workspace: &Workspace, analysed: &Analysed, mut checked: Checked) -> Checked {
-    let size: usize = analysed.instances().map(|instance| instance.compiled.expanded.insts.len()).sum();
+    let count = if analysed.trial_size() <= ADVISED_INSTRUCTIONS { ADVISED_FINDINGS } else { 0 };
     let workspace = workspace.reusing(Reuse::Everything);
-    for found in
-        checked.diagnostics.iter_mut().take(if size <= ADVISED_INSTRUCTIONS { ADVISED_FINDINGS } else { 0 })
-    {
+    for found in checked.diagnostics.iter_mut().take(count) {
         if let Some(fix) = workspace.fixes(analysed, found).first() {
             let flags = if fix.is_safe { "--fix" } else { "--fix --unsafe-fixes" };
             let (verb, rest) = fix.title.split_once(' ').unwrap_or_default();

@@ -4,20 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use ide::project::has_extension;
+use ide::project::{HEADERS, SOURCES, has_extension};
 use ide::{Analysed, Reuse, Workspace};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
 
 use super::Outcome;
 
-/// Compiled on their own.
-const SOURCES: &[&str] = &["cu"];
-/// Analysed on their own only if no source includes them.
-const HEADERS: &[&str] = &["cuh"];
-/// Analysed only if they hold a kernel too.
-const MAYBE_CUDA: &[&str] = &["h", "hpp", "hh", "hxx", "inl", "c", "cc", "cpp", "cxx", "py"];
+/// Kernels in its strings are analysed.
+const PYTHON: &[&str] = &["py"];
 
+#[derive(Default)]
 pub struct Visited<T> {
     /// In an order that depends on the paths alone.
     pub results: Vec<T>,
@@ -26,7 +23,8 @@ pub struct Visited<T> {
 }
 
 /// Analyses each file, several at a time, and keeps only what `keep` makes of it. No path means
-/// the current folder.
+/// the current folder. In a folder, each `.cu` file counts. Another counts if none of those includes
+/// it, and it is a `.cuh` file or holds a kernel.
 pub fn each_file<T: Send>(
     workspace: &Workspace,
     paths: &[PathBuf],
@@ -41,7 +39,7 @@ pub fn each_file<T: Send>(
             continue;
         }
         for file in files_in(workspace, path, &mut errors)? {
-            if has_extension(&file, SOURCES) {
+            if has_extension(&file, &["cu"]) {
                 first.insert(file)
             } else {
                 later.insert(file)
@@ -63,7 +61,7 @@ pub fn each_file<T: Send>(
         |_| BTreeSet::new(),
         |included| included.iter().map(|&id| workspace.sources.file(id).path.clone()).collect(),
     );
-    later.retain(|path| !seen.contains(path) && (has_extension(path, HEADERS) || holds_kernel(path)));
+    later.retain(|path| !seen.contains(path) && (has_extension(path, &["cuh"]) || holds_kernel(path)));
     outcomes.extend(in_parallel(Vec::from_iter(later), analyse)?);
 
     let mut results = Vec::new();
@@ -128,7 +126,7 @@ pub fn destination(name: &str) -> Result<PathBuf, &'static str> {
 }
 
 fn is_code(path: &Path) -> bool {
-    [SOURCES, HEADERS, MAYBE_CUDA].iter().any(|kind| has_extension(path, kind))
+    [SOURCES, HEADERS, PYTHON].iter().any(|kind| has_extension(path, kind))
 }
 
 /// Reads through a store of its own, so that the text of a large project is not kept.

@@ -70,7 +70,8 @@ impl Abilities {
 
 /// The files whose changes on disk may change a result.
 pub fn watched_files() -> Registration {
-    let patterns = ["**/*.{cu,cuh,h,hh,hpp,hxx,inl,inc}", "**/cudalint.toml", "**/compile_commands.json"];
+    let code = format!("**/*.{{cu,{}}}", ide::project::HEADERS.join(","));
+    let patterns = [&code, "**/cudalint.toml", "**/compile_commands.json"];
     let watchers = patterns.map(|pattern| serde_json::json!({"globPattern": pattern}));
     Registration {
         id: "files".into(),

@@ -93,3 +93,24 @@ fn no_fix_changes_what_a_corpus_kernel_computes() {
     }
     assert!(fixed >= 10, "only {fixed} kernels were fixed");
 }
+
+#[test]
+fn what_the_baseline_accepts_is_not_fixed() {
+    let project = Project::new(&[("a.cu", TRANSPOSE)]);
+    assert_eq!(project.run(&["check", "--write-baseline", "accepted.json"]).status, 0);
+    let new = TRANSPOSE.replace("void k(", "void added(");
+    project.write("a.cu", format!("{TRANSPOSE}\n{new}"));
+    let output = project.run(&["check", "--fix", "--baseline", "accepted.json"]);
+    assert_eq!(output.status, 0, "{}", output.stdout);
+    let fixed = format!("{TRANSPOSE}\n{}", new.replace("[32][32]", "[32][32 + 1]"));
+    assert_eq!(String::from_utf8_lossy(&project.read("a.cu")), fixed);
+}
+
+#[test]
+fn what_is_left_after_fixing_is_what_a_new_check_finds() {
+    let strided = "__global__ void spread(float *io) { io[threadIdx.x * 32] = 0; }\n";
+    let includer = format!("#include \"k.cuh\"\n{}", strided.replace("spread", "other"));
+    let project = Project::new(&[("k.cuh", TRANSPOSE), ("a.cu", &includer), ("b.cu", strided)]);
+    let left = project.run(&["check", "--fix"]);
+    assert_eq!((left.status, left.stdout), (1, project.run(&["check"]).stdout));
+}

@@ -30,3 +30,14 @@ fn a_mistake_overwrites_nothing() {
     assert_eq!(project.read("report.html"), b"earlier");
     assert_eq!(project.read("a.cu"), CONFLICT.as_bytes());
 }
+
+#[test]
+fn a_fix_that_is_not_tried_is_marked() {
+    let kernel = |n| {
+        format!(
+            "__global__ void k{n}(double *io) {{ const double t[2] = {{1, 3}}; *io = t[threadIdx.x]; }}\n"
+        )
+    };
+    let page = Project::new(&[("a.cu", &(0..34).map(kernel).collect::<String>())]).run(&["report"]).stdout;
+    assert_eq!([page.matches("safe fix").count(), page.matches("There may be a fix").count()], [32, 2]);
+}

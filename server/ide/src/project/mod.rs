@@ -22,6 +22,7 @@ use crate::settings::Settings;
 use database::Database;
 use make::Makefile;
 use tree::Tree;
+pub use tree::{HEADERS, SOURCES};
 
 /// The flags that a file is analysed with.
 #[derive(Clone, Debug, Default)]

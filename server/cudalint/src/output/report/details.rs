@@ -12,6 +12,11 @@ use lint::Diagnostic;
 use lint::rules::bank_conflict;
 use source::Span;
 
+/// Each fix is tried by analysing its file again. A file gets this many trials, and this many IR
+/// instructions for them.
+const MOST_TRIALS: usize = 32;
+const TRIAL_INSTRUCTIONS: usize = 200_000;
+
 #[derive(Default)]
 pub struct Details {
     pub kernels: Vec<Kernel>,
@@ -51,6 +56,8 @@ pub struct Cure {
     /// The access that a `bank-conflict` is about.
     pub conflict: Option<(&'static Arch, Access)>,
     pub fixes: Vec<Fix>,
+    /// Whether there may be a fix that the work limit left untried.
+    pub is_untried: bool,
 }
 
 impl Details {
@@ -61,8 +68,14 @@ impl Details {
         }
         let kernels = analysed.kernels().filter_map(kernel);
         details.kernels = kernels.filter(|kernel| analysed.is_wanted(kernel.span)).collect();
+        let mut trials_left = MOST_TRIALS.min(TRIAL_INSTRUCTIONS / analysed.trial_size().max(1));
         for found in &checked.diagnostics {
-            let cure = Cure { conflict: conflict(analysed, found), fixes: workspace.fixes(analysed, found) };
+            let has_proposal = analysed.has_proposal(found);
+            let is_tried = has_proposal && trials_left > 0;
+            trials_left -= usize::from(is_tried);
+            let fixes = if is_tried { workspace.fixes(analysed, found) } else { Vec::new() };
+            let cure =
+                Cure { conflict: conflict(analysed, found), fixes, is_untried: has_proposal && !is_tried };
             details.cures.insert(key(found), cure);
         }
         details

@@ -29,6 +29,7 @@ pub fn all(run: &Run, details: &Details, listing: &Listing) -> Markup {
                 @if let Some(cure) = details.cure(found) {
                     (pictures(cure))
                     @for fix in &cure.fixes { (offer(run, fix)) }
+                    @if cure.is_untried { p.muted { (prose("There may be a fix, which `cudalint check --diff` tries.")) } }
                 }
             }
         }
