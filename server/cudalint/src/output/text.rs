@@ -1,13 +1,17 @@
 //! A finding as rustc would show it, and on one line.
 
+use std::ops::Range;
+
 use annotate_snippets::{AnnotationKind, Group, Level as Heading, Renderer, Snippet};
-use lint::{Diagnostic, Level};
+use lint::{Diagnostic, Level, words};
 use source::{FileId, Sources, Span};
 
 use super::terminal::{BLUE, BOLD, RED, YELLOW, inert, paint};
 use super::{place, shown};
 
 const WIDTH: usize = 100;
+/// More marks than this on one finding could not be read.
+const MOST_CAUSES: usize = 16;
 const MARGIN: usize = "   = note: ".len();
 
 pub fn concise(sources: &Sources, found: &Diagnostic) -> String {
@@ -31,8 +35,11 @@ pub fn full(sources: &Sources, found: &Diagnostic) -> String {
         Level::Warning => Heading::WARNING,
         Level::Info | Level::Off => Heading::INFO,
     };
-    let causes =
-        found.related.iter().map(|related| (AnnotationKind::Context, related.span, &related.message));
+    let causes = found
+        .related
+        .iter()
+        .take(MOST_CAUSES)
+        .map(|related| (AnnotationKind::Context, related.span, &related.message));
     let marks: Vec<_> =
         std::iter::once((AnnotationKind::Primary, found.span, &found.label)).chain(causes).collect();
     let mut ids: Vec<FileId> = Vec::new();
@@ -44,19 +51,36 @@ pub fn full(sources: &Sources, found: &Diagnostic) -> String {
     let mut group = Group::with_title(heading.primary_title(inert(&found.message)).id(found.rule));
     for file in &files {
         let here = || marks.iter().filter(|(_, span, _)| span.file == file.id);
+        let (first_number, lines) = lines_around(file, here().map(|(_, span, _)| *span));
         let underlines = here().map(|(kind, span, label)| {
-            let span = first_line(file, *span);
-            kind.span(span.range()).label((!label.is_empty()).then(|| inert(label)))
+            let span = first_line(file, *span).range();
+            let within = span.start.saturating_sub(lines.start)..span.end.saturating_sub(lines.start);
+            kind.span(within).label((!label.is_empty()).then(|| inert(label)))
         });
         group = group.element(
-            Snippet::source(without_c1_controls(&file.text))
+            Snippet::source(without_c1_controls(&file.text[lines.clone()]))
+                .line_start(first_number as usize)
                 .path(inert(&shown(&file.path)))
                 .annotations(underlines),
         );
     }
-    let notes = found.notes.iter().map(|note| Heading::NOTE.message(wrapped(note, MARGIN, 0)));
+    let left_out = found.related.len().checked_sub(MOST_CAUSES).filter(|&count| count > 0);
+    let left_out =
+        left_out.map(|count| format!("`--format json` gives {}", words::count(count as u64, "more place")));
+    let notes =
+        left_out.iter().chain(&found.notes).map(|note| Heading::NOTE.message(wrapped(note, MARGIN, 0)));
     let help = found.help.iter().map(|help| Heading::HELP.message(wrapped(help, MARGIN, 0)));
     Renderer::styled().term_width(160).render(&[group.elements(notes.chain(help))]) + "\n\n"
+}
+
+/// The number of the first line, and the bytes of the whole lines that hold the starts of `spans`.
+/// The renderer reads all that it is given, for each finding.
+fn lines_around(file: &source::File, spans: impl Iterator<Item = Span> + Clone) -> (u32, Range<usize>) {
+    let starts = spans.map(|span| file.clamp(span.start));
+    let (first, last) = (starts.clone().min().unwrap_or(0), starts.max().unwrap_or(0) as usize);
+    let number = file.position(first).line;
+    let start = file.line_span(number).map_or(0, |line| line.start as usize);
+    (number, start..file.text[last..].find('\n').map_or(file.text.len(), |at| last + at + 1))
 }
 
 /// The renderer replaces the other controls itself. `¿` has as many bytes, so no span moves.

@@ -1,7 +1,7 @@
 //! Buffers as raw and `.npy` files.
 
 use std::fs;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::Path;
 
 use ide::simulate::Array;
@@ -9,6 +9,7 @@ use ir::Scalar;
 use npyz::{DType, NpyHeader, Order, WriterBuilder};
 
 use crate::cli::Outcome;
+use crate::output::file;
 
 /// NumPy has no `bfloat16`, so that travels as its bits.
 const DTYPES: [(Scalar, &str); 13] = [
@@ -57,12 +58,10 @@ pub fn read(path: &Path, limit: u64) -> Outcome<Array> {
 }
 
 pub fn dump(folder: &Path, buffers: &[(String, Array)], as_npy: bool) -> Outcome<()> {
-    let cannot = |path: &Path, cause: io::Error| format!("cannot write {}: {cause}", path.display());
-    fs::create_dir_all(folder).map_err(|cause| cannot(folder, cause))?;
+    fs::create_dir_all(folder).map_err(|cause| format!("cannot write {}: {cause}", folder.display()))?;
     for (name, array) in buffers {
         let path = folder.join(format!("{name}.{}", if as_npy { "npy" } else { "bin" }));
-        let written = if as_npy { fs::write(&path, npy(array)?) } else { fs::write(&path, &array.bytes) };
-        written.map_err(|cause| cannot(&path, cause))?;
+        if as_npy { file::replace(&path, &npy(array)?) } else { file::replace(&path, &array.bytes) }?;
     }
     Ok(())
 }
