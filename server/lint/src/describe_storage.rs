@@ -48,6 +48,9 @@ pub fn describe_variable(cx: &Context, placement: &Placement) -> String {
         [Origin::Argument(_)] if placement.place == Place::Param => {
             format!("{reason}; it points into global memory")
         }
+        [Origin::Argument(_)] if cx.subject.kernel.is_none() => {
+            format!("{reason}; each caller decides where it points")
+        }
         &[Origin::Variable(target)]
             if cx.facts.storage.of(target).is_some_and(|target| target.place == Place::Register) =>
         {

@@ -127,7 +127,7 @@ impl LanguageServer for Server {
         };
         self.answer(&params.text_document.uri, move |Request { view, convert, cancelled }| {
             let actions = view.actions(convert.abilities.encoding.span(&view.file, range), cancelled);
-            let actions = actions.into_iter().map(|action| convert.action(action)).filter(is_wanted);
+            let actions = actions.into_iter().map(|action| convert.action(action)).filter(&is_wanted);
             Some(actions.map(CodeActionOrCommand::CodeAction).collect())
         })
         .await

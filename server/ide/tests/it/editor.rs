@@ -280,3 +280,21 @@ fn nothing_fails_at_any_place_of_a_file_that_is_cut_short() {
         assert!(view.outline().iter().all(|kernel| kernel.extent.contains(kernel.span)));
     }
 }
+
+#[test]
+fn advice_says_which_finding_it_is_for() {
+    let code = "// cudalint: block(64)
+        __global__ void k(float *out) {
+            __shared__ float s[128];
+            int t = threadIdx.x;
+            s[t] = 1;
+            __syncthreads();
+            out[t] = s[t * 2];
+        }";
+    assert_says(
+        code,
+        "s[t * 2]",
+        &["**2-way bank conflict**", "**To avoid it,**", "**uninitialized-shared:**"],
+    );
+    assert!(!hover_on(code, "t * 2").contains("To avoid it"));
+}

@@ -10,7 +10,7 @@ use lint::{Diagnostic, words};
 use source::{File, Span};
 
 use super::View;
-use super::markdown::{bullets, paragraphs, sentence};
+use super::markdown::{bullets, paragraphs, prose, sentence};
 use super::view::Seen;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,6 +47,8 @@ impl View {
             self.findings().into_iter().map(|finding| finding.diagnostic).collect();
         findings.retain(|found| found.span.contains(cursor.character));
         let span = thing.as_ref().map(|thing| thing.span).or(findings.first().map(|found| found.span))?;
+        // A name in the subscript of a costly access is not what the advice is about.
+        findings.retain(|found| !is_cost(found) || found.span == span);
         let advice = findings.into_iter().flat_map(advice);
         let markdown = paragraphs(thing.map(|thing| thing.markdown).into_iter().chain(advice));
         (!markdown.is_empty()).then_some(Hover { span, markdown })
@@ -85,12 +87,22 @@ impl<'a> Cursor<'a> {
 /// Editors show a finding's message themselves, in little room. The rest of it is here, less what
 /// the card of its variable or access says already.
 fn advice(found: &Diagnostic) -> Vec<String> {
-    let costs = [&bank_conflict::RULE, &uncoalesced_access::RULE, &constant_divergence::RULE];
     if found.rule == local_memory::RULE.name {
         return Vec::new();
     }
-    let notes = found.notes.iter().filter(|_| costs.iter().all(|rule| rule.name != found.rule));
-    notes.chain(&found.help).map(|text| sentence(text)).collect()
+    let joined = |texts: &[String]| texts.iter().map(|text| sentence(text)).collect::<Vec<_>>().join(" ");
+    if is_cost(found) {
+        let Some((cure, rest)) = found.help.split_first() else { return Vec::new() };
+        return vec![format!("**To avoid it,** {}.", prose(cure)), joined(rest)];
+    }
+    let (help, notes) = (joined(&found.help), joined(&found.notes));
+    let mut texts = [help, notes].into_iter().filter(|text| !text.is_empty());
+    texts.next().map(|first| format!("**{}:** {first}", found.rule)).into_iter().chain(texts).collect()
+}
+
+fn is_cost(found: &Diagnostic) -> bool {
+    let costs = [&bank_conflict::RULE, &uncoalesced_access::RULE, &constant_divergence::RULE];
+    costs.iter().any(|rule| rule.name == found.rule)
 }
 
 /// The array or pointer that starts an access stands for the access; any other name for itself.
