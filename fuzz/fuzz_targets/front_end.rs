@@ -6,13 +6,9 @@ use std::path::Path;
 
 use source::Sources;
 
-/// As large as the product gives an analysis.
-const STACK_BYTES: usize = 256 << 20;
-
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes).into_owned();
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| lower(text));
-    worker.expect("a thread").join().expect("no panic");
+    syntax::limits::on_large_stack(|| lower(text)).expect("a thread");
 });
 
 fn lower(text: String) {

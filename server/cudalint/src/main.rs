@@ -11,12 +11,11 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    // Deeply nested code needs more stack than the main thread has.
-    let worker = std::thread::Builder::new().stack_size(ide::STACK_BYTES).spawn(cli::main);
-    let status = match worker.map(|worker| worker.join()) {
+    // A panic has printed its message by the time that it is caught.
+    let status = match std::panic::catch_unwind(|| ide::on_large_stack(cli::main)) {
         Ok(Ok(status)) => status,
-        Ok(Err(_panic)) => cli::Status::Failed,
-        Err(error) => cli::fail(&format!("cannot start a thread: {error}")),
+        Ok(Err(error)) => cli::fail(&format!("cannot start a thread: {error}")),
+        Err(_panic) => cli::Status::Failed,
     };
     ExitCode::from(status as u8)
 }

@@ -24,5 +24,6 @@ pub use explain::{AccessRow, Explanation, VariableRow};
 pub use fix::{Fix, apply_edits};
 pub use lane_map::LaneMap;
 pub use lint::fixes::Edit;
+pub use syntax::limits::{STACK_BYTES, on_large_stack};
 pub use syntax::{Problem, ProblemKind};
-pub use workspace::{STACK_BYTES, Workspace, surviving};
+pub use workspace::{Workspace, surviving};

@@ -14,9 +14,6 @@ use crate::project::{Build, Projects};
 use crate::settings::{self, Settings};
 use crate::{Analysed, Error, Unit};
 
-/// The stack that a thread needs to analyse code that nests as deeply as the limits allow.
-pub const STACK_BYTES: usize = 256 << 20;
-
 /// What a run or an editor keeps between files. Safe to share between threads; clones share their
 /// sources and caches.
 #[derive(Clone, Default)]

@@ -119,3 +119,62 @@ fn a_new_user_goes_from_a_failing_gate_to_a_passing_one() {
     assert_eq!(passing.status, 0);
     assert_eq!(passing.stdout, "No findings in 1 file. 1 kernel: 1 understood fully, 0 in part.\n");
 }
+
+/// Each row of the page, with the constants that it gives: a file under `server/`, and a name.
+const LIMITS: &[(&str, &str, &[&str])] = &[
+    ("File size", "source/src/store.rs", &["MAX_FILE_BYTES"]),
+    ("Token count", "syntax/src/limits.rs", &["UNIT_TOKENS"]),
+    ("Macro expansion", "syntax/src/limits.rs", &["MACRO_TOKENS"]),
+    ("Macro nesting", "syntax/src/limits.rs", &["MACRO_DEPTH"]),
+    ("Include depth", "syntax/src/limits.rs", &["INCLUDE_DEPTH"]),
+    ("Include count", "syntax/src/limits.rs", &["INCLUDES"]),
+    ("Declaration count", "syntax/src/limits.rs", &["ITEMS"]),
+    ("Kernel count", "syntax/src/limits.rs", &["KERNELS"]),
+    ("Nesting", "syntax/src/limits.rs", &["NESTING"]),
+    ("Operator chain", "syntax/src/limits.rs", &["OPERATOR_CHAIN"]),
+    ("Readings per token", "syntax/src/limits.rs", &["READINGS_PER_TOKEN"]),
+    ("Template instances", "sema/src/limits.rs", &["INSTANCES"]),
+    ("Instantiation depth", "sema/src/limits.rs", &["DEPTH"]),
+    ("Parameter pack", "sema/src/limits.rs", &["PACK"]),
+    ("Object size", "sema/src/limits.rs", &["OBJECT_BYTES"]),
+    ("Lowering steps", "sema/src/limits.rs", &["STEPS"]),
+    ("Instances of a kernel template", "sema/src/limits.rs", &["KERNEL_INSTANCES", "KERNEL_INSTRUCTIONS"]),
+    ("Launches of a kernel", "analysis/src/access/shapes.rs", &["MAX_LAUNCHES"]),
+    ("Unrolling and inlining", "opt/src/expand/mod.rs", &["STEPS"]),
+    ("Targets of calls through pointers", "analysis/src/storage/mod.rs", &["MOST_TARGETS"]),
+    ("Steps that count accesses", "analysis/src/access/mod.rs", &["QUICK"]),
+    ("Steps that look for hazards", "analysis/src/hazards/mod.rs", &["QUICK", "DEEP"]),
+    ("Search for headers", "ide/src/project/tree.rs", &["MOST_ENTRIES"]),
+    ("Search for a header's includer", "ide/src/project/includer.rs", &["MOST_CANDIDATES"]),
+];
+
+/// As the manual writes it. Of a struct, the last field. Most are private, so they are read from the source.
+fn constant(file: &str, name: &str) -> String {
+    let code = std::fs::read_to_string(root().join("server").join(file)).unwrap();
+    let (_, rest) =
+        code.split_once(&format!("const {name}: ")).unwrap_or_else(|| panic!("no {name} in {file}"));
+    let value = rest.split(';').next().unwrap().rsplit(['=', ':']).next().unwrap().trim_matches([' ', '}']);
+    match value.split_once(" << ") {
+        Some(("1", power)) => format!("2^{power}"),
+        Some((count, "20")) => format!("{count} MiB"),
+        _ => lint::words::number(value.replace('_', "").parse().unwrap()),
+    }
+}
+
+#[test]
+fn the_limits_page_gives_the_figures_of_the_code() {
+    let page = read("limits.md");
+    for row in page.lines().filter(|line| line.starts_with("| ") && !line.starts_with("| Limit |")) {
+        let [_, limit, value, ..] = row.split('|').map(str::trim).collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
+        let (_, file, names) =
+            LIMITS.iter().find(|known| known.0 == limit).unwrap_or_else(|| panic!("{row}"));
+        for figure in names.iter().map(|name| constant(file, name)) {
+            assert!(
+                format!(" {value} ").replace(';', "").contains(&format!(" {figure} ")),
+                "{figure} is not in {row}"
+            );
+        }
+    }
+}

@@ -5,10 +5,7 @@ use ide::{Analysed, Workspace};
 
 /// Runs `work` with the stack that the product gives an analysis.
 pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| {
-        let worker = std::thread::Builder::new().stack_size(ide::STACK_BYTES).spawn_scoped(scope, work);
-        worker.unwrap().join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+    ide::on_large_stack(work).unwrap()
 }
 
 pub fn analyse_with(settings: Settings, code: &str) -> Analysed {

@@ -7,9 +7,7 @@ use source::Sources;
 pub fn lower_in(sources: &Sources, code: &str) -> Lowered {
     let file = sources.set_buffer(Path::new("/snippet/test.cu"), code.to_owned());
     let work = || cudalint_sema::lower(sources, &file, &Default::default(), &Default::default());
-    std::thread::scope(|scope| {
-        std::thread::Builder::new().stack_size(256 << 20).spawn_scoped(scope, work).unwrap().join().unwrap()
-    })
+    syntax::limits::on_large_stack(work).unwrap()
 }
 
 pub fn lower(code: &str) -> Lowered {

@@ -60,11 +60,16 @@ pub struct Chunk {
 impl Chunk {
     pub fn new(stream: Arc<Stream>, namespace: Arc<[Name]>) -> Chunk {
         let chunk = Chunk { stream, items: Vec::new(), problems: Vec::new(), mentions: OnceLock::new() };
-        let mut splitter = Splitter { chunk, namespace, enclosing: Vec::new(), directives_used: 0 };
+        let mut splitter =
+            Splitter { chunk, namespace, enclosing: Vec::new(), directives_used: 0, kernels: 0 };
         let mut at = 0;
         while at < splitter.chunk.stream.tokens.len() {
             if splitter.chunk.items.len() + splitter.chunk.problems.len() > limits::ITEMS {
                 splitter.refuse(at, "declaration count", limits::ITEMS);
+                break;
+            }
+            if splitter.kernels > limits::KERNELS {
+                splitter.refuse(at, "kernel count", limits::KERNELS);
                 break;
             }
             at = splitter.step(at);
@@ -93,6 +98,7 @@ impl Chunk {
 }
 
 struct Splitter {
+    kernels: usize,
     chunk: Chunk,
     namespace: Arc<[Name]>,
     /// For each open brace, the namespace outside it.
@@ -187,6 +193,7 @@ impl Splitter {
                 _ => {}
             }
         }
+        self.kernels += usize::from(is_kernel);
         let first_directive = self.directives_used;
         if is_kernel && let Some(body) = survey.body {
             self.directives_used = stream.directives.partition_point(|&(at, _)| at <= body);

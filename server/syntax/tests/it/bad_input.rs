@@ -1,7 +1,8 @@
+use cudalint_syntax::limits::on_large_stack;
 use cudalint_syntax::{Name, Unit};
 
 use crate::print;
-use crate::support::{Project, messages, on_large_stack, unit};
+use crate::support::{Project, messages, unit};
 
 const LATER: &str =
     "\n__device__ int helper() { return 1; }\ntemplate <int N>\n__global__ void later() { helper(); }\n";
@@ -57,7 +58,8 @@ fn refuses(code: &str, limit: &str) {
         let unit = project.read("main.cu", code);
         print::unit(&unit);
         messages(&unit)
-    });
+    })
+    .unwrap();
     assert!(found.iter().any(|message| message.contains(&format!("{limit} limit"))), "{code:.40}: {found:?}");
 }
 
@@ -83,6 +85,7 @@ fn the_parser_names_the_limit_that_stops_it() {
     }
     refuses(&format!("int {}p;", "*".repeat(2000)), "nesting");
     refuses(&"}".repeat(100_002), "declaration count");
+    refuses(&"__global__ void k();".repeat(10_002), "kernel count");
     refuses(&"namespace n {".repeat(2000), "nesting");
     for step in ["+ 1", "[0]", "? 1 : 2"] {
         refuses(&format!("int v = a {};", step.repeat(5000)), "operator chain");

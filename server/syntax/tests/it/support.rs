@@ -64,10 +64,3 @@ pub fn check_body(code: &str, expected: &str) {
     );
     assert_eq!(messages(&unit), [""; 0], "{code}");
 }
-
-pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| {
-        let worker = std::thread::Builder::new().stack_size(256 << 20).spawn_scoped(scope, work);
-        worker.unwrap().join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
-}
