@@ -1,6 +1,7 @@
 //! How a file is built: from `compile_commands.json`, or else from its Makefile and the way its project is
 //! laid out.
 
+mod cmake;
 mod command;
 mod database;
 mod headers;
@@ -40,6 +41,7 @@ pub struct Build {
 pub struct Projects {
     databases: Memo<PathBuf, Arc<Database>>,
     makefiles: Memo<PathBuf, Arc<Makefile>>,
+    cmake: Memo<PathBuf, Arc<[String]>>,
     searches: Memo<headers::Question, headers::Answer>,
     /// The project that each folder is in.
     roots: Memo<PathBuf, PathBuf>,
@@ -82,6 +84,7 @@ impl Projects {
 
     /// To be called when files have been created, deleted or changed on disk.
     pub fn forget(&self) {
+        self.cmake.with(FxHashMap::clear);
         self.searches.with(FxHashMap::clear);
         self.roots.with(FxHashMap::clear);
         self.trees.with(FxHashMap::clear);

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use ir::{Op, Program};
+use rustc_hash::FxHashSet;
 use sema::Lowered;
 use source::{File, Sources};
 use syntax::{Cache, Options};
@@ -32,19 +33,34 @@ impl Projects {
             lowered
         };
         let mut lowered = lower(options);
-        if lacks_declarations(&lowered.program)
-            && let Some(includer) =
-                self.outermost_includer(sources, options.includer.as_ref().unwrap_or(&file.path))
-        {
-            let mut wider = Options { includer: Some(includer.path.clone()), ..options.clone() };
-            self.add_header_dirs(sources, &includer, &mut wider.include_dirs);
-            let included = lower(&wider);
-            if !included.program.kernels.is_empty() || lowered.program.kernels.is_empty() {
-                (lowered, *options) = (included, wider);
+        for widen in [Self::in_includer, Self::with_cmake_defines] {
+            let lacking = undeclared(&lowered.program);
+            let Some(wider) = (lacking > 0).then(|| widen(self, sources, file, options)).flatten() else {
+                continue;
+            };
+            let again = lower(&wider);
+            if undeclared(&again.program) < lacking
+                && (!again.program.kernels.is_empty() || lowered.program.kernels.is_empty())
+            {
+                (lowered, *options) = (again, wider);
             }
         }
         self.add_launches(sources, file, options, cache, &mut lowered);
         lowered
+    }
+
+    fn in_includer(&self, sources: &Sources, file: &File, options: &Options) -> Option<Options> {
+        let includer = self.outermost_includer(sources, options.includer.as_ref().unwrap_or(&file.path))?;
+        let mut wider = Options { includer: Some(includer.path.clone()), ..options.clone() };
+        self.add_header_dirs(sources, &includer, &mut wider.include_dirs);
+        Some(wider)
+    }
+
+    fn with_cmake_defines(&self, _: &Sources, file: &File, options: &Options) -> Option<Options> {
+        let likely = self.cmake_defines(options.includer.as_ref().unwrap_or(&file.path));
+        // Of two definitions the later counts, so those that were given stay in force.
+        (!likely.is_empty())
+            .then(|| Options { defines: [&likely[..], &options.defines].concat(), ..options.clone() })
     }
 
     /// The code in a file's folder, and in the one above.
@@ -117,10 +133,12 @@ impl Projects {
     }
 }
 
-/// Whether device code names something that is not declared.
-fn lacks_declarations(program: &Program) -> bool {
+/// How many different things device code names that are not declared.
+fn undeclared(program: &Program) -> usize {
     let on_device = program.functions.values().filter(|function| function.kind != ir::FunctionKind::Host);
-    let mut insts = on_device.flat_map(|function| function.insts.values());
-    insts
-        .any(|inst| matches!(&inst.op, Op::Unknown(unknown, _) if unknown.category.starts_with("undeclared")))
+    let reasons = on_device.flat_map(|function| function.insts.values()).filter_map(|inst| match &inst.op {
+        Op::Unknown(unknown, _) if unknown.category.starts_with("undeclared") => Some(&unknown.reason),
+        _ => None,
+    });
+    reasons.collect::<FxHashSet<_>>().len()
 }

@@ -229,3 +229,19 @@ fn a_launch_in_another_source_file_gives_the_block() {
         assert_eq!(findings(&folder, "k.cu"), (expected, 1));
     }
 }
+
+#[test]
+fn cmake_s_macros_are_tried_for_code_that_lacks_some() {
+    let top = "set(WIDTH 32 CACHE STRING \"Lanes (of a warp)\") # not (16)\nif(SMALL)\n  set(WIDTH 1)\n  add_definitions(-DSKIP)\nendif()";
+    let lists = "target_compile_definitions(app PRIVATE\n  STRIDE=${WIDTH} HOME=${NOWHERE})";
+    let needy = format!("#ifndef SKIP\n{STRIDED}\n#endif");
+    let content = format!("#ifndef STRIDE\n#define STRIDE 1\n#endif\n{STRIDED}");
+    let folder = Folder::new(&[
+        ("CMakeLists.txt", top),
+        ("src/CMakeLists.txt", lists),
+        ("src/needy.cu", &needy),
+        ("src/content.cu", &content),
+    ]);
+    assert_eq!(findings(&folder, "src/needy.cu"), (vec![("bank-conflict", 4)], 1));
+    assert_eq!(findings(&folder, "src/content.cu"), (vec![], 1));
+}

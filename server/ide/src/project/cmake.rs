@@ -1,0 +1,97 @@
+//! The macros that a project's CMake files are likely to give, for code that can't be read without them.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use source::Sources;
+
+use super::{Projects, command, tree};
+
+/// A longer value is no macro's, and may be one that doubles with each line.
+const MOST_BYTES: usize = 4096;
+
+#[derive(Default)]
+struct Reader {
+    /// The first value that each is given, which is its default.
+    variables: FxHashMap<String, String>,
+    /// The `if`s, loops and functions around the command in hand.
+    depth: usize,
+    defines: Vec<String>,
+}
+
+impl Projects {
+    /// From each `CMakeLists.txt` above a file, the outermost first.
+    pub(super) fn cmake_defines(&self, file: &Path) -> Arc<[String]> {
+        let folder = file.with_file_name("");
+        self.cmake.get(&folder).unwrap_or_else(|| {
+            let lists: Vec<_> =
+                tree::folders_above(file).map(|folder| folder.join("CMakeLists.txt")).collect();
+            let mut reader = Reader::default();
+            for list in lists.iter().rev().filter(|list| list.is_file()) {
+                Sources::default().load(list).into_iter().for_each(|list| reader.read(&list.text));
+            }
+            self.cmake.set(folder, reader.defines.into())
+        })
+    }
+}
+
+impl Reader {
+    fn read(&mut self, text: &str) {
+        let code: Vec<_> = text.lines().filter_map(|line| line.split('#').next()).collect();
+        self.depth = 0;
+        for (head, arguments) in code.join(" ").split(')').filter_map(|call| call.split_once('(')) {
+            let name = head.split_whitespace().next_back().unwrap_or_default().to_ascii_lowercase();
+            self.command(&name, &command::split(&self.expand(arguments)));
+        }
+    }
+
+    fn command(&mut self, name: &str, words: &[String]) {
+        let all = || words.iter().flat_map(|word| word.split([' ', ';']));
+        match (name, words) {
+            ("if" | "foreach" | "while" | "function" | "macro", _) => self.depth += 1,
+            _ if name.starts_with("end") => self.depth = self.depth.saturating_sub(1),
+            ("add_compile_definitions", _) => all().for_each(|word| self.define(word)),
+            ("target_compile_definitions", _) => all().skip(2).for_each(|word| self.define(word)),
+            ("set", [variable, value, ..]) if !variable.ends_with("FLAGS") && value.len() < MOST_BYTES => {
+                self.variables.entry(variable.clone()).or_insert_with(|| value.clone());
+            }
+            (
+                "set"
+                | "list"
+                | "string"
+                | "add_definitions"
+                | "add_compile_options"
+                | "target_compile_options",
+                _,
+            ) => all().filter(|word| word.starts_with("-D")).for_each(|word| self.define(word)),
+            _ => {}
+        }
+    }
+
+    /// Conditions are not worked out. A macro under one counts only if it has a value, as a switch has not.
+    fn define(&mut self, word: &str) {
+        let word = word.trim_start_matches("-D");
+        let name_of = |define: &str| define.split('=').next().unwrap_or_default().to_owned();
+        let name = name_of(word);
+        let is_name = !name.is_empty() && name.chars().all(|c| c == '_' || c.is_ascii_alphanumeric());
+        if is_name
+            && !matches!(word, "PUBLIC" | "PRIVATE" | "INTERFACE")
+            && !word.contains('$')
+            && (self.depth == 0 || word.contains('='))
+            && self.defines.iter().all(|known| name_of(known) != name)
+        {
+            self.defines.push(word.to_owned());
+        }
+    }
+
+    /// What is not known keeps its `$`.
+    fn expand(&self, text: &str) -> String {
+        let mut parts = text.split("${");
+        let first = parts.next().unwrap_or_default().to_owned();
+        parts.fold(first, |expanded, part| {
+            let (name, rest) = part.split_once('}').unwrap_or((part, ""));
+            expanded + self.variables.get(name).map_or("$", String::as_str) + rest
+        })
+    }
+}
