@@ -94,3 +94,12 @@ fn a_temporary_binds_to_a_plain_reference_as_on_windows() {
         __global__ void flip(float *out) { *out = (-make_float3(*out, 1, 2)).x; }",
     );
 }
+
+#[test]
+fn an_export_macro_of_a_missing_header_before_a_specialisation() {
+    check(
+        "template <class T> struct Wider;
+        template <> struct LIBRARY_API Wider<int> { typedef long type; };
+        __global__ void k(Wider<int>::type *out) { out[threadIdx.x] = 0; }",
+    );
+}

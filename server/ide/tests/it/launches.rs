@@ -86,3 +86,31 @@ fn a_macro_of_a_missing_header_needs_no_semicolon() {
         }}"
     ));
 }
+
+#[test]
+fn a_launch_keeps_its_figures_on_the_way_through_other_code() {
+    let launches = [
+        "time_it([&] { fill<<<1, block>>>(out); }, 10);",
+        "measure([=] { fill<<<1, block>>>(out); });",
+        "hipLaunchKernelGGL((fill), dim3(1), block, 0, 0, out);",
+    ];
+    for launch in launches {
+        check(&format!(
+            "{FILL}
+            //< out-of-bounds
+            }}
+            void measure(const std::function<void()> &work) {{ work(); }}
+            void run(float *out) {{ dim3 block(128); {launch} }}"
+        ));
+    }
+}
+
+#[test]
+fn vectors_tell_a_kernel_s_template_arguments() {
+    check(
+        "template <class T, class U> __global__ void k(T *to, const U *from) { to[hipThreadIdx_x] = *from; }
+        void run(thrust::device_vector<double> &to, thrust::device_vector<int> &from) {
+            k<<<1, 32>>>(to.data().get(), thrust::raw_pointer_cast(&from[0]));
+        }",
+    );
+}

@@ -111,3 +111,17 @@ fn a_struct_with_the_host_s_containers_keeps_its_layout() {
         void run(Mesh &mesh) { vector<int> sizes = {1, 2}; set<<<sizes[0], 32>>>(mesh); }",
     );
 }
+
+#[test]
+fn the_samples_vector_arithmetic_where_its_header_is_missing() {
+    check(
+        "#include <helper_math.h>
+        __global__ void k(float *out, float4 eye) {
+            float3 ray = normalize(make_float3(eye) - 0.5f * cross(make_float3(1), -make_float3(eye)));
+            ray /= length(fabs(clamp(ray, 0.0f, 1.0f)));
+            int2 step = min(make_int2(3, 4) * 2, make_int2(make_float2(7.5f)));
+            out[threadIdx.x * (dot(step, step) - 53)] = lerp(ray.x, fminf(ray, floorf(ray)).y, clamp(eye.w, 0.0f, 1.0f));
+            //< uncoalesced-access: 128 bytes apart
+        }",
+    );
+}

@@ -10,7 +10,7 @@ use syntax::ast::{self, Expr, ExprKind, Path};
 use crate::context::{ReasonId, Sema};
 use crate::lower::{Form, Val};
 use crate::names::Entity;
-use crate::overloads::Choice;
+use crate::overloads::{Choice, Code};
 use crate::templates::Arg;
 use crate::types::{Kind, Number, Ty};
 
@@ -254,6 +254,25 @@ impl<'a> Sema<'a> {
             self.effect(Op::If { condition, then, otherwise: Vec::new() });
         }
         Some(self.unknown(why, &[]))
+    }
+
+    /// A lambda that launches, and is written as an argument of code that is not seen, such as a timer, is
+    /// taken to run there, while its captures still have their values.
+    pub fn run_callback(&mut self, why: ReasonId, argument: &Val) -> Option<()> {
+        let class = self.class_of(argument.ty).filter(|&class| self[class].captures.is_some())?;
+        (self.body.is_host && self.body.is_run() && !argument.is_lvalue()).then_some(())?;
+        let Entity::Functions(set) = self.class_member(class, Name::new("operator()"), false)? else {
+            return None;
+        };
+        let Code::Lambda(lambda) = self[set.overloads[0]].text.code else { return None };
+        let launches = lambda.mentions.iter().any(|name| self.host.launchers.contains(name));
+        (launches && lambda.signature.params.is_empty()).then_some(())?;
+        let instance = self.instance(set.overloads[0], Vec::new())?;
+        let condition = self.unknown_op(why, Operands::new(), Scalar::Bool);
+        let (_, then) =
+            self.block(|sema| sema.call_instance(instance, Some(argument.clone()), Vec::new(), false));
+        self.effect(Op::If { condition, then, otherwise: Vec::new() });
+        Some(())
     }
 
     /// A method of a class that is not understood. PyTorch's `data_ptr<T>()` at least tells its type,

@@ -328,6 +328,7 @@ impl<'a> Sema<'a> {
         }
         for (at, arg) in args.iter().enumerate() {
             let ty = self[instance].parameters.get(at).map(|parameter| parameter.ty);
+            self.run_callback(why, arg);
             let may_write = ty.is_some_and(|ty| self.is_reference(ty) && !self.referent(ty).is_const);
             let is_read_only = ty.and_then(|ty| self.pointee(ty)).is_some_and(|pointee| pointee.is_const);
             if !is_host || may_write || !is_read_only && self.scalar(arg.ty) == Scalar::Ptr {
@@ -375,6 +376,9 @@ impl<'a> Sema<'a> {
     }
 
     pub fn pass(&mut self, arg: Val, ty: Ty) -> Value {
+        if let Some(why) = self.why_opaque(self.referent(ty)) {
+            self.run_callback(why, &arg);
+        }
         if !self.is_aggregate(ty) {
             return self.pass_scalar(arg, ty);
         }

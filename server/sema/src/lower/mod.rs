@@ -238,7 +238,10 @@ impl Sema<'_> {
     /// The same for code that may write its operands.
     pub fn unknown_call(&mut self, why: ReasonId, operands: &[Val]) -> Val {
         let mut values = Operands::new();
-        operands.iter().for_each(|operand| self.hand_over(operand, true, &mut values));
+        for operand in operands {
+            self.run_callback(why, operand);
+            self.hand_over(operand, true, &mut values);
+        }
         let ty = self.opaque(why);
         self.unknown_of(ty, why, values)
     }

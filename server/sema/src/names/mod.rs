@@ -71,6 +71,10 @@ impl Sema<'_> {
     pub fn open_global_namespace(&mut self) {
         self.namespace(&[]);
         let unit = self.unit;
+        if unit.problems().iter().any(lacks_vector_math) {
+            let stand_in = self.namespace(&[Name::new("__vector_math")]);
+            self[ScopeId::GLOBAL].usings.push(stand_in);
+        }
         for item in unit.using_directives() {
             let scope = self.namespace(&unit.item(item).namespace);
             for decl in unit.declarations(item) {
@@ -115,4 +119,10 @@ impl Sema<'_> {
     pub fn outward(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
         std::iter::successors(Some(scope), |&scope| self[scope].parent)
     }
+}
+
+/// Many programs take these headers from a copy of NVIDIA's samples, outside their own folders.
+fn lacks_vector_math(problem: &syntax::Problem) -> bool {
+    problem.kind == syntax::ProblemKind::MissingInclude
+        && ["helper_math.h", "cutil_math.h"].iter().any(|header| problem.message.contains(header))
 }

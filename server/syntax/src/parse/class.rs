@@ -39,7 +39,7 @@ impl Parser<'_> {
         // An export macro from a missing header.
         if self.stream.is_identifier(self.at + 1)
             && self.ahead(1) != "final"
-            && matches!(self.ahead(2), "{" | ":")
+            && matches!(self.ahead(2), "{" | ":" | "<" | "final")
         {
             self.at += usize::from(self.is_identifier() && crate::split::is_macro_like(self.text()));
         }

@@ -14,6 +14,10 @@
 
 #define __thread thread_local
 #define __device_builtin__
+#define CUDARTAPI
+#define CUDART_CB
+#define CUDA_CB
+#define va_arg(list, type) __builtin_va_arg(list, type)
 #define __const const
 #define __const__ const
 #define __signed__ signed

@@ -66,3 +66,16 @@ $R $F(...);
 namespace std {
 using ::$F;
 }
+
+// HIP's spellings, which are CUDA's where it is built for NVIDIA's GPUs.
+#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
+#define HIP_KERNEL_NAME(...) __VA_ARGS__
+#define hipLaunchKernelGGL(kernel, grid, block, bytes, stream, ...) kernel<<<grid, block, bytes, stream>>>(__VA_ARGS__)
+
+// each $H=$C: Thread=thread, Block=block
+// each $A: x, y, z
+#define hip$HIdx_$A $CIdx.$A
+
+// each $H=$C: Block=block, Grid=grid
+// each $A: x, y, z
+#define hip$HDim_$A $CDim.$A

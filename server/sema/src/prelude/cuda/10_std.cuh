@@ -136,13 +136,20 @@ template <class T, class... R> struct __tied<T, R...> {
 template <class... T> constexpr __tied<T...> tie(T&... places) { return __tied<T...>(places...); }
 
 // The host's containers, for the sake of structs that kernels are handed: only their sizes are known.
-// each $N=$W: vector=3, basic_string=4, map=6, set=6, unordered_map=7, unordered_set=7, shared_ptr=2
+// each $N=$W: basic_string=4, map=6, set=6, unordered_map=7, unordered_set=7, shared_ptr=2
 template <class... T> struct $N {
     void* __words[$W];
     template <class... A> $N(A&&...);
 };
 
 typedef basic_string<char> string;
+template <class T, class... R> struct vector {
+    void* __words[3];
+    template <class... A> vector(A&&...);
+    T& operator[](size_t) const;
+    size_t size() const;
+    T* data() const;
+};
 
 template <class T> struct tuple_size;
 template <class T> struct tuple_size<const T> : tuple_size<T> {};
@@ -180,4 +187,23 @@ using std::$F;
 namespace thrust {
 using cuda::maximum;
 using cuda::minimum;
+}
+
+// Enough of Thrust's vectors to tell the types of a launch's arguments.
+namespace thrust {
+template <class T> struct device_ptr {
+    T* __raw;
+    T* get() const { return __raw; }
+    device_ptr operator+(long n) const { return {__raw + n}; }
+};
+template <class T> struct __device_reference { device_ptr<T> operator&() const; operator T() const; };
+template <class T, class... R> struct device_vector {
+    void* __words[4];
+    template <class... A> device_vector(A&&...);
+    __device_reference<T> operator[](size_t) const;
+    size_t size() const;
+    device_ptr<T> data() const;
+};
+template <class T> T* raw_pointer_cast(device_ptr<T> pointer) { return pointer.get(); }
+template <class T> T* raw_pointer_cast(T* pointer) { return pointer; }
 }

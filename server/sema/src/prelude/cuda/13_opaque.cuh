@@ -104,12 +104,19 @@ struct curandStateSobol64 {
     unsigned long long i, x, c, direction_vectors[64];
     unsigned __next() { return x ^= direction_vectors[__cudalint_computation(0u, ++i) & 63]; }
 };
+// One for a whole block, whose threads step it together.
+struct curandStateMtgp32 {
+    unsigned s[1024];
+    int offset, pIdx;
+    void* k;
+    unsigned __next() { __cudalint_other_barrier(); return __cudalint_computation(0u, s[threadIdx.x]); }
+};
 typedef curandStateXORWOW curandState;
 typedef curandStateXORWOW curandState_t;
 typedef unsigned curandDirectionVectors32_t[32];
 typedef unsigned long long curandDirectionVectors64_t[64];
 
-// each $N: XORWOW, MRG32k3a, Philox4_32_10, Sobol32, Sobol64
+// each $N: XORWOW, MRG32k3a, Philox4_32_10, Sobol32, Sobol64, Mtgp32
 typedef curandState$N curandState$N_t;
 
 // Skipping ahead indexes these two at run time, which keeps a thread's own state in local memory.
