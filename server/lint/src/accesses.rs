@@ -76,8 +76,15 @@ pub fn describe_shape(cx: &Context, shape: &Shape) -> String {
         Evidence::Assumed(Assumption::Array(array)) => format!("assumed from the size of {}", cx.name(array)),
         Evidence::Assumed(Assumption::Usual) => "assumed, as no launch gives the shape".into(),
     };
-    let noun = if shape.threads() == 1 { "thread" } else { "threads" };
-    format!("blocks of {} {noun}, {origin}", words::shape(shape.block))
+    format!("{}, {origin}", blocks_of(shape))
+}
+
+pub(crate) fn blocks_of(shape: &Shape) -> String {
+    format!(
+        "blocks of {} {}",
+        words::shape(shape.block),
+        if shape.threads() == 1 { "thread" } else { "threads" }
+    )
 }
 
 fn place(cx: &Context, span: Span) -> String {

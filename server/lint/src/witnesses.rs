@@ -3,7 +3,7 @@
 use analysis::access::Evidence;
 use analysis::hazards::{Hazard, Race, Touch};
 
-use crate::accesses::{describe_shape, verb};
+use crate::accesses::{blocks_of, describe_shape, verb};
 use crate::{Context, Diagnostic, Rule, words};
 
 /// `thread (1,0,0)`, with its block where that matters.
@@ -20,7 +20,9 @@ pub fn element(cx: &Context, touch: &Touch) -> String {
         |offset: i64| size.is_some_and(|size| u64::try_from(offset).is_ok_and(|offset| offset < size));
     match touch.offset {
         Some(offset) if is_array || is_inside(offset) => {
-            words::code(&cx.program().element_name(touch.variable, offset))
+            // The fields of a library's own storage mean nothing to its user.
+            let name = cx.program().element_name(touch.variable, offset);
+            words::code(name.split(".__").next().unwrap_or(&name))
         }
         Some(offset) => format!("byte {offset} of {}", cx.name(touch.variable)),
         None if is_array => format!("an element of {}", cx.name(touch.variable)),
@@ -37,8 +39,8 @@ pub fn action(cx: &Context, hazard: &Hazard, touch: &Touch) -> String {
 pub fn with_shape(cx: &Context, finding: Diagnostic, hazard: &Hazard) -> Diagnostic {
     match hazard.shape.evidence {
         Evidence::Assumed(_) => finding.note(format!(
-            "no launch gives the block's shape; this happens with blocks of {}, and with every other likely shape",
-            words::shape(hazard.shape.block)
+            "no launch gives the block's shape; this happens with {}, and with every other likely shape",
+            blocks_of(&hazard.shape)
         )),
         _ => finding.note(format!("with {}", describe_shape(cx, &hazard.shape))),
     }

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 
 use ir::{Function, Launch, Space};
 use opt::{Origin, Origins};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::facts::*;
 use self::shapes::Scenario;
@@ -144,24 +145,21 @@ impl<'a> Job<'a> {
     /// Adds the accesses that the source has and the compiler does not emit.
     fn list(&self, mut sites: Sites) -> Vec<Access> {
         let Subject { program, compiled, .. } = *self.subject;
-        let mut places: rustc_hash::FxHashSet<_> =
-            sites.keys().map(|site| (site.span, site.operation)).collect();
+        let mut survivors: FxHashMap<_, Vec<Site>> = FxHashMap::default();
+        sites.keys().for_each(|site| survivors.entry((site.span, site.operation)).or_default().push(*site));
+        let mut places: FxHashSet<_> = survivors.keys().copied().collect();
+        let merged = compiled.merged.iter().rev().filter(|(gone, into)| gone != into);
+        let merged_into: FxHashMap<_, _> = merged.copied().collect();
         for (site, object) in
             self::sites(self.subject, &compiled.expanded, &Origins::new(program, &compiled.expanded))
         {
             if !places.insert((site.span, site.operation)) {
                 continue;
             }
-            let into = compiled
-                .merged
-                .iter()
-                .find(|&&(gone, into)| gone == site.span && into != gone)
-                .map(|&(_, into)| into);
-            let survivors = sites
-                .iter_mut()
-                .filter(|(other, _)| Some(other.span) == into && other.operation == site.operation);
-            for (_, (_, outcome)) in survivors {
-                if let Outcome::Costs(cost) = outcome {
+            let into = merged_into.get(&site.span).copied();
+            for survivor in into.and_then(|into| survivors.get(&(into, site.operation))).into_iter().flatten()
+            {
+                if let Some((_, Outcome::Costs(cost))) = sites.get_mut(survivor) {
                     cost.merged.push(site.span);
                 }
             }

@@ -60,8 +60,8 @@ struct Search<'a> {
     /// The pairs of places that race, with whether they do so across warps.
     pairs: FxHashSet<(Span, Span, bool)>,
     touches: u64,
-    /// Where the last read stands that was reported for lack of a barrier, in this region and epoch.
-    early_read: usize,
+    /// Where the last access stands that was reported for lack of a barrier, in this region and epoch.
+    too_early: usize,
     hazards: Vec<Hazard>,
 }
 
@@ -74,7 +74,7 @@ pub fn find(scene: &Scene, algebra: &mut Algebra) -> Vec<Hazard> {
         searched,
         pairs,
         touches: 0,
-        early_read: 0,
+        too_early: 0,
         hazards: Vec::new(),
     };
     let (mut all, mut pending, mut phase) = (Vec::<Pending>::new(), Vec::new(), 0);
@@ -158,7 +158,7 @@ impl<'a> Search<'a> {
         let zeros = |access: &Pending| algebra.zeros(access.visit.offset).min(width(access).trailing_zeros());
         let shift = accesses.iter().map(zeros).min().unwrap_or(0);
 
-        self.early_read = 0;
+        self.too_early = 0;
         let mut cells: FxHashMap<i64, Cell> = FxHashMap::default();
         for (index, access) in accesses.iter().enumerate() {
             let (threads, count) =
@@ -237,7 +237,9 @@ impl<'a> Search<'a> {
             (Operation::Store, Operation::Load) => {
                 scene.reach(first.visit.reach).may.contains(thread)
                     && self.address(first.visit, thread) == self.address(first.visit, old.thread.into())
+                    || self.writes_back(first.visit, old.thread.into())
             }
+            (Operation::Load, Operation::Store) => self.writes_back(second.visit, thread),
             (Operation::Atomic, Operation::Load) => premises.implies(Premises::DATA),
             _ => false,
         };
@@ -245,17 +247,23 @@ impl<'a> Search<'a> {
             return;
         }
         self.pairs.insert(pair);
-        if !is_one_warp
-            && (first.visit.operation, second.visit.operation) == (Operation::Store, Operation::Load)
-        {
-            // The barrier that the earlier read lacks would order this write too.
-            if first.at < self.early_read {
+        if !is_one_warp && first.visit.operation.writes() != second.visit.operation.writes() {
+            // The barrier that the earlier finding asks for would order this pair too.
+            if first.at < self.too_early {
                 return;
             }
-            self.early_read = second.at;
+            self.too_early = second.at;
         }
         let offset = self.algebra.is_known(second.visit.offset).then_some(address);
         self.hazards.push(report(scene, [(first, old.thread.into()), (second, thread)], offset, false));
+    }
+
+    /// Whether a thread stores what it read from that very place, as `s[i] += 0` does.
+    fn writes_back(&mut self, store: &Visit, thread: usize) -> bool {
+        let [value] = store.values[..] else { return false };
+        let address = self.algebra.add(store.start, store.offset);
+        self.fingerprints.of(self.algebra, value, thread)
+            == self.fingerprints.loaded_from(self.algebra, address, thread)
     }
 
     /// Whether two writes put different values at an address. Before values are followed, they may.

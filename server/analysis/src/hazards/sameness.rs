@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use ir::Space;
+use ir::{Binary, Space};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::lanes::{Algebra, Definition, Form, Spread, SymbolId};
@@ -18,6 +18,10 @@ pub struct Fingerprints(FxHashMap<(SymbolId, usize), i64>);
 impl Fingerprints {
     pub fn of(&mut self, algebra: &Algebra, form: Form, thread: usize) -> i64 {
         self.form(algebra, form, thread, 0)
+    }
+
+    pub fn loaded_from(&mut self, algebra: &Algebra, address: Form, thread: usize) -> i64 {
+        hash(self.of(algebra, address, thread))
     }
 
     fn form(&mut self, algebra: &Algebra, form: Form, thread: usize, depth: u32) -> i64 {
@@ -47,8 +51,10 @@ impl Fingerprints {
                 product.wrapping_mul(self.symbol(algebra, factor, thread, depth + 1))
             }),
             Definition::Binary(op, ty, a, b) if ty.is_float() || symbol.traits.is_data() => {
-                let (a, b) = (of(a), of(b));
-                hash((op, a.min(b), a.max(b)))
+                match (op, of(a), of(b)) {
+                    (Binary::Add, 0, other) | (Binary::Add, other, 0) => other,
+                    (_, a, b) => hash((op, a.min(b), a.max(b))),
+                }
             }
             ref definition
                 if symbol.traits.is_data()

@@ -398,3 +398,41 @@ fn counters_cleared_with_no_barrier_before_their_atomics() {
         ));
     }
 }
+
+#[test]
+fn adding_nothing_to_an_element_that_another_thread_reads_is_harmless() {
+    for ty in ["float", "int"] {
+        check(&format!(
+            "// cudalint: block(256)
+            __global__ void fold({ty} *data) {{
+                __shared__ {ty} s[256];
+                s[threadIdx.x] = data[threadIdx.x];
+                __syncthreads();
+                {ty} upper = 0;
+                if (threadIdx.x >= 64 && threadIdx.x < 128) upper = s[threadIdx.x];
+                if (threadIdx.x >= 64) s[threadIdx.x - 64] += upper;
+                __syncthreads();
+                data[threadIdx.x] = s[threadIdx.x];
+            }}"
+        ));
+    }
+}
+
+#[test]
+fn one_missing_barrier_is_one_finding() {
+    check(
+        "// cudalint: block(64)
+        __global__ void next(int *data) {
+            __shared__ int task[2];
+            if (threadIdx.x == 0) task[0] = data[0], task[1] = data[1];
+            __syncthreads();
+            data[threadIdx.x + 4] = task[0];
+            data[threadIdx.x + 68] = task[1];
+            if (threadIdx.x == 0) {
+                task[0] = data[2];
+                //< shared-race
+                task[1] = data[3];
+            }
+        }",
+    );
+}
