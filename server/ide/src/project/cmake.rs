@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use source::Sources;
 
-use super::{Projects, command, tree};
+use super::{Projects, command, is_cuda_switch, tree};
 
 /// A longer value is no macro's, and may be one that doubles with each line.
 const MOST_BYTES: usize = 4096;
@@ -15,8 +15,8 @@ const MOST_BYTES: usize = 4096;
 struct Reader {
     /// The first value that each is given, which is its default.
     variables: FxHashMap<String, String>,
-    /// The `if`s, loops and functions around the command in hand.
-    depth: usize,
+    /// For each `if`, loop and function around the command in hand, whether it surely runs.
+    around: Vec<bool>,
     defines: Vec<String>,
 }
 
@@ -39,7 +39,7 @@ impl Projects {
 impl Reader {
     fn read(&mut self, text: &str) {
         let code: Vec<_> = text.lines().filter_map(|line| line.split('#').next()).collect();
-        self.depth = 0;
+        self.around.clear();
         for (head, arguments) in code.join(" ").split(')').filter_map(|call| call.split_once('(')) {
             let name = head.split_whitespace().next_back().unwrap_or_default().to_ascii_lowercase();
             self.command(&name, &command::split(&self.expand(arguments)));
@@ -49,8 +49,10 @@ impl Reader {
     fn command(&mut self, name: &str, words: &[String]) {
         let all = || words.iter().flat_map(|word| word.split([' ', ';']));
         match (name, words) {
-            ("if" | "foreach" | "while" | "function" | "macro", _) => self.depth += 1,
-            _ if name.starts_with("end") => self.depth = self.depth.saturating_sub(1),
+            ("if", [option]) => self.around.push(is_cuda_switch(option)),
+            ("if" | "foreach" | "while" | "function" | "macro", _) => self.around.push(false),
+            ("else" | "elseif", _) => self.around.last_mut().into_iter().for_each(|runs| *runs = false),
+            _ if name.starts_with("end") => _ = self.around.pop(),
             ("add_compile_definitions", _) => all().for_each(|word| self.define(word)),
             ("target_compile_definitions", _) => all().skip(2).for_each(|word| self.define(word)),
             ("set", [variable, value, ..]) if !variable.ends_with("FLAGS") && value.len() < MOST_BYTES => {
@@ -69,7 +71,7 @@ impl Reader {
         }
     }
 
-    /// Conditions are not worked out. A macro under one counts only if it has a value, as a switch has not.
+    /// Other conditions than CUDA's own switch are not worked out. A macro under one counts only if it has a value, as a switch has not.
     fn define(&mut self, word: &str) {
         let word = word.trim_start_matches("-D");
         let name_of = |define: &str| define.split('=').next().unwrap_or_default().to_owned();
@@ -78,7 +80,7 @@ impl Reader {
         if is_name
             && !matches!(word, "PUBLIC" | "PRIVATE" | "INTERFACE")
             && !word.contains('$')
-            && (self.depth == 0 || word.contains('='))
+            && (!self.around.contains(&false) || word.contains('='))
             && self.defines.iter().all(|known| name_of(known) != name)
         {
             self.defines.push(word.to_owned());

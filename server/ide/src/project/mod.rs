@@ -129,6 +129,13 @@ fn distance(from: &Path, to: &Path) -> (usize, usize) {
     (from.components().count() - shared, to.components().count() - shared)
 }
 
+/// Whether a build's option, such as `USE_CUDA`, says if `.cu` files are compiled at all, and so is on.
+fn is_cuda_switch(name: &str) -> bool {
+    let mut words =
+        name.split('_').filter(|word| !matches!(*word, "USE" | "WITH" | "ENABLE" | "HAVE" | "FOUND"));
+    matches!((words.next(), words.next()), (Some("CUDA" | "GPU"), None))
+}
+
 /// Ignores case.
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))

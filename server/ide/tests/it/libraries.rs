@@ -125,3 +125,12 @@ fn the_samples_vector_arithmetic_where_its_header_is_missing() {
         }",
     );
 }
+
+#[test]
+fn a_copy_of_a_vector_type_for_builds_without_cuda_is_passed_over() {
+    check(
+        "struct float4 { float x, y, z, w; };
+        typedef struct float4 float4;
+        __global__ void k(float4 *to, const float4 *from) { to[threadIdx.x] = from[threadIdx.x]; }",
+    );
+}

@@ -245,3 +245,17 @@ fn cmake_s_macros_are_tried_for_code_that_lacks_some() {
     assert_eq!(findings(&folder, "src/needy.cu"), (vec![("bank-conflict", 4)], 1));
     assert_eq!(findings(&folder, "src/content.cu"), (vec![], 1));
 }
+
+#[test]
+fn a_build_s_switch_for_cuda_is_on() {
+    let makefile =
+        "GPU=0\nifeq ($(GPU), 1)\nCOMMON += -DWIDE\nendif\n%.o: %.cu\n\tnvcc $(COMMON) -c $< -o $@";
+    let lists = "if(ENABLE_CUDA)\n  add_definitions(-DWIDE)\nelse()\n  add_definitions(-DOFF)\nendif()";
+    let kernel = format!("#if defined WIDE && !defined OFF\n#define STRIDE 32\n#endif\n{STRIDED}");
+    for build in [("Makefile", makefile), ("CMakeLists.txt", lists)] {
+        assert_eq!(
+            findings(&Folder::new(&[build, ("k.cu", &kernel)]), "k.cu"),
+            (vec![("bank-conflict", 6)], 1)
+        );
+    }
+}

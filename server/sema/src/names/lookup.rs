@@ -93,8 +93,13 @@ impl<'a> Sema<'a> {
                     (Some(owner), last) => Some(&owner) == last && path.starts_with(&item.namespace),
                 }
             });
-            let decls: Vec<_> =
-                items.flat_map(|id| unit.declarations(id)).filter(|d| declares(d, name)).collect();
+            // nvcc lets no one define these again, so a copy is one meant for builds without CUDA.
+            let count = if scope == ScopeId::GLOBAL && is_vector_type(name) { 1 } else { usize::MAX };
+            let decls: Vec<_> = items
+                .take(count)
+                .flat_map(|id| unit.declarations(id))
+                .filter(|d| declares(d, name))
+                .collect();
             let built_in = built_in(name).filter(|_| scope == ScopeId::GLOBAL);
             built_in.or_else(|| sema.entity_of(scope, name, &decls, types_only))
         })
@@ -248,4 +253,13 @@ fn built_in(name: Name) -> Option<Entity> {
         "warpSize" => Entity::WarpSize,
         _ => return None,
     })
+}
+
+fn is_vector_type(name: Name) -> bool {
+    let element = name.as_str().strip_suffix(['1', '2', '3', '4']).unwrap_or_default();
+    matches!(element, "float" | "double")
+        || matches!(
+            element.strip_prefix('u').unwrap_or(element),
+            "char" | "short" | "int" | "long" | "longlong"
+        )
 }

@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::project::is_cuda_switch;
+
 /// Stands in expanded text for what could not be worked out.
 pub const UNKNOWN: char = '\u{fffd}';
 
@@ -9,12 +11,16 @@ pub const UNKNOWN: char = '\u{fffd}';
 const MOST_REFERENCES: usize = 500;
 const MOST_BYTES: usize = 1 << 16;
 
+const OFF_AND_ON: [(&str, &str); 4] = [("0", "1"), ("no", "yes"), ("OFF", "ON"), ("false", "true")];
+
 #[derive(Default)]
 pub struct Variables(FxHashMap<String, String>);
 
 impl Variables {
     pub fn assign(&mut self, name: &str, operator: &str, value: &str) {
         let name = self.expand(name);
+        let switched = OFF_AND_ON.iter().find(|(off, _)| *off == value && is_cuda_switch(&name));
+        let value = switched.map_or(value, |(_, on)| on);
         let value = match (operator, self.0.get(&name)) {
             ("?=", Some(_)) => return,
             ("+=", Some(old)) => format!("{old} {value}"),

@@ -29,6 +29,12 @@ $T __$I_as_$F($U x) { return __cudalint_bitcast(($T)0, x); }
 // each $F=$T=$U: float_as_int=float=int, int_as_float=int=float, float_as_uint=float=unsigned, uint_as_float=unsigned=float
 $U $F($T x) { return __$F(x); }
 
+// each $F=$T=$U: int2float=int=float, uint2float=unsigned=float, float2int=float=int, float2uint=float=unsigned
+$U $F($T x) { return ($U)x; }
+
+// each $F=$T: mul24=int, umul24=unsigned, mulhi=int, umulhi=unsigned
+$T $F($T a, $T b) { return __$F(a, b); }
+
 int __double2hiint(double x) { return (int)(__double_as_longlong(x) >> 32); }
 int __double2loint(double x) { return (int)__double_as_longlong(x); }
 double __hiloint2double(int hi, int lo) { return __longlong_as_double((long long)hi << 32 | (unsigned)lo); }
