@@ -34,20 +34,10 @@ async function pointAt(target: Locator): Promise<void> {
   await page.mouse.move(box.x + 12, box.y + box.height / 2, { steps: 3 });
 }
 
-/** A lens that arrives late moves the lines, and VS Code fills a hover only once, so it points again. */
 async function hoverText(target: Locator, expected: string | RegExp): Promise<string> {
+  await pointAt(target);
   const hover = withText(".monaco-hover:visible", expected);
-  for (let triesLeft = 12; ; triesLeft--) {
-    await pointAt(target);
-    try {
-      await hover.waitFor({ timeout: 4000 });
-      break;
-    } catch (error) {
-      if (triesLeft === 0) throw error;
-      await page.keyboard.press("Escape");
-      await page.mouse.move(5, 400, { steps: 3 });
-    }
-  }
+  await hover.waitFor();
   return (await hover.innerText()).replaceAll("\u00a0", " ");
 }
 
@@ -69,7 +59,8 @@ void suite("the extension in VS Code", () => {
     await open("transpose.cu");
     await withText(".view-line", "32-way").waitFor();
     await withText(".codelens-decoration", /1 warning.*Simulate/).waitFor();
-    const hover = await hoverText(warning(), /shared load.*Quick Fix/s);
+    // Not the hover's own "Quick Fix": VS Code cancels that request if another extension starts meanwhile.
+    const hover = await hoverText(warning(), "shared load");
     assert.match(hover, /32-way bank conflict · shared load/);
     assert.match(hover, /banks +\[0\] \[0\]/);
   });
@@ -104,6 +95,8 @@ void suite("the extension in VS Code", () => {
     await withText(".tab.active", "Preview").click({ button: "middle" });
     await open("ramp.cu");
     await withText(".view-line", /local\s40\sB/).waitFor();
+    // The lens moves the lines when it arrives.
+    await withText(".codelens-decoration", /40\sB\slocal/).waitFor();
     assert.match(await hoverText(warning(), "Local memory"), /40 bytes/);
   });
 
