@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use lint::rules::local_memory;
 use lint::{Diagnostic, words};
 use source::Span;
 
@@ -42,9 +43,11 @@ impl View {
 
         let wanted = findings.iter().take_while(|_| !cancelled.load(Ordering::Relaxed));
         let mut actions: Vec<Action> = wanted.flat_map(|&finding| self.answers(finding)).collect();
+        let rests_on_shape =
+            findings.iter().any(|finding| finding.diagnostic.rule != local_memory::RULE.name);
         for kernel in self.kernels() {
             let head = Span { end: kernel.span.end, ..kernel.extent };
-            if touches(head, lines) || (kernel.extent.contains(range) && !findings.is_empty()) {
+            if touches(head, lines) || (kernel.extent.contains(range) && rests_on_shape) {
                 actions.extend(self.pin_block(&kernel));
             }
         }
@@ -98,8 +101,11 @@ impl View {
         let block = shapes.clone().next().filter(|_| shapes.all(|shape| shape.is_assumed()))?.block;
         let comment = format!("// cudalint: block({})", words::shape(block).replace('x', ", "));
         let edit = self.above(self.line_at(kernel.extent.start), &comment)?;
-        let title =
-            format!("Pin the block shape of {}, now assumed to be {}", kernel.name.name, words::shape(block));
+        let title = format!(
+            "Pin the block shape of `{}`, now assumed to be {}",
+            kernel.name.name,
+            words::shape(block)
+        );
         Some(Action { title, kind: ActionKind::PinBlock, edits: vec![edit], finding: None })
     }
 

@@ -64,10 +64,10 @@ impl View {
                 _ => "sector",
             };
             let actual = words::count(cost.actual, unit);
+            let what = format!("{} {}", site.space.name(), site.operation.name());
+            let where_it_is = place(sources, site.span, self.file.id);
             [
-                prose(&place(sources, site.span, self.file.id)),
-                prose(&words::code(&sources.text(site.span))),
-                format!("{} {}", site.space.name(), site.operation.name()),
+                prose(&format!("{} {what}, {where_it_is}", words::code(&sources.text(site.span)))),
                 if cost.actual >= cost.ideal.max(1).saturating_mul(2) {
                     format!("**{actual}**")
                 } else {
@@ -83,7 +83,7 @@ impl View {
         paragraphs([
             format!("Assumed: {}.", words::list(&assumed, "and")),
             section("Hazards", self.listed(seen, &run.diagnostics)),
-            section("Costs", table(["Where", "Access", "Kind", "Cost", "Ideal"], &costs.collect::<Vec<_>>())),
+            section("Costs", table(["Access", "Cost", "Ideal"], &costs.collect::<Vec<_>>())),
             section("Output", if printed.is_empty() { String::new() } else { block(&printed.join("\n")) }),
         ])
     }
