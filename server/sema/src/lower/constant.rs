@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use ir::{Constant, Datum, Function, FunctionId, Op, Scalar, Value};
 use source::Span;
-use syntax::ast::{Expr, Initializer};
+use syntax::ast::{Expr, ExprKind, Initializer, UnaryOp};
 
 use super::variable::Initial;
 use super::{Form, Mode, Place, Val};
 use crate::context::{ReasonId, Sema, VarId};
 use crate::templates::Arg;
-use crate::types::Ty;
+use crate::types::{Kind, Length, Ty};
 use crate::unknown::Known;
 
 impl<'a> Sema<'a> {
@@ -161,6 +161,17 @@ impl<'a> Sema<'a> {
         {
             return Ok(Rc::default());
         }
+        if let Kind::Array(element, Length::Known(length)) = self.kind(ty)
+            && let Some(numbers) = self.number_table(element, init)
+        {
+            let size = self.size_of(element)?;
+            let datum = |(at, number): (u64, &'a Expr)| {
+                let value = self.expr(number);
+                let value = self.pass_scalar(value, element);
+                Ok(Datum { offset: at * size, value: self.evaluate(value)? })
+            };
+            return (0..length).zip(numbers).map(datum).collect();
+        }
         let mut values = self.initializer_values(init);
         if self.is_aggregate(ty) {
             let is_direct = !matches!(init, Initializer::Assign(_));
@@ -170,6 +181,19 @@ impl<'a> Sema<'a> {
         let value = values.pop().unwrap_or_else(|| self.literal(Ty::INT, 0));
         let value = self.pass_scalar(value, ty);
         Ok([Datum { offset: 0, value: self.evaluate(value)? }].into())
+    }
+
+    /// The elements of an array's initialiser, if they are all plain numbers. Such a table may have
+    /// millions, and needs no code that stores them.
+    pub fn number_table(&mut self, element: Ty, init: &'a Initializer) -> Option<&'a [Expr]> {
+        let Initializer::Braces(items) = init else { return None };
+        let is_literal =
+            |expr: &Expr| matches!(expr.kind, ExprKind::Int(_) | ExprKind::Float { .. } | ExprKind::Char(_));
+        let is_number = |expr: &Expr| match &expr.kind {
+            ExprKind::Unary(UnaryOp::Minus, operand) => is_literal(operand),
+            _ => is_literal(expr),
+        };
+        (self.number(element).is_some() && items.iter().all(is_number)).then_some(items)
     }
 
     fn evaluate_aggregate(&mut self, ty: Ty, initialize: impl FnOnce(&mut Self, &Val)) -> Known<Rc<[Datum]>> {

@@ -164,7 +164,7 @@ impl<'a> Sema<'a> {
         let mut vars = Vec::with_capacity(parameters.len());
         for (at, param) in text.signature.params.iter().enumerate() {
             let first = vars.len();
-            for parameter in parameters.iter().filter(|parameter| parameter.written == at) {
+            for parameter in parameters[first..].iter().take_while(|parameter| parameter.written == at) {
                 let (name, span) =
                     param.name.map_or(("", param.span), |ident| (ident.name.as_str(), ident.span));
                 let align = self.align_of(parameter.ty);

@@ -126,6 +126,11 @@ impl<'a> Sema<'a> {
     /// With `auto`, or the length of an array, taken from the initialiser.
     pub fn declared_type(&mut self, variable: &'a ast::Variable) -> Ty {
         let written = self.written_type(variable);
+        if let Some(Kind::Array(element, Length::Omitted)) = written.map(|ty| self.kind(ty))
+            && let Some(numbers) = variable.init.as_ref().and_then(|init| self.number_table(element, init))
+        {
+            return self.array_of(element, Length::Known(numbers.len() as u64));
+        }
         match (written, &variable.init) {
             (Some(ty), Some(_)) if !matches!(self.kind(ty), Kind::Array(_, Length::Omitted)) => ty,
             (_, Some(init)) => self.unevaluated(|sema| {

@@ -7,6 +7,7 @@ mod select;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 use source::Span;
 use syntax::Name;
 use syntax::ast::{self, Decl, DeclKind, Definition, FunctionKind, Param, Signature, Specifiers};
@@ -32,12 +33,13 @@ impl OverloadSet {
     }
 
     pub fn add(&mut self, more: &[OverloadId]) {
-        if more.iter().any(|id| !self.overloads.contains(id)) {
-            let mut all = self.overloads.to_vec();
-            for &id in more {
-                all.extend((!all.contains(&id)).then_some(id));
-            }
-            self.overloads = all.into();
+        if more.is_empty() || *self.overloads == *more {
+            return;
+        }
+        let mut seen: FxHashSet<OverloadId> = self.overloads.iter().copied().collect();
+        let new: Vec<OverloadId> = more.iter().copied().filter(|&id| seen.insert(id)).collect();
+        if !new.is_empty() {
+            self.overloads = self.overloads.iter().copied().chain(new).collect();
         }
     }
 }

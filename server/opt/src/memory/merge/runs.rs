@@ -10,6 +10,9 @@ use crate::memory::loops::may_jump;
 /// How many runs are open at once.
 const MOST_RUNS: usize = 24;
 
+/// Each access is held against every store of a run. A multiple of the widest group, so that none is cut.
+const MOST_STORES: usize = 256;
+
 /// The instructions of the largest branch that ptxas turns into predicates.
 const LARGEST_PREDICATED: usize = 12;
 
@@ -49,7 +52,8 @@ pub fn find(memory: &mut Memory, function: &Function, block: &[Value], stage: &S
         let Some((access, sum)) = member else { continue };
         let mut is_stale =
             |open: &Open| open.written.iter().any(|&write| memory.may_write(function, write, access.touch()));
-        closed.extend(open.extract_if(.., |open| is_home(open) && is_stale(open)));
+        let is_full = |open: &Open| access.is_store && open.run.len() >= MOST_STORES;
+        closed.extend(open.extract_if(.., |open| is_home(open) && (is_full(open) || is_stale(open))));
         match open.iter_mut().find(|open| is_home(open)) {
             Some(home) => home.run.push((access, sum)),
             None => open.push(Open { run: vec![(access, sum)], written: Vec::new() }),
