@@ -11,7 +11,7 @@ pub mod thresholds;
 
 use ir::{Function, FunctionId, Idx, Op, Program, Value, VariableId};
 
-pub use expand::{evaluate, evaluate_object};
+pub use expand::{Memo, evaluate, evaluate_object};
 pub use notes::{Notes, OutOfLine, Rolled};
 pub use origins::{Origin, Origins};
 pub use partial::partial_factor;
@@ -64,9 +64,9 @@ pub fn compile(program: &Program, function: FunctionId, target: &Target) -> Comp
 
 /// Expands a host function, so that the operands of each `Op::Launch` are constants where they can
 /// be. The known scalars of an aggregate argument are stored just before the launch. The result is
-/// for reading, not for running: a call that is left may change only what it is handed.
-pub fn fold(program: &Program, function: FunctionId) -> Function {
-    expand::host(program, function)
+/// for reading, not for running: dead code stays, and a call that is left may change only what it is handed.
+pub fn fold(program: &Program, memo: &mut Memo, function: FunctionId) -> Function {
+    expand::host(program, memo, function)
 }
 
 /// The variable and the offset in it, if an address of an expanded function is a constant.

@@ -80,6 +80,7 @@ pub struct Sema<'a> {
     pub instance_of: FxHashMap<FunctionId, InstanceId>,
     /// The results of `constexpr` calls.
     pub evaluated: FxHashMap<(FunctionId, Vec<u64>), Option<u64>>,
+    pub memo: opt::Memo,
     /// Where names are looked up.
     pub scope: ScopeId,
     pub expansion: Expansion,
@@ -106,6 +107,7 @@ impl<'a> Sema<'a> {
             reason_ids: FxHashMap::default(),
             instance_of: FxHashMap::default(),
             evaluated: FxHashMap::default(),
+            memo: opt::Memo::default(),
             scope: ScopeId::GLOBAL,
             expansion: Expansion::default(),
             body: Body::default(),

@@ -77,6 +77,8 @@ struct Range {
     mask: u32,
     choice: Choice,
     shift: i64,
+    /// The part of the address that the shift stands for.
+    in_place_of: Form,
 }
 
 #[derive(Clone, Copy)]
@@ -101,9 +103,10 @@ impl Execution {
 
     /// The worst warp's request, with offsets from `start` if that is one object's.
     pub fn request(&self, algebra: &Algebra, start: Form, address: Form) -> Request {
-        let Range { least, mask, choice, shift, .. } = self.worst;
+        let Range { least, mask, choice, shift, in_place_of, .. } = self.worst;
+        let shift = shift.wrapping_sub(Sampler::new(algebra, choice, 0).first_lane(in_place_of));
         let mut sampler = Sampler::new(algebra, choice, self.worst_warp);
-        let base = if algebra.as_symbol(start).is_some() { sampler.lanes(start)[0] } else { 0 };
+        let base = if algebra.as_symbol(start).is_some() { sampler.first_lane(start) } else { 0 };
         let addresses = sampler.lanes(address.plus(shift));
         Request {
             warp: self.worst_warp as u32,
@@ -162,8 +165,7 @@ impl Pricer<'_> {
     pub fn rigid(&self, algebra: &mut Algebra, start: Form, offset: Form) -> Option<Execution> {
         let (known, symbolic) = algebra.split(offset);
         let column = algebra.known(known);
-        let base = Sampler::new(algebra, ALL_ZERO, 0).lanes(start)[0].wrapping_add(known.constant);
-        let rest = Sampler::new(algebra, ALL_ZERO, 0).lanes(symbolic)[0];
+        let base = Sampler::new(algebra, ALL_ZERO, 0).first_lane(start).wrapping_add(known.constant);
         let period = self.memory.period(self.arch);
         let step = 1 << algebra.zeros(symbolic).max(self.memory.width.trailing_zeros()).min(16);
         let mut last: Option<([i64; 32], [u32; 2], Range)> = None;
@@ -182,7 +184,7 @@ impl Pricer<'_> {
                 }
             };
             last = Some((addresses, masks, range));
-            Some(Execution::new(warp, Range { shift: range.shift.wrapping_sub(rest), ..range }))
+            Some(Execution::new(warp, Range { in_place_of: symbolic, ..range }))
         });
         executions.flatten().reduce(Execution::and)
     }
@@ -222,7 +224,8 @@ impl Pricer<'_> {
             if sure != may && most.ways > 1 && self.memory.may_pair() {
                 most.ways = most.actual.min(2 * most.ways);
             }
-            Range { least, most: if least.actual > most.actual { least } else { most }, mask, choice, shift }
+            let most = if least.actual > most.actual { least } else { most };
+            Range { least, most, mask, choice, shift, in_place_of: Form::ZERO }
         });
         ranges.reduce(|a, b| {
             let is_better = a.least.actual * b.least.ideal > b.least.actual * a.least.ideal;

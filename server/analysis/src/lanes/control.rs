@@ -209,10 +209,14 @@ impl Machine<'_> {
         flow.doubt = flow.doubt.join(other.doubt);
         let spread = if mine == theirs { Spread::Block } else { Spread::Lane };
         let choice = flow.doubt.join(Traits { spread, ..Traits::default() });
-        for &(register, b) in &other.registers {
+        for (at, &(register, b)) in other.registers.iter().enumerate() {
+            self.trace.algebra.work += 1;
+            // Both paths started with one list, and most of it is as it was.
+            if flow.registers.get(at) == Some(&(register, b)) {
+                continue;
+            }
             let (algebra, ty) = (&mut self.trace.algebra, self.setup.function.registers[register]);
             let a = flow.get(register).unwrap_or(b);
-            algebra.work += 1;
             let both = algebra.meant(a, b).unwrap_or_else(|| match condition {
                 Some(condition) if algebra.is_known(condition) => algebra.select(ty, condition, a, b),
                 _ if (mine & theirs).is_empty() => algebra.select_in(&mine, ty, a, b),

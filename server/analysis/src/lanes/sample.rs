@@ -9,7 +9,7 @@ use super::{Algebra, Form, SymbolId};
 use crate::access::Object;
 
 /// How the free symbols are chosen. Rounds 0 to 31 give each of them every residue modulo 32.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Choice {
     pub round: u32,
     /// Sizes are in the thousands, as a row's pitch is. Indexes are always small.
@@ -20,44 +20,68 @@ pub struct Sampler<'a> {
     algebra: &'a Algebra,
     choice: Choice,
     warp: usize,
-    symbols: FxHashMap<SymbolId, [i64; 32]>,
+    /// The symbols that all of a warp's lanes share, which are most, and the others.
+    even: FxHashMap<SymbolId, i64>,
+    varying: FxHashMap<SymbolId, Box<[i64; 32]>>,
 }
 
 impl Sampler<'_> {
     pub fn new(algebra: &Algebra, choice: Choice, warp: usize) -> Sampler<'_> {
-        Sampler { algebra, choice, warp, symbols: FxHashMap::default() }
+        Sampler { algebra, choice, warp, even: FxHashMap::default(), varying: FxHashMap::default() }
     }
 
     /// The form must not be scattered. Lanes past the block's end repeat its last thread.
     pub fn lanes(&mut self, form: Form) -> [i64; 32] {
-        let (algebra, mut sum) = (self.algebra, [form.constant; 32]);
+        self.sum(form)
+    }
+
+    pub fn first_lane(&mut self, form: Form) -> i64 {
+        self.sum::<1>(form)[0]
+    }
+
+    /// In the first `N` lanes.
+    fn sum<const N: usize>(&mut self, form: Form) -> [i64; N] {
+        let (algebra, mut sum) = (self.algebra, [form.constant; N]);
         for term in algebra.terms(form) {
-            let values = self.symbol(term.symbol);
+            let (values, column) = (self.symbol::<N>(term.symbol), &algebra.column(term).values);
             for (lane, total) in sum.iter_mut().enumerate() {
-                let thread = (self.warp * 32 + lane).min(algebra.threads - 1);
-                *total = total.wrapping_add(algebra.weight(term, thread).wrapping_mul(values[lane]));
+                let weight = column[(self.warp * 32 + lane).min(column.len() - 1)].wrapping_mul(term.scale);
+                *total = total.wrapping_add(weight.wrapping_mul(values[lane]));
             }
         }
         sum
     }
 
-    fn symbol(&mut self, id: SymbolId) -> [i64; 32] {
-        if let Some(&values) = self.symbols.get(&id) {
-            return values;
+    fn symbol<const N: usize>(&mut self, id: SymbolId) -> [i64; N] {
+        if id == SymbolId::ONE {
+            return [1; N];
         }
+        if self.algebra.symbol(id).traits.spread < Spread::Lane {
+            if !self.even.contains_key(&id) {
+                let [value] = self.evaluate(id);
+                self.even.insert(id, value);
+            }
+            return [self.even[&id]; N];
+        }
+        if !self.varying.contains_key(&id) {
+            let values = self.evaluate(id);
+            self.varying.insert(id, Box::new(values));
+        }
+        let values = &self.varying[&id];
+        std::array::from_fn(|lane| values[lane])
+    }
+
+    fn evaluate<const N: usize>(&mut self, id: SymbolId) -> [i64; N] {
         let symbol = self.algebra.symbol(id);
-        let values = match symbol.definition {
-            Definition::One => return [1; 32],
-            _ if symbol.base.is_some() => [self.start(id, symbol); 32],
+        match symbol.definition {
+            _ if symbol.base.is_some() => [self.start(id, symbol); N],
             _ if symbol.traits.depth > MAX_DEPTH && symbol.traits.spread < Spread::Lane => {
-                [self.free(id, symbol); 32]
+                [self.free(id, symbol); N]
             }
-            Definition::Product(ref factors) => {
-                factors.iter().fold([1; 32], |product: [i64; 32], &factor| {
-                    let values = self.symbol(factor);
-                    std::array::from_fn(|lane| product[lane].wrapping_mul(values[lane]))
-                })
-            }
+            Definition::Product(ref factors) => factors.iter().fold([1; N], |product: [i64; N], &factor| {
+                let values = self.symbol::<N>(factor);
+                std::array::from_fn(|lane| product[lane].wrapping_mul(values[lane]))
+            }),
             Definition::Binary(op, ty, a, b) if !ty.is_float() => {
                 let count_type = if matches!(op, ir::Binary::ShiftLeft | ir::Binary::ShiftRight) {
                     Scalar::U64
@@ -72,20 +96,19 @@ impl Sampler<'_> {
                 eval::compare(op, ty, eval::normalize(ty, a), eval::normalize(ty, b)).into()
             }),
             Definition::Convert(from, to, a) if !from.is_float() && !to.is_float() => {
-                self.zip(a, a, |a, _| eval::convert(from, to, a))
+                self.sum(a).map(|a| eval::convert(from, to, a as u64) as i64)
             }
             Definition::Select(condition, then, otherwise) => {
-                let [condition, then, otherwise] = [condition, then, otherwise].map(|form| self.lanes(form));
+                let [condition, then, otherwise] =
+                    [condition, then, otherwise].map(|form| self.sum::<N>(form));
                 std::array::from_fn(|lane| if condition[lane] != 0 { then[lane] } else { otherwise[lane] })
             }
-            _ => [self.free(id, symbol); 32],
-        };
-        self.symbols.insert(id, values);
-        values
+            _ => [self.free(id, symbol); N],
+        }
     }
 
-    fn zip(&mut self, a: Form, b: Form, apply: impl Fn(u64, u64) -> u64) -> [i64; 32] {
-        let (a, b) = (self.lanes(a), self.lanes(b));
+    fn zip<const N: usize>(&mut self, a: Form, b: Form, apply: impl Fn(u64, u64) -> u64) -> [i64; N] {
+        let (a, b) = (self.sum::<N>(a), self.sum::<N>(b));
         std::array::from_fn(|lane| apply(a[lane] as u64, b[lane] as u64) as i64)
     }
 

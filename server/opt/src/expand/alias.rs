@@ -13,10 +13,34 @@ pub(super) type Reach = u64;
 #[derive(Default)]
 pub(super) struct Aliases {
     bits: FxHashMap<VariableId, Reach>,
+    /// The keys of `bits`, in order.
+    owners: Vec<VariableId>,
     /// For the pointers that are neither addresses nor offsets. An entry is overwritten whenever a
     /// pointer is made under its name.
     pub pointers: FxHashMap<Value, Reach>,
     pub leaks: Leaks,
+    /// How often each kind of leak has been relied on to be complete.
+    reliances: [u64; 2],
+}
+
+/// The leaks at the head of a loop.
+#[derive(Clone, Copy)]
+pub(super) struct Assumed(Leaks, [u64; 2]);
+
+impl Aliases {
+    pub fn assumed(&self) -> Assumed {
+        Assumed(self.leaks, self.reliances)
+    }
+
+    pub fn stored(&mut self) -> Reach {
+        self.reliances[0] += 1;
+        self.leaks.stored
+    }
+
+    fn escaped(&mut self) -> Reach {
+        self.reliances[1] += 1;
+        self.leaks.escaped
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -35,8 +59,11 @@ impl Expander<'_> {
         let root = self.code.root(pointer);
         match self.code[root].op {
             Op::Address(variable) if self.slot_of.contains_key(&variable) => {
-                let next = self.aliases.bits.len().min(63);
-                *self.aliases.bits.entry(variable).or_insert(1 << next)
+                let Aliases { bits, owners, .. } = &mut self.aliases;
+                *bits.entry(variable).or_insert_with(|| {
+                    owners.push(variable);
+                    1 << (owners.len() - 1).min(63)
+                })
             }
             _ if self.code.is_floating(root) => 0,
             _ => self.aliases.pointers.get(&root).copied().unwrap_or(0),
@@ -52,16 +79,28 @@ impl Expander<'_> {
         {
             return self.escape(pointer);
         }
-        let Leaks { stored, escaped } = self.aliases.leaks;
         let source = if let Op::Part(whole, _) = inst.op { whole } else { value };
         let reach = match self.code[source].op {
             _ if inst.ty != Scalar::Ptr || self.code.is_floating(value) => return,
             Op::Element { .. } | Op::Get(_) => return,
             Op::Select { then, otherwise, .. } => self.reach(then) | self.reach(otherwise),
-            Op::Load { address, .. } if escaped == 0 => stored * Reach::from(self.reach(address) != 0),
-            _ => stored | escaped,
+            Op::Load { address, .. } => match (self.aliases.escaped(), self.reach(address)) {
+                (0, 0) => 0,
+                (escaped, _) => self.aliases.stored() | escaped,
+            },
+            _ => self.aliases.stored() | self.aliases.escaped(),
         };
         self.aliases.pointers.insert(value, reach);
+    }
+
+    /// Whether a trip has leaked something that would matter to the next. The variables of the
+    /// calls that it made have ended.
+    pub fn has_outgrown(&self, Assumed(before, reliances): Assumed) -> bool {
+        let now = self.aliases.leaks;
+        let fresh = [now.stored & !before.stored, now.escaped & !before.escaped];
+        (0..2).any(|kind| {
+            self.aliases.reliances[kind] != reliances[kind] && !self.reached(fresh[kind]).is_empty()
+        })
     }
 
     pub fn escape(&mut self, pointer: Value) {
@@ -94,25 +133,26 @@ impl Expander<'_> {
 
     fn spoil_slot(&mut self, slot: usize) {
         self.touch(slot, None);
-        let known = &mut self.state.slots[slot];
+        let known = &self.state.slots[slot];
         if known.rest() != Rest::Unknown || !known.cells().is_empty() {
-            *known = Slot::of(Rest::Unknown);
+            self.state.slots[slot] = Slot::of(Rest::Unknown);
         }
     }
 
     /// Code that we cannot see gets these values, and may follow every pointer that it finds.
     pub fn hand_over(&mut self, operands: &[Value]) {
-        let mut reach = if self.mode == Mode::Host { 0 } else { self.aliases.leaks.escaped };
+        let mut reach = if self.mode == Mode::Host { 0 } else { self.aliases.escaped() };
         operands.iter().for_each(|&operand| reach |= self.reach(operand));
         let mut done = 0;
         while reach != done {
             let fresh = reach & !done;
             done = reach;
             for slot in self.reached(fresh) {
+                self.steps += u64::from(self.mode == Mode::Host);
                 let known = self.state.slots[slot].clone();
                 known.cells().iter().for_each(|cell| reach |= self.reach(cell.value));
                 if known.rest() == Rest::Unknown && self.mode != Mode::Host {
-                    reach |= self.aliases.leaks.stored;
+                    reach |= self.aliases.stored();
                 }
                 self.read.extend(self.objects[slot]);
                 self.spoil_slot(slot);
@@ -125,7 +165,10 @@ impl Expander<'_> {
         if reach == 0 {
             return Vec::new();
         }
-        let variables = self.aliases.bits.iter().filter(|(_, bit)| *bit & reach != 0);
-        variables.filter_map(|(variable, _)| self.slot_of.get(variable).copied()).collect()
+        let owners = &self.aliases.owners;
+        let own = owners.iter().take(63).enumerate().filter(|(bit, _)| reach >> bit & 1 == 1);
+        let rest = owners.get(63..).filter(|_| reach >> 63 == 1).unwrap_or_default();
+        let variables = own.map(|(_, variable)| variable).chain(rest);
+        variables.filter_map(|variable| self.slot_of.get(variable).copied()).collect()
     }
 }

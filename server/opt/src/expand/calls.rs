@@ -68,7 +68,7 @@ impl<'p> Expander<'p> {
     fn outline(&mut self, function: FunctionId) -> Rc<Outline> {
         let outline = self.outlines.entry(function).or_insert_with(|| {
             self.inlined.push(function);
-            Rc::new(Outline::new(self.program, function))
+            self.memo.outline(self.program, function)
         });
         Rc::clone(outline)
     }
@@ -79,7 +79,7 @@ impl<'p> Expander<'p> {
         let outline = self.outline(callee);
         let base = self.objects.len();
         self.objects.extend(outline.slots.iter().map(|slot| slot.variable.filter(|_| slot.scalar.is_none())));
-        self.state.slots.resize(self.objects.len(), Slot::Empty);
+        self.state.slots.resize(self.objects.len());
         let shadowed: Vec<_> = (base..self.objects.len())
             .filter_map(|slot| {
                 self.objects[slot].map(|variable| (variable, self.slot_of.insert(variable, slot)))
@@ -104,14 +104,11 @@ impl<'p> Expander<'p> {
         let flow = self.block(&mut frame, &function.body);
         let result_slot = self.objects.len() - 1;
         self.code.span = site;
-        let flow = self.leave(flow, |state| state.slots[base..result_slot].fill(Slot::Empty));
+        let flow = self.leave(flow, |state| state.slots.clear(base..result_slot));
         self.active.pop();
 
-        let result = match self.state.slots.get(result_slot) {
-            Some(Slot::Plain(value)) => *value,
-            _ => self.code.undefined(ty),
-        };
-        self.state.slots.truncate(base);
+        let result = (flow == Flow::Continues).then(|| self.plain_value(result_slot, ty));
+        self.state.slots.resize(base.min(self.state.slots.len()));
         self.objects.truncate(base);
         for (variable, outer) in shadowed {
             match outer {
@@ -119,7 +116,7 @@ impl<'p> Expander<'p> {
                 None => self.slot_of.remove(&variable),
             };
         }
-        (flow == Flow::Continues).then_some(result)
+        result
     }
 
     /// The slots of the local variables that a call gets pointers to.

@@ -11,6 +11,8 @@ use source::Span;
 use super::range::Range;
 use crate::index;
 
+const RECENT_CONSTANTS: usize = 256;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Status {
     /// A constant or the like, which goes to the top of the function.
@@ -35,6 +37,8 @@ pub(super) struct Code {
     available: Vec<Value>,
     /// Pure instructions by their hash. An entry may be stale, so each hit is checked.
     table: FxHashMap<u64, Value>,
+    /// Recent constants, which are asked for far more often than anything else.
+    recent: Vec<Value>,
     /// Each with its bounds, if it is a loop's counter and they are known.
     registers: Vec<(Scalar, Option<Range>)>,
 }
@@ -51,6 +55,10 @@ pub(super) fn id<T>(index: usize) -> Idx<T> {
 }
 
 impl Code {
+    pub fn new(span: Span) -> Code {
+        Code { span, recent: vec![id(0); RECENT_CONSTANTS], ..Code::default() }
+    }
+
     pub fn count(&self) -> usize {
         self.insts.len()
     }
@@ -77,17 +85,15 @@ impl Code {
     /// A pure instruction, or an equal one that has already run.
     pub fn intern(&mut self, op: Op, ty: Scalar) -> Value {
         let hash = FxBuildHasher.hash_one((&op, ty));
-        if let Some(&old) = self.table.get(&hash)
-            && index(old) < self.insts.len()
-            && self.is_available(old)
-            && (&self[old].op, self[old].ty) == (&op, ty)
+        let entry = self.table.entry(hash).or_insert(id(self.insts.len()));
+        let old = index(*entry);
+        if matches!(self.status.get(old), Some(Status::Floating | Status::Available))
+            && (&self.insts[old].op, self.insts[old].ty) == (&op, ty)
         {
-            return old;
+            return *entry;
         }
-        let value =
-            if self.floats(&op) { self.allocate(op, ty, Status::Floating) } else { self.push(op, ty) };
-        self.table.insert(hash, value);
-        value
+        *entry = id(self.insts.len());
+        if self.floats(&op) { self.allocate(op, ty, Status::Floating) } else { self.push(op, ty) }
     }
 
     fn floats(&self, op: &Op) -> bool {
@@ -100,7 +106,17 @@ impl Code {
     }
 
     pub fn constant(&mut self, ty: Scalar, bits: u64) -> Value {
-        self.intern(Op::Const(eval::normalize(ty, bits)), ty)
+        self.bits(ty, eval::normalize(ty, bits))
+    }
+
+    /// A constant whose bits are in normal form.
+    pub fn bits(&mut self, ty: Scalar, bits: u64) -> Value {
+        let at = FxBuildHasher.hash_one((bits, ty as u8)) as usize % RECENT_CONSTANTS;
+        let is_it = |inst: &Inst| inst.ty == ty && matches!(inst.op, Op::Const(held) if held == bits);
+        if !self.insts.get(index(self.recent[at])).is_some_and(is_it) {
+            self.recent[at] = self.intern(Op::Const(bits), ty);
+        }
+        self.recent[at]
     }
 
     pub fn undefined(&mut self, ty: Scalar) -> Value {

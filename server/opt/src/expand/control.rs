@@ -2,7 +2,7 @@
 
 use ir::{Block, Op, Value};
 
-use super::state::{Slot, State};
+use super::state::State;
 use super::{Expander, Flow, Frame};
 use crate::index;
 
@@ -79,7 +79,7 @@ impl Expander<'_> {
     fn merge_arms(&mut self, condition: Value, arms: &mut [Block; 2], states: Vec<State>) {
         let position = self.code.current.len();
         let branch = self.code.effect(Op::Undefined);
-        arms.iter_mut().zip(self.join(states)).for_each(|(arm, ending)| arm.extend(ending));
+        arms.iter_mut().zip(self.join(states, false)).for_each(|(arm, ending)| arm.extend(ending));
         match std::mem::take(arms) {
             [then, otherwise] if then.is_empty() && otherwise.is_empty() => {
                 _ = self.code.current.remove(position)
@@ -144,7 +144,8 @@ impl Expander<'_> {
         let (placeholders, mut states): (Vec<_>, Vec<_>) = exits.into_iter().unzip();
         states.extend(last);
         states.iter_mut().for_each(tidy);
-        let mut endings = self.join(states).into_iter();
+        let follows_loop = placeholders.iter().any(|&exit| self.code.is_looped(exit));
+        let mut endings = self.join(states, follows_loop).into_iter();
         for (placeholder, mut ending) in placeholders.into_iter().zip(&mut endings) {
             let exit = self.code.effect(Op::Break(label));
             self.code[exit].span = self.code[placeholder].span;
@@ -157,9 +158,7 @@ impl Expander<'_> {
 
 pub(super) fn clear_scoped(state: &mut State, frame: &Frame, raw: Value) {
     for &slot in frame.outline.scoped.get(&raw).into_iter().flatten() {
-        // The state of a path that has ended holds no slots.
-        if let Some(slot) = state.slots.get_mut(frame.base + slot as usize) {
-            *slot = Slot::Empty;
-        }
+        let slot = frame.base + slot as usize;
+        state.slots.clear(slot..slot + 1);
     }
 }

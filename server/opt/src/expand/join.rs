@@ -19,20 +19,26 @@ struct Junction {
 
 impl Expander<'_> {
     /// Makes the current state one that holds after any of `states`, of which there is at least
-    /// one. Gives, for each, instructions that must run at the end of its path.
-    pub fn join(&mut self, mut states: Vec<State>) -> Vec<Block> {
+    /// one. Gives, for each, instructions that must run at the end of its path. Only a path that has
+    /// just left a loop can hold values that were made in it.
+    pub fn join(&mut self, mut states: Vec<State>, follows_loop: bool) -> Vec<Block> {
         let mut junction = Junction { endings: vec![Block::new(); states.len()], fork: None };
         let mut path = states[0].path;
-        for state in &states[1..] {
-            (path, junction.fork) = self.paths.fork(path, state.path);
+        // Neighbours part late, however long their paths are.
+        for pair in states.windows(2) {
+            let (common, fork) = self.paths.fork(pair[0].path, pair[1].path);
+            (path, junction.fork) = (path.min(common), fork);
         }
         junction.fork.take_if(|fact| states.len() != 2 || !self.code.is_available(fact.condition));
 
-        for at in 0..states[0].slots.len() {
-            let first = &states[0].slots[at];
-            if states[1..].iter().all(|state| state.slots[at] == *first) && !self.holds_looped(first) {
-                continue;
-            }
+        let first = &states[0].slots;
+        let mut unsettled = first.differences(states[1..].iter().map(|state| &state.slots));
+        if follows_loop {
+            unsettled.extend((0..first.len()).filter(|&at| self.holds_looped(&first[at])));
+            unsettled.sort_unstable();
+            unsettled.dedup();
+        }
+        for at in unsettled {
             let slots: SmallVec<[&Slot; 4]> = states.iter().map(|state| &state.slots[at]).collect();
             let merged = match self.objects[at] {
                 Some(variable) => self.merge_objects(&slots, variable, &mut junction),

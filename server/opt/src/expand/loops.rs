@@ -27,12 +27,15 @@ impl Expander<'_> {
         let entry = self.state.clone();
         let (start, leaks_before) = (self.checkpoint(), self.aliases.leaks);
         let mut plan = Plan::new(frame, raw);
+        if unroll == Unroll::Auto && self.mode == Mode::Device {
+            self.guess_sums(frame, body, &mut plan);
+        }
         let mut may_unroll = true;
         loop {
             self.code.span = span;
-            let (steps, leaks) = (self.steps, self.aliases.leaks);
+            let (steps, assumed) = (self.steps, self.aliases.assumed());
             let round = self.round(frame, raw, body, &mut plan);
-            let is_unsound = self.revise(&mut plan, &round) || self.aliases.leaks != leaks;
+            let is_unsound = self.revise(&mut plan, &round) || self.has_outgrown(assumed);
             let verdict = self.decide(&round, unroll, self.steps - steps);
             let wants_unrolling = may_unroll && verdict.is_ok();
             if !is_unsound && !wants_unrolling && !self.sharpen(&mut plan, &round, verdict.as_ref().err()) {

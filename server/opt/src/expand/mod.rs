@@ -10,14 +10,17 @@ mod code;
 mod constant;
 mod control;
 mod copy;
+mod guess;
 mod join;
 mod loops;
+mod memo;
 mod memory;
 mod outline;
 mod range;
 mod rolled;
 mod simplify;
 mod size;
+mod slots;
 mod state;
 mod step;
 mod trips;
@@ -35,6 +38,7 @@ use alias::Aliases;
 use code::{Code, Mark};
 pub use constant::{evaluate, evaluate_object};
 use control::Target;
+pub use memo::Memo;
 use outline::Outline;
 use state::{Path, Paths, State};
 
@@ -82,6 +86,7 @@ struct Expander<'p> {
     /// The accesses to local variables inside `__noinline__` calls, as they were before unrolling too.
     touches: Vec<(usize, Option<u32>)>,
 
+    memo: &'p mut Memo,
     outlines: FxHashMap<FunctionId, Rc<Outline>>,
     /// The keys of `outlines`, in the order met.
     inlined: Vec<FunctionId>,
@@ -125,29 +130,43 @@ struct Checkpoint {
 }
 
 pub(crate) fn device(program: &Program, function: FunctionId, target: &crate::Target) -> (Function, Notes) {
-    let mut expander = Expander::new(program, function, Mode::Device);
+    let mut memo = Memo::default();
+    let mut expander = Expander::new(program, &mut memo, function, Mode::Device);
     (expander.limits, expander.fast_math) = (UnrollLimits::of(target.arch), target.fast_math);
     expander.folds_warp_size = is_blackwell(target.arch);
     expander.inline(function, None, Scalar::Void);
     expander.finish()
 }
 
-pub(crate) fn host(program: &Program, function: FunctionId) -> Function {
-    let mut expander = Expander::new(program, function, Mode::Host);
+pub(crate) fn host(program: &Program, memo: &mut Memo, function: FunctionId) -> Function {
+    let mut expander = Expander::new(program, memo, function, Mode::Host);
     expander.inline(function, None, Scalar::Void);
-    expander.finish().0
+    expander.code.finish(head_of(expander.root))
+}
+
+fn head_of(root: &Function) -> Function {
+    Function {
+        name: root.name.clone(),
+        template_args: root.template_args.clone(),
+        parameters: root.parameters.clone(),
+        variables: Vec::new(),
+        registers: ir::Arena::new(),
+        insts: ir::Arena::new(),
+        body: Vec::new(),
+        ..*root
+    }
 }
 
 impl<'p> Expander<'p> {
-    fn new(program: &'p Program, function: FunctionId, mode: Mode) -> Self {
+    fn new(program: &'p Program, memo: &'p mut Memo, function: FunctionId, mode: Mode) -> Self {
         let root = &program.functions[function];
-        let mut code = Code::default();
-        code.span = root.span;
+        let mut code = Code::new(root.span);
         // What a raw instruction stands for until it has run.
         code.undefined(Scalar::Void);
         Expander {
             program,
             root,
+            steps: if mode == Mode::Constant { memo.handicap() } else { 0 },
             result: None,
             mode,
             limits: UnrollLimits::CLASSIC,
@@ -164,13 +183,13 @@ impl<'p> Expander<'p> {
             nesting: 0,
             out_of_line_depth: 0,
             touches: Vec::new(),
+            memo,
             outlines: FxHashMap::default(),
             inlined: Vec::new(),
             launchers: FxHashMap::default(),
             unrolled: FxHashMap::default(),
             log: Log::default(),
             read: FxHashSet::default(),
-            steps: 0,
             is_over_budget: false,
         }
     }
@@ -207,7 +226,8 @@ impl<'p> Expander<'p> {
 
     /// Notes a value that a variable is given, if it is a pointer that the user can ask about.
     fn hold(&mut self, variable: VariableId, value: Value) {
-        if self.code[value].ty == Scalar::Ptr && !self.variable(variable).span.is_builtin() {
+        let is_pointer = self.mode == Mode::Device && self.code[value].ty == Scalar::Ptr;
+        if is_pointer && !self.variable(variable).span.is_builtin() {
             self.log.pointers.push((variable, value));
         }
     }
@@ -232,16 +252,8 @@ impl<'p> Expander<'p> {
 
     fn finish(self) -> (Function, Notes) {
         let Expander { program, root, code, log, outlines, inlined, mut read, is_over_budget, .. } = self;
-        let mut function = code.finish(Function {
-            name: root.name.clone(),
-            template_args: root.template_args.clone(),
-            parameters: root.parameters.clone(),
-            variables: inlined.iter().flat_map(|&id| &program.functions[id].variables).copied().collect(),
-            registers: ir::Arena::new(),
-            insts: ir::Arena::new(),
-            body: Vec::new(),
-            ..*root
-        });
+        let variables = inlined.iter().flat_map(|&id| &program.functions[id].variables).copied().collect();
+        let mut function = code.finish(Function { variables, ..head_of(root) });
         let origins = Origins::new(program, &function);
         let mut pointees: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for (variable, value) in log.pointers {

@@ -11,6 +11,8 @@ pub(super) struct Outline {
     pub slots: Vec<SlotInfo>,
     /// For each instruction that is the address of a plain variable, its slot.
     pub plain: Vec<Option<u32>>,
+    /// For each instruction, whether it has to run at all.
+    pub matters: Vec<bool>,
     /// For each loop, the plain slots that it writes and that outlive one trip.
     pub written: FxHashMap<Value, Vec<u32>>,
     /// For each loop and branch, the slots whose lives end with it.
@@ -69,7 +71,7 @@ impl Outline {
                 info.scalar.is_some() && !ends_inside
             });
         }
-        let plain = (function.insts.values())
+        let plain: Vec<_> = (function.insts.values())
             .map(|inst| match inst.op {
                 Op::Address(id) => {
                     slot_of.get(&id).copied().filter(|&slot| slots[slot as usize].scalar.is_some())
@@ -78,7 +80,36 @@ impl Outline {
             })
             .collect();
         slots.push(SlotInfo { scalar: Some(function.result.unwrap_or(Scalar::Void)), ..SlotInfo::default() });
-        Outline { slots, plain, written, scoped }
+        let mut matters = vec![false; function.insts.len()];
+        mark_what_matters(function, &function.body, &slots, &plain, &mut matters);
+        Outline { slots, plain, matters, written, scoped }
+    }
+}
+
+/// Goes backwards, so that each use is seen before its operand.
+fn mark_what_matters(
+    function: &Function,
+    block: &[Value],
+    slots: &[SlotInfo],
+    plain: &[Option<u32>],
+    matters: &mut [bool],
+) {
+    let slot_at = |address: Value| plain[index(address)].map(|slot| &slots[slot as usize]);
+    for &value in block.iter().rev() {
+        let op = &function[value].op;
+        op.blocks().for_each(|inner| mark_what_matters(function, inner, slots, plain, matters));
+        let has_effect = match *op {
+            Op::Load { address, .. } => slot_at(address).is_none(),
+            // Hover tells where a pointer points even if nothing reads it.
+            Op::Store { address, .. } => {
+                slot_at(address).is_none_or(|slot| slot.is_loaded || slot.scalar == Some(Scalar::Ptr))
+            }
+            _ => !op.is_pure(),
+        };
+        matters[index(value)] |= has_effect;
+        if matters[index(value)] {
+            op.for_each_operand(|operand| matters[index(operand)] |= plain[index(operand)].is_none());
+        }
     }
 }
 

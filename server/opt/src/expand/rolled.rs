@@ -19,17 +19,19 @@ const MAX_ROUNDS: u32 = 8;
 #[derive(Default)]
 pub(super) struct Plan {
     /// What goes around in registers, by slot and offset.
-    carried: BTreeMap<(usize, u32), (Scalar, Reach)>,
+    pub carried: BTreeMap<(usize, u32), (Scalar, Reach)>,
     /// The objects whose other bytes change. `Unknown` ones lose their cells too.
     rests: BTreeMap<usize, Rest>,
     /// What the counters stay within, once the number of trips is known.
     bounds: BTreeMap<(usize, u32), Range>,
+    /// The objects that are carried on a guess.
+    pub guessed: Vec<usize>,
     rounds: u32,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Carried {
-    key: (usize, u32),
+    pub key: (usize, u32),
     register: Register,
     pub initial: Value,
     /// Its value at the start of a trip, and at the end.
@@ -182,21 +184,22 @@ impl Expander<'_> {
         let Some(tail) = &round.tail else { return false };
         plan.rounds += 1;
         let mut changed = false;
+        let idle = self.idle_guesses(plan, round);
         for one in &round.carried {
             let reach = self.reach(one.next);
             let Some(planned) = plan.carried.get_mut(&one.key) else { continue };
             changed |= reach & !planned.1 != 0;
             planned.1 |= reach;
             // It is assigned only in code that folded away.
-            if plan.rounds == 1 && one.next == one.current && !self.is_spent() {
+            if plan.rounds == 1 && one.next == one.current && !idle.contains(&one.current) && !self.is_spent()
+            {
                 plan.carried.remove(&one.key);
                 changed = true;
             }
         }
         let gives_up = plan.rounds >= MAX_ROUNDS || self.is_spent();
-        let differing =
-            round.head.slots.iter().zip(&tail.slots).enumerate().filter(|(_, (head, tail))| head != tail);
-        for (slot, (head, tail)) in differing {
+        for slot in round.head.slots.differences([&tail.slots].into_iter()) {
+            let (head, tail) = (&round.head.slots[slot], &tail.slots[slot]);
             if let Slot::Plain(value) = *tail {
                 changed |= !plan.carried.contains_key(&(slot, 0));
                 plan.carried.entry((slot, 0)).or_insert((self.code[value].ty, 0));

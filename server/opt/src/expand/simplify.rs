@@ -18,6 +18,7 @@ impl Code {
             Op::Convert(a) => self.convert(a, ty),
             Op::Bitcast(a) => self.bitcast(a, ty),
             Op::Select { condition, then, otherwise } => self.select(condition, then, otherwise),
+            Op::Const(bits) => self.bits(ty, bits),
             Op::Element { base, index, stride } => self.element(base, index, stride),
             Op::Math(math, ref operands) => {
                 let known: Option<SmallVec<[u64; 4]>> = operands.iter().map(|&a| self.known(a)).collect();
@@ -294,7 +295,7 @@ impl Code {
         }
     }
 
-    fn element(&mut self, pointer: Value, index: Value, stride: i64) -> Value {
+    pub fn element(&mut self, pointer: Value, index: Value, stride: i64) -> Value {
         let ty = self[index].ty;
         let may_split = matches!(ty, Scalar::I32 | Scalar::I64 | Scalar::U64) || self.known(index).is_some();
         let (index, bits) = if may_split { self.split(index) } else { (Some(index), 0) };

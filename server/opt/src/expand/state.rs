@@ -6,11 +6,12 @@ use ir::{Binary, Compare, Op, Scalar, Unary, Value};
 use smallvec::SmallVec;
 
 use super::code::Code;
+use super::slots::Slots;
 
 #[derive(Clone, Default)]
 pub(super) struct State {
     /// The variables and registers of each call in progress, outermost first.
-    pub slots: Vec<Slot>,
+    pub slots: Slots,
     pub path: Path,
 }
 

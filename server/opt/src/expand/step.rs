@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use source::Span;
 
 use super::state::{Rest, Slot};
-use super::{Expander, Flow, Frame, Mode};
+use super::{Expander, Flow, Frame, Mode, STEPS};
 use crate::index;
 
 impl Frame<'_> {
@@ -14,7 +14,9 @@ impl Frame<'_> {
     }
 
     fn all(&self, raw: &[Value]) -> Operands {
-        raw.iter().map(|&raw| self.value(raw)).collect()
+        let mut values = Operands::from_slice(raw);
+        values.iter_mut().for_each(|value| *value = self.value(*value));
+        values
     }
 
     fn mapped(&self, raw: &Op) -> Op {
@@ -24,7 +26,7 @@ impl Frame<'_> {
     }
 
     /// The plain variable that a raw instruction is the address of, as a slot of the function's own.
-    fn plain(&self, raw: Value) -> Option<usize> {
+    pub fn plain(&self, raw: Value) -> Option<usize> {
         self.outline.plain[index(raw)].map(|slot| slot as usize)
     }
 }
@@ -32,7 +34,8 @@ impl Frame<'_> {
 impl Expander<'_> {
     pub fn block(&mut self, frame: &mut Frame, block: &[Value]) -> Flow {
         self.nesting += 1;
-        let ends = block.iter().any(|&raw| self.step(frame, raw) == Flow::Ends);
+        let ends =
+            block.iter().any(|&raw| frame.outline.matters[index(raw)] && self.step(frame, raw) == Flow::Ends);
         self.nesting -= 1;
         if ends { Flow::Ends } else { Flow::Continues }
     }
@@ -40,6 +43,10 @@ impl Expander<'_> {
     fn step(&mut self, frame: &mut Frame, raw: Value) -> Flow {
         let inst = &frame.function[raw];
         self.steps += 1;
+        // The launches that are left then count as not seen.
+        if self.steps > 2 * STEPS && self.mode == Mode::Host {
+            return Flow::Ends;
+        }
         self.code.span = inst.span.or(frame.site);
         let result = match inst.op {
             Op::If { condition, ref then, ref otherwise } => {
@@ -71,8 +78,8 @@ impl Expander<'_> {
             self.code.effect(Op::Return(value));
             return Flow::Ends;
         }
-        if let (Some(value), Some(slot)) = (value, self.state.slots.last_mut()) {
-            *slot = Slot::Plain(value);
+        if let Some(value) = value {
+            self.state.slots[self.objects.len() - 1] = Slot::Plain(value);
         }
         self.jump(None)
     }
@@ -82,9 +89,10 @@ impl Expander<'_> {
         let inst = &frame.function[raw];
         let (ty, nothing) = (inst.ty, frame.value(raw));
         match inst.op {
-            Op::Const(bits) => self.code.intern(Op::Const(bits), ty),
+            Op::Const(bits) => self.code.bits(ty, bits),
+            Op::Binary(op, a, b) if ty != Scalar::Ptr => self.code.binary(op, frame.value(a), frame.value(b)),
+            Op::Convert(a) => self.pure(Op::Convert(frame.value(a)), ty),
             Op::Builtin(Builtin::WarpSize) if self.folds_warp_size => self.code.constant(ty, 32),
-            Op::Address(_) if frame.plain(raw).is_some() => nothing,
             Op::Argument(n) => match &frame.arguments {
                 Some(arguments) => {
                     arguments.get(n as usize).copied().unwrap_or_else(|| self.code.undefined(ty))
@@ -127,7 +135,7 @@ impl Expander<'_> {
                 if self.object_at(base).is_some() {
                     index = self.pinned(index);
                 }
-                self.code.pure(Op::Element { base, index, stride }, ty)
+                self.code.element(base, index, stride)
             }
             Op::Compare(op, a, b) => {
                 self.code.compare(op, self.pinned(frame.value(a)), self.pinned(frame.value(b)))
@@ -152,7 +160,7 @@ impl Expander<'_> {
         self.paths.pinned(&self.code, self.state.path, value).unwrap_or(value)
     }
 
-    fn plain_value(&mut self, slot: usize, ty: Scalar) -> Value {
+    pub fn plain_value(&mut self, slot: usize, ty: Scalar) -> Value {
         if let Slot::Plain(value) = self.state.slots[slot] { value } else { self.code.undefined(ty) }
     }
 
@@ -199,7 +207,7 @@ impl Expander<'_> {
         }
         self.note_read(from);
         if self.reach(from) != 0 {
-            self.aliases.leaks.escaped |= self.aliases.leaks.stored;
+            self.aliases.leaks.escaped |= self.aliases.stored();
         }
         self.spoil(to);
         self.code.effect(op);

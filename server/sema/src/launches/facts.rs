@@ -59,7 +59,7 @@ impl Sema<'_> {
             if !graph.launching.contains(&root) || !folded.insert(root) || !self.complete(root) {
                 continue;
             }
-            let function = opt::fold(&self.program, root);
+            let function = opt::fold(&self.program, &mut self.memo, root);
             for mut reached in paths::launches_and_calls(&function) {
                 reached.is_conditional |= is_conditional;
                 match &function[reached.inst].op {

@@ -88,19 +88,22 @@ impl<'a> Sema<'a> {
         let scalar = self.body.builder.ty(value);
         self.effect(Op::Return(Some(value)));
         self.body.builder.function.result = Some(scalar);
-        self.run_scratch(|program, function| opt::evaluate(program, function, &[]))
+        self.run_scratch(|program, memo, function| opt::evaluate(program, memo, function, &[]))
             .map(|bits| Constant::Bits(scalar, bits))
     }
 
     /// Ends the scratch body and hands it to `opt`.
-    fn run_scratch<T>(&mut self, run: impl FnOnce(&ir::Program, FunctionId) -> Option<T>) -> Known<T> {
+    fn run_scratch<T>(
+        &mut self,
+        run: impl FnOnce(&ir::Program, &mut opt::Memo, FunctionId) -> Option<T>,
+    ) -> Known<T> {
         if let Some(why) = self.body.first_unknown {
             return Err(why);
         }
         let span = self.span();
         let builder = std::mem::replace(&mut self.body.builder, ir::Builder::new(Function::default()));
         let function = self.program.functions.alloc(builder.finish());
-        let result = self.complete(function).then(|| run(&self.program, function)).flatten();
+        let result = self.complete(function).then(|| run(&self.program, &mut self.memo, function)).flatten();
         let result = result.ok_or_else(|| self.why_not_constant(function, span));
         self.program.functions[function] = Function::default();
         result
@@ -122,7 +125,7 @@ impl<'a> Sema<'a> {
             return known;
         }
         self.complete(callee).then_some(())?;
-        let result = opt::evaluate(&self.program, callee, &key.1);
+        let result = opt::evaluate(&self.program, &mut self.memo, callee, &key.1);
         self.evaluated.insert(key, result);
         result
     }

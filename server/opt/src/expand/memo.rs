@@ -1,0 +1,31 @@
+//! What one expansion leaves for the next of the same program.
+
+use std::rc::Rc;
+
+use ir::{FunctionId, FunctionKind, Program};
+use rustc_hash::FxHashMap;
+
+use super::STEPS;
+use super::outline::Outline;
+
+/// After this many constant expressions have spent their whole budget, the others get a hundredth.
+const MOST_RUNAWAYS: u32 = 2;
+
+#[derive(Default)]
+pub struct Memo {
+    /// A host function may be lowered once more as device code, so the kind is part of the key.
+    outlines: FxHashMap<(FunctionId, FunctionKind), Rc<Outline>>,
+    pub(super) runaways: u32,
+}
+
+impl Memo {
+    pub(super) fn outline(&mut self, program: &Program, id: FunctionId) -> Rc<Outline> {
+        let entry = self.outlines.entry((id, program.functions[id].kind));
+        entry.or_insert_with(|| Rc::new(Outline::new(program, id))).clone()
+    }
+
+    /// The steps that a constant expression has spent before it starts.
+    pub(super) fn handicap(&self) -> u64 {
+        if self.runaways < MOST_RUNAWAYS { 0 } else { STEPS - STEPS / 100 }
+    }
+}
