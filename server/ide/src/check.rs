@@ -30,6 +30,9 @@ pub struct Coverage {
     pub gaps: Vec<Gap>,
     /// Whether it is a template that this file does not instantiate.
     pub is_generic: bool,
+    /// How many of its instances were analysed, and how many more the file has.
+    pub instances: usize,
+    pub left_out: usize,
 }
 
 impl Coverage {
@@ -140,14 +143,29 @@ impl Analysed {
         for instance in self.kernels() {
             let (name, span) = (&instance.function().name, instance.now(instance.function().span));
             let is_generic = instance.kernel.as_ref().is_some_and(|kernel| kernel.is_generic);
-            let fresh = || Coverage { name: name.clone(), span, gaps: Vec::new(), is_generic };
+            let fresh = || Coverage {
+                name: name.clone(),
+                span,
+                gaps: Vec::new(),
+                is_generic,
+                instances: 0,
+                left_out: 0,
+            };
             let gaps: Vec<Gap> = instance
                 .facts
                 .gaps
                 .iter()
                 .map(|gap| Gap { span: instance.now(gap.span), ..gap.clone() })
                 .collect();
-            extend_unique(&mut kernels.entry((span, name)).or_insert_with(fresh).gaps, &gaps);
+            let coverage = kernels.entry((span, name)).or_insert_with(fresh);
+            extend_unique(&mut coverage.gaps, &gaps);
+            coverage.instances += 1;
+        }
+        for program in self.units.iter().map(|unit| &unit.program) {
+            for &(function, count) in &program.left_out {
+                let function = &program.functions[function];
+                kernels.entry((function.span, &function.name)).and_modify(|kernel| kernel.left_out += count);
+            }
         }
         kernels.into_values().filter(|kernel| self.is_wanted(kernel.span)).collect()
     }

@@ -12,7 +12,10 @@ use source::{File, Sources};
 use crate::cache::{Cache, Reuse};
 use crate::project::{Build, Projects};
 use crate::settings::{self, Settings};
-use crate::{Analysed, Error, Unit};
+use crate::{Analysed, Error, Unit, on_all_cores};
+
+/// A file with fewer instructions than this is analysed sooner than threads are started.
+const WORTH_SHARING: usize = 4_000;
 
 /// What a run or an editor keeps between files. Safe to share between threads; clones share their
 /// sources and caches.
@@ -88,13 +91,17 @@ impl Workspace {
             .kernels
             .iter()
             .map(|kernel| (kernel.function, Some(configured(kernel, &program, settings))));
-        let mut instances = Vec::new();
-        for (function, kernel) in kernels.chain(program.uncalled.iter().map(|&function| (function, None))) {
-            if cancelled.load(Ordering::Relaxed) {
-                return Err(Error::Cancelled);
-            }
-            instances.push(self.instances.instance(file.id, &program, function, kernel, target));
-        }
+        let subjects: Vec<_> =
+            kernels.chain(program.uncalled.iter().map(|&function| (function, None))).collect();
+        let analyse = |(function, kernel): &(_, Option<Kernel>)| {
+            let is_wanted = !cancelled.load(Ordering::Relaxed);
+            is_wanted.then(|| self.instances.instance(file.id, &program, *function, kernel.clone(), target))
+        };
+        let instances = match program.size() < WORTH_SHARING {
+            true => subjects.iter().map(analyse).collect(),
+            false => on_all_cores(&subjects, analyse),
+        };
+        let instances = instances.into_iter().collect::<Option<_>>().ok_or(Error::Cancelled)?;
         Ok(Unit {
             target,
             options,

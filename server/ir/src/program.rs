@@ -13,6 +13,8 @@ pub struct Program {
     pub functions: Arena<Function>,
     /// In source order; the instances of one template are neighbours.
     pub kernels: Vec<Kernel>,
+    /// For each template that has more instances than `kernels` holds: one of those, and how many more.
+    pub left_out: Vec<(FunctionId, usize)>,
     /// Device functions that no kernel reaches.
     pub uncalled: Vec<FunctionId>,
     /// Places where host code reads or writes a `__device__` or `__constant__` variable directly.
@@ -62,6 +64,11 @@ pub enum Constant {
 }
 
 impl Program {
+    /// In instructions.
+    pub fn size(&self) -> usize {
+        self.functions.values().map(|function| function.insts.len()).sum()
+    }
+
     pub fn type_of(&self, variable: VariableId) -> &Type {
         &self.types[self.variables[variable].ty]
     }

@@ -35,11 +35,16 @@ pub fn lower(
     options: &syntax::Options,
     cache: &syntax::Cache,
 ) -> Lowered {
-    let unit = syntax::read(sources, file, options, cache, &prelude::PRELUDE);
-    let mut sema = context::Sema::new(&unit);
-    sema.lower_unit();
-    let problems = unit.problems().into_iter().chain(sema.problems).collect();
-    Lowered { program: sema.program, files: unit.files.clone(), problems, allows: unit.allows.clone() }
+    syntax::read(sources, file, options, cache, &prelude::PRELUDE).with_read_ahead(|unit| {
+        let mut sema = context::Sema::new(unit);
+        sema.lower_unit(if options.all_instances {
+            limits::ALL_KERNEL_INSTRUCTIONS
+        } else {
+            limits::KERNEL_INSTRUCTIONS
+        });
+        let problems = unit.problems().into_iter().chain(sema.problems).collect();
+        Lowered { program: sema.program, files: unit.files.clone(), problems, allows: unit.allows.clone() }
+    })
 }
 
 /// Adds to `program` the launches that `file` makes of its kernels.

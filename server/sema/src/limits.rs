@@ -6,10 +6,10 @@ pub const DEPTH: usize = 1024;
 pub const INSTANCES: usize = 4096;
 /// Expressions lowered and declarations resolved.
 pub const STEPS: usize = 4_000_000;
-/// Instances of one kernel template that are lowered.
-pub const KERNEL_INSTANCES: usize = 8;
-/// No further instance is taken once those before it have this many instructions.
+/// No further instance of a kernel template is taken once those before it have this many instructions.
 pub const KERNEL_INSTRUCTIONS: usize = 6_000;
+/// The same, where all instances are asked for.
+pub const ALL_KERNEL_INSTRUCTIONS: usize = 400_000;
 /// Elements of one template parameter pack.
 pub const PACK: usize = 1024;
 /// Bytes in one object.

@@ -4,6 +4,7 @@
 //! is parsed when [`Unit::declarations`] asks for it, and a function's body when [`Unit::body`] does.
 //! Nothing fails: what can't be read becomes an error node and a [`Problem`].
 
+mod ahead;
 pub mod ast;
 mod lexer;
 pub mod limits;
@@ -43,6 +44,8 @@ pub struct Options {
     pub includer: Option<PathBuf>,
     /// The value of `__CUDA_ARCH__`.
     pub cuda_arch: u32,
+    /// Whether to lower far more instances of each kernel template than a quick check does.
+    pub all_instances: bool,
 }
 
 impl Default for Options {
@@ -54,6 +57,7 @@ impl Default for Options {
             forced_includes: Vec::new(),
             includer: None,
             cuda_arch: 900,
+            all_instances: false,
         }
     }
 }

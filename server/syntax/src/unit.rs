@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use source::FileId;
 
-use crate::ast::{Body, Decl, FunctionBody};
+use crate::ast::{Body, Decl, DeclKind, Definition, FunctionBody};
 use crate::parse::{self, Globals, Parsed, Site};
 use crate::preprocess::Output;
 use crate::split::{Chunk, Item, Meaning, USING_NAMESPACE};
@@ -124,11 +124,34 @@ impl Unit {
 
     /// Parses an item, once. Function bodies are left for [`Unit::body`].
     pub fn declarations(&self, id: ItemId) -> &[Decl] {
+        self.take_errors(self.parsed(id)).as_slice()
+    }
+
+    fn parsed(&self, id: ItemId) -> &Parsed<Vec<Decl>> {
         let (chunk, item) = self.locate(id);
-        self.take_errors(
-            item.parsed.get_or_init(|| parse::item(&chunk.stream, item, &self.view(&chunk.stream))),
-        )
-        .as_slice()
+        item.parsed.get_or_init(|| parse::item(&chunk.stream, item, &self.view(&chunk.stream)))
+    }
+
+    /// The functions of the file itself that are sure to be asked for.
+    pub(crate) fn own_functions(&self) -> Vec<ItemId> {
+        let is_needed = |item: &Item| {
+            (item.is_kernel || item.is_device || item.has_launch)
+                && item.has_body
+                && item.span.file == self.files[0]
+        };
+        let items = self.chunks.iter().flat_map(|(first, chunk)| (first.0..).zip(&chunk.items));
+        items.filter(|(_, item)| is_needed(item)).map(|(id, _)| ItemId(id)).collect()
+    }
+
+    /// Parses a function and its body. Their errors count only once they are asked for.
+    pub(crate) fn prepare(&self, id: ItemId) {
+        for decl in &self.parsed(id).value {
+            if let DeclKind::Function(function) = &decl.kind
+                && let Definition::Body(body) = &function.definition
+            {
+                body.parse(&self.view(&body.stream));
+            }
+        }
     }
 
     /// Parses a body, once.

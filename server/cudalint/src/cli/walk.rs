@@ -7,7 +7,6 @@ use std::sync::Mutex;
 use ide::project::{HEADERS, SOURCES, has_extension};
 use ide::{Analysed, Reuse, Workspace};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use rayon::prelude::*;
 
 use super::Outcome;
 
@@ -83,13 +82,12 @@ fn in_parallel<T: Send>(paths: Vec<PathBuf>, work: impl Fn(&PathBuf) -> T + Sync
     let style = ProgressStyle::with_template("{bar:30} {pos} of {len} files")?;
     let progress =
         ProgressBar::new(paths.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
-    let counted = |path| {
+    let counted = |path: &PathBuf| {
         let result = work(path);
         progress.inc(1);
         result
     };
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(ide::STACK_BYTES).build()?;
-    Ok(pool.install(|| paths.par_iter().with_max_len(1).map(counted).collect()))
+    Ok(ide::on_all_cores(&paths, counted))
 }
 
 /// The files that may hold CUDA, less those that `.gitignore` or the settings exclude.

@@ -99,7 +99,7 @@ impl Store {
     fn insert(&mut self, slot: Slot, fingerprint: Fingerprint, instance: Instance) {
         let holders = self.holders.entry(Arc::as_ptr(&instance.program).addr()).or_default();
         *holders += 1;
-        self.weight += own_weight(&instance) + if *holders == 1 { weight_of(&instance.program) } else { 0 };
+        self.weight += own_weight(&instance) + if *holders == 1 { instance.program.size() } else { 0 };
         self.clock += 1;
 
         let program = instance.program.clone();
@@ -136,7 +136,7 @@ impl Store {
             Some(holders) if *holders > 1 => *holders -= 1,
             _ => {
                 self.holders.remove(&address);
-                self.weight -= weight_of(&instance.program);
+                self.weight -= instance.program.size();
             }
         }
     }
@@ -144,8 +144,4 @@ impl Store {
 
 fn own_weight(instance: &Instance) -> usize {
     1 + instance.compiled.expanded.insts.len() + instance.compiled.optimised.insts.len()
-}
-
-fn weight_of(program: &Program) -> usize {
-    program.functions.values().map(|function| function.insts.len()).sum()
 }

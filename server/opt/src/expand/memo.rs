@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 use super::STEPS;
 use super::outline::Outline;
 
-/// After this many constant expressions have spent their whole budget, the others get a hundredth.
+/// After this many constant expressions have spent their whole budget, the others get a small one.
 const MOST_RUNAWAYS: u32 = 2;
+const SMALL_BUDGET: u64 = 10_000;
 
 #[derive(Default)]
 pub struct Memo {
@@ -26,6 +27,6 @@ impl Memo {
 
     /// The steps that a constant expression has spent before it starts.
     pub(super) fn handicap(&self) -> u64 {
-        if self.runaways < MOST_RUNAWAYS { 0 } else { STEPS - STEPS / 100 }
+        if self.runaways < MOST_RUNAWAYS { 0 } else { STEPS - SMALL_BUDGET }
     }
 }

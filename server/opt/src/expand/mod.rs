@@ -45,6 +45,8 @@ use state::{Path, Paths, State};
 /// The raw instructions that one function may run through. Past that, loops stay loops and calls
 /// stay calls.
 const STEPS: u64 = 1_000_000;
+/// A host function is not followed past this many.
+const HOST_STEPS: u64 = 2_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use source::Span;
 
 use super::state::{Rest, Slot};
-use super::{Expander, Flow, Frame, Mode, STEPS};
+use super::{Expander, Flow, Frame, HOST_STEPS, Mode};
 use crate::index;
 
 impl Frame<'_> {
@@ -44,7 +44,7 @@ impl Expander<'_> {
         let inst = &frame.function[raw];
         self.steps += 1;
         // The launches that are left then count as not seen.
-        if self.steps > 2 * STEPS && self.mode == Mode::Host {
+        if self.steps > HOST_STEPS && self.mode == Mode::Host {
             return Flow::Ends;
         }
         self.code.span = inst.span.or(frame.site);

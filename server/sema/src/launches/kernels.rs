@@ -6,7 +6,6 @@ use source::Span;
 use syntax::ast::{self, DeclKind, Definition, DirectiveKind, Expr};
 
 use crate::context::{InstanceId, OverloadId, ReasonId, ScopeId, Sema};
-use crate::limits;
 use crate::overloads::Text;
 use crate::templates::Arg;
 
@@ -68,9 +67,10 @@ impl<'a> Sema<'a> {
     pub(super) fn choose_instances(
         &mut self,
         kernel: Result<OverloadId, Unreadable>,
+        budget: usize,
     ) -> Vec<Result<InstanceId, Unreadable>> {
         match kernel {
-            Ok(overload) => match (self.kernel_instances(overload), self[overload].text) {
+            Ok(overload) => match (self.kernel_instances(overload, budget), self[overload].text) {
                 (none, text)
                     if none.is_empty() && text.is_defined() && text.extent.file == self.unit.files[0] =>
                 {
@@ -88,7 +88,7 @@ impl<'a> Sema<'a> {
         Unreadable { name: ast::Ident { name: text.name, span: text.name_span }, extent: text.extent, why }
     }
 
-    fn kernel_instances(&mut self, overload: OverloadId) -> Vec<InstanceId> {
+    fn kernel_instances(&mut self, overload: OverloadId, budget: usize) -> Vec<InstanceId> {
         if !self[overload].is_template() {
             return self.instance(overload, Vec::new()).into_iter().collect();
         }
@@ -99,7 +99,12 @@ impl<'a> Sema<'a> {
         if !chosen.is_empty() || named.iter().any(|&instance| is_exact(self, instance)) {
             named.retain(|&instance| is_exact(self, instance));
         }
-        chosen.extend(self.varied(named));
+        let all = chosen.len() + named.len();
+        chosen.extend(self.varied(named, budget));
+        if let Some(&one) = chosen.first().filter(|_| chosen.len() < all) {
+            let function = self.function_of(one);
+            self.program.left_out.push((function, all - chosen.len()));
+        }
         if chosen.is_empty() && self[overload].text.extent.file == self.unit.files[0] {
             chosen.extend(self.generic_instance(overload));
         }
@@ -144,12 +149,14 @@ impl<'a> Sema<'a> {
         }
     }
 
-    /// Within the limits, those that together show the most different arguments, in their first order.
-    fn varied(&mut self, all: Vec<InstanceId>) -> Vec<InstanceId> {
-        let mut chosen = self.most_different(&all);
+    /// Within the budget, those that together show the most different arguments, in their first order.
+    fn varied(&mut self, all: Vec<InstanceId>, budget: usize) -> Vec<InstanceId> {
+        let first = self.most_different(&all);
+        let mut chosen =
+            [&first[..], &Vec::from_iter(all.iter().copied().filter(|id| !first.contains(id)))].concat();
         let mut size = 0;
         chosen.retain(|&instance| {
-            let is_affordable = size < limits::KERNEL_INSTRUCTIONS;
+            let is_affordable = size < budget;
             size += if is_affordable { self.size_of_kernel(instance) } else { 0 };
             is_affordable
         });
@@ -171,9 +178,11 @@ impl<'a> Sema<'a> {
 
     /// Each adds the most to the arguments that those before it show.
     fn most_different(&self, all: &[InstanceId]) -> Vec<InstanceId> {
+        /// After this many, the next ones seldom show anything new.
+        const ORDERED: usize = 12;
         let mut shown: FxHashSet<(usize, &Arg)> = FxHashSet::default();
         let mut chosen = Vec::new();
-        while chosen.len() < limits::KERNEL_INSTANCES {
+        while chosen.len() < ORDERED {
             // A parameter's second value tells more than another's seventh.
             let worth = |at: usize| 1000 / (1 + shown.iter().filter(|arg| arg.0 == at).count());
             let novelty = |id: &&InstanceId| -> usize {

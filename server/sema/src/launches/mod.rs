@@ -37,11 +37,13 @@ pub struct Host {
 }
 
 impl Sema<'_> {
-    pub fn lower_unit(&mut self) {
+    /// `budget` is in instructions, for the instances of each kernel template.
+    pub fn lower_unit(&mut self, budget: usize) {
         self.find_launchers();
         let kernels = self.declared_kernels();
         self.lower_host_code();
-        let chosen: Vec<_> = kernels.into_iter().flat_map(|kernel| self.choose_instances(kernel)).collect();
+        let chosen: Vec<_> =
+            kernels.into_iter().flat_map(|kernel| self.choose_instances(kernel, budget)).collect();
         let functions: Vec<_> =
             chosen.iter().filter_map(|kernel| Some(self.function_of(kernel.ok()?))).collect();
         self.read_launches(&functions);
