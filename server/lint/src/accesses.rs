@@ -74,7 +74,14 @@ pub fn describe_shape(cx: &Context, shape: &Shape) -> String {
         }
         Evidence::Assumed(Assumption::LaunchBounds(_)) => "assumed from `__launch_bounds__`".into(),
         Evidence::Assumed(Assumption::Array(array)) => format!("assumed from the size of {}", cx.name(array)),
-        Evidence::Assumed(Assumption::Usual) => "assumed, as no launch gives the shape".into(),
+        Evidence::Assumed(Assumption::Usual) => {
+            match cx.subject.kernel.and_then(|kernel| kernel.launches.first()) {
+                Some(launch) => {
+                    format!("assumed, as the launch {} has no constant shape", place(cx, launch.span))
+                }
+                None => "assumed, as no launch gives the shape".into(),
+            }
+        }
     };
     format!("{}, {origin}", blocks_of(shape))
 }

@@ -103,3 +103,12 @@ fn an_export_macro_of_a_missing_header_before_a_specialisation() {
         __global__ void k(Wider<int>::type *out) { out[threadIdx.x] = 0; }",
     );
 }
+
+#[test]
+fn a_global_pointer_in_parentheses_is_no_function() {
+    check(
+        "typedef struct { double real, imaginary; } Complex;
+        static Complex (*sums) = nullptr;
+        __global__ void k(double *out) { ((Complex *)out)->real = 0; }",
+    );
+}

@@ -179,7 +179,7 @@ template <class T = void> struct maximum { template <class U> constexpr U operat
 template <class T = void> struct minimum { template <class U> constexpr U operator()(U a, U b) const { return b < a ? b : a; } };
 }
 
-// each $F: min, max, swap, pair, make_pair, tuple, make_tuple, tie, get, plus, minus, multiplies, less, greater
+// each $F: min, max, swap, pair, make_pair, tuple, make_tuple, tuple_size, tuple_element, tie, get, plus, minus, multiplies, less, greater
 namespace thrust {
 using std::$F;
 }

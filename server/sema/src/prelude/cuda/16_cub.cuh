@@ -52,7 +52,7 @@ constexpr int __exchange_elements(int threads, int items) { return threads * ite
 constexpr size_t __rounded(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
 constexpr size_t __warp_scan_bytes(size_t size, int threads) { return __rounded((size + 1) * ((threads + 31) / 32) + size, 32); }
 
-template <class T, int W = 32> struct WarpReduce {
+template <class T, int W = 32, int = 0> struct WarpReduce {
     struct TempStorage {};
     WarpReduce(TempStorage&) {}
     template <class F> static T __reduce(T value, F op, int valid) {
@@ -67,7 +67,7 @@ template <class T, int W = 32> struct WarpReduce {
     T Sum(T value, int valid = W) { return __reduce(value, cub::Sum(), valid); }
 };
 
-template <class T, int W = 32> struct WarpScan {
+template <class T, int W = 32, int = 0> struct WarpScan {
     struct TempStorage {};
     WarpScan(TempStorage&) {}
     template <class F> static T __scan(T value, F op) {

@@ -267,8 +267,9 @@ impl Surveyor<'_> {
     fn parentheses(&mut self) -> bool {
         let (stream, open) = (self.stream, self.at);
         let after = stream.after(open);
-        if !self.is_named && matches!(stream.text(after), "(" | "[") && stream.text(after + 1) != "[" {
-            // As in `void (*f)(int)`.
+        let has_suffix = matches!(stream.text(after), "(" | "[") && stream.text(after + 1) != "[";
+        if !self.is_named && (has_suffix || stream.text(open + 1) == "*") {
+            // As in `void (*f)(int)` and `Complex (*sums)`.
             let name = stream
                 .top_level(open + 1..after.min(self.range.end))
                 .filter(|&at| stream.is_identifier(at))
