@@ -12,6 +12,7 @@ pub mod thresholds;
 use ir::{Function, FunctionId, Idx, Op, Program, Value, VariableId};
 
 pub use expand::{Memo, evaluate, evaluate_object};
+pub use memory::Sums;
 pub use notes::{Notes, OutOfLine, Rolled};
 pub use origins::{Origin, Origins};
 pub use partial::partial_factor;

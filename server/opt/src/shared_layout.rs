@@ -116,5 +116,6 @@ fn uses_dynamic(program: &Program) -> bool {
         !program.uncalled.contains(&function)
             && !program.kernels.iter().any(|kernel| kernel.function == function && kernel.is_generic)
     };
-    program.variables.values().any(|variable| variable.is_dynamic && variable.owner.is_none_or(is_compiled))
+    let mut shared = program.variables.values().filter(|variable| variable.space == Space::Shared);
+    shared.any(|variable| variable.is_dynamic && variable.owner.is_none_or(is_compiled))
 }

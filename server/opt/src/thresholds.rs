@@ -169,7 +169,7 @@ pub fn promotion_room(arch: &gpu::Arch, live: u32, weight: u64) -> u64 {
     let room = match (live, weight <= 400) {
         (0..=12, true) => LARGEST_PROMOTED,
         (13..=24, true) => 40,
-        _ => 38u64.saturating_sub(live.into()).max(3),
+        _ => 42u64.saturating_sub(live.into()).max(4),
     };
     if arch.version < 80 { room * 2 } else { room }
 }

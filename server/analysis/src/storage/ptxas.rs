@@ -1,8 +1,9 @@
 //! The second stage: whether ptxas turns the frame into chains of compares and moves.
 
-use ir::{Op, Space, Value, VariableId};
+use ir::{Op, Scalar, Space, Value, VariableId};
+use opt::Sums;
 use opt::thresholds::{self, MERGED_ADDRESSES, is_near};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Refusal;
 use super::frame::Library;
@@ -53,11 +54,7 @@ pub(super) fn decide(
     for resident in residents {
         let elements = survey.program().type_of(resident.variable).size.unwrap_or(0).div_ceil(4);
         sizes.push((resident.variable, elements));
-        for obstacle in &resident.obstacles {
-            let weight =
-                if elements.is_multiple_of(4) { vectorised(survey, obstacle) } else { obstacle.weight };
-            cost = cost.saturating_add(weight.saturating_mul(elements));
-        }
+        cost = cost.saturating_add(selects(survey, &resident.obstacles, elements));
     }
     if library.keeps_float_reduction {
         return firm(Refusal::Neighbour(None), None);
@@ -74,6 +71,44 @@ pub(super) fn decide(
     let is_firm = cost > allowance + allowance / 2 || added > (2 * room).max(thresholds::LARGEST_PROMOTED);
     let is_close = !is_firm && (refusal.is_some() || is_near(cost, allowance) || 2 * added > room);
     Decision { refusal, is_close }
+}
+
+/// The weighted compares and moves that stand for the run-time accesses to a variable. NVVM makes one
+/// vector access of aligned neighbours, which then chooses among whole vectors.
+fn selects(survey: &Survey, obstacles: &[Obstacle], elements: u64) -> u64 {
+    let function = survey.function;
+    let mut sums = Sums::default();
+    let mut total = 0u64;
+    // For each vector that the accesses of one block may make, the words that they cover.
+    let mut vectors: FxHashMap<_, (u32, u64)> = FxHashMap::default();
+    for obstacle in obstacles {
+        let ObstacleKind::Offset { address, count, .. } = obstacle.kind else { continue };
+        let sum = sums.of(function, address);
+        let steps = sums.terms(sum).iter().filter(|(term, _)| function[*term].ty != Scalar::Ptr);
+        let zeros = steps.fold(elements as i64 * 4, |all, (_, step)| all | step).trailing_zeros();
+        let width = 1 << (zeros.clamp(2, 4) - 2);
+        if width == 1 {
+            let weight =
+                if elements.is_multiple_of(4) { vectorised(survey, obstacle) } else { obstacle.weight };
+            total = total.saturating_add(weight.saturating_mul(elements));
+            continue;
+        }
+        let is_load = matches!(function[obstacle.inst].op, Op::Load { .. });
+        let block = survey.parents[opt::index(obstacle.inst)];
+        let vector = (block, is_load, sum.base, sum.offset.div_euclid(4 * i64::from(width)), width);
+        let (words, weight) = vectors.entry(vector).or_default();
+        *words |= ((1 << count.min(width)) - 1) << (sum.offset / 4).rem_euclid(width.into());
+        *weight = obstacle.weight;
+    }
+    let of_vector = |((.., width), (words, weight)): ((_, _, _, _, u32), (u32, u64))| {
+        let choices = if words.count_ones() >= width {
+            elements / u64::from(width)
+        } else {
+            elements * u64::from(words.count_ones())
+        };
+        weight.saturating_mul(choices)
+    };
+    vectors.into_iter().map(of_vector).fold(total, u64::saturating_add)
 }
 
 /// The weight of an access to an aligned array. Four copies of `a[i]` are one vector access.

@@ -138,7 +138,11 @@ const LIMITS: &[(&str, &str, &[&str])] = &[
     ("Parameter pack", "sema/src/limits.rs", &["PACK"]),
     ("Object size", "sema/src/limits.rs", &["OBJECT_BYTES"]),
     ("Lowering steps", "sema/src/limits.rs", &["STEPS"]),
-    ("Instances of a kernel template", "sema/src/limits.rs", &["KERNEL_INSTRUCTIONS", "ALL_KERNEL_INSTRUCTIONS"]),
+    (
+        "Instances of a kernel template",
+        "sema/src/limits.rs",
+        &["KERNEL_INSTRUCTIONS", "ALL_KERNEL_INSTRUCTIONS"],
+    ),
     ("Launches of a kernel", "analysis/src/access/shapes.rs", &["MAX_LAUNCHES"]),
     ("Unrolling and inlining", "opt/src/expand/mod.rs", &["STEPS"]),
     ("Folding a host function", "opt/src/expand/mod.rs", &["HOST_STEPS"]),

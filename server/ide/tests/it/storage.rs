@@ -142,6 +142,25 @@ fn a_small_array_may_use_registers_that_are_idle_at_the_time() {
 }
 
 #[test]
+fn aligned_neighbours_cost_ptxas_one_choice() {
+    let rows = |width: u32| {
+        format!(
+            "float a[24]; for (int i = 0; i < 24; i++) a[i] = out[i * 64 + t];\n#pragma unroll 1
+            for (int r = 0; r < n; r++) for (int c = 0; c < {width}; c++) a[keys[r] * {width} + c] += in[r] * (c + 1);
+            for (int i = 0; i < 24; i++) out[i * 64 + t] = a[i];"
+        )
+    };
+    frames(&[(&rows(1), 96), (&rows(3), 96), (&rows(4), 0)]);
+}
+
+#[test]
+fn memory_that_the_host_allocates_does_not_pad_shared_memory() {
+    let code = "__global__ void f(int *io) { __shared__ int s[33]; s[io[0]] = 1; io[1] = s[io[2]]; }
+        int main() { int *host = (int *)malloc(64), *io; cudaMalloc(&io, 64); f<<<1, 1>>>(io); return *host; }";
+    assert_eq!(analyse(code).kernels().next().unwrap().facts.storage.shared.bytes, Some(132));
+}
+
+#[test]
 fn a_function_that_is_not_inlined_has_a_frame_of_its_own() {
     let callees = "
         __device__ __noinline__ float few(float a, int k) { float t[4] = {a, a * a, a + 1, 2}; return t[k]; }

@@ -16,6 +16,7 @@ use ir::{Function, Program};
 use source::Span;
 
 use crate::{Target, prune};
+pub use address::Sums;
 use effects::Memory;
 
 /// An access that is gone, and the access that it became part of.
