@@ -1,6 +1,6 @@
 //! Lays out the stack frame.
 
-use ir::{Intrinsic, Op, Program, Scalar, TypeId, TypeKind, VariableId};
+use ir::{Intrinsic, Op, Program, Scalar, TypeId, TypeKind, Value, VariableId};
 use opt::thresholds::{DOUBLE_REDUCTION_BYTES, FLOAT_REDUCTION_BYTES, SAVED_BY_A_CALL, is_blackwell};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
@@ -64,10 +64,14 @@ impl Library {
             }
         }
         let is_in_callee = |&(_, span): &(_, Span)| survey.not_inlined.holds(survey.program(), span);
+        let is_of_quotient = |&(angle, _): &(Option<Value>, _)| {
+            angle.is_some_and(|angle| survey.is_divided[opt::index(angle)])
+        };
         library.keeps_float_reduction = !reductions.is_empty()
             && (survey.is_called
                 || reductions.iter().any(is_in_callee)
-                || !is_blackwell(target.arch) && (reductions.len() > 1 || survey.divides_before_sine));
+                || !is_blackwell(target.arch)
+                    && (reductions.len() > 1 || reductions.iter().any(is_of_quotient)));
         library
     }
 

@@ -51,7 +51,8 @@ fn add_indirect_callees(survey: &Survey, storage: &mut Storage) {
         variables.retain(|placement| storage.of(placement.variable).is_none());
         storage.variables.extend(variables);
 
-        let saved = saved_by_a_callee(pressure.peak, survey.touches_memory || survey.has_divided);
+        let saved =
+            saved_by_a_callee(pressure.peak, survey.touches_memory || survey.is_divided.contains(&true));
         let bytes = frame.bytes.unwrap_or(0).saturating_add(saved);
         if bytes > largest.map_or(0, |largest| largest.bytes) {
             largest = Some(FramePart { kind: FramePartKind::Indirect(function), bytes, span });

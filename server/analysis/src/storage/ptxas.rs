@@ -53,7 +53,11 @@ pub(super) fn decide(
     let mut cost = 0u64;
     for resident in residents {
         let elements = survey.program().type_of(resident.variable).size.unwrap_or(0).div_ceil(4);
-        sizes.push((resident.variable, elements));
+        // What a parameter holds is an operand in the constant bank, and takes no register.
+        let usage = survey.locals.get(&resident.variable);
+        if usage.is_none_or(|usage| usage.is_written || !usage.is_copy_of_parameter) {
+            sizes.push((resident.variable, elements));
+        }
         cost = cost.saturating_add(selects(survey, &resident.obstacles, elements));
     }
     if library.keeps_float_reduction {

@@ -26,10 +26,6 @@ pub(super) struct Survey<'a> {
     /// Each with its weight: calls of `printf`, of functions, and of trigonometric functions.
     pub calls: Vec<(Value, u64)>,
     pub has_opaque: bool,
-    /// Whether it has a division or a square root, whose slow path is a call.
-    pub has_divided: bool,
-    /// Whether one of those precedes a trigonometric function.
-    pub divides_before_sine: bool,
     /// Whether it reads or writes anything but its own variables.
     pub touches_memory: bool,
     pub not_inlined: NotInlined,
@@ -37,6 +33,8 @@ pub(super) struct Survey<'a> {
     pub is_called: bool,
     /// Whether a value depends on a template parameter with no instance.
     is_generic: Vec<bool>,
+    /// Whether a value depends on a division or a square root, whose slow path is a call.
+    pub is_divided: Vec<bool>,
     /// The number of loops and branches passed so far.
     stretch: u32,
 }
@@ -103,11 +101,10 @@ impl<'a> Survey<'a> {
             weight: 0,
             calls: Vec::new(),
             has_opaque: false,
-            divides_before_sine: false,
             touches_memory: false,
             not_inlined: NotInlined::new(subject),
             is_called,
-            has_divided: false,
+            is_divided: vec![false; function.insts.len()],
             is_generic: vec![false; function.insts.len()],
             stretch: 0,
         };
@@ -150,6 +147,7 @@ impl<'a> Survey<'a> {
                 inst.op.for_each_operand(|operand| is_generic |= self.is_generic[index(operand)]);
             }
             self.is_generic[index(value)] = is_generic;
+            self.is_divided[index(value)] = self.depends_on_division(inst);
             match inst.op {
                 Op::If { .. } | Op::Scope(_) | Op::Loop { .. } => self.construct(value, context),
                 Op::Set(register, _) => self.sets[index(register)].push(value),
@@ -157,6 +155,19 @@ impl<'a> Survey<'a> {
                 _ => self.instruction(value, context),
             }
         }
+    }
+
+    fn depends_on_division(&self, inst: &ir::Inst) -> bool {
+        let mut is_divided = match inst.op {
+            Op::Math(Math::Sqrt, _) => true,
+            Op::Binary(Binary::Divide | Binary::Remainder, _, by) => {
+                has_slow_path(inst.ty, self.function.constant(by))
+            }
+            Op::Get(register) => self.sets[index(register)].iter().any(|&set| self.is_divided[index(set)]),
+            _ => false,
+        };
+        inst.op.for_each_operand(|operand| is_divided |= self.is_divided[index(operand)]);
+        is_divided
     }
 
     fn construct(&mut self, value: Value, outer: Context) {
@@ -246,11 +257,6 @@ impl<'a> Survey<'a> {
             }
             Op::Math(Math::Sin | Math::Cos | Math::Tan | Math::J0 | Math::J1 | Math::Y0 | Math::Y1, _) => {
                 self.calls.push((value, context.weight));
-                self.divides_before_sine |= self.has_divided;
-            }
-            Op::Math(Math::Sqrt, _) => self.has_divided = true,
-            Op::Binary(Binary::Divide | Binary::Remainder, _, by) => {
-                self.has_divided |= has_slow_path(inst.ty, function.constant(by));
             }
             _ => self.call(value, context),
         }

@@ -112,6 +112,8 @@ fn by_loops(survey: &Survey, loops: &[Value], value: Value) -> Explanation {
             (Rolled::Pragma { .. }, Unroll::By(factor)) => CauseKind::PartlyUnrolledLoop { factor },
             (Rolled::Equality, unroll) => {
                 can_unroll &= unroll == Unroll::Auto;
+                // With the pragma, a long loop is sometimes unrolled first.
+                is_close |= unroll != Unroll::Auto;
                 CauseKind::EqualityLoop { has_pragma: unroll != Unroll::Auto }
             }
             _ => continue,

@@ -99,7 +99,7 @@ fn library_calls_add_to_the_frame() {
         ("x = cosf(sqrtf(x));", 32),
         ("x = sinf(x / in[3]);", 32),
         ("x = sinf(x / 2);", 0),
-        ("x = sinf(x) / in[3];", 0),
+        ("x = sqrtf(-2 * logf(in[3])) * cosf(6.28f * x);", 0),
         (r#"x = sinf(x); printf("%d", k);"#, 40),
         (r#"printf("%d", k); printf("%f %d %d", x, n, t);"#, 16),
     ]);
