@@ -84,7 +84,9 @@ impl Workspace {
     ) -> Result<Unit, Error> {
         let Build { debug, fast_math, max_registers, .. } = *build;
         let target = opt::Target { arch, debug, fast_math, max_registers };
-        let mut options = syntax::Options { cuda_arch: arch.version * 10, ..build.options.clone() };
+        let all_instances = settings.all_instances == Some(true);
+        let mut options =
+            syntax::Options { cuda_arch: arch.version * 10, all_instances, ..build.options.clone() };
         let lowered = self.projects.lower(&self.sources, file, &mut options, &self.preambles);
         let program = Arc::new(lowered.program);
         let kernels = program

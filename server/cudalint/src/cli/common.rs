@@ -27,6 +27,9 @@ pub struct Common {
     /// As nvcc's -maxrregcount
     #[arg(long = "maxrregcount", value_name = "N")]
     pub max_registers: Option<u32>,
+    /// Analyse every instance of each kernel template, instead of those that differ most
+    #[arg(long)]
+    pub all_instances: bool,
     /// Take flags from this compile_commands.json, instead of the nearest
     #[arg(short = 'p', long, value_name = "FILE")]
     pub compile_commands: Option<PathBuf>,
@@ -52,6 +55,7 @@ impl Common {
             debug: self.debug.then_some(true),
             fast_math: self.fast_math.then_some(true),
             max_registers: self.max_registers,
+            all_instances: self.all_instances.then_some(true),
             compile_commands: self.compile_commands.clone(),
             ..Settings::default()
         });

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use lint::words;
 use source::{File, Position, Span};
 
 use super::common::Common;
@@ -20,8 +21,9 @@ pub struct Args {
     common: Common,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(mut args: Args) -> Outcome {
     let (path, numbers) = split_place(&args.target);
+    args.common.all_instances = true;
     let workspace = args.common.workspace();
     let analysed = workspace.analyse(&path)?;
     let focus = focus(&analysed.file, &numbers)?;
@@ -32,6 +34,14 @@ pub fn run(args: Args) -> Outcome {
     let run =
         Run::new(&workspace.sources, vec![ide::Checked { problems, ..ide::Checked::default() }], Vec::new());
     summary::complain(&run, crate::output::Format::Text);
+    let left_out =
+        analysed.units.iter().flat_map(|unit| &unit.program.left_out).map(|&(_, count)| count as u64).sum();
+    if left_out > 0 {
+        terminal::complain(
+            "note",
+            &format!("the work limit left out {}", words::count(left_out, "template instance")),
+        );
+    }
     if explanations.is_empty() && args.format != Format::Json {
         let nothing = if focus.is_some() {
             "no variable or access of device code is at"

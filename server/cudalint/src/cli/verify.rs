@@ -33,7 +33,8 @@ pub struct Args {
     common: Common,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(mut args: Args) -> Outcome {
+    args.common.all_instances |= args.nvcc;
     let workspace = args.common.workspace();
     let mut request = Request::quick();
     (request.limits.block_steps, request.limits.total_steps) = (args.max_steps, args.max_steps);

@@ -18,6 +18,7 @@ pub struct Options {
     include: Vec<PathBuf>,
     define: Vec<String>,
     compile_commands: PathBuf,
+    all_instances: bool,
     rules: BTreeMap<String, String>,
     pub inlay_hints: Switch,
     pub code_lens: Switch,
@@ -72,6 +73,7 @@ impl Options {
             include_dirs: self.include.iter().map(path).collect(),
             defines: self.define.clone(),
             compile_commands: Some(&self.compile_commands).filter(|path| path != &Path::new("")).map(path),
+            all_instances: self.all_instances.then_some(true),
             levels: self.rules.iter().map(level).collect::<Result<_, String>>()?,
             ..Settings::default()
         })

@@ -53,12 +53,26 @@ pub fn run(run: &Run) -> Value {
         };
         at(sources, problem.span, json!({"kind": kind, "message": problem.message}))
     });
+    let sampled = run.sampled_kernels().map(|kernel| {
+        at(
+            sources,
+            kernel.span,
+            json!({"name": kernel.name, "analysed": kernel.instances, "left_out": kernel.left_out}),
+        )
+    });
     let in_part = run.partial_kernels().count();
     json!({
         "version": VERSION,
         "diagnostics": run.diagnostics.iter().map(|found| diagnostic(sources, found)).collect::<Value>(),
-        "summary": {"files": run.files, "kernels": run.kernels.len(), "complete": run.kernels.len() - in_part, "partial": in_part},
+        "summary": {
+            "files": run.files,
+            "kernels": run.kernels.len(),
+            "complete": run.kernels.len() - in_part,
+            "partial": in_part,
+            "instances_left_out": run.left_out(),
+        },
         "partial_kernels": partial.collect::<Value>(),
+        "sampled_kernels": sampled.collect::<Value>(),
         "problems": problems.collect::<Value>(),
         "errors": run.errors,
     })

@@ -30,7 +30,15 @@ pub fn all(run: &Run) -> Vec<Notice> {
         let message = format!("`{}` was understood in part: {}", kernel.name, gap.reason);
         Some(Notice { level: Level::Info, message, span: written(gap.span) })
     });
-    errors.chain(problems).chain(partial).collect()
+    let sampled = run.sampled_kernels().map(|kernel| {
+        let (name, all) = (&kernel.name, kernel.instances + kernel.left_out);
+        let message = format!(
+            "`{name}` was analysed in {} of its {all} instances; `--all-instances` raises the limit",
+            kernel.instances
+        );
+        Notice { level: Level::Info, message, span: written(kernel.span) }
+    });
+    errors.chain(problems).chain(partial).chain(sampled).collect()
 }
 
 /// A mistake in a `-D` option has no place in a file.

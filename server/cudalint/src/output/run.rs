@@ -40,7 +40,14 @@ impl<'a> Run<'a> {
         });
         diagnostics.dedup_by_key(|found| (found.span, found.rule));
         kernels.sort_by_cached_key(|kernel| (place(kernel.span), kernel.name.clone(), kernel.rank()));
-        kernels.dedup_by(|a, b| (a.span, &a.name) == (b.span, &b.name));
+        kernels.dedup_by(|other, kept| {
+            let is_same = (other.span, &other.name) == (kept.span, &kept.name);
+            if is_same && !other.is_generic {
+                kept.instances += other.instances;
+                kept.left_out += other.left_out;
+            }
+            is_same
+        });
         problems.sort_by_cached_key(|problem| (place(problem.span), problem.message.clone()));
         problems.dedup();
         Run { sources, files, diagnostics, kernels, problems, errors, read, functions }
@@ -53,6 +60,15 @@ impl<'a> Run<'a> {
 
     pub fn partial_kernels(&self) -> impl Iterator<Item = &Coverage> {
         self.kernels.iter().filter(|kernel| !kernel.gaps.is_empty())
+    }
+
+    /// The templates of which some instances were not analysed.
+    pub fn sampled_kernels(&self) -> impl Iterator<Item = &Coverage> {
+        self.kernels.iter().filter(|kernel| kernel.left_out > 0)
+    }
+
+    pub fn left_out(&self) -> u64 {
+        self.sampled_kernels().map(|kernel| kernel.left_out as u64).sum()
     }
 
     pub fn understood_percent(&self) -> f64 {

@@ -33,7 +33,17 @@ pub fn totals(run: &Run) -> String {
     };
     let files = words::count(run.files as u64, "file");
     let warning = if run.is_incomplete() { " Errors kept some code from being checked." } else { "" };
-    format!("{} in {files}. {kernels}.{warning}\n", paint(BOLD, &findings))
+    format!("{} in {files}. {kernels}.{warning}\n{}", paint(BOLD, &findings), left_out(run))
+}
+
+fn left_out(run: &Run) -> String {
+    let templates = run.sampled_kernels().count() as u64;
+    if templates == 0 {
+        return String::new();
+    }
+    let (instances, templates) =
+        (words::count(run.left_out(), "instance"), words::count(templates, "template"));
+    format!("The work limit left out {instances} of {templates}; `--all-instances` raises it.\n")
 }
 
 pub fn partial_kernels(run: &Run) -> String {
@@ -80,6 +90,9 @@ pub fn statistics(run: &Run) -> String {
     let rules = tally(run.diagnostics.iter().map(|found| (found.rule, ())));
     section("Findings", rules.iter().map(|(rule, all)| format!("{:6}  {rule}\n", all.len())).collect());
     section("Kernels understood in part, by reason", reasons(run));
+    let sampled =
+        run.sampled_kernels().map(|kernel| format!("{:6}  {}\n", kernel.left_out, inert(&kernel.name)));
+    section("Template instances that were left out", sampled.collect());
     let missing = run.problems.iter().filter(|problem| problem.kind == ProblemKind::MissingInclude);
     let missing = tally(missing.map(|problem| (problem.message.as_str(), ())));
     let rows =

@@ -93,6 +93,20 @@ impl<'a> Written<'a> {
         self.instances.iter().all(|seen| seen.is_generic())
     }
 
+    /// How many more instances there are than were analysed, in the file that has the most.
+    pub fn left_out(&self) -> usize {
+        let of = |seen: &Seen| {
+            let coverage = seen
+                .analysis
+                .checked
+                .kernels
+                .iter()
+                .find(|it| it.span == self.span && it.name == self.name.name);
+            coverage.map_or(0, |coverage| coverage.left_out / seen.analysis.analysed.units.len().max(1))
+        };
+        self.instances.iter().map(of).max().unwrap_or(0)
+    }
+
     pub fn gaps(&self) -> impl Iterator<Item = (Seen<'a>, &'a Gap)> {
         self.instances.iter().flat_map(|&seen| seen.instance.facts.gaps.iter().map(move |gap| (seen, gap)))
     }
@@ -120,7 +134,11 @@ impl<'a> Written<'a> {
         let titles: BTreeSet<String> = self.instances.iter().map(|seen| seen.instance.title()).collect();
         let mut parts = vec![self.verdict()];
         parts.extend(figures(&self.instances));
-        parts.extend((titles.len() > 1).then(|| words::count(titles.len() as u64, "instance")));
+        parts.extend(match (titles.len(), self.left_out()) {
+            (1, 0) => None,
+            (all, 0) => Some(format!("{all} instances")),
+            (some, others) => Some(format!("{some} of {} instances", some + others)),
+        });
         parts.extend(self.is_generic().then(|| "not instantiated".to_owned()));
         parts.join(" · ")
     }

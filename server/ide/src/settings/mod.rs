@@ -25,6 +25,8 @@ pub struct Settings {
     pub debug: Option<bool>,
     pub fast_math: Option<bool>,
     pub max_registers: Option<u32>,
+    /// Raises the limit on the instances of a kernel template.
+    pub all_instances: Option<bool>,
     pub compile_commands: Option<PathBuf>,
     /// Over paths relative to `root`.
     pub excludes: Option<Gitignore>,
@@ -64,6 +66,7 @@ impl Settings {
             debug: top.debug.or(below.debug),
             fast_math: top.fast_math.or(below.fast_math),
             max_registers: top.max_registers.or(below.max_registers),
+            all_instances: top.all_instances.or(below.all_instances),
             compile_commands: top.compile_commands.or(below.compile_commands.clone()),
             excludes: top.excludes.or_else(|| below.excludes.clone()),
             levels: [&below.levels[..], &top.levels].concat(),

@@ -76,3 +76,14 @@ fn a_mistake_in_the_settings_file_shows_in_it_and_in_each_file_until_it_is_mende
     assert_eq!(rules(&client.published("a.cu", None)), ["bank-conflict"]);
     assert_eq!(rules(&client.published("cudalint.toml", None)), NONE);
 }
+
+#[test]
+fn a_lens_counts_the_instances_that_are_left_out_until_all_are_asked_for() {
+    let project = Project::new(&[]);
+    let mut client = start(&project);
+    client.open("a.cu", &crate::instances::many_instances());
+    let params = document(&client, "a.cu");
+    assert_has(client.request("textDocument/codeLens", params.clone()), " of 40 instances");
+    configure(&mut client, json!({"allInstances": true}));
+    assert_has(client.request("textDocument/codeLens", params), "· 40 instances");
+}

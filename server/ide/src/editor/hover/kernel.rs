@@ -40,8 +40,19 @@ pub(in crate::editor) fn hover(kernel: &Written) -> String {
         gaps(kernel),
         budget(shown),
         differences(summaries.collect()),
+        left_out(kernel),
         if kernel.is_generic() { generic } else { "" }.to_owned(),
     ])
+}
+
+fn left_out(kernel: &Written) -> String {
+    match kernel.left_out() as u64 {
+        0 => String::new(),
+        count => format!(
+            "The work limit left out {}. The `allInstances` setting raises it, and `// cudalint: instantiate(...)` names one.",
+            words::count(count, "more instance")
+        ),
+    }
 }
 
 fn budget(seen: Seen) -> String {
