@@ -6,6 +6,7 @@ mod command;
 mod database;
 mod headers;
 mod includer;
+mod left_out;
 mod make;
 mod neighbours;
 mod tree;

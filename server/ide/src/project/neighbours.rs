@@ -11,7 +11,7 @@ use syntax::{Cache, Options};
 
 use super::includer::{MOST_STEPS, includes, narrow_to};
 use super::tree::{self, SOURCES, Tree};
-use super::{Projects, has_extension};
+use super::{Projects, has_extension, left_out};
 
 /// The files that are read for the launches of one file's kernels.
 const MOST_LAUNCHERS: usize = 4;
@@ -44,6 +44,9 @@ impl Projects {
             {
                 (lowered, *options) = (again, wider);
             }
+        }
+        if lowered.program.kernels.is_empty() && has_extension(&file.path, SOURCES) {
+            lowered.problems.extend(left_out::notice(sources, file, options, cache));
         }
         self.add_launches(sources, file, options, cache, &mut lowered);
         lowered
