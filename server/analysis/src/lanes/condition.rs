@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use ir::{Compare, Scalar, eval};
+use ir::{Builtin, Compare, Scalar, eval};
 
 use super::algebra::Algebra;
 use super::symbol::{Definition, Interval, Spread, Traits};
-use super::{Form, Premises, Purpose, Reach, Threads};
+use super::{Form, Premises, Purpose, Reach, Term, Threads};
 use crate::hazards::Split;
 
 #[derive(Debug)]
@@ -215,7 +215,14 @@ impl Algebra {
         let Some(outcome) = self.outcome_when_large(difference).filter(|_| question.is_ordering) else {
             let [holds, fails] = [true, false].map(|outcome| Premises::mode(self.modes, outcome));
             self.modes += 1;
+            let is_grid = |term: &Term| {
+                matches!(self.symbol(term.symbol).definition, Definition::Builtin(Builtin::GridDim(_)))
+            };
             return match known.spread {
+                // The first block is presumed to be full, which the last one seldom is.
+                Spread::Block if !question.is_ordering && self.terms(difference).iter().any(is_grid) => {
+                    Some(Truth::new(unsure(yes), side(no, no, fails?)))
+                }
                 Spread::Block => Some(Truth::new(side(yes, yes, holds?), side(no, no, fails?))),
                 _ if question.is_ordering => {
                     let first = Threads::passing(&known.values, |value| value == known.range.min);

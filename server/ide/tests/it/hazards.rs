@@ -436,3 +436,18 @@ fn one_missing_barrier_is_one_finding() {
         }",
     );
 }
+
+#[test]
+fn the_last_block_is_not_presumed_to_be_full() {
+    check(
+        "// cudalint: block(64)
+        __global__ void smooth(int *data, int n) {
+            __shared__ int rows[2][64];
+            int *from = rows[0], i = blockIdx.x * 64 + threadIdx.x;
+            from[threadIdx.x] = data[i];
+            __syncthreads();
+            if ((blockIdx.x == gridDim.x - 1 || threadIdx.x < 63) && i < n - 1) data[i] = from[threadIdx.x + 1];
+            from[64 + threadIdx.x] = i;
+        }",
+    );
+}

@@ -187,6 +187,8 @@ using std::$F;
 namespace thrust {
 using cuda::maximum;
 using cuda::minimum;
+template <class A, class R> struct unary_function {};
+template <class A, class B, class R> struct binary_function {};
 }
 
 // Enough of Thrust's vectors to tell the types of a launch's arguments.

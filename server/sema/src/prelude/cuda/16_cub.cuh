@@ -15,6 +15,7 @@ struct $F { template <class T> T operator()(T a, T b) const { return $E; } };
 struct Difference { template <class T> T operator()(T a, T b) const { return a - b; } };
 struct Equality { template <class T> bool operator()(T a, T b) const { return a == b; } };
 struct Inequality { template <class T> bool operator()(T a, T b) const { return a != b; } };
+template <class T> struct alignas(T) Uninitialized { char __bytes[sizeof(T)]; T& Alias() { return *(T*)this; } };
 template <int N> struct Int2Type { enum { VALUE = N }; };
 template <int N> struct Log2 { enum { VALUE = std::bit_width(N - 1u) }; };
 
@@ -65,6 +66,13 @@ template <class T, int W = 32, int = 0> struct WarpReduce {
     }
     template <class F> T Reduce(T value, F op, int valid = W) { return __reduce(value, op, valid); }
     T Sum(T value, int valid = W) { return __reduce(value, cub::Sum(), valid); }
+    template <class B> T TailSegmentedSum(T value, B is_tail) {
+        unsigned tails = __cudalint_vote_ballot(__lanes<W>(), is_tail != 0) & LaneMaskGe();
+        return Sum(value, tails == 0 ? W : (__ffs(tails) - 1) % W + 1);
+    }
+    template <class B> T HeadSegmentedSum(T value, B is_head) {
+        return TailSegmentedSum(value, __shuffle_object_down(__lanes<W>(), (int)(is_head != 0), 1, W));
+    }
 };
 
 template <class T, int W = 32, int = 0> struct WarpScan {
