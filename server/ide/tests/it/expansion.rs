@@ -247,3 +247,21 @@ fn work_past_the_limit_gives_unknown_and_no_warning() {
     assert_eq!(facts.storage.frame.bytes, None);
     assert_eq!(analysed.check().diagnostics, []);
 }
+
+#[test]
+fn sums_that_are_guessed_right_or_wrong_compute_the_same() {
+    computes_the_same(
+        "__global__ void sums(unsigned *data, int n) {
+            unsigned *mine = data + threadIdx.x * 32;
+            float grows[4] = {}, half_grows[4] = {1, 2, 3, 4}, weights[2] = {0.5f, 2}, idle[2] = {7, 8};
+            __half2 pairs[2] = {};
+            for (int i = 0; i < n; ++i) {
+                for (int j = 0; j < 4; ++j) grows[j] += weights[j & 1] * (mine[j] & 7);
+                for (int j = 0; j < 2; ++j) half_grows[j] += half_grows[j + 2], pairs[j].y += __float2half(1);
+                if (sizeof(int) == 2) idle[0] = 0;
+            }
+            for (int j = 0; j < 4; ++j) mine[8 + j] = grows[j] + 16 * half_grows[j];
+            mine[12] = idle[0] + idle[1], mine[13] = *(unsigned *)&pairs[1];
+        }",
+    );
+}

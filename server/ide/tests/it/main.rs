@@ -15,6 +15,7 @@ mod libraries;
 mod merging;
 mod project;
 mod rule_docs;
+mod scale;
 mod simulator;
 mod spaces;
 mod storage;
