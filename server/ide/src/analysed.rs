@@ -7,6 +7,7 @@ use ir::{Function, FunctionId, Kernel, Program};
 use source::{File, FileId, Sources, Span};
 
 use crate::cache::Moves;
+use crate::edit::Earlier;
 use crate::settings::Settings;
 
 pub struct Analysed {
@@ -22,7 +23,10 @@ pub struct Unit {
     pub target: opt::Target,
     /// The flags that it was read with.
     pub options: syntax::Options,
+    /// After an edit, only what was lowered again.
     pub program: Arc<Program>,
+    pub(crate) earlier: Option<Earlier>,
+    pub(crate) sketches: Vec<syntax::Sketch>,
     /// Kernels in source order, then the device functions that no kernel calls.
     pub instances: Vec<Instance>,
     /// Every file that was read.

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use analysis::Gap;
-use lint::{Diagnostic, FileContext, Level, words};
+use lint::{Diagnostic, Level, words};
 use source::{FileId, Span};
 
-use crate::{Analysed, Instance, allow};
+use crate::{Analysed, Instance, Unit, allow};
 
 /// What is left of an analysis once the IR is dropped.
 #[derive(Clone, Debug, Default)]
@@ -78,10 +78,7 @@ impl Analysed {
         let mut found: Vec<Diagnostic> =
             self.with_context(instance, |context| rules.flat_map(|rule| rule.in_function(context)).collect());
         found.retain(|diagnostic| !diagnostic.span.is_builtin());
-        for diagnostic in &mut found {
-            diagnostic.span = instance.now(diagnostic.span);
-            diagnostic.related.iter_mut().for_each(|related| related.span = instance.now(related.span));
-        }
+        found.iter_mut().for_each(|diagnostic| diagnostic.relocate(|span| instance.now(span)));
         found
     }
 
@@ -92,11 +89,8 @@ impl Analysed {
 
     /// The outermost, since a lambda has no name of its own.
     fn function_at(&self, span: Span) -> Option<String> {
-        let functions = self.units.iter().flat_map(|unit| unit.program.functions.values());
-        let around = functions.filter(|function| function.extent.contains(span));
-        around
-            .min_by_key(|function| (function.extent.start, &function.name))
-            .map(|function| function.name.clone())
+        let around = self.units.iter().flat_map(Unit::functions).filter(|(_, extent)| extent.contains(span));
+        around.map(|(function, extent)| (extent.start, &function.name)).min().map(|(_, name)| name.clone())
     }
 
     fn raised(&self) -> Vec<Raised<'_>> {
@@ -104,12 +98,7 @@ impl Analysed {
         for instance in self.instances() {
             raised.extend(self.findings_of(instance).into_iter().map(|found| (found, Some(instance))));
         }
-        for unit in &self.units {
-            let context = FileContext { program: &unit.program };
-            raised.extend(
-                lint::rules::ALL.iter().flat_map(|rule| rule.in_file(&context)).map(|found| (found, None)),
-            );
-        }
+        raised.extend(self.units.iter().flat_map(Unit::file_findings).map(|found| (found, None)));
         raised
     }
 
@@ -161,10 +150,12 @@ impl Analysed {
             extend_unique(&mut coverage.gaps, &gaps);
             coverage.instances += 1;
         }
-        for program in self.units.iter().map(|unit| &unit.program) {
+        for (program, shift) in self.units.iter().map(Unit::whole) {
             for &(function, count) in &program.left_out {
                 let function = &program.functions[function];
-                kernels.entry((function.span, &function.name)).and_modify(|kernel| kernel.left_out += count);
+                kernels
+                    .entry((shift.now(function.span), &function.name))
+                    .and_modify(|kernel| kernel.left_out += count);
             }
         }
         kernels.into_values().filter(|kernel| self.is_wanted(kernel.span)).collect()

@@ -5,6 +5,7 @@ mod analysed;
 mod cache;
 mod check;
 mod cores;
+mod edit;
 pub mod editor;
 mod error;
 mod explain;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use gpu::Arch;
 use ir::{Kernel, Program};
-use source::{File, Sources};
+use source::{File, FileId, Sources};
 
 use crate::cache::{Cache, Reuse};
 use crate::project::{Build, Projects};
@@ -82,12 +82,27 @@ impl Workspace {
         arch: &'static Arch,
         cancelled: &AtomicBool,
     ) -> Result<Unit, Error> {
+        if cancelled.load(Ordering::Relaxed) {
+            return Err(Error::Cancelled);
+        }
         let Build { debug, fast_math, max_registers, .. } = *build;
         let target = opt::Target { arch, debug, fast_math, max_registers };
         let all_instances = settings.all_instances == Some(true);
         let mut options =
             syntax::Options { cuda_arch: arch.version * 10, all_instances, ..build.options.clone() };
         let lowered = self.projects.lower(&self.sources, file, &mut options, &self.preambles);
+        self.analyse_lowered(file.id, settings, lowered, options, target, cancelled)
+    }
+
+    pub(crate) fn analyse_lowered(
+        &self,
+        file: FileId,
+        settings: &Settings,
+        lowered: sema::Lowered,
+        options: syntax::Options,
+        target: opt::Target,
+        cancelled: &AtomicBool,
+    ) -> Result<Unit, Error> {
         let program = Arc::new(lowered.program);
         let kernels = program
             .kernels
@@ -97,9 +112,9 @@ impl Workspace {
             kernels.chain(program.uncalled.iter().map(|&function| (function, None))).collect();
         let analyse = |(function, kernel): &(_, Option<Kernel>)| {
             let is_wanted = !cancelled.load(Ordering::Relaxed);
-            is_wanted.then(|| self.instances.instance(file.id, &program, *function, kernel.clone(), target))
+            is_wanted.then(|| self.instances.instance(file, &program, *function, kernel.clone(), target))
         };
-        let instances = match program.size() < WORTH_SHARING {
+        let instances = match program.size() < WORTH_SHARING && self.instances.reuse != Reuse::Everything {
             true => subjects.iter().map(analyse).collect(),
             false => on_all_cores(&subjects, analyse),
         };
@@ -108,6 +123,8 @@ impl Workspace {
             target,
             options,
             program,
+            earlier: None,
+            sketches: lowered.sketches,
             instances,
             files: lowered.files,
             problems: lowered.problems,

@@ -66,6 +66,11 @@ impl Diagnostic {
         }
     }
 
+    pub fn relocate(&mut self, now: impl Fn(Span) -> Span) {
+        self.span = now(self.span);
+        self.related.iter_mut().for_each(|related| related.span = now(related.span));
+    }
+
     pub fn label(self, label: impl Into<String>) -> Diagnostic {
         Diagnostic { label: label.into(), ..self }
     }

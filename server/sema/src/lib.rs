@@ -18,7 +18,9 @@ mod unknown;
 
 use std::sync::Arc;
 
-use source::{File, FileId, Sources};
+use source::{File, FileId, Shift, Sources, Span};
+
+use context::Sema;
 
 pub struct Lowered {
     pub program: ir::Program,
@@ -26,6 +28,7 @@ pub struct Lowered {
     pub files: Vec<FileId>,
     pub problems: Vec<syntax::Problem>,
     pub allows: Vec<syntax::Allow>,
+    pub sketches: Vec<syntax::Sketch>,
 }
 
 /// Recurses as deep as the code nests, so it needs a large stack.
@@ -36,15 +39,44 @@ pub fn lower(
     cache: &syntax::Cache,
 ) -> Lowered {
     syntax::read(sources, file, options, cache, &prelude::PRELUDE).with_read_ahead(|unit| {
-        let mut sema = context::Sema::new(unit);
-        sema.lower_unit(if options.all_instances {
-            limits::ALL_KERNEL_INSTRUCTIONS
-        } else {
-            limits::KERNEL_INSTRUCTIONS
-        });
-        let problems = unit.problems().into_iter().chain(sema.problems).collect();
-        Lowered { program: sema.program, files: unit.files.clone(), problems, allows: unit.allows.clone() }
+        let mut sema = Sema::new(unit);
+        sema.lower_unit(budget(options));
+        finish(sema)
     })
+}
+
+/// A file as it was lowered before an edit.
+#[derive(Clone, Copy)]
+pub struct Before<'a> {
+    pub program: &'a ir::Program,
+    pub sketches: &'a [syntax::Sketch],
+    pub shift: Shift,
+}
+
+/// Only the kernels and device functions that an edit can have changed, with the items that define
+/// them. None if it may have changed more: see `launches::edit`.
+pub fn lower_edit(
+    sources: &Sources,
+    file: &Arc<File>,
+    options: &syntax::Options,
+    cache: &syntax::Cache,
+    before: Before,
+) -> Option<(Lowered, Vec<Span>)> {
+    let unit = syntax::read(sources, file, options, cache, &prelude::PRELUDE);
+    let edited = unit.edited_function(before.sketches, before.shift)?;
+    let mut sema = Sema::new(&unit);
+    let items = sema.lower_edit(edited, before.program, before.shift, budget(options))?;
+    Some((finish(sema), items))
+}
+
+fn budget(options: &syntax::Options) -> usize {
+    if options.all_instances { limits::ALL_KERNEL_INSTRUCTIONS } else { limits::KERNEL_INSTRUCTIONS }
+}
+
+fn finish(Sema { unit, program, problems, .. }: Sema) -> Lowered {
+    let problems = unit.problems().into_iter().chain(problems).collect();
+    let (files, allows) = (unit.files.clone(), unit.allows.clone());
+    Lowered { program, files, problems, allows, sketches: unit.sketches() }
 }
 
 /// Adds to `program` the launches that `file` makes of its kernels.
@@ -56,5 +88,5 @@ pub fn add_launches(
     program: &mut ir::Program,
 ) {
     let unit = syntax::read(sources, file, options, cache, &prelude::PRELUDE);
-    context::Sema::new(&unit).lend_launches(program);
+    Sema::new(&unit).lend_launches(program);
 }

@@ -54,7 +54,9 @@ impl Sema<'_> {
 
     pub fn unreadable(&mut self, error: &SyntaxError) -> ReasonId {
         let category = if error.is_limit { "limit" } else { "syntax error" };
-        self.unsupported(category, error.span, format!("the code could not be read: {}", error.message))
+        let text = format!("the code could not be read: {}", error.message);
+        // Two errors in the same words are still two places.
+        self.add(Reason { kind: ReasonKind::Unsupported, category, text, span: error.span })
     }
 
     /// Counts an error again, when a cached result that has it is used.

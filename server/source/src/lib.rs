@@ -2,11 +2,13 @@
 
 mod file;
 mod saved;
+mod shift;
 mod store;
 
 pub use file::{File, Position};
 pub use line_index;
 pub use saved::{decode, splice};
+pub use shift::Shift;
 pub use store::{LoadError, MAX_FILE_BYTES, Sources, normalize};
 
 /// Names one path for as long as its [`Sources`] lives, across edits.

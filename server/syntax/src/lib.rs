@@ -14,6 +14,7 @@ mod parse;
 mod prelude;
 mod preprocess;
 mod python;
+mod sketch;
 mod split;
 mod stream;
 mod token;
@@ -27,6 +28,7 @@ use source::{File, Sources, Span};
 pub use name::Name;
 pub use prelude::Prelude;
 pub use preprocess::{Cache, Include, includes};
+pub use sketch::Sketch;
 pub use split::Item;
 pub use unit::{ItemId, Unit};
 

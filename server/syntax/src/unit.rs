@@ -12,7 +12,7 @@ use crate::parse::{self, Globals, Parsed, Site};
 use crate::preprocess::Output;
 use crate::split::{Chunk, Item, Meaning, USING_NAMESPACE};
 use crate::stream::Stream;
-use crate::{Allow, Name, Prelude, Problem, ProblemKind};
+use crate::{Allow, Name, Prelude, Problem, ProblemKind, Sketch};
 
 /// Ordered as the items are in the source, with the prelude's first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -78,6 +78,11 @@ impl Unit {
     /// The user's items, in order.
     pub fn items(&self) -> impl Iterator<Item = ItemId> + use<> {
         (self.prelude.offset_limit()..self.end.0).map(ItemId)
+    }
+
+    /// One for each of the user's items.
+    pub fn sketches(&self) -> Vec<Sketch> {
+        self.chunks.iter().flat_map(|(_, chunk)| chunk.sketches()).copied().collect()
     }
 
     fn locate(&self, id: ItemId) -> (&Chunk, &Item) {

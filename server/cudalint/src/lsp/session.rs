@@ -41,6 +41,8 @@ pub struct Document {
     pub version: i32,
     pub file: Arc<File>,
     pub state: State,
+    /// Its last analysis as a whole, while nothing but its own text has changed since.
+    whole: Option<Arc<Analysis>>,
     /// The files that its last analysis read, and those of them that it has a say on.
     reads: BTreeSet<FileId>,
     covers: BTreeSet<FileId>,
@@ -61,6 +63,7 @@ pub enum State {
 pub struct Job {
     pub workspace: Workspace,
     pub file: Arc<File>,
+    pub whole: Option<Arc<Analysis>>,
     pub cancel: Arc<AtomicBool>,
 }
 
@@ -80,8 +83,17 @@ impl Session {
         let path = path_of(&uri);
         let file = self.workspace.sources.set_buffer(&path, text);
         let (reads, covers, is_on_disk) = (BTreeSet::new(), BTreeSet::new(), path.exists());
-        let document =
-            Document { uri, version, file, state: State::Stale, reads, covers, is_on_disk, last_used: 0 };
+        let document = Document {
+            uri,
+            version,
+            file,
+            state: State::Stale,
+            whole: None,
+            reads,
+            covers,
+            is_on_disk,
+            last_used: 0,
+        };
         self.documents.insert(path.clone(), document);
         self.edited(&path);
         self.appeared(&path);
@@ -136,6 +148,15 @@ impl Session {
         has_changed
     }
 
+    /// Has the documents that were analysed around an edit analysed as a whole. That also looks for
+    /// what the edit lacks in the files around them.
+    pub fn settle(&mut self) {
+        let is_unsettled = |document: &Document| matches!(&document.state, State::Analysed(analysis) if !analysis.analysed.is_whole());
+        if self.documents.values().any(is_unsettled) {
+            self.invalidate(is_unsettled);
+        }
+    }
+
     pub fn configure(&mut self, options: Options) -> Result<(), String> {
         if options != self.options {
             self.workspace.overrides = options.settings(&self.root)?;
@@ -162,7 +183,7 @@ impl Session {
 
     fn invalidate(&mut self, is_affected: impl Fn(&Document) -> bool) {
         for document in self.documents.values_mut().filter(|document| is_affected(document)) {
-            document.state = State::Stale;
+            (document.state, document.whole) = (State::Stale, None);
             self.needs_refresh = true;
         }
         self.revision += 1;
@@ -179,9 +200,10 @@ impl Session {
     /// The stale document that was used last.
     pub fn next_job(&mut self) -> Option<Job> {
         let stale = self.documents.values().filter(|document| matches!(document.state, State::Stale));
-        let file = stale.max_by_key(|document| document.last_used)?.file.clone();
+        let Document { file, whole, .. } = stale.max_by_key(|document| document.last_used)?;
+        let (file, whole) = (file.clone(), whole.clone());
         self.cancel = Arc::default();
-        Some(Job { workspace: self.workspace.clone(), file, cancel: self.cancel.clone() })
+        Some(Job { workspace: self.workspace.clone(), file, whole, cancel: self.cancel.clone() })
     }
 
     /// Keeps a result, unless anything changed while it was worked out.
@@ -196,6 +218,11 @@ impl Session {
             }
             _ => Default::default(),
         };
+        if let State::Analysed(analysis) = &state
+            && analysis.analysed.is_whole()
+        {
+            document.whole = Some(analysis.clone());
+        }
         document.state = state;
         self.refresh_covered(&job.file.path);
     }

@@ -52,6 +52,7 @@ fn wait(server: &Server, runtime: &Handle, published_at: u64) -> (Option<Job>, u
         session = guard;
         if wait.timed_out() {
             session.check_disk();
+            session.settle();
         }
     }
 }
@@ -60,7 +61,7 @@ fn analyse(job: &Job) -> State {
     if !has_device_code(&job.file) {
         return State::Skipped;
     }
-    match Analysis::new(&job.workspace, &job.file, &job.cancel) {
+    match Analysis::new(&job.workspace, &job.file, job.whole.as_deref(), &job.cancel) {
         Ok(analysis) => State::Analysed(analysis.into()),
         Err(error) => State::Failed(error.into()),
     }

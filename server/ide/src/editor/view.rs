@@ -9,7 +9,7 @@ use gpu::Arch;
 use lint::Diagnostic;
 use source::{File, FileId, LoadError, MAX_FILE_BYTES, Sources, Span};
 
-use crate::{Analysed, Checked, Error, Fix, Instance, ProblemKind, Workspace};
+use crate::{Analysed, Checked, Error, Fix, Instance, ProblemKind, Unit, Workspace};
 
 /// All that is known of one open document.
 pub struct Analysis {
@@ -62,12 +62,19 @@ pub(super) fn place(sources: &Sources, span: Span, from: FileId) -> String {
 }
 
 impl Analysis {
-    pub fn new(workspace: &Workspace, file: &File, cancelled: &AtomicBool) -> Result<Analysis, Error> {
+    /// `whole` is an earlier analysis of all of the file, since which nothing but its text has changed.
+    pub fn new(
+        workspace: &Workspace,
+        file: &File,
+        whole: Option<&Analysis>,
+        cancelled: &AtomicBool,
+    ) -> Result<Analysis, Error> {
         if file.text.len() as u64 > MAX_FILE_BYTES {
             return Err(Error::Unreadable(file.path.clone(), LoadError::TooLarge));
         }
         crate::surviving(&file.path, || {
-            let analysed = workspace.analyse_until(&file.path, cancelled)?;
+            let edited = whole.and_then(|whole| workspace.analyse_edit(&whole.analysed, cancelled));
+            let analysed = edited.map_or_else(|| workspace.analyse_until(&file.path, cancelled), Ok)?;
             let checked = analysed.check();
             let fixes = checked.diagnostics.iter().map(|_| OnceLock::new()).collect();
             Ok(Analysis { workspace: workspace.clone(), analysed, checked, fixes })
@@ -105,11 +112,9 @@ impl View {
         let includers = analyses
             .iter()
             .filter(|analysis| analysis.analysed.file.id != file.id && analysis.includer().is_none());
-        let functions = includers
-            .flat_map(|analysis| &analysis.analysed.units)
-            .flat_map(|unit| unit.program.functions.values());
+        let functions = includers.flat_map(|analysis| &analysis.analysed.units).flat_map(Unit::functions);
         let mut borrowed: Vec<Span> =
-            functions.map(|function| function.extent).filter(|span| span.file == file.id).collect();
+            functions.map(|(_, extent)| extent).filter(|span| span.file == file.id).collect();
         borrowed.sort_unstable();
         borrowed.dedup();
         View { file, analyses, borrowed }

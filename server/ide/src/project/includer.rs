@@ -83,7 +83,7 @@ pub(super) fn includes(file: &Listed, target: &Path) -> bool {
 }
 
 /// Drops what the includer brought along that has nothing to do with `file`.
-pub(super) fn narrow_to(file: FileId, lowered: &mut sema::Lowered) {
+pub(crate) fn narrow_to(file: FileId, lowered: &mut sema::Lowered) {
     let program = &mut lowered.program;
     let (mut kernels, mut uncalled) =
         (std::mem::take(&mut program.kernels), std::mem::take(&mut program.uncalled));

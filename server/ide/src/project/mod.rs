@@ -22,6 +22,7 @@ use source::{File, FileId, Sources};
 use crate::Error;
 use crate::settings::Settings;
 use database::Database;
+pub(crate) use includer::narrow_to;
 use make::Makefile;
 use tree::Tree;
 pub use tree::{HEADERS, SOURCES};

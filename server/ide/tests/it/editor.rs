@@ -13,7 +13,8 @@ use crate::support::on_large_stack;
 fn view_of(name: &str, code: &str) -> View {
     let workspace = Workspace::default();
     let file = workspace.sources.set_buffer(&Path::new("/snippet").join(name), code.replacen('@', "", 1));
-    let analysis = on_large_stack(|| Analysis::new(&workspace, &file, &AtomicBool::new(false))).unwrap();
+    let analysis =
+        on_large_stack(|| Analysis::new(&workspace, &file, None, &AtomicBool::new(false))).unwrap();
     View::new(file, vec![analysis.into()])
 }
 

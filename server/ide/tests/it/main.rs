@@ -6,6 +6,7 @@ mod budgets;
 mod cache;
 mod costs;
 mod editor;
+mod edits;
 mod expansion;
 mod fixes;
 mod hazards;

@@ -25,7 +25,9 @@ fn a_long_file_has_the_findings_of_its_parts() {
 fn instances(count: usize, statements: usize) -> (usize, usize) {
     let body = "out[threadIdx.x] += N;".repeat(statements);
     let launches: String = (0..count).map(|n| format!("add<{n}><<<1, 32>>>(out);")).collect();
-    let code = format!("template <int N> __global__ void add(int *out) {{ {body} }} void f(int *out) {{ {launches} }}");
+    let code = format!(
+        "template <int N> __global__ void add(int *out) {{ {body} }} void f(int *out) {{ {launches} }}"
+    );
     let kernel = analyse(&code).check().kernels.remove(0);
     (kernel.instances, kernel.left_out)
 }
@@ -44,7 +46,8 @@ fn the_instances_that_are_left_out_are_counted() {
 
 #[test]
 fn constant_expressions_that_never_end_leave_the_short_ones_their_value() {
-    let endless: String = (0..6).map(|n| format!("constexpr int v{n} = spin({n}); out[{n}] = v{n};")).collect();
+    let endless: String =
+        (0..6).map(|n| format!("constexpr int v{n} = spin({n}); out[{n}] = v{n};")).collect();
     let analysed = analyse(&format!(
         "constexpr __device__ int spin(int n) {{ for (;;) ++n; return n; }}
         constexpr __device__ int twice(int n) {{ int m = 0; while (n--) m += 2; return m; }}

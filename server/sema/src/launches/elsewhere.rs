@@ -41,7 +41,7 @@ impl Sema<'_> {
 }
 
 /// The types and variables of one program mean nothing in another.
-fn without_ids(mut launch: Launch) -> Launch {
+pub(super) fn without_ids(mut launch: Launch) -> Launch {
     for argument in &mut launch.arguments {
         match argument {
             Argument::Buffer { element, .. } => *element = None,

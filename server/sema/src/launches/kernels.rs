@@ -27,10 +27,13 @@ impl<'a> Sema<'a> {
     }
 
     /// In source order.
-    pub(super) fn declared_kernels(&mut self) -> Vec<Result<OverloadId, Unreadable>> {
+    pub(super) fn declared_kernels(
+        &mut self,
+        among: impl Iterator<Item = syntax::ItemId>,
+    ) -> Vec<Result<OverloadId, Unreadable>> {
         let unit = self.unit;
         let (mut declared, mut seen) = (Vec::new(), FxHashSet::default());
-        for id in unit.items().filter(|&id| unit.item(id).is_kernel) {
+        for id in among.filter(|&id| unit.item(id).is_kernel) {
             self.in_item(id, |sema, decl| match &decl.kind {
                 DeclKind::Error(error) => {
                     let item = unit.item(id);
@@ -281,8 +284,8 @@ impl<'a> Sema<'a> {
         });
     }
 
-    /// Only those of the file itself.
-    pub(super) fn lower_uncalled(&mut self) {
+    /// Only those of the file itself, and not those whose extents are `reached` already.
+    pub(super) fn lower_uncalled(&mut self, mut reached: FxHashSet<Span>) {
         let unit = self.unit;
         let is_own =
             |&id: &syntax::ItemId| unit.item(id).is_device && unit.item(id).span.file == unit.files[0];
@@ -291,9 +294,8 @@ impl<'a> Sema<'a> {
             return;
         }
         let roots: Vec<_> = self.program.kernels.iter().map(|kernel| kernel.function).collect();
-        let reached = roots.into_iter().flat_map(|root| self.program.reachable(root));
-        let mut reached: FxHashSet<_> =
-            reached.map(|function| self.program.functions[function].extent).collect();
+        let called = roots.into_iter().flat_map(|root| self.program.reachable(root));
+        reached.extend(called.map(|function| self.program.functions[function].extent));
         let is_defined = |_: &Self, f: &ast::Function| {
             f.specifiers.is_device && matches!(f.definition, Definition::Body(_))
         };

@@ -4,6 +4,7 @@
 //! operands of the launches that are left in it are read off.
 
 mod calls;
+mod edit;
 mod elsewhere;
 mod facts;
 mod kernels;
@@ -19,11 +20,14 @@ use source::Span;
 use syntax::Name;
 
 use crate::context::{InstanceId, OverloadId, Sema};
+use kernels::Unreadable;
 
 #[derive(Default)]
 pub struct Host {
     /// Kernels, and all that may lead to a launch when it is named.
     launchers: FxHashSet<Name>,
+    /// Whether the launches of kernels that are not among those can be passed over.
+    seeks_instances_only: bool,
     /// Host functions that are still to be lowered.
     roots: VecDeque<InstanceId>,
     sites: Vec<sites::Site>,
@@ -40,19 +44,30 @@ impl Sema<'_> {
     /// `budget` is in instructions, for the instances of each kernel template.
     pub fn lower_unit(&mut self, budget: usize) {
         self.find_launchers();
-        let kernels = self.declared_kernels();
+        let kernels = self.declared_kernels(self.unit.items());
         self.lower_host_code();
-        let chosen: Vec<_> =
-            kernels.into_iter().flat_map(|kernel| self.choose_instances(kernel, budget)).collect();
+        let chosen = self.choose_all(kernels, budget);
         let functions: Vec<_> =
             chosen.iter().filter_map(|kernel| Some(self.function_of(kernel.ok()?))).collect();
         self.read_launches(&functions);
+        self.lower_kernels(chosen);
+        self.lower_uncalled(FxHashSet::default());
+    }
+
+    fn choose_all(
+        &mut self,
+        kernels: Vec<Result<OverloadId, Unreadable>>,
+        budget: usize,
+    ) -> Vec<Result<InstanceId, Unreadable>> {
+        kernels.into_iter().flat_map(|kernel| self.choose_instances(kernel, budget)).collect()
+    }
+
+    fn lower_kernels(&mut self, chosen: Vec<Result<InstanceId, Unreadable>>) {
         for kernel in chosen {
             match kernel {
                 Ok(instance) => self.lower_kernel(instance),
                 Err(unreadable) => self.unreadable_kernel(unreadable),
             }
         }
-        self.lower_uncalled();
     }
 }

@@ -23,7 +23,12 @@ impl<'a> Sema<'a> {
             self.host.launchers.insert(name);
             pending.extend(unit.mentions(name));
         }
-        let mut seen = FxHashSet::default();
+        self.spread_launchers(pending);
+    }
+
+    /// Adds the names of these items, and of all that lead to them.
+    pub(super) fn spread_launchers(&mut self, mut pending: Vec<ItemId>) {
+        let (unit, mut seen) = (self.unit, FxHashSet::default());
         while let Some(id) = pending.pop() {
             let item = unit.item(id);
             let is_function = item.has_body || item.is_kernel;
@@ -57,7 +62,8 @@ impl<'a> Sema<'a> {
     }
 
     fn names_launcher(&self, body: &ast::Body) -> bool {
-        body.has_launch() || body.mentions().iter().any(|name| self.host.launchers.contains(name))
+        !self.host.seeks_instances_only && body.has_launch()
+            || body.mentions().iter().any(|name| self.host.launchers.contains(name))
     }
 
     /// Whether a call from host code is worth following.
@@ -98,11 +104,18 @@ impl<'a> Sema<'a> {
 
     pub(super) fn lower_host_code(&mut self) {
         let unit = self.unit;
-        let mut names = self.device_variables();
-        let device_variables = names.clone();
-        names.extend(self.host.launchers.iter().copied());
-        let mut items: Vec<_> = names.iter().flat_map(|&name| unit.mentions(name)).collect();
-        items.extend(unit.items().filter(|&id| unit.item(id).has_launch));
+        let device_variables = self.device_variables();
+        self.lower_launchers(
+            unit.items().filter(|&id| unit.item(id).has_launch).collect(),
+            &device_variables,
+        );
+    }
+
+    /// The host functions of these items, and those that name a launcher or one of the variables.
+    pub(super) fn lower_launchers(&mut self, mut items: Vec<ItemId>, device_variables: &[Name]) {
+        let unit = self.unit;
+        let names = device_variables.iter().chain(&self.host.launchers);
+        items.extend(names.flat_map(|&name| unit.mentions(name)));
         items.sort_unstable();
         items.dedup();
         items.retain(|&id| !(unit.item(id).is_kernel || unit.item(id).has_body && unit.item(id).is_device));

@@ -15,7 +15,7 @@ use crate::ast::{Decl, Ident};
 use crate::parse::Parsed;
 use crate::stream::Stream;
 use crate::token::{Kind, Spacing, Word};
-use crate::{Name, Problem, ProblemKind, limits};
+use crate::{Name, Problem, ProblemKind, Sketch, limits};
 
 /// The name under which a `using namespace` is filed.
 pub const USING_NAMESPACE: &str = "using namespace";
@@ -55,11 +55,18 @@ pub struct Chunk {
     pub items: Vec<Item>,
     pub problems: Vec<Problem>,
     mentions: OnceLock<FxHashMap<Name, Vec<u32>>>,
+    sketches: OnceLock<Vec<Sketch>>,
 }
 
 impl Chunk {
     pub fn new(stream: Arc<Stream>, namespace: Arc<[Name]>) -> Chunk {
-        let chunk = Chunk { stream, items: Vec::new(), problems: Vec::new(), mentions: OnceLock::new() };
+        let chunk = Chunk {
+            stream,
+            items: Vec::new(),
+            problems: Vec::new(),
+            mentions: OnceLock::new(),
+            sketches: OnceLock::new(),
+        };
         let mut splitter =
             Splitter { chunk, namespace, enclosing: Vec::new(), directives_used: 0, kernels: 0 };
         let mut at = 0;
@@ -75,6 +82,10 @@ impl Chunk {
             at = splitter.step(at);
         }
         splitter.finish()
+    }
+
+    pub fn sketches(&self) -> &[Sketch] {
+        self.sketches.get_or_init(|| self.items.iter().map(|item| Sketch::of(self, item)).collect())
     }
 
     /// The indices of the items that hold this identifier.

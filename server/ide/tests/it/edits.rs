@@ -1,0 +1,111 @@
+//! An analysis around an edit must say what one of the whole file would.
+
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+
+use ide::{Analysed, Reuse, Workspace};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::support::on_large_stack;
+
+const CODE: &str = "\
+#define ROW 32
+struct Cell { float value; __device__ float twice() const { return 2 * value; } };
+__device__ Cell operator+(Cell a, Cell b) { return {a.value + b.value}; }
+__host__ __device__ int threads() { return 32; }
+__device__ float read(const float *from, int at) { return from[at * ROW]; }
+__device__ float spare(int n) { float a[40]; for (int i = 0; i < n; ++i) a[i] = i; return a[n / 2]; }
+__device__ float *lost() { float here = 1; return &here; }
+__global__ void column(float *out) {
+    __shared__ float tile[32 * ROW];
+    for (int i = threadIdx.x; i < 32 * ROW; i += 32) tile[i] = out[i];
+    __syncthreads();
+    out[threadIdx.x] = read(tile, threadIdx.x);
+}
+template <int N> __global__ void ramp(Cell *cells, int n) {
+    float values[N];
+    for (int i = 0; i < n; ++i) values[i] = (cells[i] + cells[0]).twice();
+    cells[threadIdx.x * 8].value = values[n / 2];
+}
+template __global__ void ramp<64>(Cell *, int);
+__global__ void last(int *out) {
+    __shared__ int slots[ROW];
+    slots[threadIdx.x] = __LINE__;
+    out[0] = slots[0] +;
+}
+template <int N> void run(Cell *cells) { ramp<N><<<1, 64>>>(cells, 7); }
+void launch(float *out, Cell *cells) {
+    column<<<1, threads()>>>(out);
+    run<40>(cells), run<48>(cells);
+    last<<<1, 64>>>((int *)out);
+}
+";
+
+#[track_caller]
+fn assert_alike(around: &Analysed, whole: &Analysed) {
+    let titles = |analysed: &Analysed| Vec::from_iter(analysed.instances().map(ide::Instance::title));
+    assert_eq!(titles(around), titles(whole));
+    let [mut around, mut whole] = [around, whole].map(Analysed::check);
+    assert_eq!(around.diagnostics, whole.diagnostics);
+    assert_eq!(format!("{:?}", around.kernels), format!("{:?}", whole.kernels));
+    around.problems.sort_by_key(|problem| problem.span);
+    whole.problems.sort_by_key(|problem| problem.span);
+    assert_eq!((around.problems, around.functions), (whole.problems, whole.functions));
+}
+
+/// Gives whether the edit could be analysed on its own.
+#[track_caller]
+fn agrees(edited: &str) -> bool {
+    let (workspace, path) = (Workspace::default().reusing(Reuse::Everything), Path::new("/snippet/test.cu"));
+    let (around, whole) = on_large_stack(|| {
+        workspace.sources.set_buffer(path, CODE.to_owned());
+        let before = workspace.analyse(path).unwrap();
+        workspace.sources.set_buffer(path, edited.to_owned());
+        (workspace.analyse_edit(&before, &AtomicBool::new(false)), workspace.analyse(path).unwrap())
+    });
+    around.inspect(|around| assert_alike(around, &whole)).is_some()
+}
+
+#[test]
+fn an_edit_in_one_device_function_is_analysed_on_its_own() {
+    for (old, new) in [
+        ("tile[i] = out[i]", "tile[i] = out[i * 8]"),
+        ("__syncthreads();", ""),
+        ("from[at * ROW]", "from[at]"),
+        ("read(tile, threadIdx.x)", "0"),
+        ("read(tile, threadIdx.x)", "spare(out[0])"),
+        ("read(tile, threadIdx.x)", "read(tile, "),
+        ("values[n / 2]", "values[0] + missing"),
+        ("return &here", "return nullptr"),
+        ("a[n / 2]", "a[0]"),
+        ("slots[0] +;", "slots[0];\n\n"),
+    ] {
+        assert!(agrees(&CODE.replacen(old, new, 1)), "{new}");
+    }
+}
+
+#[test]
+fn an_edit_that_reaches_further_is_not() {
+    for (old, new) in [
+        ("return 32;", "return 64;"),
+        ("2 * value", "3 * value"),
+        ("a.value + b", "a.value - b"),
+        ("void column(float", "void column(const float"),
+        ("__syncthreads();", "\n#undef ROW\n#define ROW 64\n"),
+        ("__syncthreads();", "\n"),
+        ("__syncthreads();", "/*"),
+        ("<<<1, 64>>>(cells", "<<<1, 32>>>(cells"),
+    ] {
+        assert!(!agrees(&CODE.replacen(old, new, 1)), "{new}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn so_it_is_with_any_edit(at in 0..CODE.len(), removed in 0..12usize, typed in "[ 1;({}a]{0,2}") {
+        agrees(&[&CODE[..at], &typed, &CODE[(at + removed).min(CODE.len())..]].concat());
+    }
+}

@@ -1,0 +1,96 @@
+//! Lowers only what an edit in one device function can have changed. The host's code is as it was,
+//! so the launches are those of the program from before.
+
+use ir::{Argument, Function, FunctionId, Program};
+use rustc_hash::FxHashSet;
+use source::{Shift, Span};
+use syntax::ItemId;
+
+use super::elsewhere::without_ids;
+use crate::context::Sema;
+
+impl Sema<'_> {
+    /// Gives the items that were lowered again, or None if the whole unit has to be.
+    pub fn lower_edit(
+        &mut self,
+        edited: ItemId,
+        before: &Program,
+        shift: Shift,
+        budget: usize,
+    ) -> Option<Vec<Span>> {
+        let items = self.dependents(edited)?;
+        let spans: Vec<Span> = items.iter().map(|&id| self.unit.item(id).span).collect();
+        let is_redone =
+            |id: FunctionId| spans.iter().any(|span| span.contains(shift.now(before.functions[id].span)));
+        let (redone, kept): (Vec<_>, Vec<_>) =
+            before.kernels.iter().partition(|kernel| is_redone(kernel.function));
+
+        let reached = kept.iter().flat_map(|kernel| before.reachable(kernel.function));
+        let settled = reached.chain(before.uncalled.iter().copied().filter(|&id| !is_redone(id)));
+        let settled: FxHashSet<Span> = settled.map(|id| shift.now(before.functions[id].extent)).collect();
+        // A function can be called without being named: by a range-based `for`, for one.
+        if settled.iter().any(|extent| extent.contains(shift.new)) {
+            return None;
+        }
+
+        self.lower_kernels_among(&items, budget);
+        if self.program.kernels.len() != redone.len() {
+            return None;
+        }
+        let title = |function: &Function| (function.name.clone(), function.template_args.clone());
+        for (new, old) in self.program.kernels.iter_mut().zip(redone) {
+            let mut arguments = old.launches.iter().flat_map(|launch| &launch.arguments);
+            if title(&self.program.functions[new.function]) != title(&before.functions[old.function])
+                || arguments.any(|argument| matches!(argument, Argument::Address(_)))
+            {
+                return None;
+            }
+            new.launches = old.launches.iter().cloned().map(without_ids).collect();
+            new.launches.iter_mut().for_each(|launch| launch.span = shift.now(launch.span));
+            new.shared_opt_in = old.shared_opt_in.map(|span| shift.now(span));
+        }
+        self.lower_uncalled(settled);
+        Some(spans)
+    }
+
+    /// The edited item and those that name it, up to the kernels, in order. None if one of them is
+    /// anything but a kernel or a device function that is called by its name.
+    fn dependents(&self, edited: ItemId) -> Option<Vec<ItemId>> {
+        let unit = self.unit;
+        let (mut pending, mut found) = (vec![edited], FxHashSet::from_iter([edited]));
+        while let Some(id) = pending.pop() {
+            let item = unit.item(id);
+            let name = item.names.first()?.name;
+            let mut users = unit.mentions(name);
+            // An operator's name is no identifier, so not even its own item mentions it.
+            let is_called_by_name = item.owner.is_none() && users.contains(&id);
+            if item.is_kernel {
+                // Its other declarations, and its explicit instantiations.
+                users.retain(|&user| unit.item(user).is_kernel);
+            } else if !(item.is_device && is_called_by_name && self.is_function(id)) {
+                return None;
+            }
+            pending.extend(users.into_iter().filter(|&user| found.insert(user)));
+        }
+        let mut items = Vec::from_iter(found);
+        items.sort_unstable();
+        Some(items)
+    }
+
+    fn is_function(&self, id: ItemId) -> bool {
+        self.unit.declarations(id).iter().all(|decl| crate::overloads::as_function(decl).is_some())
+    }
+
+    /// Host code is lowered only as far as it names the instances of templates.
+    fn lower_kernels_among(&mut self, items: &[ItemId], budget: usize) {
+        let unit = self.unit;
+        let is_template = |&id: &ItemId| unit.declarations(id).iter().any(|decl| !decl.templates.is_empty());
+        let kernels = items.iter().copied().filter(|&id| unit.item(id).is_kernel);
+        self.host.seeks_instances_only = true;
+        self.spread_launchers(kernels.clone().filter(is_template).collect());
+        let declared = self.declared_kernels(kernels);
+        self.lower_launchers(Vec::new(), &[]);
+        let chosen = self.choose_all(declared, budget);
+        self.lower_kernels(chosen);
+    }
+}
