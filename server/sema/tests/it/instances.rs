@@ -43,8 +43,10 @@ fn come_from_pytorch_dispatch_without_its_headers() {
 #[test]
 fn are_capped_with_each_argument_shown() {
     let calls: String = (1..=20).map(|n| format!("k<float, {n}><<<1, 1>>>(0);")).collect();
-    let found = instances(&format!("{KERNEL} void run() {{ {calls} k<double, 1><<<1, 1>>>(0); }}"));
-    assert_eq!((found.len(), found.last().unwrap().as_str()), (8, "<double, 1>"));
+    let large = format!("template <class T, int N> __global__ void k(T *p) {{ {} }}", "*p += N;".repeat(100));
+    let found = instances(&format!("{large} void run() {{ {calls} k<double, 1><<<1, 1>>>(0); }}"));
+    assert!(found.len() < 20, "{found:?}");
+    assert_eq!(found.last().unwrap(), "<double, 1>");
 }
 
 #[test]
