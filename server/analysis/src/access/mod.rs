@@ -133,7 +133,12 @@ impl<'a> Job<'a> {
             true => Outcome::Unreached,
             false => Outcome::Unknown(Unknown { reason: Reason::Budget, cause: site.span }),
         };
-        let mut sites: Sites = emitted.iter().map(|&(site, object)| (site, (object, unseen(site)))).collect();
+        let mut sites = Sites::new();
+        for &(site, object) in emitted {
+            // A helper's one line may reach another object in each call.
+            let (known, _) = sites.entry(site).or_insert((object, unseen(site)));
+            *known = if *known == object { object } else { Object::Other };
+        }
         for (site, mut tally) in counter.tallies {
             tally.is_exact &= is_finished && blocks.iter().all(Option::is_some);
             let known = sites.get(&site).map(|&(object, _)| object).filter(|_| tally.object == Object::Other);

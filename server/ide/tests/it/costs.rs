@@ -262,3 +262,17 @@ fn promised_alignment_lets_neighbours_merge() {
         }",
     );
 }
+
+#[test]
+fn a_helper_that_reaches_two_arrays_blames_neither_by_name() {
+    check(
+        "__device__ float at(const float *table, int i) { return table[i]; }
+        //< bank-conflict: read of `table[i]`
+        __global__ void k(float *out) {
+            __shared__ float strided[2048], flat[256];
+            strided[threadIdx.x] = flat[threadIdx.x] = out[threadIdx.x];
+            __syncthreads();
+            out[threadIdx.x] = at(strided, threadIdx.x % 32 * 8) + at(flat, threadIdx.x);
+        }",
+    );
+}
