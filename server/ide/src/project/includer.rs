@@ -85,10 +85,15 @@ pub(super) fn includes(file: &Listed, target: &Path) -> bool {
 /// Drops what the includer brought along that has nothing to do with `file`.
 pub(crate) fn narrow_to(file: FileId, lowered: &mut sema::Lowered) {
     let program = &mut lowered.program;
-    let (mut kernels, mut uncalled) =
+    let (kernels, mut uncalled) =
         (std::mem::take(&mut program.kernels), std::mem::take(&mut program.uncalled));
     let is_in_file = |function: &ir::FunctionId| program.functions[*function].span.file == file;
-    kernels.retain(|kernel| program.reachable(kernel.function).iter().any(is_in_file));
+    let (own, others): (Vec<_>, Vec<_>) =
+        kernels.into_iter().partition(|kernel| program.reachable(kernel.function).iter().any(is_in_file));
+    // A file with no device code of its own is about the kernels that it launches.
+    let is_launched_here =
+        |kernel: &ir::Kernel| kernel.launches.iter().any(|launch| launch.span.file == file);
+    let kernels = if own.is_empty() { others.into_iter().filter(is_launched_here).collect() } else { own };
     uncalled.retain(is_in_file);
     (program.kernels, program.uncalled) = (kernels, uncalled);
     program.host_accesses.retain(|(_, span)| span.file == file);

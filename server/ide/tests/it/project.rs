@@ -276,3 +276,13 @@ fn a_file_whose_kernels_are_all_left_out_says_so() {
         assert_eq!(problems(quiet), [""; 0], "{quiet}");
     }
 }
+
+#[test]
+fn an_included_file_of_host_code_has_the_kernels_that_it_launches() {
+    let folder = Folder::new(&[
+        ("main.cu", "#define STRIDE 32\n#include \"run.cu\"\n__global__ void other() {}"),
+        ("run.cu", "#include \"k.cuh\"\nvoid run(float *out) { k<<<1, 32>>>(out); }"),
+        ("k.cuh", STRIDED),
+    ]);
+    assert_eq!(findings(&folder, "run.cu"), (vec![("bank-conflict", 3)], 1));
+}
