@@ -8,7 +8,7 @@ use source::Sources;
 
 use super::{Projects, command, is_cuda_switch, tree};
 
-/// A longer value is no macro's, and may be one that doubles with each line.
+/// Variables are not expanded into a longer text than this, which might double with each line.
 const MOST_BYTES: usize = 4096;
 
 #[derive(Default)]
@@ -93,7 +93,8 @@ impl Reader {
         let first = parts.next().unwrap_or_default().to_owned();
         parts.fold(first, |expanded, part| {
             let (name, rest) = part.split_once('}').unwrap_or((part, ""));
-            expanded + self.variables.get(name).map_or("$", String::as_str) + rest
+            let value = self.variables.get(name).filter(|_| expanded.len() < MOST_BYTES);
+            expanded + value.map_or("$", String::as_str) + rest
         })
     }
 }
