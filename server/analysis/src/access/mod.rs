@@ -135,14 +135,14 @@ impl<'a> Job<'a> {
         };
         let mut sites = Sites::new();
         for &(site, object) in emitted {
-            // A helper's one line may reach another object in each call.
             let (known, _) = sites.entry(site).or_insert((object, unseen(site)));
             *known = if *known == object { object } else { Object::Other };
         }
         for (site, mut tally) in counter.tallies {
             tally.is_exact &= is_finished && blocks.iter().all(Option::is_some);
-            let known = sites.get(&site).map(|&(object, _)| object).filter(|_| tally.object == Object::Other);
-            sites.insert(site, (known.unwrap_or(tally.object), tally.outcome(shape)));
+            let known =
+                sites.get(&site).map(|&(object, _)| object).filter(|_| tally.object() == Object::Other);
+            sites.insert(site, (known.unwrap_or(tally.object()), tally.outcome(shape)));
         }
         sites
     }

@@ -24,13 +24,14 @@ pub struct Site {
 }
 
 pub struct Tally {
-    pub object: Object,
+    object: Object,
     sum: Option<(Execution, Worst)>,
     unknown: Option<Unknown>,
     pub is_exact: bool,
 }
 
 struct Worst {
+    object: Object,
     request: Request,
     stride: Option<Stride>,
     has_neighbours: bool,
@@ -38,6 +39,11 @@ struct Worst {
 }
 
 impl Tally {
+    /// A helper's one line may reach another object in each call. The worst request's is the one to name.
+    pub fn object(&self) -> Object {
+        self.sum.as_ref().map_or(self.object, |(_, worst)| worst.object)
+    }
+
     pub fn outcome(self, shape: Shape) -> Outcome {
         match (self.sum, self.unknown) {
             (Some((sum, worst)), unknown)
@@ -82,7 +88,7 @@ struct Pass {
     /// The instructions that ran outside a summary.
     counted: FxHashSet<Value>,
     /// The execution that holds each place's worst request, where that is in this trace.
-    worst: FxHashMap<Site, (Execution, Form, Form)>,
+    worst: FxHashMap<Site, (Execution, Object, Form, Form)>,
     sums: FxHashMap<Site, Execution>,
 }
 
@@ -124,7 +130,7 @@ impl<'a> Counter<'a> {
             self.count(&mut pass, &mut algebra, &reaches[visit.reach.index()], visit, site, address);
         }
         for (site, sum) in &pass.sums {
-            let Some((tally, &(execution, start, address))) =
+            let Some((tally, &(execution, object, start, address))) =
                 self.tallies.get_mut(site).zip(pass.worst.get(site))
             else {
                 continue;
@@ -133,7 +139,8 @@ impl<'a> Counter<'a> {
             let stride = pattern::stride(&algebra, address, &request);
             let has_neighbours =
                 matches!(stride, Some(Stride::Bytes(bytes)) if pass.neighbourhoods.fill(address, bytes));
-            let worst = Worst { request, stride, has_neighbours, presumes_pitch: execution.presumes_pitch() };
+            let worst =
+                Worst { object, request, stride, has_neighbours, presumes_pitch: execution.presumes_pitch() };
             tally.sum = Some(match tally.sum.take() {
                 Some((before, kept)) => {
                     (before.and(*sum), if sum.worst().is_worse_than(before.worst()) { worst } else { kept })
@@ -179,9 +186,9 @@ impl<'a> Counter<'a> {
         match price {
             Some(Ok(execution)) => {
                 pass.sums.entry(site).and_modify(|sum| *sum = sum.and(execution)).or_insert(execution);
-                let worst = pass.worst.entry(site).or_insert((execution, visit.start, address));
+                let worst = pass.worst.entry(site).or_insert((execution, visit.object, visit.start, address));
                 if execution.worst().is_worse_than(worst.0.worst()) {
-                    *worst = (execution, visit.start, address);
+                    *worst = (execution, visit.object, visit.start, address);
                 }
             }
             Some(Err(unknown)) => tally.unknown = tally.unknown.or(Some(unknown)),

@@ -264,10 +264,10 @@ fn promised_alignment_lets_neighbours_merge() {
 }
 
 #[test]
-fn a_helper_that_reaches_two_arrays_blames_neither_by_name() {
+fn a_helper_that_reaches_two_arrays_names_the_one_with_the_conflict() {
     check(
         "__device__ float at(const float *table, int i) { return table[i]; }
-        //< bank-conflict: read of `table[i]`
+        //< bank-conflict: read of `strided`
         __global__ void k(float *out) {
             __shared__ float strided[2048], flat[256];
             strided[threadIdx.x] = flat[threadIdx.x] = out[threadIdx.x];
