@@ -7,8 +7,15 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::STACK_BYTES;
 
-static POOL: LazyLock<Option<ThreadPool>> =
-    LazyLock::new(|| ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().ok());
+/// Each thread takes about 40 MB on the largest kernels, so more are used only on request.
+const MOST_THREADS: usize = 8;
+
+static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    // With zero, rayon reads the variable.
+    let threads = if std::env::var_os("RAYON_NUM_THREADS").is_some() { 0 } else { cores.min(MOST_THREADS) };
+    ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build().ok()
+});
 
 /// The results are in the order of the items. Work that is itself one of several stays on its core.
 pub fn on_all_cores<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> T + Sync) -> Vec<T> {

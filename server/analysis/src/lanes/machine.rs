@@ -111,6 +111,7 @@ pub(super) struct Machine<'a> {
 pub fn run(setup: Setup) -> Trace {
     let threads = setup.block.iter().product::<u32>() as usize;
     let mut algebra = Algebra::new(threads, setup.purpose);
+    algebra.reserve(setup.function.insts.len() / 2);
     algebra.shared_offsets.extend(setup.storage.shared.offsets.iter().copied());
     let undefined = algebra.undefined();
     let reach = Reach::exactly(Threads::first(threads));

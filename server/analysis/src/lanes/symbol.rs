@@ -126,7 +126,10 @@ impl Traits {
         };
         Traits {
             spread: self.spread.max(other.spread),
-            scatter: other.scatter.into_iter().chain(self.scatter).max_by_key(weight),
+            scatter: match (self.scatter, other.scatter) {
+                (Some(own), Some(other)) if weight(&other) > weight(&own) => Some(other),
+                (own, other) => own.or(other),
+            },
             is_opaque: self.is_opaque || other.is_opaque,
             is_template: self.is_template || other.is_template,
             is_index: self.is_index || other.is_index,

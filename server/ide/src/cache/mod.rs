@@ -6,14 +6,14 @@ mod moves;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ir::{FunctionId, Kernel, Program};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use source::FileId;
 
 use crate::Instance;
 use fingerprint::Fingerprint;
 pub use moves::Moves;
 
-/// The IR instructions that the cache may keep alive.
+/// The IR instructions that an editor's cache may keep alive.
 const CAPACITY: usize = 1 << 20;
 
 /// Versions of one instance: enough for an undo and a tried fix, and few enough that typing
@@ -45,6 +45,7 @@ type Slot = (FileId, String, opt::Target);
 #[derive(Default)]
 struct Store {
     slots: FxHashMap<Slot, Vec<Entry>>,
+    met: FxHashSet<Slot>,
     /// An instance keeps its whole program alive: how many entries hold each, by its address.
     holders: FxHashMap<usize, usize>,
     weight: usize,
@@ -72,12 +73,17 @@ impl Cache {
             return Instance::new(program, function, kernel, target);
         }
         let slot = (written.span.file, format!("{}{}", written.name, written.template_args), target);
+        // Most of a header's instances come only once, and each would keep its whole program alive.
+        if self.reuse == Reuse::Included && self.store().met.insert(slot.clone()) {
+            return Instance::new(program, function, kernel, target);
+        }
         let fingerprint = Fingerprint::of(program, function, kernel.as_ref());
         if let Some(instance) = self.store().find(&slot, &fingerprint) {
             return instance;
         }
         let instance = Instance::new(program, function, kernel, target);
-        self.store().insert(slot, fingerprint, instance.clone());
+        let capacity = if self.reuse == Reuse::Included { CAPACITY / 4 } else { CAPACITY };
+        self.store().insert(slot, fingerprint, instance.clone(), capacity);
         instance
     }
 
@@ -96,7 +102,7 @@ impl Store {
         Some(Instance { moves, ..entry.instance.clone() })
     }
 
-    fn insert(&mut self, slot: Slot, fingerprint: Fingerprint, instance: Instance) {
+    fn insert(&mut self, slot: Slot, fingerprint: Fingerprint, instance: Instance, capacity: usize) {
         let holders = self.holders.entry(Arc::as_ptr(&instance.program).addr()).or_default();
         *holders += 1;
         self.weight += own_weight(&instance) + if *holders == 1 { instance.program.size() } else { 0 };
@@ -112,7 +118,7 @@ impl Store {
         let dropped = versions.split_off(versions.len().min(VERSIONS * overloads));
         dropped.iter().for_each(|entry| self.release(&entry.instance));
 
-        while self.weight > CAPACITY {
+        while self.weight > capacity {
             self.drop_older_half();
         }
     }

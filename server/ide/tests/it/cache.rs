@@ -90,7 +90,8 @@ fn a_folder_run_shares_the_kernels_of_headers_and_one_file_keeps_nothing() {
             Path::new("/snippet/shared.cuh"),
             "__global__ void shared(int *out) { *out = 2; }".into(),
         );
-        assert_eq!(kept(&edited(&workspace, code), &edited(&workspace, code)), expected);
+        let [_, second, third] = [code; 3].map(|code| edited(&workspace, code));
+        assert_eq!(kept(&second, &third), expected);
     }
 }
 

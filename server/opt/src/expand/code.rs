@@ -55,8 +55,15 @@ pub(super) fn id<T>(index: usize) -> Idx<T> {
 }
 
 impl Code {
-    pub fn new(span: Span) -> Code {
-        Code { span, recent: vec![id(0); RECENT_CONSTANTS], ..Code::default() }
+    /// With room for about as many instructions as `raw` has.
+    pub fn new(raw: &Function) -> Code {
+        Code {
+            span: raw.span,
+            insts: Vec::with_capacity(raw.insts.len()),
+            table: FxHashMap::with_capacity_and_hasher(raw.insts.len(), FxBuildHasher),
+            recent: vec![id(0); RECENT_CONSTANTS],
+            ..Code::default()
+        }
     }
 
     pub fn count(&self) -> usize {

@@ -134,7 +134,13 @@ impl Expander<'_> {
             }
             self.end_lives(frame, raw);
             self.steps += 1;
-            if self.is_spent() || self.mode == Mode::Constant && self.state.path != entry.path {
+            let is_in_vain = match self.mode {
+                Mode::Device => false,
+                // What a loop leaves is no constant if run-time values decide when it ends.
+                Mode::Host => self.targets.last().is_some_and(|own| !own.exits.is_empty()),
+                Mode::Constant => self.state.path != entry.path,
+            };
+            if self.is_spent() || is_in_vain {
                 self.is_over_budget |= self.is_spent();
                 break;
             }

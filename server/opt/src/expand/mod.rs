@@ -162,7 +162,7 @@ fn head_of(root: &Function) -> Function {
 impl<'p> Expander<'p> {
     fn new(program: &'p Program, memo: &'p mut Memo, function: FunctionId, mode: Mode) -> Self {
         let root = &program.functions[function];
-        let mut code = Code::new(root.span);
+        let mut code = Code::new(root);
         // What a raw instruction stands for until it has run.
         code.undefined(Scalar::Void);
         Expander {

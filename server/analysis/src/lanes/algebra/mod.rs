@@ -83,6 +83,13 @@ impl Algebra {
         algebra
     }
 
+    /// Makes room for the values of this many instructions.
+    pub(super) fn reserve(&mut self, count: usize) {
+        self.symbol_ids.reserve(count / 2);
+        self.sum_ids.reserve(count);
+        self.additions.reserve(count);
+    }
+
     pub fn threads(&self) -> usize {
         self.threads
     }
