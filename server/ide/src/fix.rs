@@ -47,7 +47,8 @@ impl Analysed {
 
     /// About how many instructions it takes to try a fix.
     pub fn trial_size(&self) -> usize {
-        self.instances().map(|instance| instance.compiled.expanded.insts.len()).sum()
+        let lowered: usize = self.units.iter().map(|unit| unit.whole().0.size()).sum();
+        lowered + self.instances().map(|instance| instance.compiled.expanded.insts.len()).sum::<usize>()
     }
 
     /// At least one, from the instance that has the finding worst.

@@ -12,7 +12,7 @@ use source::{File, FileId, Sources};
 use crate::cache::{Cache, Reuse};
 use crate::project::{Build, Projects};
 use crate::settings::{self, Settings};
-use crate::{Analysed, Error, Unit, on_all_cores};
+use crate::{Analysed, Error, Unit, cores};
 
 /// A file with fewer instructions than this is analysed sooner than threads are started.
 const WORTH_SHARING: usize = 4_000;
@@ -114,9 +114,9 @@ impl Workspace {
             let is_wanted = !cancelled.load(Ordering::Relaxed);
             is_wanted.then(|| self.instances.instance(file, &program, *function, kernel.clone(), target))
         };
-        let instances = match program.size() < WORTH_SHARING && self.instances.reuse != Reuse::Everything {
+        let instances = match program.size() < WORTH_SHARING && !cores::are_started() {
             true => subjects.iter().map(analyse).collect(),
-            false => on_all_cores(&subjects, analyse),
+            false => cores::on_all_cores(&subjects, analyse),
         };
         let instances = instances.into_iter().collect::<Option<_>>().ok_or(Error::Cancelled)?;
         Ok(Unit {

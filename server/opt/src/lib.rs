@@ -50,6 +50,8 @@ pub struct Compiled {
     pub expanded: Function,
     /// What is left of that without dead code, and with accesses as the machine would make them.
     pub optimised: Function,
+    pub expanded_origins: Origins,
+    pub optimised_origins: Origins,
     pub notes: Notes,
     /// Each access that is gone from `optimised`, with the access that it became part of.
     pub merged: Vec<memory::Merged>,
@@ -58,9 +60,11 @@ pub struct Compiled {
 pub fn compile(program: &Program, function: FunctionId, target: &Target) -> Compiled {
     let (expanded, notes) = expand::device(program, function, target);
     let mut optimised = expanded.clone();
-    prune(program, &mut optimised);
+    let expanded_origins = Origins::new(program, &expanded);
+    prune::sweep(program, &mut optimised, &expanded_origins, prune::Keep::Effects);
     let merged = memory::optimise(program, &mut optimised, target);
-    Compiled { expanded, optimised, notes, merged }
+    let optimised_origins = Origins::new(program, &optimised);
+    Compiled { expanded, optimised, expanded_origins, optimised_origins, notes, merged }
 }
 
 /// Expands a host function, so that the operands of each `Op::Launch` are constants where they can

@@ -84,7 +84,7 @@ fn severity(outcome: &Outcome) -> f64 {
 struct Job<'a> {
     subject: &'a Subject<'a>,
     storage: &'a Storage,
-    origins: Origins,
+    origins: &'a Origins,
     slice: Slice,
     /// The accesses of the optimised function whose space is certain.
     emitted: Vec<(Site, Object)>,
@@ -93,14 +93,14 @@ struct Job<'a> {
 impl<'a> Job<'a> {
     fn new(subject: &'a Subject<'a>, storage: &'a Storage) -> Job<'a> {
         let function = &subject.compiled.optimised;
-        let origins = Origins::new(subject.program, function);
+        let origins = &subject.compiled.optimised_origins;
         let may_cost = |origin: &Origin| origin.space(subject.program).is_none_or(has_cost);
         let slice = Slice::of_accesses(function, |value, _| {
             memory_operands(function, value)
                 .iter()
                 .any(|operand| origins.of(operand.address).iter().any(may_cost))
         });
-        Job { emitted: sites(subject, function, &origins), subject, storage, origins, slice }
+        Job { emitted: sites(subject, function, origins), subject, storage, origins, slice }
     }
 
     fn count(
@@ -149,15 +149,13 @@ impl<'a> Job<'a> {
 
     /// Adds the accesses that the source has and the compiler does not emit.
     fn list(&self, mut sites: Sites) -> Vec<Access> {
-        let Subject { program, compiled, .. } = *self.subject;
+        let compiled = self.subject.compiled;
         let mut survivors: FxHashMap<_, Vec<Site>> = FxHashMap::default();
         sites.keys().for_each(|site| survivors.entry((site.span, site.operation)).or_default().push(*site));
         let mut places: FxHashSet<_> = survivors.keys().copied().collect();
         let merged = compiled.merged.iter().rev().filter(|(gone, into)| gone != into);
         let merged_into: FxHashMap<_, _> = merged.copied().collect();
-        for (site, object) in
-            self::sites(self.subject, &compiled.expanded, &Origins::new(program, &compiled.expanded))
-        {
+        for (site, object) in self::sites(self.subject, &compiled.expanded, &compiled.expanded_origins) {
             if !places.insert((site.span, site.operation)) {
                 continue;
             }

@@ -103,7 +103,7 @@ fn depth_needed(hazard: &Hazard) -> Depth {
 struct Judge<'a> {
     subject: &'a Subject<'a>,
     storage: &'a Storage,
-    origins: Origins,
+    origins: &'a Origins,
     addresses: Slice,
     stores: OnceCell<Slice>,
     uses: OnceCell<Slice>,
@@ -118,9 +118,9 @@ impl<'a> Judge<'a> {
         if subject.kernel.is_none() || !interest::has_any(program, function) {
             return None;
         }
-        let origins = Origins::new(program, function);
-        let addresses = interest::slice(program, function, &origins, Depth::Addresses);
-        let has_protocol = interest::has_protocol(program, function, &origins);
+        let origins = &subject.compiled.expanded_origins;
+        let addresses = interest::slice(program, function, origins, Depth::Addresses);
+        let has_protocol = interest::has_protocol(program, function, origins);
         Some(Judge {
             subject,
             storage,
@@ -157,7 +157,7 @@ impl<'a> Judge<'a> {
         let slice = match suspects.iter().map(depth_needed).max() {
             None | Some(Depth::Addresses) => return suspects,
             Some(Depth::Stores) => {
-                self.stores.get_or_init(|| interest::slice(program, function, &self.origins, Depth::Stores))
+                self.stores.get_or_init(|| interest::slice(program, function, self.origins, Depth::Stores))
             }
             Some(Depth::Uses) => self.uses.get_or_init(|| Slice::whole(function)),
         };

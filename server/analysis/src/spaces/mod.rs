@@ -59,7 +59,7 @@ pub fn analyse(subject: &Subject) -> Spaces {
     let mut finder = Finder {
         subject,
         function,
-        origins: Origins::new(subject.program, function),
+        origins: &subject.compiled.expanded_origins,
         spaces: Spaces::default(),
         used: Vec::new(),
         is_optional: false,
@@ -72,7 +72,7 @@ pub fn analyse(subject: &Subject) -> Spaces {
 struct Finder<'a> {
     subject: &'a Subject<'a>,
     function: &'a Function,
-    origins: Origins,
+    origins: &'a Origins,
     spaces: Spaces,
     /// The first access through each of the kernel's pointer parameters.
     used: Vec<(u32, Span)>,

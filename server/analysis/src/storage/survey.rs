@@ -13,7 +13,7 @@ use crate::Subject;
 pub(super) struct Survey<'a> {
     pub subject: Subject<'a>,
     pub function: &'a Function,
-    pub origins: Origins,
+    pub origins: &'a Origins,
     pub locals: FxHashMap<VariableId, Usage>,
     /// The loop or branch that each instruction stands in.
     pub parents: Vec<Option<Value>>,
@@ -93,7 +93,7 @@ impl<'a> Survey<'a> {
         let mut survey = Survey {
             subject: *subject,
             function,
-            origins: Origins::new(subject.program, function),
+            origins: &subject.compiled.optimised_origins,
             locals: FxHashMap::default(),
             parents: vec![None; function.insts.len()],
             sets: vec![Vec::new(); function.registers.len()],

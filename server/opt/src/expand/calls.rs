@@ -58,7 +58,7 @@ impl<'p> Expander<'p> {
 
     fn leads_to_launch(&mut self, callee: FunctionId) -> bool {
         let program = self.program;
-        *self.launchers.entry(callee).or_insert_with(|| {
+        *self.memo.launchers.entry(callee).or_insert_with(|| {
             let mut insts =
                 program.reachable(callee).into_iter().flat_map(|id| program.functions[id].insts.values());
             insts.any(|inst| matches!(inst.op, Op::Launch { .. }))

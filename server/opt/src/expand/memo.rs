@@ -16,6 +16,8 @@ const SMALL_BUDGET: u64 = 10_000;
 pub struct Memo {
     /// A host function may be lowered once more as device code, so the kind is part of the key.
     outlines: FxHashMap<(FunctionId, FunctionKind), Rc<Outline>>,
+    /// Whether each host function leads to a launch.
+    pub(super) launchers: FxHashMap<FunctionId, bool>,
     pub(super) runaways: u32,
 }
 

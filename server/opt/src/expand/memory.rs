@@ -41,6 +41,11 @@ impl Expander<'_> {
         if let Some(place) = self.place(address, u64::from(step) * u64::from(count)) {
             self.read.insert(place.variable);
             self.touch(place.slot, Some(place.offset));
+            if let (1, [cell]) = (count, self.state.slots[place.slot].cells_in(place.offset, step))
+                && (cell.offset, cell.ty) == (place.offset, ty)
+            {
+                return Operands::from_slice(&[cell.value]);
+            }
             let known = self.state.slots[place.slot].clone();
             return (0..count)
                 .map(|n| self.read(&known, place.variable, place.offset + n * step, ty))

@@ -92,7 +92,6 @@ struct Expander<'p> {
     outlines: FxHashMap<FunctionId, Rc<Outline>>,
     /// The keys of `outlines`, in the order met.
     inlined: Vec<FunctionId>,
-    launchers: FxHashMap<FunctionId, bool>,
     /// The trips of each loop that unrolled when it was last met.
     unrolled: FxHashMap<(FunctionId, Value), u64>,
     log: Log,
@@ -188,7 +187,6 @@ impl<'p> Expander<'p> {
             memo,
             outlines: FxHashMap::default(),
             inlined: Vec::new(),
-            launchers: FxHashMap::default(),
             unrolled: FxHashMap::default(),
             log: Log::default(),
             read: FxHashSet::default(),

@@ -1,6 +1,6 @@
 //! What one look at a raw function tells of its variables.
 
-use ir::{Function, FunctionId, Op, Program, Scalar, Space, Value, VariableId};
+use ir::{Function, FunctionId, Inst, Op, Program, Scalar, Space, Value, VariableId};
 use rustc_hash::FxHashMap;
 
 use crate::index;
@@ -11,12 +11,20 @@ pub(super) struct Outline {
     pub slots: Vec<SlotInfo>,
     /// For each instruction that is the address of a plain variable, its slot.
     pub plain: Vec<Option<u32>>,
-    /// For each instruction, whether it has to run at all.
-    pub matters: Vec<bool>,
+    pub actions: Vec<Action>,
     /// For each loop, the plain slots that it writes and that outlive one trip.
     pub written: FxHashMap<Value, Vec<u32>>,
     /// For each loop and branch, the slots whose lives end with it.
     pub scoped: FxHashMap<Value, Vec<u32>>,
+}
+
+/// What running an instruction comes to. Most only move a value between plain slots.
+#[derive(Clone, Copy)]
+pub(super) enum Action {
+    Nothing,
+    Read(u32, Scalar),
+    Write(u32, Value),
+    Run,
 }
 
 #[derive(Clone, Default)]
@@ -82,8 +90,24 @@ impl Outline {
         slots.push(SlotInfo { scalar: Some(function.result.unwrap_or(Scalar::Void)), ..SlotInfo::default() });
         let mut matters = vec![false; function.insts.len()];
         mark_what_matters(function, &function.body, &slots, &plain, &mut matters);
-        Outline { slots, plain, matters, written, scoped }
+        let actions = (function.insts.values().zip(matters))
+            .map(|(inst, matters)| if matters { action(inst, &plain) } else { Action::Nothing })
+            .collect();
+        Outline { slots, plain, actions, written, scoped }
     }
+}
+
+fn action(inst: &Inst, plain: &[Option<u32>]) -> Action {
+    let on_slot = match inst.op {
+        Op::Get(register) => Some(Action::Read(index(register) as u32, inst.ty)),
+        Op::Set(register, value) => Some(Action::Write(index(register) as u32, value)),
+        Op::Load { address, .. } => plain[index(address)].map(|slot| Action::Read(slot, inst.ty)),
+        Op::Store { address, ref values, .. } => {
+            plain[index(address)].zip(values.first()).map(|(slot, &value)| Action::Write(slot, value))
+        }
+        _ => None,
+    };
+    on_slot.unwrap_or(Action::Run)
 }
 
 /// Goes backwards, so that each use is seen before its operand.

@@ -4,6 +4,7 @@ use ir::{Builtin, Intrinsic, Op, Operands, Scalar, UnknownKind, Value};
 use smallvec::smallvec;
 use source::Span;
 
+use super::outline::{Action, SlotInfo};
 use super::state::{Rest, Slot};
 use super::{Expander, Flow, Frame, HOST_STEPS, Mode};
 use crate::index;
@@ -34,12 +35,32 @@ impl Frame<'_> {
 impl Expander<'_> {
     pub fn block(&mut self, frame: &mut Frame, block: &[Value]) -> Flow {
         self.nesting += 1;
-        let ends =
-            block.iter().any(|&raw| frame.outline.matters[index(raw)] && self.step(frame, raw) == Flow::Ends);
+        let ends = block.iter().any(|&raw| {
+            match frame.outline.actions[index(raw)] {
+                Action::Nothing => return false,
+                Action::Read(slot, ty) => {
+                    frame.values[index(raw)] = self.plain_value(frame.base + slot as usize, ty)
+                }
+                Action::Write(slot, value) => self.assign(frame, slot as usize, frame.value(value)),
+                Action::Run => return self.step(frame, raw) == Flow::Ends,
+            }
+            self.steps += 1;
+            false
+        });
         self.nesting -= 1;
         if ends { Flow::Ends } else { Flow::Continues }
     }
 
+    fn assign(&mut self, frame: &Frame, slot: usize, value: Value) {
+        self.state.slots[frame.base + slot] = Slot::Plain(value);
+        if let SlotInfo { variable: Some(variable), scalar: Some(Scalar::Ptr), .. } =
+            frame.outline.slots[slot]
+        {
+            self.hold(variable, value);
+        }
+    }
+
+    #[inline(never)]
     fn step(&mut self, frame: &mut Frame, raw: Value) -> Flow {
         let inst = &frame.function[raw];
         self.steps += 1;
@@ -99,35 +120,20 @@ impl Expander<'_> {
                 }
                 None => self.code.intern(Op::Argument(n), ty),
             },
-            Op::Get(register) => self.plain_value(frame.base + index(register), ty),
-            Op::Set(register, value) => {
-                self.state.slots[frame.base + index(register)] = Slot::Plain(frame.value(value));
-                nothing
-            }
-            Op::Load { address, count, access } => match frame.plain(address) {
-                Some(slot) => self.plain_value(frame.base + slot, ty),
-                None => {
-                    let parts = self.load(frame.value(address), ty, count.max(1), access);
-                    let first = parts[0];
-                    if count > 1 {
-                        frame.parts.insert(raw, parts);
-                    }
-                    first
+            Op::Load { address, count, access } => {
+                let parts = self.load(frame.value(address), ty, count.max(1), access);
+                let first = parts[0];
+                if count > 1 {
+                    frame.parts.insert(raw, parts);
                 }
-            },
+                first
+            }
             Op::Part(whole, n) if matches!(frame.function[whole].op, Op::Load { .. }) => {
                 let part = frame.parts.get(&whole).and_then(|parts| parts.get(n as usize));
                 self.reinterpret(part.copied().unwrap_or(frame.value(whole)), ty)
             }
             Op::Store { address, ref values, access } => {
-                match frame.plain(address) {
-                    Some(slot) => {
-                        let value = frame.value(values[0]);
-                        self.state.slots[frame.base + slot] = Slot::Plain(value);
-                        frame.outline.slots[slot].variable.inspect(|&variable| self.hold(variable, value));
-                    }
-                    None => self.store(frame.value(address), frame.all(values), access),
-                }
+                self.store(frame.value(address), frame.all(values), access);
                 nothing
             }
             Op::Element { base, index, stride } => {
