@@ -1,6 +1,8 @@
 //! Partial unrolling: of loops with `#pragma unroll N`, and of small inner loops.
 
-use ir::{Function, Op, Unroll, Value};
+use std::ops::Index;
+
+use ir::{Function, Inst, Op, Unroll, Value};
 
 use crate::thresholds::{self, LARGEST_RUN_TIME_BODY, RUN_TIME_UNROLL};
 
@@ -13,24 +15,42 @@ pub fn partial_factor(function: &Function, head: Value) -> u32 {
     if let Unroll::By(factor) = *unroll {
         return factor.max(1);
     }
-    let (mut size, mut exits, mut has_loop) = (0, 0, false);
-    function.walk(body, &mut |_, inst| {
-        size += thresholds::cost(inst, |value| &function[value], false);
-        exits += u32::from(matches!(inst.op, Op::Return(_)) || inst.op == Op::Break(head));
-        has_loop |= matches!(inst.op, Op::Loop { .. });
-    });
-    if size <= LARGEST_RUN_TIME_BODY && exits == 1 && !has_loop { RUN_TIME_UNROLL } else { 1 }
+    let mut size = 0;
+    function.walk(body, &mut |_, inst| size += thresholds::cost(inst, |value| &function[value], false));
+    if size <= LARGEST_RUN_TIME_BODY && has_one_way_out(function, head) { RUN_TIME_UNROLL } else { 1 }
+}
+
+/// Whether NVVM can work out a loop's trips before it starts, which unrolling it in part takes.
+pub(crate) fn is_countable(code: &impl Index<Value, Output = Inst>, head: Value) -> bool {
+    code[head].op.blocks().all(|body| is_counted(code, body)) && has_one_way_out(code, head)
+}
+
+/// And no loop inside.
+fn has_one_way_out(code: &impl Index<Value, Output = Inst>, head: Value) -> bool {
+    let mut blocks: Vec<_> = code[head].op.blocks().collect();
+    let mut exits = 0;
+    while let Some(block) = blocks.pop() {
+        for &value in block {
+            match &code[value].op {
+                Op::Loop { .. } => return false,
+                Op::Return(_) => exits += 1,
+                Op::Break(target) => exits += u32::from(*target == head),
+                op => blocks.extend(op.blocks()),
+            }
+        }
+    }
+    exits == 1
 }
 
 /// Whether the loop's first test is of a counter that moves by a constant.
-fn is_counted(function: &Function, body: &[Value]) -> bool {
+fn is_counted(function: &impl Index<Value, Output = Inst>, body: &[Value]) -> bool {
     let is_counter = |value: Value| {
         let value = if let Op::Convert(inner) = function[value].op { inner } else { value };
         let Op::Get(register) = function[value].op else { return false };
         body.iter().rev().any(|&set| match function[set].op {
             Op::Set(other, next) if other == register => match function[next].op {
                 Op::Binary(ir::Binary::Add, from, step) | Op::Element { base: from, index: step, .. } => {
-                    from == value && function.constant(step).is_some()
+                    from == value && matches!(function[step].op, Op::Const(_))
                 }
                 _ => false,
             },

@@ -112,9 +112,14 @@ fn is_used_by_several(program: &Program, id: VariableId) -> bool {
 
 /// One kernel's dynamic shared memory pads the static memory of all in its file.
 fn uses_dynamic(program: &Program) -> bool {
-    let is_compiled = |function| {
-        !program.uncalled.contains(&function)
-            && !program.kernels.iter().any(|kernel| kernel.function == function && kernel.is_generic)
+    let has_generic = program.kernels.iter().any(|kernel| kernel.is_generic);
+    let is_compiled = |function: ir::FunctionId| {
+        let mut compiled = program.kernels.iter().filter(|kernel| !kernel.is_generic);
+        match program.functions[function].kind {
+            FunctionKind::Kernel => compiled.any(|kernel| kernel.function == function),
+            _ if has_generic => compiled.any(|kernel| program.reachable(kernel.function).contains(&function)),
+            _ => !program.uncalled.contains(&function),
+        }
     };
     let mut shared = program.variables.values().filter(|variable| variable.space == Space::Shared);
     shared.any(|variable| variable.is_dynamic && variable.owner.is_none_or(is_compiled))

@@ -1,6 +1,6 @@
 //! Every figure that was measured from nvcc 13.0. `docs/storage.md` says how.
 
-use ir::{Binary, Function, Inst, Intrinsic, Math, Op, Scalar, Unroll, Value};
+use ir::{Binary, Function, Inst, Intrinsic, Math, Op, Scalar, Value};
 
 /// Whether a figure is so close to a fitted limit that it could fall on either side.
 pub fn is_near(figure: u64, limit: u64) -> bool {
@@ -38,10 +38,10 @@ pub fn is_blackwell(arch: &gpu::Arch) -> bool {
     arch.version >= 100
 }
 
-/// What a rolled loop adds to the size of the loop around it. NVVM has already unrolled a small one
-/// in part, and given it a remainder loop.
-pub fn inner_loop_cost(body: u64, unroll: Unroll) -> u64 {
-    if unroll != Unroll::By(1) && body <= LARGEST_RUN_TIME_BODY { 6 * body + 5 } else { body + 3 }
+/// What a rolled loop adds to the size of the loop around it. If it may, NVVM has already unrolled a
+/// small one in part, and given it a remainder loop.
+pub fn inner_loop_cost(body: u64, may_unroll: bool) -> u64 {
+    if may_unroll && body <= LARGEST_RUN_TIME_BODY { 6 * body + 5 } else { body + 3 }
 }
 
 /// The largest struct that goes to a `__noinline__` callee in registers, and the largest kernel

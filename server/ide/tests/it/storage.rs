@@ -121,6 +121,21 @@ fn seeding_a_generator_is_explained_and_not_warned_of() {
 }
 
 #[test]
+fn only_an_inner_loop_that_can_be_counted_grows_before_the_outer_one_unrolls() {
+    let around = |inner: &str| {
+        format!(
+            "double a[80]; for (int i = 0; i < 80; i++) {{ x += 1; {inner} a[i] = x; }}\n#pragma unroll
+            for (int i = 0; i < 80; i++) ((double *)out)[i] = a[i];"
+        )
+    };
+    frames(&[
+        (&around("for (int j = 0; j < n; j++) x += in[j] * x;"), 640),
+        (&around("for (int j = 0; j < n; j++) { if (in[j] > x) break; x += in[j]; }"), 0),
+        (&around("while (x > 1) x = x * in[3] - in[4];"), 0),
+    ]);
+}
+
+#[test]
 fn nvcc_ignores_pragma_nounroll() {
     let scan = |pragma: &str| {
         format!(
@@ -154,8 +169,10 @@ fn aligned_neighbours_cost_ptxas_one_choice() {
 }
 
 #[test]
-fn memory_that_the_host_allocates_does_not_pad_shared_memory() {
+fn only_dynamic_shared_memory_that_is_compiled_pads_the_static() {
     let code = "__global__ void f(int *io) { __shared__ int s[33]; s[io[0]] = 1; io[1] = s[io[2]]; }
+        template <int N> __device__ int first() { extern __shared__ int all[]; return all[N]; }
+        template <int N> __global__ void unused(int *io) { *io = first<N>(); }
         int main() { int *host = (int *)malloc(64), *io; cudaMalloc(&io, 64); f<<<1, 1>>>(io); return *host; }";
     assert_eq!(analyse(code).kernels().next().unwrap().facts.storage.shared.bytes, Some(132));
 }

@@ -1,10 +1,11 @@
 //! Measures one round of a loop as NVVM's unroller does.
 
-use ir::{Compare, Op, Value, VariableId};
+use ir::{Compare, Op, Unroll, Value, VariableId};
 
 use super::Expander;
 use super::rolled::Round;
 use crate::index;
+use crate::partial::is_countable;
 use crate::thresholds;
 
 #[derive(Default)]
@@ -109,7 +110,8 @@ impl Expander<'_> {
             }
             let inner: u64 = inst.op.blocks().map(|inner| self.cost(inner, marks)).sum();
             total += match inst.op {
-                Op::Loop { unroll, .. } => thresholds::inner_loop_cost(inner, unroll),
+                Op::Loop { unroll: Unroll::By(1), .. } => thresholds::inner_loop_cost(inner, false),
+                Op::Loop { .. } => thresholds::inner_loop_cost(inner, is_countable(&self.code, value)),
                 Op::Store { address, .. } | Op::Fill { to: address, .. } | Op::Copy { to: address, .. }
                     if self.is_split_away(address) =>
                 {
