@@ -14,3 +14,5 @@ pub const ALL_KERNEL_INSTRUCTIONS: usize = 400_000;
 pub const PACK: usize = 1024;
 /// Bytes in one object.
 pub const OBJECT_BYTES: u64 = 1 << 48;
+/// Labels of one `switch`, each of which nests the code before it one level deeper.
+pub const CASES: usize = 4096;

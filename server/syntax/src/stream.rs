@@ -140,16 +140,17 @@ impl Stream {
         const REACH: usize = 1024;
         const DEEPEST: usize = 48;
         let scan = |widest: Spacing| {
-            let mut depth = 1;
+            let (mut depth, mut comparisons) = (1, 0);
             for at in self.top_level(open + 1..end).take(REACH) {
                 match self.text(at) {
                     "<" if self.tokens[at - 1].kind == Kind::Word && self.tokens[at].spacing <= widest => {
                         depth += 1
                     }
+                    "<" => comparisons += 1,
                     ">" if depth == 1 => return Some(at + 1),
                     ">" => depth -= 1,
                     ";" | "}" | ")" | "]" | "__global__" => return None,
-                    _ if depth > DEEPEST => return None,
+                    _ if depth + comparisons > DEEPEST => return None,
                     _ => {}
                 }
             }

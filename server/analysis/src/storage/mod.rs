@@ -87,7 +87,13 @@ fn of_own_code(survey: &Survey, pressure: &Pressure) -> Storage {
     let decision = ptxas::decide(survey, &in_frame.collect::<Vec<_>>(), &library, pressure);
     let shared = opt::shared_layout(subject.program, survey.function);
 
-    let judge = Judge { survey, residents: &residents, decision: &decision, shared: &shared };
+    let parameters = survey
+        .function
+        .parameters
+        .iter()
+        .filter_map(|it| Some((it.variable?, it.is_grid_constant)))
+        .collect();
+    let judge = Judge { survey, residents: &residents, decision: &decision, shared: &shared, parameters };
     let mut variables: Vec<Placement> = mentioned.into_iter().map(|id| judge.place(id)).collect();
     let mut frame = lay_out(survey, &variables, library, &decision);
     variables.retain(|placement| {
@@ -142,6 +148,8 @@ struct Judge<'s, 'a> {
     residents: &'s FxHashMap<VariableId, Resident>,
     decision: &'s Decision,
     shared: &'s SharedLayout,
+    /// Each with whether it is `__grid_constant__`.
+    parameters: FxHashMap<VariableId, bool>,
 }
 
 impl Judge<'_, '_> {
@@ -178,18 +186,13 @@ impl Judge<'_, '_> {
     }
 
     fn is_grid_constant(&self, id: VariableId) -> bool {
-        self.survey
-            .function
-            .parameters
-            .iter()
-            .any(|parameter| parameter.variable == Some(id) && parameter.is_grid_constant)
+        self.parameters.get(&id) == Some(&true)
     }
 
     fn without_frame(&self, id: VariableId) -> (Place, Reason) {
         let subject = self.survey.subject;
         let variable = &subject.program.variables[id];
-        let is_parameter =
-            self.survey.function.parameters.iter().any(|parameter| parameter.variable == Some(id));
+        let is_parameter = self.parameters.contains_key(&id);
         match variable.space {
             Space::Shared
                 if variable.is_dynamic || self.shared.offsets.iter().any(|&(used, _)| used == id) =>

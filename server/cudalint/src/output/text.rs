@@ -12,6 +12,8 @@ use super::{place, shown};
 const WIDTH: usize = 100;
 /// More marks than this on one finding could not be read.
 const MOST_CAUSES: usize = 16;
+/// The renderer cuts a long line only where it is not underlined.
+const LONGEST_UNDERLINE: usize = 160;
 const MARGIN: usize = "   = note: ".len();
 
 pub fn concise(sources: &Sources, found: &Diagnostic) -> String {
@@ -92,7 +94,9 @@ fn without_c1_controls(text: &str) -> String {
 fn first_line(file: &source::File, span: Span) -> Span {
     let start = file.clamp(span.start);
     let text = file.slice(Span { start, end: file.clamp(span.end), ..span });
-    Span { start, end: start + text.lines().next().unwrap_or("").trim_end().len() as u32, ..span }
+    let line = text.lines().next().unwrap_or("").trim_end();
+    let length = line.char_indices().nth(LONGEST_UNDERLINE).map_or(line.len(), |(at, _)| at);
+    Span { start, end: start + length as u32, ..span }
 }
 
 /// Text that will start at column `margin`, with its later lines after `indent` spaces.

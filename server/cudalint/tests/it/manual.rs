@@ -136,6 +136,7 @@ const LIMITS: &[(&str, &str, &[&str])] = &[
     ("Template instances", "sema/src/limits.rs", &["INSTANCES"]),
     ("Instantiation depth", "sema/src/limits.rs", &["DEPTH"]),
     ("Parameter pack", "sema/src/limits.rs", &["PACK"]),
+    ("Case labels", "sema/src/limits.rs", &["CASES"]),
     ("Object size", "sema/src/limits.rs", &["OBJECT_BYTES"]),
     ("Lowering steps", "sema/src/limits.rs", &["STEPS"]),
     (

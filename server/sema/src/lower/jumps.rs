@@ -5,6 +5,7 @@ use syntax::Name;
 use syntax::ast::{self, Stmt, StmtKind};
 
 use crate::context::Sema;
+use crate::limits;
 use crate::types::Ty;
 
 #[derive(Default)]
@@ -142,6 +143,10 @@ impl<'a> Sema<'a> {
 
     /// Each run of labels ends a block, and the tests stand in the innermost.
     pub fn switch(&mut self, switch: &'a ast::Switch) {
+        if switch.body.stmts.iter().filter(|stmt| is_case(stmt)).count() > limits::CASES {
+            let why = self.limit(switch.value.span, "case label", limits::CASES);
+            return self.unknown_statement(why);
+        }
         switch.init.iter().for_each(|stmt| self.statement(stmt));
         let value = self.expr(&switch.value);
         let value = self.unwrap_class(value);

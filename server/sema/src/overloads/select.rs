@@ -31,6 +31,8 @@ struct Candidate {
 
 impl Sema<'_> {
     pub fn choose(&mut self, set: &OverloadSet, object: Option<&Val>, args: &[Val]) -> Choice {
+        // Thousands of overloads make each call as costly as many expressions.
+        self.steps += set.overloads.len().saturating_sub(64);
         let candidates = set
             .overloads
             .iter()

@@ -52,7 +52,10 @@ fn what_is_declared_for_a_missing_type_spoils_no_other() {
 
 #[test]
 fn endless_templates_end_at_a_named_limit() {
+    let labels: String = (0..5000).map(|n| format!("case {n}: ")).collect();
+    let switch = format!("__global__ void k(int n) {{ switch (n) {{ {labels}; }} }}");
     let cases = [
+        (&*switch, "case label"),
         (
             "template <int N> struct S { static const int v = S<N + 1>::v; };
             __global__ void k(int* p) { *p = S<0>::v; }",
