@@ -26,7 +26,7 @@ pub struct Unit {
     /// After an edit, only what was lowered again.
     pub program: Arc<Program>,
     pub(crate) earlier: Option<Earlier>,
-    pub(crate) sketches: Vec<syntax::Sketch>,
+    pub(crate) reading: syntax::Reading,
     /// Kernels in source order, then the device functions that no kernel calls.
     pub instances: Vec<Instance>,
     /// Every file that was read.

@@ -26,7 +26,8 @@ impl Earlier {
 
 impl Workspace {
     /// `before` is of the whole file, and since then only that file's text may have changed. None if
-    /// it has to be analysed as a whole again, as it has unless the edit is in one device function.
+    /// it has to be analysed as a whole again, as it has unless the edit is in one device function
+    /// or changes no token.
     pub fn analyse_edit(&self, before: &Analysed, cancelled: &AtomicBool) -> Option<Analysed> {
         let file = self.load(&before.file.path).ok()?;
         let units = before.units.iter().map(|unit| self.edited_unit(&file, before, unit, cancelled));
@@ -42,7 +43,7 @@ impl Workspace {
         cancelled: &AtomicBool,
     ) -> Option<Unit> {
         let shift = Shift::between(&before.file, file);
-        let was = sema::Before { program: &old.program, sketches: &old.sketches, shift };
+        let was = sema::Before { program: &old.program, sketches: &old.reading.sketches, shift };
         let (mut lowered, redone) =
             sema::lower_edit(&self.sources, file, &old.options, &self.preambles, was)?;
         if old.options.includer.is_some() {
@@ -55,9 +56,10 @@ impl Workspace {
 
         unit.instances = merged(old, &unit, &earlier);
         unit.files.clone_from(&old.files);
-        let problems =
-            old.problems.iter().map(|problem| Problem { span: shift.now(problem.span), ..problem.clone() });
-        let kept: Vec<_> = problems
+        // Those of preprocessing have just been looked for again.
+        let early: FxHashSet<_> = old.reading.problems.iter().collect();
+        let kept: Vec<_> = (old.problems.iter().filter(|problem| !early.contains(problem)))
+            .map(|problem| Problem { span: shift.now(problem.span), ..problem.clone() })
             .filter(|problem| !earlier.is_redone(problem.span) && !unit.problems.contains(problem))
             .collect();
         unit.problems.extend(kept);

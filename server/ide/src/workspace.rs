@@ -124,7 +124,7 @@ impl Workspace {
             options,
             program,
             earlier: None,
-            sketches: lowered.sketches,
+            reading: lowered.reading,
             instances,
             files: lowered.files,
             problems: lowered.problems,

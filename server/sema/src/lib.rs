@@ -28,7 +28,7 @@ pub struct Lowered {
     pub files: Vec<FileId>,
     pub problems: Vec<syntax::Problem>,
     pub allows: Vec<syntax::Allow>,
-    pub sketches: Vec<syntax::Sketch>,
+    pub reading: syntax::Reading,
 }
 
 /// Recurses as deep as the code nests, so it needs a large stack.
@@ -63,7 +63,7 @@ pub fn lower_edit(
     before: Before,
 ) -> Option<(Lowered, Vec<Span>)> {
     let unit = syntax::read(sources, file, options, cache, &prelude::PRELUDE);
-    let edited = unit.edited_function(before.sketches, before.shift)?;
+    let edited = unit.edited_items(before.sketches, before.shift)?;
     let mut sema = Sema::new(&unit);
     let items = sema.lower_edit(edited, before.program, before.shift, budget(options))?;
     Some((finish(sema), items))
@@ -76,7 +76,7 @@ fn budget(options: &syntax::Options) -> usize {
 fn finish(Sema { unit, program, problems, .. }: Sema) -> Lowered {
     let problems = unit.problems().into_iter().chain(problems).collect();
     let (files, allows) = (unit.files.clone(), unit.allows.clone());
-    Lowered { program, files, problems, allows, sketches: unit.sketches() }
+    Lowered { program, files, problems, allows, reading: unit.reading() }
 }
 
 /// Adds to `program` the launches that `file` makes of its kernels.

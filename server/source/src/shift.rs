@@ -22,14 +22,16 @@ impl Shift {
 
     /// Where a span of the old text is in the new. An end that was replaced goes to the stretch's start.
     pub fn now(self, span: Span) -> Span {
-        let moved = |offset: u32| match offset.checked_sub(self.old.end) {
-            Some(beyond) if offset > self.old.start => self.new.end + beyond,
-            _ => offset.min(self.old.start),
-        };
-        if span.file == self.old.file {
-            Span::new(span.file, moved(span.start), moved(span.end))
-        } else {
-            span
+        if span.file != self.old.file {
+            return span;
         }
+        let moved = |offset: u32| match offset.checked_sub(self.old.end) {
+            Some(beyond) => self.new.end + beyond,
+            None => offset.min(self.old.start),
+        };
+        // What is inserted at a span's edge stays outside it.
+        let end =
+            if span.start < span.end && span.end <= self.old.start { span.end } else { moved(span.end) };
+        Span::new(span.file, moved(span.start), end)
     }
 }

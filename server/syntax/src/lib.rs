@@ -28,7 +28,7 @@ use source::{File, Sources, Span};
 pub use name::Name;
 pub use prelude::Prelude;
 pub use preprocess::{Cache, Include, includes};
-pub use sketch::Sketch;
+pub use sketch::{Reading, Sketch};
 pub use split::Item;
 pub use unit::{ItemId, Unit};
 

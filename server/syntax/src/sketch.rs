@@ -1,4 +1,4 @@
-//! Tells whether an edit changed the body of one function and nothing else.
+//! Tells whether an edit changed anything but the body of one function.
 
 use std::hash::{Hash, Hasher};
 
@@ -6,7 +6,15 @@ use rustc_hash::FxHasher;
 use source::{Shift, Span};
 
 use crate::split::Chunk;
-use crate::{Item, ItemId, Unit};
+use crate::token::Spacing;
+use crate::{Item, ItemId, Problem, Unit};
+
+/// What there is to know of a unit before any of it is parsed.
+pub struct Reading {
+    /// One for each of the user's items.
+    pub sketches: Vec<Sketch>,
+    pub problems: Vec<Problem>,
+}
 
 /// An item's place, and digests of its tokens.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,9 +28,12 @@ pub struct Sketch {
 impl Sketch {
     pub(crate) fn of(chunk: &Chunk, item: &Item) -> Sketch {
         let (stream, mut hasher, mut head) = (&chunk.stream, FxHasher::default(), None);
-        (stream.pack_at(item.tokens.start), item.directives.len(), &item.namespace).hash(&mut hasher);
-        for token in &stream.tokens[item.tokens.clone()] {
-            token.name.index().hash(&mut hasher);
+        (stream.pack_at(item.tokens.start), &item.namespace).hash(&mut hasher);
+        let directives = stream.directives[item.directives.clone()].iter().flat_map(|(_, tokens)| tokens);
+        for token in directives.chain(&stream.tokens[item.tokens.clone()]) {
+            // Blanks help to tell a template's brackets from comparisons and shifts.
+            let is_joined = token.spacing == Spacing::Joined && matches!(token.text(), "<" | ">");
+            (token.name.index() * 2 + usize::from(is_joined)).hash(&mut hasher);
             if head.is_none() && token.text() == "{" {
                 head = Some(hasher.finish());
             }
@@ -32,18 +43,28 @@ impl Sketch {
 }
 
 impl Unit {
-    /// The function that holds an edit in its body, if all else is as it was `before`. An edit can
-    /// reach further through a directive, a brace or `__LINE__`.
-    pub fn edited_function(&self, before: &[Sketch], shift: Shift) -> Option<ItemId> {
-        let now = self.sketches();
-        let holds_edit =
-            |span: Span| span.contains(shift.new) && span.start < shift.new.start && shift.new.end < span.end;
-        let at = now.iter().position(|sketch| holds_edit(sketch.span))?;
-        let is_unchanged = |(number, (old, new)): (usize, (&Sketch, &Sketch))| {
-            let whole = if number == at { new.whole } else { old.whole };
-            *new == Sketch { span: shift.now(old.span), whole, ..*old }
+    /// The function that holds an edit in its body, or no item if only blanks and comments changed.
+    /// None if anything else differs from `before`, as it may through a directive, a brace or `__LINE__`.
+    pub fn edited_items(&self, before: &[Sketch], shift: Shift) -> Option<Vec<ItemId>> {
+        let now = self.reading().sketches;
+        if before.len() != now.len() {
+            return None;
+        }
+        let is_hit = |span: Span| {
+            span.file == shift.new.file && span.start < shift.new.end && shift.new.start < span.end
         };
-        let is_alone = before.len() == now.len() && before.iter().zip(&now).enumerate().all(is_unchanged);
-        self.items().nth(at).filter(|&id| is_alone && self.item(id).has_body)
+        let mut edited = Vec::new();
+        for (id, (old, new)) in self.items().zip(before.iter().zip(&now)) {
+            if (shift.now(old.span), old.head) != (new.span, new.head) {
+                return None;
+            }
+            if old.whole != new.whole
+                || is_hit(new.span) && self.tokens(id).iter().any(|token| is_hit(token.span))
+            {
+                let is_inside = new.span.contains(shift.new) && self.item(id).has_body;
+                edited.push(is_inside.then_some(id)?);
+            }
+        }
+        (edited.len() <= 1).then_some(edited)
     }
 }

@@ -12,7 +12,8 @@ use crate::parse::{self, Globals, Parsed, Site};
 use crate::preprocess::Output;
 use crate::split::{Chunk, Item, Meaning, USING_NAMESPACE};
 use crate::stream::Stream;
-use crate::{Allow, Name, Prelude, Problem, ProblemKind, Sketch};
+use crate::token::Token;
+use crate::{Allow, Name, Prelude, Problem, ProblemKind, Reading};
 
 /// Ordered as the items are in the source, with the prelude's first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -29,6 +30,7 @@ pub struct Unit {
     chunk_of: FxHashMap<usize, usize>,
     by_name: FxHashMap<Name, SmallVec<[(ItemId, Meaning); 2]>>,
     end: ItemId,
+    early_problems: Vec<Problem>,
     problems: Mutex<FxHashSet<Problem>>,
 }
 
@@ -52,7 +54,8 @@ impl Unit {
             chunk_of: FxHashMap::default(),
             by_name: FxHashMap::with_capacity_and_hasher(item_count, Default::default()),
             end: ItemId(prelude.offset_limit()),
-            problems: Mutex::new(output.problems.into_iter().collect()),
+            problems: Mutex::new(output.problems.iter().cloned().collect()),
+            early_problems: output.problems,
         };
         output.chunks.into_iter().for_each(|chunk| unit.add(chunk));
         unit
@@ -80,9 +83,9 @@ impl Unit {
         (self.prelude.offset_limit()..self.end.0).map(ItemId)
     }
 
-    /// One for each of the user's items.
-    pub fn sketches(&self) -> Vec<Sketch> {
-        self.chunks.iter().flat_map(|(_, chunk)| chunk.sketches()).copied().collect()
+    pub fn reading(&self) -> Reading {
+        let sketches = self.chunks.iter().flat_map(|(_, chunk)| chunk.sketches()).copied().collect();
+        Reading { sketches, problems: self.early_problems.clone() }
     }
 
     fn locate(&self, id: ItemId) -> (&Chunk, &Item) {
@@ -100,6 +103,11 @@ impl Unit {
 
     pub fn item(&self, id: ItemId) -> &Item {
         self.locate(id).1
+    }
+
+    pub(crate) fn tokens(&self, id: ItemId) -> &[Token] {
+        let (chunk, item) = self.locate(id);
+        &chunk.stream.tokens[item.tokens.clone()]
     }
 
     /// The items of every namespace that declare this name, in order, the prelude's first.

@@ -13,10 +13,11 @@ use std::process::{Command, ExitCode};
 use std::time::Instant;
 
 use client::{Client, range_of};
-use project::{CURSOR, MAIN};
+use project::{CURSOR, HOST_CURSOR, MAIN};
 use serde_json::{Value, json};
 
 const EDITS: usize = 10_000;
+const HOST_EDITS: usize = 300;
 const COMPILES: usize = 10;
 
 /// The targets: the p95 as a share of a compile, and memory at the end over that after a tenth.
@@ -32,7 +33,9 @@ fn main() -> ExitCode {
     assert!(found.iter().all(|found| found["code"] == "bank-conflict") && !found.is_empty(), "{found:#?}");
 
     let access = range_of(&text, "tile[threadIdx.x]")["start"].take();
-    let mut keys = keystrokes(range_of(&text, CURSOR)["start"].take());
+    let mut keys = keystrokes(range_of(&text, CURSOR)["start"].take(), |round| {
+        format!("sum *= {round}.5f; sum += left[threadIdx.y][(threadIdx.x + 1) % TILE];")
+    });
     let (mut typing, mut hovers, mut compiles, mut memory) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     // Compiles take turns with typing, so that both meet the same load.
     for _ in 0..COMPILES {
@@ -47,13 +50,20 @@ fn main() -> ExitCode {
         }
         memory.push(resident_mib(client.server.id()));
     }
+    // An edit to host code has the whole file lowered again.
+    let keys =
+        keystrokes(range_of(&text, HOST_CURSOR)["start"].take(), |round| format!("int more = n + {round};"));
+    let mut host: Vec<_> =
+        keys.take(HOST_EDITS).map(|(range, key)| timed(|| client.edit(MAIN, range, &key)).0).collect();
 
     let (nvcc, p95) = (percentile(&mut compiles, 50), percentile(&mut typing, 95));
     let (early, late) = (memory[0], memory[COMPILES - 1]);
     println!("{} lines, {} edits", text.lines().count(), typing.len());
     println!("nvcc -cubin, 1 kernel  median {nvcc:7.1} ms");
     println!("open to diagnostics           {opening:7.1} ms");
-    for (name, times) in [("edit to diagnostics", &mut typing), ("hover", &mut hovers)] {
+    for (name, times) in
+        [("edit to diagnostics", &mut typing), ("the same in host code", &mut host), ("hover", &mut hovers)]
+    {
         let (median, p95) = (percentile(times, 50), percentile(times, 95));
         println!("{name:22} median {median:7.1} ms, p95 {p95:.1} ms = 1/{:.0} of nvcc", nvcc / p95);
     }
@@ -62,11 +72,11 @@ fn main() -> ExitCode {
 }
 
 /// Types a statement a character at a time and deletes it, again and again, never the same twice.
-fn keystrokes(start: Value) -> impl Iterator<Item = (Value, String)> {
+fn keystrokes(start: Value, statement: fn(u32) -> String) -> impl Iterator<Item = (Value, String)> {
     let (line, column) = (start["line"].as_u64().unwrap(), start["character"].as_u64().unwrap());
     let at = move |typed: usize| json!({"line": line, "character": column + typed as u64});
     (0..).flat_map(move |round| {
-        let statement = format!("sum *= {round}.5f; sum += left[threadIdx.y][(threadIdx.x + 1) % TILE];");
+        let statement = statement(round);
         let keys = statement
             .char_indices()
             .map(|(typed, key)| (json!({"start": at(typed), "end": at(typed)}), key.into()));

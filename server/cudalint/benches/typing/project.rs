@@ -6,6 +6,9 @@ pub const MAIN: &str = "main.cu";
 /// The benchmark types in front of this, in the middle of the main file.
 pub const CURSOR: &str = "// typing goes here";
 
+/// And in front of this, in a host function.
+pub const HOST_CURSOR: &str = "multiply15<32>";
+
 const HEADERS: usize = 8;
 const PARTS_IN_HEADER: usize = 200;
 const PARTS_IN_MAIN: usize = 30;

@@ -10,6 +10,7 @@ use proptest::test_runner::RngSeed;
 use crate::support::on_large_stack;
 
 const CODE: &str = "\
+#if 1
 #define ROW 32
 struct Cell { float value; __device__ float twice() const { return 2 * value; } };
 __device__ Cell operator+(Cell a, Cell b) { return {a.value + b.value}; }
@@ -80,6 +81,10 @@ fn an_edit_in_one_device_function_is_analysed_on_its_own() {
         ("return &here", "return nullptr"),
         ("a[n / 2]", "a[0]"),
         ("slots[0] +;", "slots[0];\n\n"),
+        ("__global__ void column", "/* A comment. */ __global__ void column"),
+        ("out);\n}\n", "out);\n}\n#endif\n"),
+        ("last<<<1, 64", "last<<<1, /* threads */ 64"),
+        ("cells[threadIdx.x * 8]", "/* cudalint: allow(uncoalesced-access) */ cells[threadIdx.x * 8]"),
     ] {
         assert!(agrees(&CODE.replacen(old, new, 1)), "{new}");
     }
@@ -95,6 +100,7 @@ fn an_edit_that_reaches_further_is_not() {
         ("__syncthreads();", "\n#undef ROW\n#define ROW 64\n"),
         ("__syncthreads();", "\n"),
         ("__syncthreads();", "/*"),
+        ("__global__ void column", "/* cudalint: block(64) */ __global__ void column"),
         ("<<<1, 64>>>(cells", "<<<1, 32>>>(cells"),
     ] {
         assert!(!agrees(&CODE.replacen(old, new, 1)), "{new}");
@@ -102,10 +108,10 @@ fn an_edit_that_reaches_further_is_not() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn so_it_is_with_any_edit(at in 0..CODE.len(), removed in 0..12usize, typed in "[ 1;({}a]{0,2}") {
+    fn so_it_is_with_any_edit(at in 0..CODE.len(), removed in 0..12usize, typed in "[ 1;({}a]{0,2}|/\\*\\*/") {
         agrees(&[&CODE[..at], &typed, &CODE[(at + removed).min(CODE.len())..]].concat());
     }
 }

@@ -13,7 +13,7 @@ impl Sema<'_> {
     /// Gives the items that were lowered again, or None if the whole unit has to be.
     pub fn lower_edit(
         &mut self,
-        edited: ItemId,
+        edited: Vec<ItemId>,
         before: &Program,
         shift: Shift,
         budget: usize,
@@ -29,7 +29,7 @@ impl Sema<'_> {
         let settled = reached.chain(before.uncalled.iter().copied().filter(|&id| !is_redone(id)));
         let settled: FxHashSet<Span> = settled.map(|id| shift.now(before.functions[id].extent)).collect();
         // A function can be called without being named: by a range-based `for`, for one.
-        if settled.iter().any(|extent| extent.contains(shift.new)) {
+        if !items.is_empty() && settled.iter().any(|extent| extent.contains(shift.new)) {
             return None;
         }
 
@@ -53,11 +53,11 @@ impl Sema<'_> {
         Some(spans)
     }
 
-    /// The edited item and those that name it, up to the kernels, in order. None if one of them is
+    /// The edited items and those that name them, up to the kernels, in order. None if one of them is
     /// anything but a kernel or a device function that is called by its name.
-    fn dependents(&self, edited: ItemId) -> Option<Vec<ItemId>> {
+    fn dependents(&self, edited: Vec<ItemId>) -> Option<Vec<ItemId>> {
         let unit = self.unit;
-        let (mut pending, mut found) = (vec![edited], FxHashSet::from_iter([edited]));
+        let (mut pending, mut found) = (edited.clone(), FxHashSet::from_iter(edited));
         while let Some(id) = pending.pop() {
             let item = unit.item(id);
             let name = item.names.first()?.name;
