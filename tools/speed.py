@@ -4,6 +4,7 @@
 Three things are measured: a cold process on each of a sample of the corpus's files, a whole folder
 if one is given, and a generated file against one with ten times the kernels. Times are user plus
 system CPU time, of all threads and child processes, so that a busy machine distorts them little.
+A folder is checked on all cores, so its target is held against the clock, and its CPU time is shown too.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +35,7 @@ void launch{n}(const float *in, float *out) {{ transpose{n}<<<dim3(4, 4), dim3(3
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    clock_seconds: float
     megabytes: float
 
 
@@ -40,13 +43,14 @@ def measure(command: list[str], runs: int, statuses: tuple[int, ...]) -> Cost:
     """The median of some runs. Memory counts no lower than this script's own, which a child starts with."""
     costs = []
     for _ in range(runs):
+        start = time.perf_counter()
         child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode not in statuses:
             sys.exit(f"{' '.join(command)} exited with {child.returncode}")
-        costs.append(Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
-    return Cost(statistics.median(c.seconds for c in costs), statistics.median(c.megabytes for c in costs))
+        costs.append((usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024))
+    return Cost(*(statistics.median(figures) for figures in zip(*costs, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -88,9 +92,13 @@ def cold_files(bench: Bench, count: int) -> list[bool]:
 
 
 def whole_folder(bench: Bench, folder: Path) -> list[bool]:
-    cost, one = bench.check(folder, 1), bench.compile(bench.generated(1), 3)
-    print(f"{folder}: {cost.seconds:.2f} s, one compile of one kernel {one.seconds:.2f} s")
-    return [report("compiles", cost.seconds / one.seconds, most=20), report("MB", cost.megabytes, most=500)]
+    cost, one = bench.check(folder, 3), bench.compile(bench.generated(1), 5)
+    print(f"{folder}: {cost.clock_seconds:.2f} s on {os.cpu_count()} cores; one kernel {one.clock_seconds:.2f} s")
+    print(f"  CPU time: {cost.seconds:.2f} s, or {cost.seconds / one.seconds:.1f} compiles")
+    return [
+        report("compiles on the clock", cost.clock_seconds / one.clock_seconds, most=20),
+        report("MB", cost.megabytes, most=500),
+    ]
 
 
 def growth(bench: Bench, kernels: int) -> list[bool]:

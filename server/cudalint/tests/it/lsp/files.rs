@@ -34,6 +34,18 @@ fn an_unsaved_header_updates_its_includer_until_it_is_closed() {
 }
 
 #[test]
+fn typing_after_a_header_s_edit_does_not_bring_the_old_header_back() {
+    let (header, other) = ("#define PITCH 32\n", "__global__ void other(int *out) { *out = 1; }\n");
+    let project = Project::new(&[("pitch.h", header)]);
+    let (mut client, text) = (start(&project), with_pitch() + other);
+    client.open("a.cu", &text);
+    client.open("pitch.h", header);
+    assert_eq!(rules(&client.edit("a.cu", range_of(&text, "*out = 1"), "*out = 2")), ["bank-conflict"]);
+    client.edit("pitch.h", range_of(header, "32"), "33");
+    assert_eq!(rules(&client.edit("a.cu", range_of(&text, "*out = 1"), "*out = 3")), NONE);
+}
+
+#[test]
 fn a_header_that_changes_on_disk_is_noticed_without_a_watcher() {
     let project = Project::new(&[("pitch.h", "#define PITCH 32\n")]);
     let mut client = start(&project);
