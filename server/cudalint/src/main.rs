@@ -2,15 +2,13 @@
 
 mod cli;
 mod lsp;
+mod memory;
 mod output;
 
 use std::process::ExitCode;
 
-/// The optimiser and the lane evaluator make many small allocations.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
+    memory::use_huge_pages(false);
     // A panic has printed its message by the time that it is caught.
     let status = match std::panic::catch_unwind(|| ide::on_large_stack(cli::main)) {
         Ok(Ok(status)) => status,
