@@ -44,7 +44,11 @@ pub fn run(mut args: Args) -> Outcome {
         trials.extend(nvcc.iter().flat_map(|nvcc| nvcc.trials(analysed)));
         trials
     })?;
-    let trials: Vec<Trial> = visited.results.into_iter().flatten().collect();
+    let mut trials: Vec<Trial> = visited.results.into_iter().flatten().collect();
+    for trial in &mut trials {
+        // File ids depend on which thread was first; paths do not.
+        trial.claims.sort_by_cached_key(|claim| workspace.sources.file(claim.span.file).path.clone());
+    }
 
     terminal::print(&match args.format {
         TextOrJson::Text => text(&workspace.sources, &trials, args.quiet),

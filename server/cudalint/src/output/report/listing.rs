@@ -48,7 +48,10 @@ impl<'a> Listing<'a> {
     pub fn files(&self) -> Markup {
         html! {
             @for file in &self.files { (self.file(file)) }
-            @for (&span, variable) in &self.details.variables { (self.reason(span, variable)) }
+            @for file in &self.files {
+                @let whole = Span::new(file.id, 0, u32::MAX);
+                @for (&span, variable) in within(&self.details.variables, whole) { (self.reason(span, variable)) }
+            }
         }
     }
 
