@@ -145,7 +145,7 @@ const LIMITS: &[(&str, &str, &[&str])] = &[
         &["KERNEL_INSTRUCTIONS", "ALL_KERNEL_INSTRUCTIONS"],
     ),
     ("Launches of a kernel", "analysis/src/access/shapes.rs", &["MAX_LAUNCHES"]),
-    ("Unrolling and inlining", "opt/src/expand/mod.rs", &["STEPS"]),
+    ("Unrolling and inlining", "opt/src/expand/mod.rs", &["KERNEL_STEPS", "MOST_INSTRUCTIONS"]),
     ("Folding a host function", "opt/src/expand/mod.rs", &["HOST_STEPS"]),
     ("A constant expression", "opt/src/expand/memo.rs", &["MOST_RUNAWAYS", "SMALL_BUDGET"]),
     ("Targets of calls through pointers", "analysis/src/storage/mod.rs", &["MOST_TARGETS"]),

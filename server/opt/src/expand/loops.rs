@@ -6,7 +6,7 @@ use super::control::clear_scoped;
 use super::rolled::{Plan, Round};
 use super::size::Size;
 use super::trips::Trips;
-use super::{Expander, Flow, Frame, Mode, STEPS};
+use super::{Expander, Flow, Frame, Mode};
 use crate::Rolled;
 use crate::thresholds::is_near;
 
@@ -95,7 +95,7 @@ impl Expander<'_> {
         if size.key.is_some_and(|key| unroll == Unroll::Auto || is_argument(key)) {
             return Err(Rolled::Equality);
         }
-        if self.steps.saturating_add((steps / 2).saturating_mul(trips.count)) > STEPS {
+        if self.steps.saturating_add((steps / 2).saturating_mul(trips.count)) > self.budget {
             self.is_over_budget = true;
             return Err(Rolled::OverBudget);
         }

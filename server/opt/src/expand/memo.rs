@@ -27,8 +27,7 @@ impl Memo {
         entry.or_insert_with(|| Rc::new(Outline::new(program, id))).clone()
     }
 
-    /// The steps that a constant expression has spent before it starts.
-    pub(super) fn handicap(&self) -> u64 {
-        if self.runaways < MOST_RUNAWAYS { 0 } else { STEPS - SMALL_BUDGET }
+    pub(super) fn constant_budget(&self) -> u64 {
+        if self.runaways < MOST_RUNAWAYS { STEPS } else { SMALL_BUDGET }
     }
 }

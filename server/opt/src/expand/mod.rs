@@ -42,8 +42,11 @@ pub use memo::Memo;
 use outline::Outline;
 use state::{Path, Paths, State};
 
-/// The raw instructions that one function may run through. Past that, loops stay loops and calls
-/// stay calls.
+/// The raw instructions that a kernel may run through, and those that it may come to. Past either,
+/// loops stay loops and calls stay calls. The largest hash functions take about half of the first.
+const KERNEL_STEPS: u64 = 4_000_000;
+const MOST_INSTRUCTIONS: usize = 400_000;
+/// The same for a host function and a constant expression.
 const STEPS: u64 = 1_000_000;
 /// A host function is not followed past this many.
 const HOST_STEPS: u64 = 2_000_000;
@@ -97,6 +100,7 @@ struct Expander<'p> {
     log: Log,
     read: FxHashSet<VariableId>,
     steps: u64,
+    budget: u64,
     is_over_budget: bool,
 }
 
@@ -167,7 +171,12 @@ impl<'p> Expander<'p> {
         Expander {
             program,
             root,
-            steps: if mode == Mode::Constant { memo.handicap() } else { 0 },
+            steps: 0,
+            budget: match mode {
+                Mode::Device => KERNEL_STEPS,
+                Mode::Host => STEPS,
+                Mode::Constant => memo.constant_budget(),
+            },
             result: None,
             mode,
             limits: UnrollLimits::CLASSIC,
@@ -206,7 +215,7 @@ impl<'p> Expander<'p> {
     }
 
     fn is_spent(&self) -> bool {
-        self.steps > STEPS
+        self.steps > self.budget || self.mode == Mode::Device && self.code.count() > MOST_INSTRUCTIONS
     }
 
     fn pure(&mut self, op: Op, ty: Scalar) -> Value {
