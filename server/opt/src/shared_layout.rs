@@ -1,7 +1,8 @@
 //! Where ptxas puts each `__shared__` variable.
 
-use ir::{Function, FunctionKind, Op, Program, Space, VariableId};
+use ir::{Function, FunctionKind, Inst, Op, Program, Space, VariableId};
 use rustc_hash::FxHashMap;
+use source::Span;
 
 use crate::constant_address;
 use crate::thresholds::SPLIT_SHARED_PIECES;
@@ -30,8 +31,13 @@ pub fn shared_layout(program: &Program, function: &Function) -> SharedLayout {
         |(id, _): &(VariableId, Reads)| program.type_of(*id).size.is_some_and(|size| size % 16 != 0);
     let order_matters = fixed.len() > 1 && fixed.iter().any(has_padding);
     fixed.sort_by_cached_key(|&(id, _)| {
-        let span = program.variables[id].span;
-        (order_matters && is_used_by_several(program, id), span.file == home, span, id)
+        let Span { file, start, .. } = program.variables[id].span;
+        // Headers go by first use, as the numbers of files depend on which thread read one first.
+        let is_of_file = |inst: &Inst| {
+            matches!(inst.op, Op::Address(other) if program.variables[other].space == Space::Shared && program.variables[other].span.file == file)
+        };
+        let header = (file != home).then(|| function.insts.values().position(is_of_file));
+        (order_matters && is_used_by_several(program, id), file == home, header, start, id)
     });
 
     let mut layout = SharedLayout::default();
