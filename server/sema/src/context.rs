@@ -150,6 +150,8 @@ impl<'a> Sema<'a> {
     pub fn deeper<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> T) -> Known<T> {
         self.spend_step(span)?;
         if self.depth >= limits::DEPTH {
+            // A recursion that branches would come here again and again.
+            self.steps += limits::STEPS / 256;
             return Err(self.limit(span, "instantiation depth", limits::DEPTH));
         }
         self.depth += 1;

@@ -57,3 +57,17 @@ fn constant_expressions_that_never_end_leave_the_short_ones_their_value() {
     let kernels = analysed.check().kernels;
     assert!(kernels[1].gaps.is_empty(), "{kernels:#?}");
 }
+
+#[test]
+fn a_class_that_holds_itself_is_not_understood() {
+    for types in [
+        "struct S { S s[2]; int x = 1; };",
+        "struct S { int x; struct { S s; }; };",
+        "struct S; struct Base { S s; }; struct S : Base { int x; };",
+        "struct S { S *s = new S{}, *x = new S{}; };",
+    ] {
+        let kernel = "__global__ void k(S *out) { S a = {1, 2}, b = {}, c = a; b = c; *out = b; }";
+        let checked = analyse(&format!("{types} {kernel}")).check();
+        assert!(checked.diagnostics.is_empty() && !checked.kernels[0].gaps.is_empty(), "{types}");
+    }
+}

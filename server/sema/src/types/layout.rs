@@ -27,6 +27,8 @@ pub struct Layout<'a> {
     pub needs_destruction: bool,
     /// Where the fields of a derived class may start.
     data_size: u64,
+    /// It stands for one that is still being worked out.
+    is_pending: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -75,6 +77,7 @@ impl<'a> Layout<'a> {
             needs_construction: false,
             needs_destruction: false,
             data_size: 0,
+            is_pending: false,
         }
     }
 }
@@ -199,7 +202,7 @@ impl<'a> Sema<'a> {
         let (name, span) = (self[class].name, self[class].span);
         let laid_out = self.definition(class).and_then(|definition| {
             let cycle = self.unsupported("unknown size", span, format!("`{name}` needs its own size"));
-            self[class].layout = Some(Rc::new(Layout::of_size(Err(cycle))));
+            self[class].layout = Some(Rc::new(Layout { is_pending: true, ..Layout::of_size(Err(cycle)) }));
             self.elsewhere(self[class].scope, span, |sema| sema.lay_out(class, definition))
         });
         let layout = Rc::new(laid_out.unwrap_or_else(|why| Layout::of_size(Err(why))));
@@ -244,8 +247,16 @@ impl<'a> Sema<'a> {
         placer.finish()
     }
 
+    /// A part that holds the class around it is opaque, so that every walk over fields has an end.
+    fn part_type(&mut self, ty: Ty) -> Ty {
+        match self.element_layout(ty).filter(|layout| layout.is_pending).map(|layout| layout.size) {
+            Some(Err(why)) => self.opaque(why),
+            _ => ty,
+        }
+    }
+
     fn place_bases(&mut self, placer: &mut Placer<'a>, class: ClassId, definition: &ast::Class) {
-        let bases = self.bases(class);
+        let bases: Vec<_> = self.bases(class).iter().map(|&base| self.part_type(base)).collect();
         let layouts: Vec<_> = bases.iter().map(|&base| self.element_layout(base)).collect();
         let is_polymorphic = |layout: &Option<Rc<Layout>>| layout.as_ref().is_some_and(|l| l.is_polymorphic);
         if definition.bases.iter().any(|base| base.is_virtual) || layouts.iter().skip(1).any(is_polymorphic) {
@@ -275,6 +286,7 @@ impl<'a> Sema<'a> {
             }
             DeclKind::Class(inner) if inner.is_anonymous => {
                 let ty = self.class_type(inner);
+                let ty = self.part_type(ty);
                 placer.place(Field::new(None, ty), self.size_of(ty), self.align_of(ty).min(placer.max_align));
             }
             DeclKind::Error(error) => placer.give_up(self.unreadable(error)),
@@ -285,6 +297,7 @@ impl<'a> Sema<'a> {
     fn place_field(&mut self, placer: &mut Placer<'a>, variable: &'a ast::Variable) {
         let name = Some(variable.name.last.name).filter(|&name| name != "");
         let ty = self.resolve_type(&variable.ty);
+        let ty = self.part_type(ty);
         let field = Field {
             is_mutable: variable.specifiers.is_mutable,
             init: variable.init.as_ref(),
