@@ -16,7 +16,7 @@ mod walk;
 
 use std::ffi::OsString;
 
-use clap::{Parser, Subcommand};
+use clap::{Args, FromArgMatches, Parser, Subcommand};
 
 use crate::output::terminal;
 
@@ -65,7 +65,7 @@ enum Command {
 }
 
 pub fn main() -> Status {
-    let outcome = match Cli::parse_from(with_default_command(std::env::args_os().collect())).command {
+    let outcome = match parse(with_default_command(std::env::args_os().collect())) {
         Command::Check(args) => check::run(*args),
         Command::Explain(args) => explain::run(*args),
         Command::Sim(args) => sim::run(*args),
@@ -77,6 +77,18 @@ pub fn main() -> Status {
         Command::Completions(args) => completions::run(args),
     };
     outcome.unwrap_or_else(|error| fail(&error.to_string()))
+}
+
+/// Describing every command to clap takes a noticeable part of checking a small file, so `check` is
+/// first tried alone. Help and errors come from the whole parser.
+fn parse(arguments: Vec<OsString>) -> Command {
+    let check_alone = || {
+        let rest = arguments.get(1..).filter(|rest| rest.first().is_some_and(|word| word == "check"))?;
+        let mut matches =
+            check::Args::augment_args(clap::Command::new("check")).try_get_matches_from(rest).ok()?;
+        check::Args::from_arg_matches_mut(&mut matches).ok()
+    };
+    check_alone().map_or_else(|| Cli::parse_from(&arguments).command, |args| Command::Check(Box::new(args)))
 }
 
 pub fn fail(message: &str) -> Status {
