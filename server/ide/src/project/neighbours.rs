@@ -33,16 +33,17 @@ impl Projects {
             lowered
         };
         let mut lowered = lower(options);
+        let mut lacking = undeclared(&lowered.program);
         for widen in [Self::in_includer, Self::with_cmake_defines] {
-            let lacking = undeclared(&lowered.program);
             let Some(wider) = (lacking > 0).then(|| widen(self, sources, file, options)).flatten() else {
                 continue;
             };
             let again = lower(&wider);
-            if undeclared(&again.program) < lacking
+            let still_lacking = undeclared(&again.program);
+            if still_lacking < lacking
                 && (!again.program.kernels.is_empty() || lowered.program.kernels.is_empty())
             {
-                (lowered, *options) = (again, wider);
+                (lowered, *options, lacking) = (again, wider, still_lacking);
             }
         }
         if lowered.program.kernels.is_empty() && has_extension(&file.path, SOURCES) {

@@ -1,5 +1,4 @@
 use ir::{Function, Op, Space, Value};
-use opt::Origins;
 use source::Span;
 
 use crate::accesses::{self, Place};
@@ -48,7 +47,7 @@ fn check(cx: &Context) -> Vec<Diagnostic> {
 /// Whether a read only fills a table in shared memory, which is the cure for the others.
 fn is_staged(cx: &Context, read: Span) -> bool {
     let (program, function) = (cx.program(), &cx.subject.compiled.expanded);
-    let origins = Origins::new(program, function);
+    let origins = &cx.subject.compiled.expanded_origins;
     let mut is_so = false;
     function.walk(&function.body, &mut |_, inst| {
         if let Op::Store { address, ref values, .. } = inst.op
