@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use line_index::{LineCol, LineIndex, TextSize};
 
+use crate::saved::without_lone_returns;
 use crate::{FileId, Span};
 
 /// A place as people count it: lines and columns from 1, columns in characters.
@@ -19,14 +20,14 @@ pub struct Position {
 pub struct File {
     pub id: FileId,
     pub path: PathBuf,
-    /// Without a BOM, and with line ends as they were saved.
+    /// Without a BOM, and with line ends as they were saved, except that a lone CR has become LF.
     pub text: String,
     lines: OnceLock<LineIndex>,
 }
 
 impl File {
     pub fn new(id: FileId, path: PathBuf, text: String) -> File {
-        File { id, path, text, lines: OnceLock::new() }
+        File { id, path, text: without_lone_returns(text.into()).into_owned(), lines: OnceLock::new() }
     }
 
     pub fn lines(&self) -> &LineIndex {

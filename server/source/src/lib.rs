@@ -1,24 +1,17 @@
 //! Files, spans and positions: the one way that text gets in, from disk or from an editor.
 
 mod file;
+mod id;
 mod saved;
 mod shift;
 mod store;
 
 pub use file::{File, Position};
+pub use id::FileId;
 pub use line_index;
 pub use saved::{decode, splice};
 pub use shift::Shift;
 pub use store::{LoadError, MAX_FILE_BYTES, Sources, normalize};
-
-/// Names one path for as long as its [`Sources`] lives, across edits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct FileId(pub u32);
-
-impl FileId {
-    /// Text that the user did not write: the prelude and command-line macros.
-    pub const BUILTIN: FileId = FileId(0);
-}
 
 /// A range of bytes in a file's decoded text. The default is built-in code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

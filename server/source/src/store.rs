@@ -90,7 +90,7 @@ impl Sources {
         self.table().files.extract_if(|_, entry| changed(entry)).map(|(id, _)| id).collect()
     }
 
-    /// A copy with the same ids, in which an edit can be tried without touching this one.
+    /// A copy in which an edit can be tried without touching this one.
     pub fn fork(&self) -> Sources {
         Sources { table: Mutex::new(self.table().clone()) }
     }
@@ -122,8 +122,7 @@ impl Table {
     }
 
     fn insert(&mut self, path: PathBuf, text: String, origin: Origin) -> Arc<File> {
-        let fresh = FileId(self.ids.len() as u32 + 1);
-        let id = *self.ids.entry(path.clone()).or_insert(fresh);
+        let id = *self.ids.entry(path.clone()).or_insert_with_key(|path| FileId::of(path));
         let file = Arc::new(File::new(id, path, text));
         self.files.insert(id, (file.clone(), origin));
         file

@@ -17,7 +17,7 @@ pub struct Reading {
 }
 
 /// An item's place, and digests of its tokens.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Sketch {
     span: Span,
     /// Up to its first brace.

@@ -1,6 +1,6 @@
 //! A file with all that it includes, parsed on demand.
 
-use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 use source::FileId;
 
 use crate::ast::{Body, Decl, DeclKind, Definition, FunctionBody};
-use crate::parse::{self, Globals, Parsed, Site};
+use crate::parse::{self, Globals, Parsed, Reader, Site, member_meanings};
 use crate::preprocess::Output;
-use crate::split::{Chunk, Item, Meaning, USING_NAMESPACE};
+use crate::split::{Chunk, Item, Meaning, USING_NAMESPACE, members};
 use crate::stream::Stream;
 use crate::token::Token;
 use crate::{Allow, Name, Prelude, Problem, ProblemKind, Reading};
@@ -24,6 +24,8 @@ pub struct Unit {
     pub files: Vec<FileId>,
     pub allows: Vec<Allow>,
     prelude: &'static Prelude,
+    /// Tells it from every other unit.
+    serial: u64,
     /// Each with the id of its first item.
     chunks: Vec<(ItemId, Arc<Chunk>)>,
     /// Which of the chunks has the stream at this address.
@@ -40,6 +42,7 @@ fn address(stream: &Arc<Stream>) -> usize {
 
 impl Unit {
     pub(crate) fn new(file: FileId, output: Output, prelude: &'static Prelude) -> Unit {
+        static MADE: AtomicU64 = AtomicU64::new(0);
         let mut seen = FxHashSet::default();
         let files = [file].into_iter().chain(output.files.iter().map(|file| file.id));
         let mut allows = output.allows;
@@ -50,6 +53,7 @@ impl Unit {
             files: files.filter(|&file| seen.insert(file)).collect(),
             allows,
             prelude,
+            serial: MADE.fetch_add(1, Ordering::Relaxed),
             chunks: Vec::new(),
             chunk_of: FxHashMap::default(),
             by_name: FxHashMap::with_capacity_and_hasher(item_count, Default::default()),
@@ -57,15 +61,16 @@ impl Unit {
             problems: Mutex::new(output.problems.iter().cloned().collect()),
             early_problems: output.problems,
         };
-        output.chunks.into_iter().for_each(|chunk| unit.add(chunk));
+        // A header without a guard, included twice to the same effect, counts once. Contents decide that,
+        // as it is up to other files whether the cache gave the same chunk both times.
+        let mut added = FxHashSet::default();
+        for chunk in output.chunks.iter().filter(|chunk| added.insert(chunk.sketches())) {
+            unit.add(chunk.clone());
+        }
         unit
     }
 
     fn add(&mut self, chunk: Arc<Chunk>) {
-        // A header without a guard, included twice to the same effect.
-        if self.chunk_of.contains_key(&address(&chunk.stream)) {
-            return;
-        }
         self.chunk_of.insert(address(&chunk.stream), self.chunks.len());
         let first = self.end;
         for item in &chunk.items {
@@ -142,7 +147,8 @@ impl Unit {
 
     fn parsed(&self, id: ItemId) -> &Parsed<Vec<Decl>> {
         let (chunk, item) = self.locate(id);
-        item.parsed.get_or_init(|| parse::item(&chunk.stream, item, &self.view(&chunk.stream)))
+        let parse = |globals: &dyn Globals| parse::item(&chunk.stream, item, globals);
+        item.parsed.get_or_parse(&self.view(&chunk.stream).reader(), || Site::of(item), parse)
     }
 
     /// The functions of the file itself that are sure to be asked for.
@@ -162,14 +168,14 @@ impl Unit {
             if let DeclKind::Function(function) = &decl.kind
                 && let Definition::Body(body) = &function.definition
             {
-                body.parse(&self.view(&body.stream));
+                body.parse(&self.view(&body.stream).reader());
             }
         }
     }
 
     /// Parses a body, once.
     pub fn body<'a>(&self, body: &'a Body) -> &'a FunctionBody {
-        self.take_errors(body.parse(&self.view(&body.stream)))
+        self.take_errors(body.parse(&self.view(&body.stream).reader()))
     }
 
     fn view(&self, stream: &Arc<Stream>) -> View<'_> {
@@ -201,6 +207,12 @@ struct View<'a> {
 }
 
 impl View<'_> {
+    fn reader(&self) -> Reader<'_> {
+        // A chunk that only this unit holds is not in the cache, and so can never reach another.
+        let is_shared = self.chunk.is_some_and(|(_, chunk)| Arc::strong_count(chunk) > 1);
+        Reader { globals: self, serial: self.unit.serial, is_shared }
+    }
+
     /// The user's latest declarations of a name that are not after `site`, the latest first.
     fn declared(&self, site: &Site, name: Name) -> impl Iterator<Item = (ItemId, Meaning)> {
         /// More overloads than this say nothing new about a name.
@@ -259,10 +271,11 @@ impl Globals for View<'_> {
         best.map_or(Meaning::Unknown, |(_, meaning)| meaning)
     }
 
-    fn class_members(&self, site: &Site, class: Name) -> Option<(&Stream, Range<usize>)> {
-        self.declared(site, class).find_map(|(id, _)| {
+    fn class_members(&self, site: &Site, class: Name) -> FxHashMap<Name, Meaning> {
+        let found = self.declared(site, class).find_map(|(id, _)| {
             let (chunk, item) = self.unit.locate(id);
-            Some((&*chunk.stream, item.members.clone()?))
-        })
+            Some(member_meanings(&members(&chunk.stream, item.members.clone()?), Some(class)))
+        });
+        found.unwrap_or_default()
     }
 }

@@ -76,8 +76,8 @@ pub fn run(mut args: Args) -> Outcome {
         args.paths.push(".".into());
     }
     read_standard_input(&mut args, &workspace)?;
-    // One run has one gate: that of its first path.
-    let settings = workspace.settings(&args.paths[0])?;
+    args.paths.sort();
+    let settings = gate_settings(&workspace, &args.paths)?;
     if args.force_exclude {
         args.paths.retain(|path| !is_excluded(&workspace, path));
     }
@@ -116,6 +116,18 @@ fn workspace(args: &Args) -> Workspace {
     workspace.overrides.min_understood = args.gate.min_understood;
     // A fix changes one kernel, so the others need not be analysed again.
     workspace.reusing(if args.fixes.is_asked_for() { Reuse::Everything } else { Reuse::Nothing })
+}
+
+/// One run has one gate: the strictest of those of its paths.
+fn gate_settings(workspace: &Workspace, paths: &[PathBuf]) -> Outcome<Settings> {
+    let mut gate = workspace.settings(&paths[0])?;
+    let strictness = |level: &Option<Level>| (*level == Some(Level::Off), level.unwrap_or(Level::Warning));
+    // A path whose settings are faulty is reported when it is analysed.
+    for other in paths[1..].iter().filter_map(|path| workspace.settings(path).ok()) {
+        gate.fail_on = std::cmp::min_by_key(gate.fail_on, other.fail_on, strictness);
+        gate.min_understood = gate.min_understood.into_iter().chain(other.min_understood).reduce(f64::max);
+    }
+    Ok(gate)
 }
 
 fn read_standard_input(args: &mut Args, workspace: &Workspace) -> Outcome<()> {

@@ -14,6 +14,13 @@ pub struct Abilities {
     pub refreshes_lenses: bool,
     pub shows_documents: bool,
     pub versions_edits: bool,
+    pub applies_edits: bool,
+    /// Without this, a code action can only be a command.
+    pub takes_action_literals: bool,
+    pub nests_symbols: bool,
+    pub shows_markdown: bool,
+    pub shows_related_places: bool,
+    pub links_rules: bool,
     /// Whether it wants `cudalint/status` notifications.
     pub shows_status: bool,
 }
@@ -22,8 +29,13 @@ impl Abilities {
     pub fn of(client: &ClientCapabilities) -> Abilities {
         let client = serde_json::to_value(client).unwrap_or_default();
         let has = |pointer| client.pointer(pointer).is_some_and(|value| value == true);
-        let encodings = client.pointer("/general/positionEncodings").and_then(|value| value.as_array());
-        let has_utf8 = encodings.is_some_and(|encodings| encodings.contains(&"utf-8".into()));
+        let lists = |pointer, wanted: &str| {
+            client
+                .pointer(pointer)
+                .and_then(|value| value.as_array())
+                .is_some_and(|all| all.contains(&wanted.into()))
+        };
+        let has_utf8 = lists("/general/positionEncodings", "utf-8");
         Abilities {
             encoding: if has_utf8 { Encoding::Utf8 } else { Encoding::Utf16 },
             gives_settings: has("/workspace/configuration"),
@@ -32,6 +44,14 @@ impl Abilities {
             refreshes_lenses: has("/workspace/codeLens/refreshSupport"),
             shows_documents: has("/window/showDocument/support"),
             versions_edits: has("/workspace/workspaceEdit/documentChanges"),
+            applies_edits: has("/workspace/applyEdit"),
+            takes_action_literals: client
+                .pointer("/textDocument/codeAction/codeActionLiteralSupport")
+                .is_some(),
+            nests_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
+            shows_markdown: lists("/textDocument/hover/contentFormat", "markdown"),
+            shows_related_places: has("/textDocument/publishDiagnostics/relatedInformation"),
+            links_rules: has("/textDocument/publishDiagnostics/codeDescriptionSupport"),
             shows_status: has("/experimental/cudalintStatus"),
         }
     }
@@ -51,10 +71,13 @@ impl Abilities {
             hover_provider: Some(HoverProviderCapability::Simple(true)),
             inlay_hint_provider: Some(OneOf::Left(true)),
             code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
-            code_action_provider: Some(CodeActionProviderCapability::Options(CodeActionOptions {
-                code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, CodeActionKind::REFACTOR]),
-                ..CodeActionOptions::default()
-            })),
+            code_action_provider: Some(match self.takes_action_literals {
+                true => CodeActionProviderCapability::Options(CodeActionOptions {
+                    code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, CodeActionKind::REFACTOR]),
+                    ..CodeActionOptions::default()
+                }),
+                false => CodeActionProviderCapability::Simple(true),
+            }),
             document_symbol_provider: Some(OneOf::Right(DocumentSymbolOptions {
                 label: Some("cudalint".into()),
                 work_done_progress_options: WorkDoneProgressOptions::default(),

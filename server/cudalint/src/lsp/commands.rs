@@ -1,17 +1,22 @@
-//! What lenses and actions run. Each makes a page, and asks the editor to show it.
+//! What lenses and actions run. Most make a page, and ask the editor to show it.
 
 use ide::editor::{KernelName, Page};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::{Error, Result};
-use tower_lsp_server::ls_types::{Command, ExecuteCommandParams, MessageType, ShowDocumentParams, Uri};
+use tower_lsp_server::ls_types::{
+    Command, ExecuteCommandParams, MessageType, ShowDocumentParams, Uri, WorkspaceEdit,
+};
 
 use super::server::{Request, Server};
+use super::session::path_of;
 
 pub const DESCRIBE: &str = "cudalint.describe";
 pub const SIMULATE: &str = "cudalint.simulate";
 const SHOW_RULE: &str = "cudalint.showRule";
-pub const ALL: [&str; 3] = [DESCRIBE, SIMULATE, SHOW_RULE];
+/// Stands in for a code action's edit, where a client takes only commands.
+const APPLY: &str = "cudalint.apply";
+pub const ALL: [&str; 4] = [DESCRIBE, SIMULATE, SHOW_RULE, APPLY];
 
 /// A lens may outlive edits, so it names its kernel instead of pointing at it.
 #[derive(Deserialize)]
@@ -25,6 +30,10 @@ pub fn show_rule(title: String, rule: &str) -> Command {
     Command::new(title, SHOW_RULE.into(), Some(vec![json!(rule)]))
 }
 
+pub fn apply(title: String, uri: &Uri, version: i32, edit: &WorkspaceEdit) -> Command {
+    Command::new(title, APPLY.into(), Some(vec![json!(uri), json!(version), json!(edit)]))
+}
+
 fn arguments<T: for<'a> Deserialize<'a>>(arguments: Vec<Value>) -> Result<T> {
     serde_json::from_value(arguments.into()).map_err(|error| Error::invalid_params(error.to_string()))
 }
@@ -33,6 +42,7 @@ impl Server {
     /// The result is the page's address.
     pub async fn run(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
         let (written, summary) = match params.command.as_str() {
+            APPLY => return self.apply(arguments(params.arguments)?).await.map(|()| None),
             SHOW_RULE => {
                 let (name,): (String,) = arguments(params.arguments)?;
                 let rule = ide::settings::rule_named(&name).map_err(Error::invalid_params)?;
@@ -53,6 +63,14 @@ impl Server {
             self.client.show_message(MessageType::INFO, format!("{summary} {rest}")).await;
         }
         Ok(uri.map(|uri| json!(uri)))
+    }
+
+    /// The edit fits only the version of the document that it was offered for.
+    async fn apply(&self, (uri, version, edit): (Uri, i32, WorkspaceEdit)) -> Result<()> {
+        if self.session().documents.get(&path_of(&uri)).is_none_or(|open| open.version != version) {
+            return Err(Error::content_modified());
+        }
+        self.client.apply_edit(edit).await.map(drop)
     }
 
     async fn kernel_page(&self, simulates: bool, OfKernel(uri, name, overload): OfKernel) -> Result<Page> {

@@ -13,6 +13,7 @@ use tower_lsp_server::ls_types::*;
 use super::capabilities::Abilities;
 use super::commands;
 use super::pages::Pages;
+use super::plain_text;
 use super::session::Session;
 
 pub struct Converter {
@@ -61,7 +62,8 @@ impl Converter {
                 message: related.message.clone(),
             })
         });
-        let page = lint::rules::find(found.rule).and_then(|rule| self.pages.rule(rule).ok());
+        let rule = lint::rules::find(found.rule).filter(|_| self.abilities.links_rules);
+        let page = rule.and_then(|rule| self.pages.rule(rule).ok());
         let severity = match found.level {
             Level::Error => DiagnosticSeverity::ERROR,
             Level::Warning => DiagnosticSeverity::WARNING,
@@ -71,14 +73,15 @@ impl Converter {
         Diagnostic {
             code: Some(NumberOrString::String(found.rule.into())),
             code_description: page.map(|href| CodeDescription { href }),
-            related_information: Some(related.collect()),
+            related_information: self.abilities.shows_related_places.then(|| related.collect()),
             ..diagnostic(self.range(found.span), severity, message)
         }
     }
 
     pub fn notice(&self, notice: editor::Notice) -> Diagnostic {
         let severity = if notice.is_severe { DiagnosticSeverity::WARNING } else { DiagnosticSeverity::HINT };
-        let cause = notice.cause.and_then(|span| self.location(span));
+        let cause =
+            notice.cause.filter(|_| self.abilities.shows_related_places).and_then(|span| self.location(span));
         let related = cause.map(|location| {
             vec![DiagnosticRelatedInformation { location, message: "not understood".into() }]
         });
@@ -100,9 +103,14 @@ impl Converter {
     }
 
     pub fn hover(&self, hover: editor::Hover) -> Hover {
-        let contents =
-            HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value: hover.markdown });
-        Hover { contents, range: Some(self.range(hover.span)) }
+        let (kind, value) = match self.abilities.shows_markdown {
+            true => (MarkupKind::Markdown, hover.markdown),
+            false => (MarkupKind::PlainText, plain_text::of(&hover.markdown)),
+        };
+        Hover {
+            contents: HoverContents::Markup(MarkupContent { kind, value }),
+            range: Some(self.range(hover.span)),
+        }
     }
 
     pub fn hint(&self, hint: editor::Hint) -> InlayHint {
@@ -129,9 +137,32 @@ impl Converter {
         std::iter::once((kernel.summary.clone(), commands::DESCRIBE)).chain(simulate).map(lens).collect()
     }
 
-    /// Through JSON, since the struct has a field that is both deprecated and required.
-    pub fn symbol(&self, symbol: editor::Symbol) -> Option<DocumentSymbol> {
-        let kind = if symbol.is_kernel { SymbolKind::FUNCTION } else { SymbolKind::VARIABLE };
+    pub fn outline(&self, kernels: Vec<editor::Symbol>) -> DocumentSymbolResponse {
+        if self.abilities.nests_symbols {
+            return DocumentSymbolResponse::Nested(
+                kernels.into_iter().filter_map(|kernel| self.symbol(kernel)).collect(),
+            );
+        }
+        let flat = kernels.iter().flat_map(|kernel| {
+            let variables = kernel.children.iter().map(|child| self.flat_symbol(child, Some(&kernel.name)));
+            std::iter::once(self.flat_symbol(kernel, None)).chain(variables)
+        });
+        DocumentSymbolResponse::Flat(flat.flatten().collect())
+    }
+
+    /// Through JSON, as is `symbol`, since the struct has a field that is both deprecated and required.
+    fn flat_symbol(&self, symbol: &editor::Symbol, container: Option<&str>) -> Option<SymbolInformation> {
+        let symbol = serde_json::json!({
+            "name": symbol.name,
+            "kind": symbol_kind(symbol),
+            "location": self.location(symbol.extent.to(symbol.span))?,
+            "containerName": container,
+        });
+        serde_json::from_value(symbol).ok()
+    }
+
+    fn symbol(&self, symbol: editor::Symbol) -> Option<DocumentSymbol> {
+        let kind = symbol_kind(&symbol);
         let children: Vec<_> = symbol.children.into_iter().filter_map(|child| self.symbol(child)).collect();
         let symbol = serde_json::json!({
             "name": symbol.name,
@@ -161,6 +192,18 @@ impl Converter {
         }
     }
 
+    /// The action in a form that the client takes. One that can take neither cannot be offered edits.
+    pub fn offered(&self, action: CodeAction, file: &File) -> Option<CodeActionOrCommand> {
+        match (&action.command, &action.edit) {
+            _ if self.abilities.takes_action_literals => Some(action.into()),
+            (None, Some(edit)) if self.abilities.applies_edits => {
+                let (uri, version) = self.open.get(&file.path)?;
+                Some(commands::apply(action.title.clone(), uri, *version, edit).into())
+            }
+            _ => action.command.map(Into::into),
+        }
+    }
+
     fn edits(&self, edits: Vec<Edit>) -> WorkspaceEdit {
         let mut by_file: BTreeMap<PathBuf, Vec<TextEdit>> = BTreeMap::new();
         for Edit { span, text } in edits {
@@ -184,6 +227,10 @@ impl Converter {
             ..WorkspaceEdit::default()
         }
     }
+}
+
+fn symbol_kind(symbol: &editor::Symbol) -> SymbolKind {
+    if symbol.is_kernel { SymbolKind::FUNCTION } else { SymbolKind::VARIABLE }
 }
 
 fn diagnostic(range: Range, severity: DiagnosticSeverity, message: String) -> Diagnostic {

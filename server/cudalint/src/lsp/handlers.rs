@@ -1,6 +1,8 @@
 //! The protocol's methods. No notification awaits a reply from the client: that could stall the
 //! transport.
 
+use std::path::PathBuf;
+
 use serde_json::Value;
 use tower_lsp_server::LanguageServer;
 use tower_lsp_server::jsonrpc::Result;
@@ -11,10 +13,17 @@ use super::options::SECTION;
 use super::server::{Request, Server};
 use super::session::path_of;
 
+/// A client that knows no workspace folders names its root in one of two older ways.
+#[expect(deprecated)]
+fn root_of(params: &InitializeParams) -> Option<PathBuf> {
+    let folder = params.workspace_folders.iter().flatten().next().map(|folder| &folder.uri);
+    folder.or(params.root_uri.as_ref()).map(path_of).or_else(|| params.root_path.as_ref().map(PathBuf::from))
+}
+
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         let abilities = Abilities::of(&params.capabilities);
-        let root = params.workspace_folders.iter().flatten().next().map(|folder| path_of(&folder.uri));
+        let root = root_of(&params);
         self.update(|session| (session.abilities, session.root) = (abilities, root.unwrap_or_default()));
         self.configure(params.initialization_options.unwrap_or_default()).await;
         Ok(InitializeResult {
@@ -128,15 +137,14 @@ impl LanguageServer for Server {
         self.answer(&params.text_document.uri, move |Request { view, convert, cancelled }| {
             let actions = view.actions(convert.abilities.encoding.span(&view.file, range), cancelled);
             let actions = actions.into_iter().map(|action| convert.action(action)).filter(&is_wanted);
-            Some(actions.map(CodeActionOrCommand::CodeAction).collect())
+            Some(actions.filter_map(|action| convert.offered(action, &view.file)).collect())
         })
         .await
     }
 
     async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
         self.answer(&params.text_document.uri, |Request { view, convert, .. }| {
-            let symbols = view.outline().into_iter().filter_map(|symbol| convert.symbol(symbol));
-            Some(DocumentSymbolResponse::Nested(symbols.collect()))
+            Some(convert.outline(view.outline()))
         })
         .await
     }

@@ -11,6 +11,7 @@ mod frames;
 mod handlers;
 mod options;
 mod pages;
+mod plain_text;
 mod positions;
 mod publish;
 mod server;

@@ -39,6 +39,8 @@ pub struct Document {
     /// As the client spells it.
     pub uri: Uri,
     pub version: i32,
+    /// As the client has it. In `file` a lone CR is LF, though an edit may yet put an LF after it.
+    text: String,
     pub file: Arc<File>,
     pub state: State,
     /// Its last analysis as a whole, while nothing but its own text has changed since.
@@ -81,11 +83,12 @@ pub fn path_of(uri: &Uri) -> PathBuf {
 impl Session {
     pub fn open(&mut self, uri: Uri, version: i32, text: String) {
         let path = path_of(&uri);
-        let file = self.workspace.sources.set_buffer(&path, text);
+        let file = self.workspace.sources.set_buffer(&path, text.clone());
         let (reads, covers, is_on_disk) = (BTreeSet::new(), BTreeSet::new(), path.exists());
         let document = Document {
             uri,
             version,
+            text,
             file,
             state: State::Stale,
             whole: None,
@@ -103,12 +106,11 @@ impl Session {
         let path = path_of(uri);
         let Some(document) = self.documents.get_mut(&path) else { return };
         for change in changes {
-            let old = &document.file;
-            let text = match change.range.map(|range| self.abilities.encoding.span(old, range).range()) {
-                Some(range) => [&old.text[..range.start], &change.text, &old.text[range.end..]].concat(),
-                None => change.text,
-            };
-            document.file = self.workspace.sources.set_buffer(&path, text);
+            match change.range.map(|range| self.abilities.encoding.span(&document.file, range).range()) {
+                Some(range) => document.text.replace_range(range, &change.text),
+                None => document.text = change.text,
+            }
+            document.file = self.workspace.sources.set_buffer(&path, document.text.clone());
         }
         document.version = version;
         self.edited(&path);

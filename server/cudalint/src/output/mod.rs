@@ -6,6 +6,7 @@ mod github;
 mod gitlab;
 pub mod identity;
 pub mod json;
+mod line_hash;
 mod notice;
 pub mod report;
 mod run;

@@ -1,5 +1,6 @@
 //! SARIF 2.1.0, for code scanning services and viewers.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use lint::{Diagnostic, Level, Rule};
@@ -9,14 +10,19 @@ use tower_lsp_server::ls_types::Uri;
 
 use super::identity::{fingerprints, repository};
 use super::notice::{self, Notice};
-use super::{Run, advice};
+use super::{Run, advice, line_hash};
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 const ROOT: &str = "%SRCROOT%";
 
 pub fn run(run: &Run) -> Value {
-    let results =
-        run.diagnostics.iter().zip(fingerprints(run)).map(|(found, print)| result(run, found, &print));
+    let mut line_hashes = BTreeMap::new();
+    let results = run.diagnostics.iter().zip(fingerprints(run)).map(|(found, print)| {
+        let file = run.sources.file(found.span.file);
+        let hashes = line_hashes.entry(file.id).or_insert_with(|| line_hash::of_each_line(&file.text));
+        let line_hash = hashes.get(file.position(found.span.start).line as usize - 1).unwrap_or(&print);
+        result(run, found, json!({"cudalint/v1": print, "primaryLocationLineHash": line_hash}))
+    });
     let notices = notice::all(run);
     let in_part = run.partial_kernels().count();
     json!({
@@ -51,8 +57,11 @@ fn rule(rule: &Rule) -> Value {
     })
 }
 
-fn result(run: &Run, found: &Diagnostic, fingerprint: &str) -> Value {
-    let lines: Vec<String> = [found.message.clone()].into_iter().chain(advice(found)).collect();
+fn result(run: &Run, found: &Diagnostic, fingerprints: Value) -> Value {
+    let prose = [found.message.clone()].into_iter().chain(advice(found)).map(|line| escaped(&line));
+    // GitHub shows only the related locations that the message links.
+    let links = found.related.iter().zip(1..).map(|(cause, id)| link(&cause.message, id));
+    let lines: Vec<String> = prose.chain(links).collect();
     let mut primary = location(run, found.span);
     if let Some(function) = run.function_at(found.span) {
         primary["logicalLocations"] = json!([{"name": function, "kind": "function"}]);
@@ -67,10 +76,10 @@ fn result(run: &Run, found: &Diagnostic, fingerprint: &str) -> Value {
         "ruleId": found.rule,
         "ruleIndex": lint::rules::ALL.iter().position(|rule| rule.name == found.rule),
         "level": level(found.level),
-        "message": message(&lines.join("\n")),
+        "message": {"text": lines.join("\n")},
         "locations": [primary],
         "relatedLocations": related.collect::<Value>(),
-        "partialFingerprints": {"cudalint/v1": fingerprint},
+        "partialFingerprints": fingerprints,
     })
 }
 
@@ -86,9 +95,19 @@ fn level(level: Level) -> &'static str {
     if level >= Level::Warning { level.name() } else { "note" }
 }
 
-/// In SARIF's plain text `{0}` is a placeholder and `[text](0)` is a link; quoted code is neither.
 fn message(text: &str) -> Value {
-    json!({"text": text.replace('{', "{{").replace('}', "}}").replace("](", "] (")})
+    json!({"text": escaped(text)})
+}
+
+/// In SARIF's plain text `{0}` is a placeholder and `[text](0)` is a link; quoted code is neither.
+fn escaped(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}").replace("](", "] (")
+}
+
+/// A link to the related location with this id.
+fn link(text: &str, id: u32) -> String {
+    let text = if text.is_empty() { "related place" } else { text };
+    format!("[{}]({id})", escaped(text).replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]"))
 }
 
 fn location(run: &Run, span: Span) -> Value {

@@ -32,6 +32,17 @@ fn sarif_gives_the_rule_the_place_and_the_causes() {
 }
 
 #[test]
+fn sarif_has_what_github_reads() {
+    let result = sarif(&Project::new(&[("a.cu", LOCAL)]), &[])["results"][0].take();
+    let text = result["message"]["text"].as_str().unwrap();
+    for related in result["relatedLocations"].as_array().unwrap() {
+        assert!(text.contains(&format!("]({})", related["id"])), "{text}");
+    }
+    let hash = result["partialFingerprints"]["primaryLocationLineHash"].as_str().unwrap();
+    assert!(hash.ends_with(":1") && result["partialFingerprints"]["cudalint/v1"].is_string(), "{result}");
+}
+
+#[test]
 fn sarif_tells_what_was_not_checked() {
     let project = Project::new(&[("a.cu", OPAQUE)]);
     let invocation = sarif(&project, &[])["invocations"][0].take();

@@ -2,17 +2,16 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use source::Span;
 
-use super::class::member_meanings;
 use super::path::Context;
-use super::scope::{Frozen, Globals, Site};
-use super::{PARENS, Parsed, Parser, Res};
+use super::scope::{Frozen, Site};
+use super::{PARENS, Parsed, Parser, Reader, Res, Versions};
 use crate::Name;
 use crate::ast::{Directive, DirectiveKind, FunctionBody, MemberInitializer, Path, Signature};
-use crate::split::{Meaning, members};
+use crate::split::Meaning;
 use crate::stream::Stream;
 
 /// A function's body, not yet parsed.
@@ -24,7 +23,7 @@ pub struct Body {
     scope: Option<Arc<Frozen>>,
     /// The class that the function is defined outside of.
     owner: Option<Name>,
-    parsed: OnceLock<Parsed<FunctionBody>>,
+    parsed: Versions<FunctionBody>,
 }
 
 impl fmt::Debug for Body {
@@ -48,15 +47,14 @@ impl Body {
         self.tokens.clone().any(|at| self.stream.is_launch(at))
     }
 
-    pub(crate) fn parse(&self, globals: &dyn Globals) -> &Parsed<FunctionBody> {
-        self.parsed.get_or_init(|| {
+    pub(crate) fn parse(&self, reader: &Reader) -> &Parsed<FunctionBody> {
+        let site = || self.site.clone();
+        self.parsed.get_or_parse(reader, site, |globals| {
             let mut parser =
                 Parser::new(&self.stream, self.tokens.clone(), Some((globals, self.site.clone())));
             parser.scopes.frozen = self.scope.clone();
-            if let Some((stream, tokens)) =
-                self.owner.and_then(|class| globals.class_members(&self.site, class))
-            {
-                parser.scopes.members = member_meanings(&members(stream, tokens), self.owner);
+            if let Some(class) = self.owner {
+                parser.scopes.members = globals.class_members(&self.site, class);
             }
             let read = |parser: &mut Parser| Ok((parser.member_initializers()?, parser.block()?.stmts));
             let (initializers, stmts) = parser
@@ -81,7 +79,7 @@ impl Parser<'_> {
             site: self.scopes.globals.as_ref().map(|(_, site)| site.clone()).unwrap_or_default(),
             scope: self.scopes.freeze(params),
             owner: name.qualifiers.last().map(|segment| segment.name),
-            parsed: OnceLock::new(),
+            parsed: Versions::default(),
         }))
     }
 

@@ -18,6 +18,7 @@ mod scope;
 mod specifiers;
 mod stmt;
 mod template;
+mod versions;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -25,7 +26,9 @@ use std::sync::Arc;
 use source::Span;
 
 pub use body::Body;
+pub use class::member_meanings;
 pub use scope::{Globals, Site};
+pub use versions::{Reader, Versions};
 
 use crate::ast::{Decl, DeclKind, Expr, Ident, SyntaxError};
 use crate::limits;
@@ -42,8 +45,7 @@ pub struct Parsed<T> {
 }
 
 pub fn item(stream: &Arc<Stream>, item: &Item, globals: &dyn Globals) -> Parsed<Vec<Decl>> {
-    let site = Site { namespace: item.namespace.clone(), token: item.tokens.start };
-    let mut parser = Parser::new(stream, item.tokens.clone(), Some((globals, site)));
+    let mut parser = Parser::new(stream, item.tokens.clone(), Some((globals, Site::of(item))));
     parser.directives = item.directives.clone();
     let value = match (&item.names[..], &item.meanings[..]) {
         (&[name], [Meaning::Namespace]) if stream.text(item.tokens.start) != "namespace" => {

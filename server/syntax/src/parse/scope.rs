@@ -7,8 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Parser;
 use crate::Name;
 use crate::ast::{Path, PathRoot, Type, TypeKind};
-use crate::split::Meaning;
-use crate::stream::Stream;
+use crate::split::{Item, Meaning};
 
 /// Where an item stands.
 #[derive(Clone, Default)]
@@ -18,12 +17,18 @@ pub struct Site {
     pub token: usize,
 }
 
+impl Site {
+    pub fn of(item: &Item) -> Site {
+        Site { namespace: item.namespace.clone(), token: item.tokens.start }
+    }
+}
+
 /// The names declared at namespace scope, up to and including one item.
 pub trait Globals {
     fn meaning(&self, site: &Site, qualifier: Option<Name>, name: Name) -> Meaning;
 
-    /// The tokens between the braces of the class with this name.
-    fn class_members(&self, site: &Site, class: Name) -> Option<(&Stream, std::ops::Range<usize>)>;
+    /// What each member of the class with this name means. Empty if there is no such class.
+    fn class_members(&self, site: &Site, class: Name) -> FxHashMap<Name, Meaning>;
 }
 
 /// Scopes that no longer change, kept by the bodies that are yet to be parsed in them.

@@ -11,7 +11,7 @@ use crate::{Name, ProblemKind, literal};
 
 /// `#pragma once` defines a macro of this name, so that the cache sees which headers depend on it.
 pub(super) fn once_marker(file: FileId) -> Name {
-    Name::new(&format!("__cudalint_once_{}", file.0))
+    Name::new(&format!("__cudalint_once_{file:?}"))
 }
 
 impl Preprocessor<'_> {
@@ -59,7 +59,7 @@ impl Preprocessor<'_> {
         match name.text() {
             "once" => {
                 let marker = once_marker(self.input.lexer.file.id);
-                self.macros.set(marker, Macro::from_text(marker.as_str()));
+                self.macros.set(marker, Macro::from_text("once"));
             }
             "unroll" => {
                 self.unroll(operands.split(|token| token.text() == ";").next().unwrap_or_default(), span)

@@ -29,12 +29,18 @@ struct Reading {
     include_dirs: Vec<PathBuf>,
     trace: Trace,
     output: Output,
+    /// What it took of each limit.
     tokens_spent: usize,
+    includes: usize,
+    depth: usize,
 }
 
 /// An include, and the folder of the file that holds it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Search(Include, PathBuf);
+
+/// The header if there is one, or why it cannot be read.
+pub(super) type Found = Result<Option<Arc<File>>, String>;
 
 impl Cache {
     fn with_readings<T>(&self, file: FileId, access: impl FnOnce(&mut Vec<Arc<Reading>>) -> T) -> T {
@@ -61,11 +67,15 @@ impl Preprocessor<'_> {
                 "cannot tell which header this names".into(),
             );
         };
-        match self.find(&search, span) {
-            Some(file) => self.enter(&file, span),
-            None if search.0.is_system() => {}
-            None => {
+        match self.find(&search) {
+            Ok(Some(file)) => self.enter(&file, span),
+            Ok(None) if search.0.is_system() => {}
+            Ok(None) => {
                 self.report(ProblemKind::MissingInclude, span, format!("cannot find `{}`", search.0.name));
+                self.output.missing.push(search);
+            }
+            Err(error) => {
+                self.report(ProblemKind::Limit, span, format!("`{}` is skipped: {error}", search.0.name));
                 self.output.missing.push(search);
             }
         }
@@ -73,7 +83,7 @@ impl Preprocessor<'_> {
 
     pub(super) fn has_include(&mut self, operands: &[Token], span: Span) -> bool {
         let Some(search) = self.search(operands, span) else { return false };
-        let is_found = search.0.is_system() || self.find(&search, span).is_some();
+        let is_found = search.0.is_system() || matches!(self.find(&search), Ok(Some(_)));
         if !is_found {
             self.output.missing.push(search);
         }
@@ -87,15 +97,13 @@ impl Preprocessor<'_> {
         Some(Search(include, folder.map(Path::to_owned).unwrap_or_default()))
     }
 
-    fn find(&mut self, search: &Search, span: Span) -> Option<Arc<File>> {
+    fn find(&mut self, search: &Search) -> Found {
         if let Some(found) = self.found.get(search) {
             return found.clone();
         }
         let Search(include, folder) = search;
-        let found = include.find(self.sources, folder, &self.options.include_dirs).unwrap_or_else(|error| {
-            self.report(ProblemKind::Limit, span, format!("`{}` is skipped: {error}", include.name));
-            None
-        });
+        let found =
+            include.find(self.sources, folder, &self.options.include_dirs).map_err(|error| error.to_string());
         self.found.insert(search.clone(), found.clone());
         found
     }
@@ -110,8 +118,9 @@ impl Preprocessor<'_> {
             return;
         }
         self.include_depth += 1;
+        self.deepest_include = self.deepest_include.max(self.include_depth);
         // Within a declaration or a namespace, a header's tokens are not items of their own.
-        if self.stream.is_between_items() && self.packs.last().is_none_or(Option::is_none) {
+        if self.stream.is_between_items() && self.packs.iter().all(Option::is_none) {
             self.end_chunk();
             self.enter_through_cache(file, span);
         } else {
@@ -127,14 +136,20 @@ impl Preprocessor<'_> {
 
     fn enter_through_cache(&mut self, file: &Arc<File>, span: Span) {
         let readings = self.cache.with_readings(file.id, |readings| readings.clone());
-        if let Some(reading) = readings.iter().rfind(|reading| self.still_holds(reading, span)) {
+        if let Some(reading) = readings.iter().rfind(|reading| self.still_holds(reading)) {
             self.macros.replay(&reading.trace);
             self.output.append(&reading.output);
+            self.include_count += reading.includes;
+            self.deepest_include = self.deepest_include.max(self.include_depth + reading.depth);
             return self.spend(reading.tokens_spent, span);
         }
         let (outer, spent_before) = (std::mem::take(&mut self.output), self.tokens_spent);
+        let (includes_before, packs_before) = (self.include_count, self.packs.clone());
+        let deepest_before = std::mem::replace(&mut self.deepest_include, self.include_depth);
         self.macros.begin_trace();
         self.read_header(file);
+        let depth = self.deepest_include - self.include_depth;
+        self.deepest_include = self.deepest_include.max(deepest_before);
         let leaves_namespace_open = self.stream.ends_in_namespace();
         if !leaves_namespace_open {
             self.end_chunk();
@@ -144,21 +159,28 @@ impl Preprocessor<'_> {
         output.files.sort_by_key(|file| file.id);
         output.files.dedup_by(|a, b| Arc::ptr_eq(a, b));
         self.output.append(&output);
-        if self.is_stopped || leaves_namespace_open {
+        // A reading could not repeat what these do to the text after the header.
+        if self.is_stopped || leaves_namespace_open || self.packs != packs_before {
             return;
         }
         let include_dirs = self.options.include_dirs.clone();
-        let reading = Reading { include_dirs, trace, output, tokens_spent: self.tokens_spent - spent_before };
+        let (tokens_spent, includes) =
+            (self.tokens_spent - spent_before, self.include_count - includes_before);
+        let reading = Reading { include_dirs, trace, output, tokens_spent, includes, depth };
         self.cache.with_readings(file.id, |readings| {
             readings.drain(..readings.len().saturating_sub(READINGS_KEPT - 1));
             readings.push(Arc::new(reading));
         });
     }
 
-    fn still_holds(&mut self, reading: &Reading, span: Span) -> bool {
-        self.macros.agrees_with(&reading.trace)
+    fn still_holds(&mut self, reading: &Reading) -> bool {
+        // A header that passes a limit is read again, to stop where it would have without the cache.
+        self.tokens_spent + reading.tokens_spent <= limits::UNIT_TOKENS
+            && self.include_count + reading.includes <= limits::INCLUDES
+            && self.include_depth + reading.depth < limits::INCLUDE_DEPTH
+            && self.macros.agrees_with(&reading.trace)
             && reading.include_dirs == self.options.include_dirs
             && reading.output.files.iter().all(|file| Arc::ptr_eq(file, &self.sources.file(file.id)))
-            && reading.output.missing.iter().all(|search| self.find(search, span).is_none())
+            && reading.output.missing.iter().all(|search| !matches!(self.find(search), Ok(Some(_))))
     }
 }

@@ -23,7 +23,7 @@ use crate::stream::{Stream, StreamBuilder};
 use crate::token::Token;
 use crate::{Allow, Name, Options, Prelude, Problem, ProblemKind, limits};
 use condition::Conditional;
-use include::Search;
+use include::{Found, Search};
 use macros::Macros;
 
 /// What a file and its includes add to a unit.
@@ -54,10 +54,12 @@ pub struct Preprocessor<'a> {
     /// Written since the last chunk.
     stream: StreamBuilder,
     output: Output,
-    found: FxHashMap<Search, Option<Arc<File>>>,
+    found: FxHashMap<Search, Found>,
     /// The values of `#pragma pack`, the current one last.
     packs: Vec<Option<u32>>,
     include_depth: usize,
+    /// The greatest `include_depth` within the header that is being read.
+    deepest_include: usize,
     include_count: usize,
     /// How many macro uses are having their arguments read or expanded.
     macro_depth: usize,
@@ -82,6 +84,7 @@ impl<'a> Preprocessor<'a> {
             found: FxHashMap::default(),
             packs: Vec::new(),
             include_depth: 0,
+            deepest_include: 0,
             include_count: 0,
             macro_depth: 0,
             outermost_use: (Span::default(), 0),

@@ -18,8 +18,7 @@ use crate::split::{Chunk, Meaning};
 use text::{Holes, Text};
 
 static QUERY: LazyLock<Option<Query>> = LazyLock::new(|| {
-    Query::new(&tree_sitter_python::LANGUAGE.into(), include_str!("../../../../queries/cuda-in-python.scm"))
-        .ok()
+    Query::new(&tree_sitter_python::LANGUAGE.into(), include_str!("../../queries/cuda-in-python.scm")).ok()
 });
 
 /// Strings without kernels are taken as headers of those after them. Strings with kernels are compiled apart

@@ -12,7 +12,7 @@ use source::Span;
 pub use survey::{Meaning, Survey, continues_head, is_macro_like, members, operator_name};
 
 use crate::ast::{Decl, Ident};
-use crate::parse::Parsed;
+use crate::parse::Versions;
 use crate::stream::Stream;
 use crate::token::{Kind, Spacing, Word};
 use crate::{Name, Problem, ProblemKind, Sketch, limits};
@@ -46,7 +46,7 @@ pub struct Item {
     pub(crate) members: Option<Range<usize>>,
     /// Which of the stream's directives are its own.
     pub(crate) directives: Range<usize>,
-    pub(crate) parsed: OnceLock<Parsed<Vec<Decl>>>,
+    pub(crate) parsed: Versions<Vec<Decl>>,
 }
 
 /// A run of items: a file, or its part between two includes.
@@ -224,7 +224,7 @@ impl Splitter {
             tokens,
             members: survey.members,
             directives: first_directive..self.directives_used,
-            parsed: OnceLock::new(),
+            parsed: Versions::default(),
         });
     }
 

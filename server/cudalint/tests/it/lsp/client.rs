@@ -23,8 +23,21 @@ pub struct Client {
 }
 
 impl Client {
-    /// `params` are those of `initialize`, less the workspace folder. `CUDALINT` names another server.
+    /// `params` are those of `initialize`, less the workspace folder and the forms of answer that every
+    /// editor of today takes.
     pub fn start(root: &Path, mut params: Value) -> Client {
+        params["workspaceFolders"] = json!([{"uri": Uri::from_file_path(root), "name": "project"}]);
+        params["capabilities"]["textDocument"] = json!({
+            "hover": {"contentFormat": ["markdown", "plaintext"]},
+            "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}},
+            "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
+            "publishDiagnostics": {"relatedInformation": true, "codeDescriptionSupport": true},
+        });
+        Client::start_with_only(root, params)
+    }
+
+    /// `CUDALINT` names another server.
+    pub fn start_with_only(root: &Path, params: Value) -> Client {
         let program = std::env::var_os("CUDALINT").unwrap_or(env!("CARGO_BIN_EXE_cudalint").into());
         let mut command = Command::new(program);
         let mut server =
@@ -36,7 +49,6 @@ impl Client {
         });
 
         let mut client = Client { server, root: root.to_owned(), incoming, unread: Vec::new(), counter: 0 };
-        params["workspaceFolders"] = json!([{"uri": client.uri(""), "name": "project"}]);
         client.request("initialize", params);
         client.notify("initialized", json!({}));
         client
