@@ -5,14 +5,14 @@ pub mod banks;
 pub mod occupancy;
 pub mod sectors;
 
-pub use arch::{ARCHITECTURES, Arch, CONSTANT_BYTES, Evidence};
+pub use arch::{ARCHITECTURES, Arch, CONSTANT_BYTES, Evidence, Portability};
 
 pub const WARP_SIZE: usize = 32;
 
 /// What one warp asks of memory in one instruction.
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
-    /// Bytes for each lane: 1, 2, 4, 8 or 16. A matrix row is 16.
+    /// Bytes for each lane: 1, 2, 4, 8, 16 or 32. A matrix row is 16.
     pub width: u32,
     /// Byte addresses, aligned to `width`. Those of inactive lanes are ignored.
     pub addresses: &'a [u64; 32],

@@ -64,6 +64,10 @@ fn by_registers(arch: &Arch, warps: u32, per_thread: u32) -> u32 {
         let per_block = warps.next_multiple_of(arch.warp_unit) * per_warp;
         return arch.registers_per_sm / per_block.next_multiple_of(arch.register_unit);
     }
-    let resident = arch.registers_per_sm / per_warp.next_multiple_of(arch.register_unit);
+    let per_warp = per_warp.next_multiple_of(arch.register_unit);
+    if warps.next_multiple_of(arch.launch_warp_unit) * per_warp > arch.registers_per_block {
+        return 0;
+    }
+    let resident = arch.registers_per_sm / per_warp;
     (resident - resident % arch.warp_unit) / warps
 }

@@ -4,6 +4,17 @@ use crate::{Arch, Request, distinct, groups, lanes};
 
 pub const SECTOR_BYTES: u32 = 32;
 
+/// How the lanes' addresses are gathered into transactions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Coalescing {
+    /// For each half-warp, and only where lane k takes word k of an aligned segment.
+    InOrder,
+    /// For each half-warp, by the segments that it touches.
+    Segments,
+    /// For the whole warp, by the sectors that it touches.
+    Sectors,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cost {
     /// The 32-byte sectors that move.
@@ -16,10 +27,12 @@ pub fn cost(arch: &Arch, request: Request) -> Cost {
     let by_half_warp = |rule: fn(Request) -> u32| {
         groups(request.mask, 16).map(|mask| rule(Request { mask, ..request })).sum()
     };
-    let sectors = match arch.version {
-        10 | 11 => by_half_warp(in_order_or_one_each),
-        12 | 13 => by_half_warp(by_segment),
-        _ => distinct(lanes(request.mask).map(|lane| request.addresses[lane] / u64::from(SECTOR_BYTES))),
+    let sectors = match arch.coalescing {
+        Coalescing::InOrder => by_half_warp(in_order_or_one_each),
+        Coalescing::Segments => by_half_warp(by_segment),
+        Coalescing::Sectors => {
+            distinct(lanes(request.mask).map(|lane| request.addresses[lane] / u64::from(SECTOR_BYTES)))
+        }
     };
     Cost { sectors, ideal: sectors.min(request.bytes().div_ceil(SECTOR_BYTES)) }
 }

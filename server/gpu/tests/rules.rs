@@ -82,12 +82,22 @@ fn occupancy_names_what_limits_it() {
     assert_eq!(fit("sm_90", 256, 128, 0), (2, 25, Limiter::Registers));
     assert_eq!(fit("sm_10", 256, 11, 0), (2, 66, Limiter::Registers));
     assert_eq!(fit("sm_10", 1024, 8, 0).0, 0);
+    // Each of these fits the multiprocessor, but not the registers that one block may have.
+    assert_eq!([fit("sm_37", 1024, 64, 0).0, fit("sm_37", 1024, 72, 0).0], [2, 0]);
+    assert_eq!([fit("sm_52", 1024, 40, 0).0, fit("sm_53", 1024, 40, 0).0], [1, 0]);
+    assert_eq!([fit("sm_60", 320, 168, 0).0, fit("sm_60", 320, 200, 0).0], [1, 0]);
 }
 
 #[test]
 fn architectures_are_named_in_every_usual_way() {
-    for name in ["sm_90", "sm_90a", "compute_90", "90", "9.0"] {
+    for name in ["sm_90", "lto_90", "compute_90", "90", "9.0"] {
         assert_eq!(arch(name), Arch::DEFAULT);
     }
+    for name in ["sm_88", "sm_90a", "sm_100f", "sm_101", "sm_121a"] {
+        assert_eq!(arch(name).to_string(), name);
+    }
+    assert_eq!(arch("9.0a"), arch("compute_90a"));
+    assert!(Arch::parse("sm_80a").is_err() && Arch::parse("sm_90f").is_err());
+    assert!(cudalint_gpu::ARCHITECTURES.is_sorted_by_key(Arch::rank));
     assert!(Arch::parse("sm_91").unwrap_err().contains("`sm_91`"));
 }

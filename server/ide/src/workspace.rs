@@ -88,9 +88,9 @@ impl Workspace {
         let Build { debug, fast_math, max_registers, .. } = *build;
         let target = opt::Target { arch, debug, fast_math, max_registers };
         let all_instances = settings.all_instances == Some(true);
-        let mut options =
-            syntax::Options { cuda_arch: arch.version * 10, all_instances, ..build.options.clone() };
-        let lowered = self.projects.lower(&self.sources, file, &mut options, &self.preambles);
+        let mut options = syntax::Options { all_instances, ..build.options_for(arch) };
+        let mut lowered = self.projects.lower(&self.sources, file, &mut options, &self.preambles);
+        lowered.problems.extend(build.note_on_target(file));
         self.analyse_lowered(file.id, settings, lowered, options, target, cancelled)
     }
 

@@ -51,7 +51,10 @@ pub(crate) fn reserved_in_all(arch: &Arch, frame: u64) -> String {
 
 fn shared(arch: &Arch, budget: &Budget) -> String {
     let total = budget.least_shared_bytes();
-    let limit = if total > arch.shared_per_block.into() && arch.shared_opt_in > arch.shared_per_block {
+    let is_all_static = budget.static_shared_bytes == Some(total);
+    let limit = if is_all_static && arch.shared_static > arch.shared_per_block {
+        number(arch.shared_static.into())
+    } else if total > arch.shared_per_block.into() && arch.shared_opt_in > arch.shared_per_block {
         format!("{} with the opt-in", number(arch.shared_opt_in.into()))
     } else {
         number(arch.shared_per_block.into())

@@ -25,17 +25,12 @@ impl UnrollLimits {
         UnrollLimits { plain: 1615, longest_array: 1, inexact_trips: 8, ..UnrollLimits::CLASSIC };
 
     pub fn of(arch: &gpu::Arch) -> UnrollLimits {
-        if is_blackwell(arch) { UnrollLimits::BLACKWELL } else { UnrollLimits::CLASSIC }
+        if arch.has_newer_nvvm { UnrollLimits::BLACKWELL } else { UnrollLimits::CLASSIC }
     }
 
     pub fn for_array(self, elements: u64) -> u64 {
         self.plain * elements.clamp(1, self.longest_array)
     }
-}
-
-/// From sm_100 on, nvcc uses a newer NVVM.
-pub fn is_blackwell(arch: &gpu::Arch) -> bool {
-    arch.version >= 100
 }
 
 /// What a rolled loop adds to the size of the loop around it. If it may, NVVM has already unrolled a
@@ -171,7 +166,7 @@ pub fn promotion_room(arch: &gpu::Arch, live: u32, weight: u64) -> u64 {
         (13..=24, true) => 40,
         _ => 42u64.saturating_sub(live.into()).max(4),
     };
-    if arch.version < 80 { room * 2 } else { room }
+    if arch.promotes_larger_frames { room * 2 } else { room }
 }
 
 /// Whether ptxas writes a division by this as a fast path and a call.

@@ -44,8 +44,10 @@ pub struct Options {
     pub forced_includes: Vec<PathBuf>,
     /// A file that includes the one to be read. It is read instead, and so gives that file its context.
     pub includer: Option<PathBuf>,
-    /// The value of `__CUDA_ARCH__`.
-    pub cuda_arch: u32,
+    /// What the compiler defines for the target and for flags such as `-G`, in the form of `defines`.
+    pub implied: Vec<String>,
+    /// The year of the C++ standard, such as 2017.
+    pub standard: u32,
     /// Whether to lower far more instances of each kernel template than a quick check does.
     pub all_instances: bool,
 }
@@ -58,7 +60,8 @@ impl Default for Options {
             undefines: Vec::new(),
             forced_includes: Vec::new(),
             includer: None,
-            cuda_arch: 900,
+            implied: vec!["__CUDA_ARCH__=900".into()],
+            standard: 2017,
             all_instances: false,
         }
     }

@@ -100,7 +100,7 @@ impl<'a> Counter<'a> {
                 inst.op.for_each_operand(|operand| _ = increments.remove(&operand));
             }
             if let Op::Atomic { op: Atomic::Add, value: added, .. } = inst.op
-                && arch.version >= 80
+                && arch.counts_increments
                 && function.constant(added) == Some(1)
             {
                 increments.insert(value);

@@ -1,7 +1,7 @@
 //! Lays out the stack frame.
 
 use ir::{Intrinsic, Op, Program, Scalar, TypeId, TypeKind, Value, VariableId};
-use opt::thresholds::{DOUBLE_REDUCTION_BYTES, FLOAT_REDUCTION_BYTES, SAVED_BY_A_CALL, is_blackwell};
+use opt::thresholds::{DOUBLE_REDUCTION_BYTES, FLOAT_REDUCTION_BYTES, SAVED_BY_A_CALL};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
@@ -70,7 +70,7 @@ impl Library {
         library.keeps_float_reduction = !reductions.is_empty()
             && (survey.is_called
                 || reductions.iter().any(is_in_callee)
-                || !is_blackwell(target.arch)
+                || !target.arch.has_newer_nvvm
                     && (reductions.len() > 1 || reductions.iter().any(is_of_quotient)));
         library
     }

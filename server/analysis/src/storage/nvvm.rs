@@ -2,7 +2,7 @@
 
 use ir::{Binary, Function, FunctionId, Op, Space, Value, VariableId};
 use opt::Rolled;
-use opt::thresholds::{BY_VALUE_BYTES, LARGEST_IN_REGISTERS, is_blackwell};
+use opt::thresholds::{BY_VALUE_BYTES, LARGEST_IN_REGISTERS};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::survey::{Obstacle, ObstacleKind, Survey, Usage};
@@ -76,7 +76,7 @@ fn resident(
             }
             ObstacleKind::Stored(Some(holder)) => is_in_memory(holder),
             ObstacleKind::Call(Some(callee)) => {
-                is_blackwell(survey.subject.target.arch) || !is_tail_recursive(survey.program(), callee)
+                survey.subject.target.arch.has_newer_nvvm || !is_tail_recursive(survey.program(), callee)
             }
             _ => true,
         })
@@ -154,7 +154,7 @@ fn table_cure(survey: &Survey, id: VariableId) -> Option<Cure> {
     if is_parameter {
         let is_only_read = usage.map_or(variable.is_const, |usage| !usage.is_written);
         let is_aggregate = survey.program().type_of(id).scalar().is_none();
-        let is_supported = survey.subject.kernel.is_some() && survey.subject.target.arch.version >= 70;
+        let is_supported = survey.subject.kernel.is_some() && survey.subject.target.arch.has_grid_constant;
         return (is_only_read && is_aggregate && is_supported).then_some(Cure::GridConstant);
     }
     let is_table =
@@ -210,7 +210,7 @@ fn folds_later(survey: &Survey, access: Value, address: Value) -> bool {
     let function = survey.function;
     let is_load = matches!(function[access].op, Op::Load { .. });
     let is_all_local = survey.origins.space(survey.program(), address) == Some(Space::Local);
-    let is_newer = is_blackwell(survey.subject.target.arch);
+    let is_newer = survey.subject.target.arch.has_newer_nvvm;
     is_newer && is_all_local && is_choice_of_constants(function, address, 4)
         || is_load && is_merged_constants(survey, address)
         || is_periodic(survey, address)

@@ -129,7 +129,7 @@ impl View {
     pub fn architectures(&self) -> Vec<&'static Arch> {
         let units = self.analyses.iter().flat_map(|analysis| &analysis.analysed.units);
         let mut architectures: Vec<&Arch> = units.map(|unit| unit.target.arch).collect();
-        architectures.sort_by_key(|arch| arch.version);
+        architectures.sort_by_key(|arch| arch.rank());
         architectures.dedup();
         architectures
     }

@@ -17,7 +17,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use gpu::Arch;
 use rustc_hash::FxHashMap;
-use source::{File, FileId, Sources};
+use source::{File, FileId, Sources, Span};
+use syntax::{Problem, ProblemKind};
 
 use crate::Error;
 use crate::settings::Settings;
@@ -36,6 +37,32 @@ pub struct Build {
     pub debug: bool,
     pub fast_math: bool,
     pub max_registers: Option<u32>,
+    /// What flags such as `-rdc` make the compiler define.
+    pub flag_macros: Vec<&'static str>,
+    /// A target of the compile command that says nothing to us, such as `native`.
+    pub unknown_target: Option<String>,
+}
+
+impl Build {
+    /// The options, with the macros that the compiler defines for this target and these flags.
+    pub fn options_for(&self, arch: &Arch) -> syntax::Options {
+        let of_flags = self.flag_macros.iter().copied().chain(self.debug.then_some("__CUDACC_DEBUG__"));
+        let implied = arch.macros().into_iter().chain(of_flags.map(String::from)).collect();
+        syntax::Options { implied, ..self.options.clone() }
+    }
+
+    /// Says that the file is analysed for another target than its compile command names.
+    pub fn note_on_target(&self, file: &File) -> Option<Problem> {
+        let (name, used) = self.unknown_target.as_ref().zip(self.architectures.first())?;
+        let why = if name == "native" { "depends on the machine that builds" } else { "is not known" };
+        Some(Problem {
+            span: Span::new(file.id, 0, 0),
+            message: format!(
+                "the compile command's target `{name}` {why}, so the file is checked for {used}; `--arch` or `arch` in cudalint.toml names another"
+            ),
+            kind: ProblemKind::Syntax,
+        })
+    }
 }
 
 /// What has been learnt of the folders around the files that were analysed.
@@ -66,6 +93,7 @@ impl Projects {
 
         if !settings.architectures.is_empty() {
             build.architectures.clone_from(&settings.architectures);
+            build.unknown_target = None;
         } else if build.architectures.is_empty() {
             build.architectures.push(Arch::DEFAULT);
         }

@@ -20,4 +20,5 @@ mod scale;
 mod simulator;
 mod spaces;
 mod storage;
+mod targets;
 mod verify;

@@ -58,7 +58,7 @@ fn an_nvcc_line_gives_the_flags_of_its_file_and_of_unlisted_ones() {
     let folder = built_with_nvcc();
     for file in ["src/a.cu", "src/new.cu"] {
         let build = folder.build(file);
-        assert_eq!(build.options.defines, ["A=1", "B", "F(x,y)=x"]);
+        assert_eq!(build.options.defines, ["A=1", "B", "F(x,y)=x", "HOST"]);
         assert_eq!(build.options.undefines[0], "B");
         assert_eq!(folder.names(&build.options.include_dirs), ["inc", "two words", "more", "sys"]);
         assert_eq!(build.architectures.iter().map(|arch| arch.version).collect::<Vec<_>>(), [80]);

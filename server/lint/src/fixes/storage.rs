@@ -37,7 +37,7 @@ pub fn propose(cx: &Context, at: Span) -> Option<Proposal> {
                 is_alone && variables[id].is_const,
             )
         }
-        Cure::GridConstant if cx.subject.target.arch.version >= 70 && is_declared_once(cx) => {
+        Cure::GridConstant if cx.subject.target.arch.has_grid_constant && is_declared_once(cx) => {
             let words =
                 if variables[id].is_const { "__grid_constant__ " } else { "const __grid_constant__ " };
             (

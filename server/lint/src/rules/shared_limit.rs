@@ -10,8 +10,9 @@ rule! {
     ///
     /// ## Why
     /// Static shared memory is limited to 48 KiB (16 KiB on 1.x), and ptxas refuses more. From 7.0
-    /// on a block can have more, but only as dynamic shared memory and only after an opt-in with
-    /// `cudaFuncSetAttribute`. Without it the launch fails, silently unless its status is checked.
+    /// on a block can have more as dynamic shared memory, after an opt-in with `cudaFuncSetAttribute`.
+    /// Without it the launch fails, silently unless its status is checked. For a target that ends in
+    /// `a`, such as `sm_90a`, ptxas accepts as much static shared memory as the opt-in gives.
     ///
     /// `max-shared-bytes` in `cudalint.toml` sets a lower limit for chosen kernels.
     ///
@@ -45,7 +46,7 @@ rule! {
 fn check(cx: &Context) -> Vec<Diagnostic> {
     let Some((kernel, budget)) = cx.subject.kernel.zip(cx.facts.budget.as_ref()) else { return Vec::new() };
     let (arch, fixed) = (cx.subject.target.arch, budget.static_shared_bytes.unwrap_or(0));
-    if fixed > arch.shared_per_block.into() {
+    if fixed > arch.shared_static.into() {
         return vec![too_much_static(cx, fixed)];
     }
     let mut found: Vec<_> =
@@ -59,7 +60,7 @@ fn check(cx: &Context) -> Vec<Diagnostic> {
 
 fn too_much_static(cx: &Context, used: u64) -> Diagnostic {
     let arch = cx.subject.target.arch;
-    let limit = format!("the limit is {}", number(arch.shared_per_block.into()));
+    let limit = format!("the limit is {}", number(arch.shared_static.into()));
     let found = finding(cx, cx.function().span, used, "static ", &limit).label("ptxas refuses this kernel");
     if used > arch.shared_opt_in.into() {
         return found.help(format!(
@@ -77,7 +78,7 @@ fn too_much_dynamic(cx: &Context, kernel: &Kernel, launch: &Launch, fixed: u64) 
     let used = fixed.saturating_add(launch.dynamic_shared?);
     let (limit, help) = if used > arch.shared_opt_in.into() && !launch.is_conditional {
         (format!("{arch} allows {}", number(arch.shared_opt_in.into())), "use smaller tiles".to_owned())
-    } else if used > arch.shared_per_block.into() && kernel.shared_opt_in.is_none() {
+    } else if used > fixed.max(arch.shared_per_block.into()) && kernel.shared_opt_in.is_none() {
         (format!("without the opt-in the limit is {}", number(arch.shared_per_block.into())), opt_in(cx))
     } else {
         return None;

@@ -105,7 +105,7 @@ fn report(cx: &Context, &Place { access, cost, ratio }: &Place) -> Diagnostic {
             "the step is not known, and is taken to be the length of a row; one under 32 bytes costs less",
         );
     }
-    if cx.subject.target.arch.version < 12 {
+    if cx.subject.target.arch.coalescing == gpu::sectors::Coalescing::InOrder {
         finding = finding.note(
             "compute capability 1.0 and 1.1 coalesce only where lane k takes word k of an aligned segment",
         );

@@ -33,8 +33,6 @@ rule! {
 }
 
 /// The first architecture whose lanes are scheduled one by one.
-const VOLTA: u32 = 70;
-
 fn check(cx: &Context) -> Vec<Diagnostic> {
     let report = |hazard: &Hazard| {
         let HazardKind::Race(race) = &hazard.kind else { return None };
@@ -42,11 +40,11 @@ fn check(cx: &Context) -> Vec<Diagnostic> {
             .is_within_warp
             .then(|| witnesses::race(cx, &RULE, hazard, race, "this relies on a warp running in lockstep"))?;
         let finding = finding
-            .note(match cx.subject.target.arch.version {
-                VOLTA.. => {
+            .note(match cx.subject.target.arch.has_independent_lanes {
+                true => {
                     "since Volta, one lane of a warp may run ahead of another; `volatile` does not prevent it"
                 }
-                _ => "it holds on this architecture, but from Volta on one lane may run ahead of another",
+                false => "it holds on this architecture, but from Volta on one lane may run ahead of another",
             })
             .help("call `__syncwarp()` between each read and write, or exchange the values with a shuffle");
         Some(witnesses::with_shape(cx, finding, hazard))

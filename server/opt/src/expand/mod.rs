@@ -32,7 +32,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
 use crate::prune::{Keep, sweep};
-use crate::thresholds::{UnrollLimits, is_blackwell};
+use crate::thresholds::UnrollLimits;
 use crate::{Notes, Origins, OutOfLine, Rolled, index};
 use alias::Aliases;
 use code::{Code, Mark};
@@ -138,7 +138,7 @@ pub(crate) fn device(program: &Program, function: FunctionId, target: &crate::Ta
     let mut memo = Memo::default();
     let mut expander = Expander::new(program, &mut memo, function, Mode::Device);
     (expander.limits, expander.fast_math) = (UnrollLimits::of(target.arch), target.fast_math);
-    expander.folds_warp_size = is_blackwell(target.arch);
+    expander.folds_warp_size = target.arch.has_newer_nvvm;
     expander.inline(function, None, Scalar::Void);
     expander.finish()
 }

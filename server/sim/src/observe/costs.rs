@@ -72,7 +72,7 @@ impl Costs {
         Some(match space {
             Space::Shared => {
                 let kind =
-                    if request.is_count && self.arch.version >= 80 { Kind::Store } else { request.kind };
+                    if request.is_count && self.arch.counts_increments { Kind::Store } else { request.kind };
                 let cost = self.arch.banks.cost(kind, gpu::Request { addresses: &addresses(), ..lanes });
                 let ways = (cost.degree, cost.degree);
                 Cost { conflicts: cost.conflicts.into(), ways, ..Cost::of_one(cost.wavefronts, cost.ideal) }

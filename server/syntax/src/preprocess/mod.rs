@@ -26,6 +26,8 @@ use condition::Conditional;
 use include::{Found, Search};
 use macros::Macros;
 
+const STANDARDS: &str = include_str!("../standards.h");
+
 /// What a file and its includes add to a unit.
 #[derive(Clone, Default)]
 pub struct Output {
@@ -96,9 +98,11 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn apply_options(&mut self) {
-        let arch = format!("__CUDA_ARCH__={}", self.options.cuda_arch);
-        let arch_list = format!("__CUDA_ARCH_LIST__={}", self.options.cuda_arch);
-        for define in [&arch, &arch_list].into_iter().chain(&self.options.defines) {
+        if self.options.standard != 2017 {
+            let year = self.options.standard;
+            self.run(Lexer::of_text(&format!("#define __cudalint_standard {year}\n{STANDARDS}")));
+        }
+        for define in self.options.implied.iter().chain(&self.options.defines) {
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));
             self.define(&tokenize(&format!("{name} {value}"), Span::default()), Span::default());
         }

@@ -63,7 +63,7 @@ impl Operation {
         match self {
             Operation::Load => Kind::Load,
             Operation::Store => Kind::Store,
-            Operation::Increment if arch.version >= 80 => Kind::Store,
+            Operation::Increment if arch.counts_increments => Kind::Store,
             Operation::Atomic | Operation::Increment => Kind::Atomic,
             Operation::Ldmatrix | Operation::Stmatrix => Kind::Matrix,
         }

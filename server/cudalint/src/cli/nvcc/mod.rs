@@ -38,7 +38,7 @@ impl Nvcc {
                 continue;
             }
             let entries = compile(analysed, unit);
-            let witness = format!("{} -arch=sm_{}", self.name, unit.target.arch.version);
+            let witness = format!("{} -arch={}", self.name, unit.target.arch);
             trials.extend(kernels.into_iter().map(|instance| {
                 match entries.as_ref().map_err(String::clone).and_then(|entries| entry_of(instance, entries))
                 {
@@ -61,9 +61,8 @@ fn compile(analysed: &Analysed, unit: &Unit) -> Result<Vec<Entry>, String> {
     let folder =
         tempfile::tempdir().map_err(|error| format!("cannot make a folder for nvcc's output: {error}"))?;
     let mut command = Command::new("nvcc");
-    command
-        .args(["-x", "cu", "-cubin", "-w", "-Xptxas", "-v"])
-        .arg(format!("-arch=sm_{}", target.arch.version));
+    command.args(["-x", "cu", "-cubin", "-w", "-Xptxas", "-v"]).arg(format!("-arch={}", target.arch));
+    command.args((options.standard == 2020).then_some("-std=c++20"));
     command.args(target.debug.then_some("-G")).args(target.fast_math.then_some("--use_fast_math"));
     command.args(target.max_registers.map(|registers| format!("-maxrregcount={registers}")));
     command.args(options.include_dirs.iter().flat_map(|folder| [Path::new("-I"), folder]));

@@ -87,7 +87,7 @@ impl Details {
         let mut seen = BTreeSet::new();
         for part in parts {
             let is_new =
-                |kernel: &Kernel| seen.insert((kernel.span, kernel.title.clone(), kernel.arch.version));
+                |kernel: &Kernel| seen.insert((kernel.span, kernel.title.clone(), kernel.arch.rank()));
             all.kernels.extend(part.kernels.into_iter().filter(is_new));
             part.variables.into_iter().for_each(|(span, variable)| all.add_variable(span, variable));
             all.uses.extend(part.uses);

@@ -41,17 +41,25 @@ struct Branch {
 
 impl Projects {
     /// From the nearest Makefile that has a rule for the file. The architecture and the optimisation
-    /// that it names are those of somebody's machine, and are left out.
+    /// that it names are those of somebody's machine, and are left out. A target such as `sm_90a` is
+    /// kept, since it is named only for code that builds for no other.
     pub(super) fn made(&self, file: &Path) -> Option<Build> {
         let name = file.file_name()?.to_str()?;
         tree::folders_above(file).take(HEIGHT).find_map(|folder| {
             let words = self.makefile(folder)?.command_for(name)?;
-            let syntax::Options { include_dirs, mut defines, undefines, .. } =
-                command::parse(words, folder).options;
+            let Build { options, mut architectures, flag_macros, .. } = command::parse(words, folder);
+            let syntax::Options { include_dirs, mut defines, undefines, standard, .. } = options;
+            architectures.retain(|arch| arch.portability != gpu::Portability::Forward);
             // One with no value was meant to get it from the environment.
-            defines.retain(|define| !define.ends_with('=') && !define.starts_with("__cplusplus"));
-            let options = syntax::Options { include_dirs, defines, undefines, ..Default::default() };
-            Some(Build { options, ..Build::default() })
+            defines.retain(|define| !define.ends_with('='));
+            let options = syntax::Options {
+                include_dirs,
+                defines,
+                undefines,
+                standard: standard.max(2017),
+                ..Default::default()
+            };
+            Some(Build { options, architectures, flag_macros, ..Build::default() })
         })
     }
 
