@@ -1,8 +1,7 @@
 //! Tokens to syntax trees.
 //!
-//! tree-sitter finds a body's statements. It knows no names, so it takes `(i) + (j) * N` for a cast and
-//! `dim3 b(X, Y);` for a function: what is within a statement or a declaration is read from the tokens, by a
-//! parser that knows which names are types, templates and values.
+//! The parser knows which names are types, templates and values. A grammar alone would take `(i) + (j) * N`
+//! for a cast, and `dim3 b(X, Y);` for a function.
 
 mod asm;
 mod body;
@@ -10,8 +9,8 @@ mod class;
 mod decl;
 mod declarator;
 mod expr;
+mod extent;
 mod lambda;
-mod outline;
 mod path;
 mod primary;
 mod scope;

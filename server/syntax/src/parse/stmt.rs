@@ -1,57 +1,31 @@
-//! Statements, from tree-sitter's tree of a block's outline.
+//! Statements. One that cannot be read becomes an error node, and reading goes on after it.
 
 use std::ops::Range;
 
 use source::Span;
-use tree_sitter::Node;
 
 use super::decl::Place;
-use super::outline::{Outline, statement_end};
+use super::extent::{header_end, label_end, simple_end, statement_end};
 use super::path::Context;
-use super::{Cause, Failure, PARENS, Parser, Res, plain};
+use super::{Failure, PARENS, Parser, Res, plain};
 use crate::ast::{Block, DeclKind, Expr, ExprKind, If, Loop, LoopKind, Stmt, StmtKind, Switch, Unroll};
 use crate::split::{Meaning, is_macro_like};
 use crate::token::{UNROLL, Word};
-
-fn children(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).collect()
-}
-
-fn last_child(node: Node) -> Option<Node> {
-    node.named_child(u32::try_from(node.named_child_count().checked_sub(1)?).ok()?)
-}
 
 impl Parser<'_> {
     pub(super) fn block(&mut self) -> Res<Block> {
         let start = self.at;
         let inner = self.braced()?;
-        let (span, errors) = (self.span_from(start), self.errors.len());
-        let mut stmts = Vec::new();
-        let is_simple = !matches!(self.stream.text(inner.start), "{" | "[" | ";")
-            && self.stream.text(inner.start + 1) != ":"
-            && (self.stream.word(inner.start) != Word::Statement
-                || self.stream.text(inner.start) == "return");
-        if is_simple && statement_end(self.stream, inner.clone()) == inner.end {
-            // Most small functions are one statement, which leaves the grammar nothing to find.
-            stmts.extend(
-                (!inner.is_empty()).then(|| self.scoped(|parser| parser.simple(inner.clone(), false))),
-            );
-        } else {
-            self.burn(inner.len() / 8)?;
-            let Some(outline) = Outline::new(self.stream, start..inner.end + 1) else {
-                return self.expected("a statement");
-            };
-            let root = outline.tree.root_node();
-            let top = root
-                .named_child(0)
-                .filter(|node| node.kind() == "compound_statement" && root.child_count() == 1);
-            stmts = self.statements(&outline, children(top.unwrap_or(root)));
-            if root.has_error() && self.errors.len() == errors {
-                let failure = Failure { at: inner.end, cause: Cause::Expected("a statement") };
-                stmts.insert(0, self.error_statement(failure, span));
+        let (span, after) = (self.span_from(start), inner.end + 1);
+        let read = |parser: &mut Self| {
+            let mut stmts = Vec::new();
+            while parser.at < parser.end {
+                parser.statement(&mut stmts);
             }
-        }
-        self.at = inner.end + 1;
+            Ok(stmts)
+        };
+        let stmts = self.scoped(|parser| parser.whole(inner, read))?;
+        self.at = after;
         Ok(Block { stmts, span })
     }
 
@@ -59,28 +33,40 @@ impl Parser<'_> {
         Stmt { kind: StmtKind::Error(self.error(failure)), span }
     }
 
-    /// In a scope of their own. The grammar puts what follows a label inside it; here it stands beside it.
-    fn statements(&mut self, outline: &Outline, mut nodes: Vec<Node>) -> Vec<Stmt> {
-        nodes.reverse();
-        self.scoped(|parser| {
-            let mut stmts = Vec::with_capacity(nodes.len());
-            while let Some(node) = nodes.pop() {
-                let mut tokens = outline.tokens(node);
-                let start = tokens.start;
-                stmts.extend(std::iter::from_fn(|| parser.bare_macro(&mut tokens)));
-                if tokens.start == start {
-                    stmts.push(parser.statement(outline, node));
-                } else if !tokens.is_empty() {
-                    stmts.push(parser.simple(tokens, false));
+    /// Reads one statement. Its labels, and macros that need no `;`, stand beside it.
+    fn statement(&mut self, stmts: &mut Vec<Stmt>) {
+        let mut unroll = None;
+        while self.at < self.end {
+            match (self.text(), self.ahead(1)) {
+                (UNROLL, _) => {
+                    unroll = Some(self.at);
+                    self.at = header_end(self.stream, self.at).min(self.end);
                 }
-                if matches!(node.kind(), "case_statement" | "labeled_statement") {
-                    let is_marked =
-                        |child: &Node| !matches!(child.kind(), "number_literal" | "statement_identifier");
-                    nodes.extend(children(node).into_iter().rev().filter(is_marked));
+                ("[", "[") => self.skip(),
+                ("case", _) => stmts.push(self.label(label_end(self.stream, self.at..self.end))),
+                (first, ":") if first == "default" || self.is_identifier() => {
+                    stmts.push(self.label(self.at + 2))
+                }
+                ("{" | "if" | "switch" | "for" | "while" | "do" | "try", _) => {
+                    return stmts.push(self.compound(unroll));
+                }
+                ("else" | "catch", _) => {
+                    let failure = self.expected("a statement");
+                    let keyword = self.stream.span(self.at..self.at + 1);
+                    stmts.push(self.or_error(failure, keyword));
+                    self.at += 1;
+                }
+                _ => {
+                    let mut tokens = self.at..simple_end(self.stream, self.at..self.end);
+                    stmts.extend(std::iter::from_fn(|| self.bare_macro(&mut tokens)));
+                    return stmts.extend((!tokens.is_empty()).then(|| self.simple(tokens)));
                 }
             }
-            stmts
-        })
+        }
+    }
+
+    fn or_error(&mut self, result: Res<StmtKind>, span: Span) -> Stmt {
+        result.map_or_else(|failure| self.error_statement(failure, span), |kind| Stmt { kind, span })
     }
 
     /// Takes off the front a macro of a missing header that needs no `;`, as `CHECK(x)` before a statement.
@@ -106,10 +92,16 @@ impl Parser<'_> {
     }
 
     /// The body of an `if` or a loop.
-    fn substatement(&mut self, outline: &Outline, node: Option<Node>) -> Res<Stmt> {
-        let Some(node) = node else { return self.expected("a statement") };
-        let mut stmts = self.nested(|parser| Ok(parser.statements(outline, vec![node])))?;
-        let span = self.stream.span(outline.tokens(node));
+    fn substatement(&mut self) -> Res<Stmt> {
+        if self.at >= self.end || self.text() == "else" {
+            return self.expected("a statement");
+        }
+        let (start, mut stmts) = (self.at, Vec::new());
+        self.nested(|parser| {
+            parser.scoped(|parser| parser.statement(&mut stmts));
+            Ok(())
+        })?;
+        let span = self.span_from(start);
         Ok(if stmts.len() == 1 {
             stmts.remove(0)
         } else {
@@ -117,53 +109,57 @@ impl Parser<'_> {
         })
     }
 
-    fn statement(&mut self, outline: &Outline, node: Node) -> Stmt {
-        let tokens = outline.tokens(node);
-        let (span, chain) = (self.stream.span(tokens.clone()), self.chain);
-        self.at = tokens.start;
-        let result = match node.kind() {
-            "ERROR" => self.expected("a statement"),
-            "compound_statement" => self.nested(|parser| {
-                Ok(StmtKind::Block(Block { stmts: parser.statements(outline, children(node)), span }))
-            }),
-            "try_statement" => self.substatement(outline, node.named_child(0)).map(|stmt| stmt.kind),
-            "if_statement" => self.scoped(|parser| parser.if_statement(outline, node)),
-            "switch_statement" => self.scoped(|parser| parser.switch(outline, node)),
-            "for_statement" | "while_statement" | "do_statement" => {
-                self.scoped(|parser| parser.any_loop(outline, node))
-            }
-            "case_statement" | "labeled_statement" => return self.label(),
-            kind => return self.simple(tokens, kind == "declaration"),
-        };
+    /// A statement that holds others. `unroll` is where a `#pragma unroll` stands before it.
+    fn compound(&mut self, unroll: Option<usize>) -> Stmt {
+        let (start, chain) = (self.at, self.chain);
+        let result = self.scoped(|parser| match parser.text() {
+            "{" => parser.nested(Self::block).map(StmtKind::Block),
+            "if" => parser.if_statement(),
+            "switch" => parser.switch(),
+            "try" => parser.try_block(),
+            _ => parser.any_loop(unroll),
+        });
         self.chain = chain;
-        result.map_or_else(|failure| self.error_statement(failure, span), |kind| Stmt { kind, span })
+        if result.is_err() {
+            self.at = statement_end(self.stream, start..self.end);
+        }
+        self.or_error(result, self.span_from(start))
     }
 
-    fn label(&mut self) -> Stmt {
-        let start = self.at;
-        let mut read = || {
-            let kind = if self.eat("case") {
-                let value = self.assignment()?;
-                StmtKind::Case { value, last: self.eat("...").then(|| self.assignment()).transpose()? }
-            } else if self.eat("default") {
+    /// The handlers are dropped: device code has none, and host code is read for its launches.
+    fn try_block(&mut self) -> Res<StmtKind> {
+        self.at += 1;
+        let block = self.nested(Self::block)?;
+        while self.text() == "catch" {
+            self.at = header_end(self.stream, self.at);
+            self.braced()?;
+        }
+        Ok(StmtKind::Block(block))
+    }
+
+    fn label(&mut self, end: usize) -> Stmt {
+        let tokens = self.at..end;
+        let result = self.whole(tokens.clone(), |parser| {
+            let kind = if parser.eat("case") {
+                let value = parser.assignment()?;
+                StmtKind::Case { value, last: parser.eat("...").then(|| parser.assignment()).transpose()? }
+            } else if parser.eat("default") {
                 StmtKind::Default
             } else {
-                StmtKind::Label(self.identifier()?)
+                StmtKind::Label(parser.identifier()?)
             };
-            self.expect(":").map(|()| kind)
-        };
-        let (result, span) = (read(), self.span_from(start));
-        result.map_or_else(|failure| self.error_statement(failure, span), |kind| Stmt { kind, span })
+            parser.expect(":").map(|()| kind)
+        });
+        self.or_error(result, self.stream.span(tokens))
     }
 
-    /// A statement that ends in `;`. `looks_declared` is the grammar's guess.
-    fn simple(&mut self, tokens: Range<usize>, looks_declared: bool) -> Stmt {
-        let span = self.stream.span(tokens.clone());
-        let result = self.whole(tokens, |parser| parser.simple_kind(looks_declared));
-        result.map_or_else(|failure| self.error_statement(failure, span), |kind| Stmt { kind, span })
+    /// A statement that ends in `;`.
+    fn simple(&mut self, tokens: Range<usize>) -> Stmt {
+        let result = self.whole(tokens.clone(), Self::simple_kind);
+        self.or_error(result, self.stream.span(tokens))
     }
 
-    fn simple_kind(&mut self, looks_declared: bool) -> Res<StmtKind> {
+    fn simple_kind(&mut self) -> Res<StmtKind> {
         let kind = if self.text() == ";" {
             StmtKind::Empty
         } else if self.eat("break") {
@@ -176,7 +172,7 @@ impl Parser<'_> {
             StmtKind::Return((self.text() != ";").then(|| self.expression()).transpose()?)
         } else if matches!(self.text(), "asm" | "__asm__" | "__asm") {
             StmtKind::Asm(Box::new(self.asm()?))
-        } else if self.is_at_declaration(looks_declared)? {
+        } else if self.is_at_declaration(true)? {
             return self.declaration(Place::Block).map(StmtKind::Decl);
         } else {
             StmtKind::Expr(self.expression()?)
@@ -184,8 +180,8 @@ impl Parser<'_> {
         self.expect(";").map(|()| kind)
     }
 
-    /// Names decide. Only for `a * b` and `a & b` with an unknown `a` does `looks_declared`.
-    fn is_at_declaration(&mut self, looks_declared: bool) -> Res<bool> {
+    /// Names decide, and where they are unknown, what would make sense as a statement or as a clause.
+    fn is_at_declaration(&mut self, is_statement: bool) -> Res<bool> {
         let start = self.at;
         let is_type = match self.word() {
             _ if matches!(self.text(), "using" | "namespace" | "static_assert") => return Ok(true),
@@ -209,7 +205,7 @@ impl Parser<'_> {
             word => return Ok(word.begins_declaration()),
         };
         let is_declared = match self.text() {
-            "*" | "&" | "&&" => is_type || looks_declared || self.is_before_initialised_name(),
+            "*" | "&" | "&&" => is_type || self.is_before_declared_name(is_statement),
             "[" => self.stream.text(start) == "auto",
             "(" => {
                 let after = self.stream.text(self.stream.after(self.at));
@@ -221,13 +217,17 @@ impl Parser<'_> {
         Ok(is_declared)
     }
 
-    /// As at `*p = ` and `&x : `. A product can't be assigned to.
-    fn is_before_initialised_name(&self) -> bool {
+    /// As at `*p = ` and `&x : `. A product cannot be assigned to, and is of no use as a statement.
+    fn is_before_declared_name(&self, is_statement: bool) -> bool {
         let is_operator = |at: usize| {
             matches!(self.stream.text(at), "*" | "&" | "&&") || self.stream.word(at) == Word::Qualifier
         };
         let name = (self.at..self.end).find(|&at| !is_operator(at));
-        name.is_some_and(|at| self.stream.is_identifier(at) && matches!(self.stream.text(at + 1), "=" | ":"))
+        name.filter(|&at| self.stream.is_identifier(at)).is_some_and(|at| match self.stream.text(at + 1) {
+            "=" | ":" => true,
+            ";" | "," | "(" | "[" | "{" => is_statement && self.text() != "&&",
+            _ => false,
+        })
     }
 
     /// Declarations or an expression, without a `;`.
@@ -275,43 +275,43 @@ impl Parser<'_> {
         })
     }
 
-    fn if_statement(&mut self, outline: &Outline, node: Node) -> Res<StmtKind> {
+    fn if_statement(&mut self) -> Res<StmtKind> {
         self.at += 1;
         let (is_constexpr, chain) = (self.eat("constexpr"), self.chain);
         let (init, condition) = self.condition()?;
         self.chain = chain;
-        let then = self.substatement(outline, node.child_by_field_name("consequence"))?;
-        let otherwise = match node.child_by_field_name("alternative").map(last_child) {
-            Some(Some(next)) if next.kind() == "if_statement" => {
-                self.lengthen_chain()?;
-                Some(self.statement(outline, next))
-            }
-            Some(next) => Some(self.substatement(outline, next)?),
-            None => None,
+        let then = self.substatement()?;
+        let otherwise = if !self.eat("else") {
+            None
+        } else if self.text() == "if" {
+            self.lengthen_chain()?;
+            Some(self.compound(None))
+        } else {
+            Some(self.substatement()?)
         };
         Ok(StmtKind::If(Box::new(If { is_constexpr, init, condition, then, otherwise })))
     }
 
-    fn switch(&mut self, outline: &Outline, node: Node) -> Res<StmtKind> {
+    fn switch(&mut self) -> Res<StmtKind> {
         self.at += 1;
         let (init, value) = self.condition()?;
-        let body = match self.substatement(outline, last_child(node))? {
+        let body = match self.substatement()? {
             Stmt { kind: StmtKind::Block(block), .. } => block,
             stmt => Block { span: stmt.span, stmts: vec![stmt] },
         };
         Ok(StmtKind::Switch(Box::new(Switch { init, value, body })))
     }
 
-    fn any_loop(&mut self, outline: &Outline, node: Node) -> Res<StmtKind> {
+    fn any_loop(&mut self, pragma: Option<usize>) -> Res<StmtKind> {
         let (mut start, keyword) = (self.at, self.text());
-        let unroll = self.unroll_before(start)?;
-        let body_node = node.child_by_field_name("body");
+        let unroll = pragma.map(|pragma| self.unroll(pragma)).transpose()?;
+        self.at = start + 1;
         let mut body = None;
         if keyword == "do" {
-            body = Some(self.substatement(outline, body_node)?);
-            start = body_node.map_or(start, |body| outline.tokens(body).end);
+            body = Some(self.substatement()?);
+            start = self.at;
+            self.expect("while")?;
         }
-        self.at = start + 1;
         let mut declared = Vec::new();
         let mut kind = match keyword {
             "do" => LoopKind::DoWhile(self.bracketed(PARENS, Self::expression)?),
@@ -323,7 +323,10 @@ impl Parser<'_> {
             }
         };
         let header = self.span_from(start);
-        let mut body = body.map_or_else(|| self.substatement(outline, body_node), Ok)?;
+        let mut body = match body {
+            Some(body) => self.expect(";").map(|()| body)?,
+            None => self.substatement()?,
+        };
         if let LoopKind::For { condition, .. } = &mut kind
             && let Some(condition) = condition.take_if(|_| !declared.is_empty())
         {
@@ -353,16 +356,9 @@ impl Parser<'_> {
         })
     }
 
-    fn unroll_before(&mut self, keyword: usize) -> Res<Option<Unroll>> {
-        /// No pragma is longer.
-        const REACH: usize = 128;
-        let stream = self.stream;
-        let is_pragma = |&at: &usize| stream.text(at) == UNROLL && stream.after(at + 1) == keyword;
-        let mut nearby =
-            (keyword.saturating_sub(REACH)..keyword).rev().take_while(|&at| stream.text(at) != ";");
-        let Some(pragma) = nearby.find(is_pragma) else { return Ok(None) };
-        let count = pragma + 2..keyword - 1;
+    fn unroll(&mut self, pragma: usize) -> Res<Unroll> {
+        let count = pragma + 2..self.stream.after(pragma + 1) - 1;
         let count = (!count.is_empty()).then(|| self.whole(count, Self::expression)).transpose()?;
-        Ok(Some(Unroll { count, span: stream.tokens[pragma].span }))
+        Ok(Unroll { count, span: self.stream.tokens[pragma].span })
     }
 }
