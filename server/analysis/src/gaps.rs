@@ -2,19 +2,10 @@
 
 use ir::{Function, Op, Space, UnknownKind};
 use rustc_hash::FxHashSet;
-use source::Span;
+use source::{Gap, Skipped};
 
 use crate::Subject;
 use crate::storage::callees::targets;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Gap {
-    pub span: Span,
-    /// The sort of thing, for statistics.
-    pub category: &'static str,
-    /// Completes "unknown, because ...".
-    pub reason: String,
-}
 
 /// In the order in which they are reached, each reason once. Code that folding removes is no gap.
 pub fn find(subject: &Subject) -> Vec<Gap> {
@@ -31,8 +22,7 @@ pub fn find(subject: &Subject) -> Vec<Gap> {
         }
     }
     if subject.compiled.notes.is_over_budget {
-        let reason = "it is too large to inline and unroll within the work limit".to_owned();
-        gaps.push(Gap { span: home, category: "work limit", reason });
+        gaps.push(Gap::in_code(home, Skipped::TooLarge));
     }
     let mut reasons = FxHashSet::default();
     gaps.retain(|gap| reasons.insert(gap.reason.clone()));
@@ -46,13 +36,13 @@ fn collect(subject: &Subject, function: &Function, gaps: &mut Vec<Gap>, callees:
     function.walk(&function.body, &mut |value, inst| match &inst.op {
         Op::Unknown(unknown, _) if unknown.kind != UnknownKind::Computation => {
             let span = unknown.cause.unwrap_or(inst.span).or(inst.span);
-            gaps.push(Gap { span, category: unknown.category, reason: unknown.reason.clone() });
+            let reason = Skipped::NotUnderstood { category: unknown.category, text: unknown.reason.clone() };
+            gaps.push(Gap::in_code(span, reason));
         }
         Op::Address(id) => {
             let (variable, ty) = (&program.variables[*id], program.type_of(*id));
             if variable.space == Space::Shared && !variable.is_dynamic && ty.size.is_none() {
-                let reason = format!("the size of `{}` is not known", ty.name);
-                gaps.push(Gap { span: variable.span, category: "shared variable of unknown size", reason });
+                gaps.push(Gap::in_code(variable.span, Skipped::SharedSize { type_name: ty.name.clone() }));
             }
         }
         Op::Call { callee, .. } | Op::FunctionAddress(callee) => callees.push(*callee),

@@ -9,8 +9,7 @@ pub mod spaces;
 pub mod storage;
 
 use ir::{FunctionId, Kernel, Program};
-
-pub use gaps::Gap;
+use source::Gap;
 
 /// One kernel instance, or one device function on its own.
 #[derive(Clone, Copy)]
@@ -30,7 +29,7 @@ pub struct Facts {
     pub spaces: spaces::Spaces,
     /// None for a function that is not a kernel.
     pub budget: Option<budget::Budget>,
-    /// Empty if all that it reaches is understood.
+    /// What was not understood or not checked, in the code that it reaches.
     pub gaps: Vec<Gap>,
 }
 

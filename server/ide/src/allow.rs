@@ -56,7 +56,8 @@ fn is_understood(analysed: &Analysed, span: Span) -> bool {
         functions.iter().any(|&function| overlaps(instance.now(instance.program.functions[function].extent)))
     });
     let is_complete = |instance: &crate::Instance| {
-        instance.facts.gaps.is_empty() && instance.kernel.as_ref().is_some_and(|kernel| !kernel.is_generic)
+        analysed.gaps_of(instance).is_empty()
+            && instance.kernel.as_ref().is_some_and(|kernel| !kernel.is_generic)
     };
     users.next().is_some_and(is_complete) && users.all(is_complete)
 }

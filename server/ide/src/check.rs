@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use analysis::Gap;
 use lint::{Diagnostic, Level, words};
-use source::{FileId, Span};
+use source::{FileId, Gap, Span};
 
-use crate::{Analysed, Instance, Unit, allow};
+use crate::{Analysed, Coverage, Instance, Unit, allow};
 
 /// What is left of an analysis once the IR is dropped.
 #[derive(Clone, Debug, Default)]
@@ -15,32 +14,13 @@ pub struct Checked {
     pub diagnostics: Vec<Diagnostic>,
     /// One for each kernel as it is written, however many instances it has.
     pub kernels: Vec<Coverage>,
+    /// What was skipped outside those kernels.
+    pub gaps: Vec<Gap>,
     pub problems: Vec<syntax::Problem>,
     /// The name of the function around each finding that is in one.
     pub functions: BTreeMap<Span, String>,
     /// Every file that was read.
     pub files: Vec<FileId>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Coverage {
-    pub name: String,
-    pub span: Span,
-    /// What was not understood in any of its instances. Empty means understood fully.
-    pub gaps: Vec<Gap>,
-    /// Whether it is a template that this file does not instantiate.
-    pub is_generic: bool,
-    /// How many of its instances were analysed, and how many more the file has.
-    pub instances: usize,
-    pub left_out: usize,
-}
-
-impl Coverage {
-    /// Of several files' views of one header's kernel, the lowest counts: a real instance before
-    /// none, and then the least understood.
-    pub fn rank(&self) -> (bool, bool) {
-        (self.is_generic, self.gaps.is_empty())
-    }
 }
 
 /// One instance's finding; a finding about the whole file has no instance.
@@ -67,7 +47,8 @@ impl Analysed {
             .iter()
             .filter_map(|found| Some((found.span, self.function_at(found.span)?)))
             .collect();
-        let mut checked = Checked { diagnostics, functions, kernels: self.coverage(), ..Checked::default() };
+        let (kernels, gaps) = (self.coverage(), self.file_gaps());
+        let mut checked = Checked { diagnostics, functions, kernels, gaps, ..Checked::default() };
         for unit in &self.units {
             extend_unique(&mut checked.problems, &unit.problems);
             extend_unique(&mut checked.files, &unit.files);
@@ -129,43 +110,9 @@ impl Analysed {
         }
         Some(merged)
     }
-
-    fn coverage(&self) -> Vec<Coverage> {
-        let mut kernels = BTreeMap::new();
-        for instance in self.kernels() {
-            let (name, span) = (&instance.function().name, instance.now(instance.function().span));
-            let is_generic = instance.kernel.as_ref().is_some_and(|kernel| kernel.is_generic);
-            let fresh = || Coverage {
-                name: name.clone(),
-                span,
-                gaps: Vec::new(),
-                is_generic,
-                instances: 0,
-                left_out: 0,
-            };
-            let gaps: Vec<Gap> = instance
-                .facts
-                .gaps
-                .iter()
-                .map(|gap| Gap { span: instance.now(gap.span), ..gap.clone() })
-                .collect();
-            let coverage = kernels.entry((span, name)).or_insert_with(fresh);
-            extend_unique(&mut coverage.gaps, &gaps);
-            coverage.instances += 1;
-        }
-        for (program, shift) in self.units.iter().map(Unit::whole) {
-            for &(function, count) in &program.left_out {
-                let function = &program.functions[function];
-                kernels
-                    .entry((shift.now(function.span), &function.name))
-                    .and_modify(|kernel| kernel.left_out += count);
-            }
-        }
-        kernels.into_values().filter(|kernel| self.is_wanted(kernel.span)).collect()
-    }
 }
 
-fn extend_unique<T: Clone + PartialEq>(all: &mut Vec<T>, more: &[T]) {
+pub(crate) fn extend_unique<T: Clone + PartialEq>(all: &mut Vec<T>, more: &[T]) {
     let known = all.len();
     for item in more {
         if !all[..known].contains(item) {

@@ -1,13 +1,12 @@
 //! Where each variable lives, what each access costs, and why.
 
-use analysis::Gap;
 use analysis::access::{Access, Outcome};
 use analysis::budget::Budget;
 use analysis::storage::{Certainty, Place, Placement, Reason};
 use gpu::Arch;
 use ir::{Op, Space, VariableId};
 use lint::Context;
-use source::Span;
+use source::{Gap, Span};
 
 use crate::{Analysed, Instance};
 
@@ -61,7 +60,8 @@ impl Analysed {
     pub fn explain(&self, focus: Option<Span>) -> Vec<Explanation> {
         let explained = self.instances().filter_map(|instance| {
             let focus = focus.filter(|&focus| !touches(focus, instance.now(instance.function().span)));
-            let explanation = self.with_context(instance, |cx| explain(cx, instance, focus));
+            let explanation =
+                self.with_context(instance, |cx| explain(cx, instance, focus, self.gaps_of(instance)));
             let is_empty = explanation.variables.is_empty()
                 && explanation.accesses.is_empty()
                 && explanation.addresses.is_empty();
@@ -75,7 +75,7 @@ fn touches(a: Span, b: Span) -> bool {
     a.file == b.file && a.start < b.end && b.start < a.end
 }
 
-fn explain(cx: &Context, instance: &Instance, focus: Option<Span>) -> Explanation {
+fn explain(cx: &Context, instance: &Instance, focus: Option<Span>, gaps: Vec<Gap>) -> Explanation {
     let (function, facts) = (cx.function(), cx.facts);
     let is_shown =
         |span: Span| !span.is_builtin() && focus.is_none_or(|focus| touches(focus, instance.now(span)));
@@ -113,7 +113,7 @@ fn explain(cx: &Context, instance: &Instance, focus: Option<Span>) -> Explanatio
         addresses: addresses
             .map(|pointer| (instance.now(pointer.span), lint::describe_address(cx, pointer)))
             .collect(),
-        gaps: facts.gaps.iter().map(|gap| Gap { span: instance.now(gap.span), ..gap.clone() }).collect(),
+        gaps,
     }
 }
 

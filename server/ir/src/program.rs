@@ -2,7 +2,7 @@
 
 use la_arena::{Arena, Idx};
 use rustc_hash::FxHashSet;
-use source::Span;
+use source::{Gap, Span};
 
 use crate::{Function, FunctionId, FunctionKind, Kernel, Op, Scalar, Space, Type, TypeId, TypeKind};
 
@@ -13,8 +13,8 @@ pub struct Program {
     pub functions: Arena<Function>,
     /// In source order; the instances of one template are neighbours.
     pub kernels: Vec<Kernel>,
-    /// For each template that has more instances than `kernels` holds: one of those, and how many more.
-    pub left_out: Vec<(FunctionId, usize)>,
+    /// What the front end skipped, other than the code that became an `Op::Unknown`.
+    pub gaps: Vec<Gap>,
     /// Device functions that no kernel reaches.
     pub uncalled: Vec<FunctionId>,
     /// Places where host code reads or writes a `__device__` or `__constant__` variable directly.

@@ -1,12 +1,14 @@
 //! Files, spans and positions: the one way that text gets in, from disk or from an editor.
 
 mod file;
+mod gap;
 mod id;
 mod saved;
 mod shift;
 mod store;
 
 pub use file::{File, Position};
+pub use gap::{Gap, Owner, Skipped};
 pub use id::FileId;
 pub use line_index;
 pub use saved::{decode, splice};

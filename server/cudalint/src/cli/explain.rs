@@ -34,8 +34,8 @@ pub fn run(mut args: Args) -> Outcome {
     let run =
         Run::new(&workspace.sources, vec![ide::Checked { problems, ..ide::Checked::default() }], Vec::new());
     summary::complain(&run, crate::output::Format::Text);
-    let left_out =
-        analysed.units.iter().flat_map(|unit| &unit.program.left_out).map(|&(_, count)| count as u64).sum();
+    let gaps = analysed.units.iter().flat_map(ide::Unit::gaps);
+    let left_out = gaps.filter_map(|gap| gap.instances_left_out()).sum::<usize>() as u64;
     if left_out > 0 {
         terminal::complain(
             "note",

@@ -69,8 +69,10 @@ fn full(sources: &Sources, one: &Explanation, is_focused: bool) -> String {
     let accesses =
         one.accesses.iter().map(|row| entry(row.span, access_head(sources, row), &row.description));
     let addresses = one.addresses.iter().map(|(span, meaning)| entry(*span, quoted(sources, *span), meaning));
-    let gaps =
-        one.gaps.iter().map(|gap| format!("    {}  {}\n", inert(&gap.reason), paint(DIM, &line(gap.span))));
+    let gaps = one.gaps.iter().map(|gap| {
+        let lint::GapWords { message, remedy, .. } = lint::describe_gap(gap);
+        entry(gap.span, inert(&message).to_string(), &remedy)
+    });
     for (heading, body) in [
         ("Not understood", gaps.collect::<String>()),
         ("Variables", variables.collect::<String>() + &plain_scalars(&plain)),
@@ -135,7 +137,11 @@ fn concise(sources: &Sources, one: &Explanation) -> String {
         one.summary.iter().map(|(heading, phrase)| format!("{heading} {phrase}")).collect();
     let title = paint(BOLD, &format!("{}{}", one.name, one.template_args));
     let mut out = line(one.span, title, &[&[one.arch.to_string()], &summary[..]].concat().join("; "));
-    out.extend(one.gaps.iter().map(|gap| line(gap.span, "not understood".to_owned(), &gap.reason)));
+    out.extend(
+        one.gaps
+            .iter()
+            .map(|gap| line(gap.span, "not understood".to_owned(), &lint::describe_gap(gap).message)),
+    );
     out.extend(one.variables.iter().map(|row| line(row.span, variable_head(row), &row.reason)));
     out.extend(one.accesses.iter().map(|row| line(row.span, access_head(sources, row), &row.description)));
     out.extend(one.addresses.iter().map(|(span, meaning)| line(*span, quoted(sources, *span), meaning)));

@@ -36,7 +36,8 @@ pub fn diagnostic(sources: &Sources, found: &Diagnostic) -> Value {
 }
 
 pub fn gap(sources: &Sources, gap: &ide::Gap) -> Value {
-    at(sources, gap.span, json!({"category": gap.category, "message": gap.reason}))
+    let lint::GapWords { category, message, remedy } = lint::describe_gap(gap);
+    at(sources, gap.span, json!({"category": category, "message": message, "remedy": remedy}))
 }
 
 pub fn run(run: &Run) -> Value {
@@ -70,9 +71,11 @@ pub fn run(run: &Run) -> Value {
             "complete": run.kernels.len() - in_part,
             "partial": in_part,
             "instances_left_out": run.left_out(),
+            "partial_files": run.partial_files(),
         },
         "partial_kernels": partial.collect::<Value>(),
         "sampled_kernels": sampled.collect::<Value>(),
+        "skipped": run.gaps.iter().map(|skipped| gap(sources, skipped)).collect::<Value>(),
         "problems": problems.collect::<Value>(),
         "errors": run.errors,
     })

@@ -1,8 +1,8 @@
 //! What the reader of a CI format must know besides the findings, or "none" would read as "clean".
 
 use ide::ProblemKind;
-use lint::Level;
-use source::Span;
+use lint::{GapWords, Level, describe_gap};
+use source::{Gap, Span};
 
 use super::Run;
 
@@ -25,10 +25,13 @@ pub fn all(run: &Run) -> Vec<Notice> {
         };
         Some(Notice { level, message: problem.message.clone(), span: written(problem.span) })
     });
-    let partial = run.kernels.iter().filter_map(|kernel| {
-        let gap = kernel.gaps.first()?;
-        let message = format!("`{}` was understood in part: {}", kernel.name, gap.reason);
-        Some(Notice { level: Level::Info, message, span: written(gap.span) })
+    let partial = gaps(run).map(|(what, gap)| {
+        let GapWords { message, remedy, .. } = describe_gap(gap);
+        Notice {
+            level: Level::Info,
+            message: format!("{what}: {message}; {remedy}"),
+            span: written(gap.span),
+        }
     });
     let sampled = run.sampled_kernels().map(|kernel| {
         let (name, all) = (&kernel.name, kernel.instances + kernel.left_out);
@@ -39,6 +42,14 @@ pub fn all(run: &Run) -> Vec<Notice> {
         Notice { level: Level::Info, message, span: written(kernel.span) }
     });
     errors.chain(problems).chain(partial).chain(sampled).collect()
+}
+
+/// Each gap of a file and the first of each kernel, after the words that say whose it is.
+pub fn gaps<'a>(run: &'a Run) -> impl Iterator<Item = (String, &'a Gap)> {
+    let of_kernels = run.kernels.iter().filter_map(|kernel| {
+        Some((format!("`{}` was understood in part", kernel.name), kernel.gaps.first()?))
+    });
+    run.gaps.iter().map(|gap| ("some code was not checked".to_owned(), gap)).chain(of_kernels)
 }
 
 /// A mistake in a `-D` option has no place in a file.

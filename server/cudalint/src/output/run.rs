@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ide::{Checked, Coverage, Problem, ProblemKind};
 use lint::Diagnostic;
-use source::{FileId, Sources, Span};
+use source::{FileId, Gap, Sources, Span};
 
 /// Each list is in the order of paths and places. What several files found in one header stands once.
 pub struct Run<'a> {
@@ -13,6 +13,8 @@ pub struct Run<'a> {
     pub files: usize,
     pub diagnostics: Vec<Diagnostic>,
     pub kernels: Vec<Coverage>,
+    /// What was skipped outside those kernels.
+    pub gaps: Vec<Gap>,
     pub problems: Vec<Problem>,
     /// Why some files were not checked.
     pub errors: Vec<String>,
@@ -25,12 +27,13 @@ impl<'a> Run<'a> {
     pub fn new(sources: &'a Sources, results: Vec<Checked>, errors: Vec<String>) -> Run<'a> {
         let files = results.len();
         let (mut diagnostics, mut kernels, mut problems) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut read, mut functions) = (BTreeSet::new(), BTreeMap::new());
+        let (mut read, mut functions, mut gaps) = (BTreeSet::new(), BTreeMap::new(), Vec::new());
         for checked in results {
             read.extend(checked.files);
             functions.extend(checked.functions);
             diagnostics.extend(checked.diagnostics);
             kernels.extend(checked.kernels);
+            gaps.extend(checked.gaps);
             problems.extend(checked.problems);
         }
         // File ids depend on which thread was first; paths do not.
@@ -50,7 +53,9 @@ impl<'a> Run<'a> {
         });
         problems.sort_by_cached_key(|problem| (place(problem.span), problem.message.clone()));
         problems.dedup();
-        Run { sources, files, diagnostics, kernels, problems, errors, read, functions }
+        gaps.sort_by_cached_key(|gap| (place(gap.span), lint::describe_gap(gap).message));
+        gaps.dedup();
+        Run { sources, files, diagnostics, kernels, gaps, problems, errors, read, functions }
     }
 
     /// The name of the function around a finding.
@@ -71,8 +76,15 @@ impl<'a> Run<'a> {
         self.sampled_kernels().map(|kernel| kernel.left_out as u64).sum()
     }
 
+    /// How many files have gaps of their own.
+    pub fn partial_files(&self) -> usize {
+        self.gaps.iter().map(|gap| gap.span.file).collect::<BTreeSet<_>>().len()
+    }
+
+    /// A file with gaps of its own counts as one more kernel that was understood in part.
     pub fn understood_percent(&self) -> f64 {
-        100.0 - 100.0 * self.partial_kernels().count() as f64 / self.kernels.len().max(1) as f64
+        let (in_part, files) = (self.partial_kernels().count(), self.partial_files());
+        100.0 - 100.0 * (in_part + files) as f64 / (self.kernels.len() + files).max(1) as f64
     }
 
     /// Whether some file was not checked, or not to its end.

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use ide::ProblemKind;
-use lint::{Level, words};
+use lint::{GapWords, Level, describe_gap, words};
+use source::{Gap, Span};
 
 use super::terminal::{self, BLUE, BOLD, inert, paint};
-use super::{Format, Run, place};
+use super::{Format, Run, notice, place};
 
 /// How many kernels, problems or examples are named before the rest are only counted.
 const SHOWN: usize = 5;
@@ -33,7 +34,11 @@ pub fn totals(run: &Run) -> String {
     };
     let files = words::count(run.files as u64, "file");
     let warning = if run.is_incomplete() { " Errors kept some code from being checked." } else { "" };
-    format!("{} in {files}. {kernels}.{warning}\n{}", paint(BOLD, &findings), left_out(run))
+    let skipped = match run.partial_files() as u64 {
+        0 => String::new(),
+        count => format!(" Some code in {} was not checked.", words::count(count, "file")),
+    };
+    format!("{} in {files}. {kernels}.{skipped}{warning}\n{}", paint(BOLD, &findings), left_out(run))
 }
 
 fn left_out(run: &Run) -> String {
@@ -48,18 +53,16 @@ fn left_out(run: &Run) -> String {
 
 pub fn partial_kernels(run: &Run) -> String {
     let mut text = String::new();
-    for (kernel, gap) in
-        run.partial_kernels().filter_map(|kernel| Some((kernel, kernel.gaps.first()?))).take(SHOWN)
-    {
-        let note = format!(
-            "`{}` was understood in part: {}: {}",
-            kernel.name,
-            place(run.sources, gap.span),
-            gap.reason
-        );
+    let mut remedies = BTreeSet::new();
+    for (what, gap) in notice::gaps(run).take(SHOWN) {
+        let GapWords { message, remedy, .. } = describe_gap(gap);
+        let note = format!("{what}: {}: {message}", place(run.sources, gap.span));
         text += &format!("{}: {}\n", paint(BLUE, "note"), inert(&note));
+        if remedies.insert(remedy.clone()) {
+            text += &format!("{}: {}\n", paint(BLUE, "help"), inert(&remedy));
+        }
     }
-    let more = run.partial_kernels().count().saturating_sub(SHOWN);
+    let more = notice::gaps(run).count().saturating_sub(SHOWN);
     if more > 0 {
         text += &format!("{}: so were {more} more; `--statistics` counts the reasons\n", paint(BLUE, "note"));
     }
@@ -89,7 +92,14 @@ pub fn statistics(run: &Run) -> String {
     };
     let rules = tally(run.diagnostics.iter().map(|found| (found.rule, ())));
     section("Findings", rules.iter().map(|(rule, all)| format!("{:6}  {rule}\n", all.len())).collect());
-    section("Kernels understood in part, by reason", reasons(run));
+    section(
+        "Kernels understood in part, by reason",
+        reasons(run, run.kernels.iter().map(|kernel| &kernel.gaps[..])),
+    );
+    section(
+        "Files with code that was not checked, by reason",
+        reasons(run, run.gaps.chunk_by(|a, b| a.span.file == b.span.file)),
+    );
     let sampled =
         run.sampled_kernels().map(|kernel| format!("{:6}  {}\n", kernel.left_out, inert(&kernel.name)));
     section("Template instances that were left out", sampled.collect());
@@ -101,20 +111,22 @@ pub fn statistics(run: &Run) -> String {
     text
 }
 
-/// Counts kernels, not places, so that one cause in a hot helper is not counted a hundred times.
-fn reasons(run: &Run) -> String {
-    let all =
-        run.kernels.iter().enumerate().flat_map(|(n, kernel)| kernel.gaps.iter().map(move |gap| (n, gap)));
+/// Counts kernels or files, not places, so that one cause in a hot helper is not counted a hundred times.
+fn reasons<'a>(run: &Run, owners: impl Iterator<Item = &'a [Gap]>) -> String {
+    let all: Vec<(usize, Span, GapWords)> = (owners.enumerate())
+        .flat_map(|(n, gaps)| gaps.iter().map(move |gap| (n, gap.span, describe_gap(gap))))
+        .collect();
     let mut seen = BTreeSet::new();
-    let once = all.filter(|(n, gap)| seen.insert((*n, gap.category, &gap.reason)));
-    let mut categories = tally(once.map(|(n, gap)| (gap.category, (n, gap))));
-    let kernels = |gaps: &[(usize, &ide::Gap)]| gaps.iter().map(|(n, _)| n).collect::<BTreeSet<_>>().len();
+    let once = all.iter().filter(|(n, _, words)| seen.insert((*n, words.category, &words.message)));
+    let mut categories = tally(once.map(|gap| (gap.2.category, gap)));
+    let kernels =
+        |gaps: &[&(usize, Span, GapWords)]| gaps.iter().map(|(n, ..)| n).collect::<BTreeSet<_>>().len();
     categories.sort_by_cached_key(|(_, gaps)| Reverse(kernels(gaps)));
     let mut text = String::new();
     for (category, gaps) in categories {
         text += &format!("{:6}  {category}\n", kernels(&gaps));
         for (reason, spans) in
-            tally(gaps.iter().map(|(_, gap)| (gap.reason.as_str(), gap.span))).into_iter().take(SHOWN)
+            tally(gaps.iter().map(|(_, span, words)| (words.message.as_str(), *span))).into_iter().take(SHOWN)
         {
             text += &format!(
                 "{:12}  {}\n",

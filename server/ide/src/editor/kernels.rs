@@ -107,8 +107,9 @@ impl<'a> Written<'a> {
         self.instances.iter().map(of).max().unwrap_or(0)
     }
 
-    pub fn gaps(&self) -> impl Iterator<Item = (Seen<'a>, &'a Gap)> {
-        self.instances.iter().flat_map(|&seen| seen.instance.facts.gaps.iter().map(move |gap| (seen, gap)))
+    /// In today's text.
+    pub fn gaps(&self) -> impl Iterator<Item = Gap> {
+        self.instances.iter().flat_map(|seen| seen.analysis.analysed.gaps_of(seen.instance))
     }
 
     /// Its findings that are shown, wherever they are: in a helper or a header too.
@@ -171,7 +172,9 @@ pub(super) fn figures(instances: &[Seen]) -> Vec<String> {
         let most = *figures.last().filter(|&&most| most > 0)?;
         Some(format!("{}{} {what}", if figures.len() > 1 { "up to " } else { "" }, short_bytes(most)))
     };
-    let is_whole = instances.iter().all(|seen| seen.instance.facts.gaps.is_empty() && !seen.is_generic());
+    let is_whole = instances
+        .iter()
+        .all(|seen| seen.analysis.analysed.gaps_of(seen.instance).is_empty() && !seen.is_generic());
     let parts = [
         most(|budget| budget.local_bytes.unwrap_or(0), "local"),
         most(Budget::least_shared_bytes, "shared"),

@@ -1,5 +1,6 @@
 //! What was not analysed, so that a file without findings is not taken for a clean one.
 
+use lint::{GapWords, describe_gap};
 use source::Span;
 
 use super::View;
@@ -19,17 +20,21 @@ impl View {
         let mut notices = Vec::new();
         let kernels = self.kernels();
         for kernel in &kernels {
-            let Some((seen, gap)) = kernel.gaps().next() else { continue };
+            let Some(gap) = kernel.gaps().next() else { continue };
+            let GapWords { message, remedy, .. } = describe_gap(&gap);
             let message =
-                format!("`{}` is understood only in part, because {}", kernel.name.name, gap.reason);
-            notices.push(Notice {
-                span: kernel.span,
-                message,
-                cause: Some(seen.now(gap.span)),
-                is_severe: false,
-            });
+                format!("`{}` is understood only in part, because {message}; {remedy}", kernel.name.name);
+            notices.push(Notice { span: kernel.span, message, cause: Some(gap.span), is_severe: false });
         }
         for analysis in self.analyses().filter(|analysis| analysis.analysed.file.id == self.file.id) {
+            // A kernel that has no instance has had no notice yet.
+            let unread = analysis.checked.kernels.iter().filter(|kernel| kernel.instances == 0);
+            let gaps = analysis.checked.gaps.iter().chain(unread.filter_map(|kernel| kernel.gaps.first()));
+            for gap in gaps.filter(|gap| gap.span.file == self.file.id) {
+                let GapWords { message, remedy, .. } = describe_gap(gap);
+                let message = format!("not analysed: {message}; {remedy}");
+                notices.push(Notice { span: gap.span, message, cause: None, is_severe: false });
+            }
             for problem in &analysis.checked.problems {
                 let is_here = problem.span.file == self.file.id;
                 let message = problem.message.clone();

@@ -95,6 +95,12 @@ pub(crate) fn narrow_to(file: FileId, lowered: &mut sema::Lowered) {
         |kernel: &ir::Kernel| kernel.launches.iter().any(|launch| launch.span.file == file);
     let kernels = if own.is_empty() { others.into_iter().filter(is_launched_here).collect() } else { own };
     uncalled.retain(is_in_file);
+    let is_kept = |span| kernels.iter().any(|kernel| program.functions[kernel.function].span == span);
+    program.gaps.retain(|gap| match gap.owner {
+        source::Owner::Callers => true,
+        source::Owner::Kernel { span, .. } => span.file == file || is_kept(span),
+        source::Owner::File => gap.span.file == file,
+    });
     (program.kernels, program.uncalled) = (kernels, uncalled);
     program.host_accesses.retain(|(_, span)| span.file == file);
     lowered

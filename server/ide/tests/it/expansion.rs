@@ -243,7 +243,7 @@ fn work_past_the_limit_gives_unknown_and_no_warning() {
         __global__ void huge(double *data) { double a[2] = {data[0]}; twice<40>(a); data[1] = a[1]; }",
     );
     let facts = &analysed.kernels().next().unwrap().facts;
-    assert_eq!(facts.gaps[0].category, "work limit");
+    assert_eq!(facts.gaps[0].reason, source::Skipped::TooLarge);
     assert_eq!(facts.storage.frame.bytes, None);
     assert_eq!(analysed.check().diagnostics, []);
 }

@@ -106,7 +106,9 @@ impl<'a> Sema<'a> {
         chosen.extend(self.varied(named, budget));
         if let Some(&one) = chosen.first().filter(|_| chosen.len() < all) {
             let function = self.function_of(one);
-            self.program.left_out.push((function, all - chosen.len()));
+            let ir::Function { name, span, .. } = &self.program.functions[function];
+            let reason = source::Skipped::Instances { count: all - chosen.len() };
+            self.program.gaps.push(source::Gap::in_kernel(name, *span, *span, reason));
         }
         if chosen.is_empty() && self[overload].text.extent.file == self.unit.files[0] {
             chosen.extend(self.generic_instance(overload));

@@ -66,7 +66,7 @@ impl Details {
         for instance in analysed.instances() {
             details.add_variables(analysed, instance);
         }
-        let kernels = analysed.kernels().filter_map(kernel);
+        let kernels = analysed.kernels().filter_map(|instance| kernel(analysed, instance));
         details.kernels = kernels.filter(|kernel| analysed.is_wanted(kernel.span)).collect();
         let mut trials_left = MOST_TRIALS.min(TRIAL_INSTRUCTIONS / analysed.trial_size().max(1));
         for found in &checked.diagnostics {
@@ -152,14 +152,15 @@ fn variable(analysed: &Analysed, instance: &Instance, placement: &Placement) -> 
     }
 }
 
-fn kernel(instance: &Instance) -> Option<Kernel> {
+fn kernel(analysed: &Analysed, instance: &Instance) -> Option<Kernel> {
     let (facts, program) = (&instance.facts, &instance.program);
+    let gaps = analysed.gaps_of(instance);
     let reached = program.reachable(instance.function).into_iter();
     let worst = shared(instance).filter_map(|access| Some(access.cost()?.ways.min)).max().unwrap_or(1);
     let is_open = |access: &Access| {
         matches!(access.outcome, Outcome::Unknown(_)) || access.cost().is_some_and(|cost| cost.ways.max > 1)
     };
-    let is_known = worst > 1 || (facts.gaps.is_empty() && !shared(instance).any(is_open));
+    let is_known = worst > 1 || (gaps.is_empty() && !shared(instance).any(is_open));
     Some(Kernel {
         title: instance.title(),
         span: instance.now(instance.function().span),
@@ -167,7 +168,7 @@ fn kernel(instance: &Instance) -> Option<Kernel> {
         arch: instance.target.arch,
         budget: facts.budget.clone()?,
         ways: is_known.then_some(worst),
-        gap: facts.gaps.first().map(|gap| gap.reason.clone()),
+        gap: gaps.first().map(|gap| lint::describe_gap(gap).message),
     })
 }
 

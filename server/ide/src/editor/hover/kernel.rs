@@ -5,7 +5,7 @@ use lint::words;
 use super::{Cursor, at_most, differences};
 use crate::editor::kernels::{Written, figures};
 use crate::editor::markdown::{bullets, capitalised, code, paragraphs, prose};
-use crate::editor::view::Seen;
+use crate::editor::view::{Seen, place};
 
 const MOST_GAPS: usize = 3;
 
@@ -69,8 +69,10 @@ fn budget(seen: Seen) -> String {
 
 fn gaps(kernel: &Written) -> String {
     let mut reasons: Vec<String> = Vec::new();
-    for (seen, gap) in kernel.gaps() {
-        let reason = prose(&format!("{}: {}", seen.place(gap.span, kernel.span.file), gap.reason));
+    for gap in kernel.gaps() {
+        let lint::GapWords { message, remedy, .. } = lint::describe_gap(&gap);
+        let place = place(&kernel.instances[0].analysis.analysed.sources, gap.span, kernel.span.file);
+        let reason = prose(&format!("{place}: {message}; {remedy}"));
         reasons.extend((!reasons.contains(&reason)).then_some(reason));
     }
     if reasons.is_empty() {
