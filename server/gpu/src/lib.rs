@@ -4,6 +4,7 @@ mod arch;
 pub mod banks;
 pub mod occupancy;
 pub mod sectors;
+pub mod tensor_map;
 
 pub use arch::{ARCHITECTURES, Arch, CONSTANT_BYTES, Evidence, Portability};
 

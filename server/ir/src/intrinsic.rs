@@ -1,5 +1,7 @@
 //! The operations that only a GPU has. The prelude and inline PTX are written over these.
 
+use crate::{Bulk, Fence, Mbarrier, Named, Party, Product, Queue, Wgmma};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Builtin {
     /// Each with its axis, from 0 to 2. They are `U32`.
@@ -7,6 +9,8 @@ pub enum Builtin {
     BlockIdx(u8),
     BlockDim(u8),
     GridDim(u8),
+    /// In blocks; 1 where the launch has no clusters.
+    ClusterDim(u8),
     /// 32, but NVVM does not fold it.
     WarpSize,
     LaneId,
@@ -46,11 +50,15 @@ pub enum Vote {
     Ballot,
 }
 
-/// Each is shown with its operands.
+/// Each is shown with its operands. What each does to memory and to other threads is stated once, in
+/// [`Intrinsic::effects`], [`Intrinsic::sync`] and [`Intrinsic::results`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Intrinsic {
-    /// `()`: `__syncthreads`.
-    Barrier,
+    /// `()` for barrier 0, or `(id)`: waits for the whole block. If it is aligned, as `__syncthreads`
+    /// is, all must wait at this instruction; else, from sm_70 on, at any with the same id.
+    Barrier {
+        is_aligned: bool,
+    },
     /// `(predicate)`: `__syncthreads_and`, `_or` and `_count`.
     BarrierVote(Vote),
     /// `(mask)`: `__syncwarp`.
@@ -58,8 +66,17 @@ pub enum Intrinsic {
     /// `(...)`: orders threads in a way that is not modelled: a named barrier, an `mbarrier`, a grid
     /// or cluster sync.
     OtherBarrier,
-    /// `()`: `__threadfence` at any scope.
-    Fence,
+    Named(Named),
+    /// `()`: the first half of a cluster's or a grid's barrier.
+    Arrive {
+        party: Party,
+        releases: bool,
+    },
+    /// `()`: the second half, which waits until every thread of the party has arrived or ended.
+    Wait(Party),
+    Mbarrier(Mbarrier),
+    /// `()`
+    Fence(Fence),
     /// `(mask, value, lane or delta, width)`
     Shuffle(Shuffle),
     /// `(mask, predicate)`
@@ -74,6 +91,8 @@ pub enum Intrinsic {
     ToShared,
     /// `(offset)`: the pointer again.
     FromShared,
+    /// `(pointer, rank)`: the same shared address in that block of the cluster.
+    InBlock,
     /// `(pointer)`: `__isShared` and its kin.
     IsIn(crate::Space),
     /// `(value)`: the same value, which the compiler cannot see through: an operand of inline PTX.
@@ -82,15 +101,35 @@ pub enum Intrinsic {
     /// `(pointer, bytes)`: the same pointer, which is promised to be a multiple of `bytes`.
     Aligned,
     /// `(pointer)`: one `U32` `Part` for each matrix.
-    LoadMatrix { matrices: u8, transpose: bool },
+    LoadMatrix {
+        matrices: u8,
+        transpose: bool,
+    },
     /// `(pointer, one U32 for each matrix)`
-    StoreMatrix { matrices: u8, transpose: bool },
+    StoreMatrix {
+        matrices: u8,
+        transpose: bool,
+    },
     /// `(to, from, bytes to read)`: `cp.async`; the rest of `bytes` is filled with zeros.
-    CopyAsync { bytes: u8 },
-    /// `()`: ends a group of asynchronous copies.
-    CommitCopies,
-    /// `(groups that may still be pending)`
-    WaitCopies,
+    CopyAsync {
+        bytes: u8,
+    },
+    Bulk(Bulk),
+    /// `()`: ends the thread's open group, even an empty one.
+    Commit(Queue),
+    /// `(groups that may still be pending)`. With `reads_only`, it waits only until the others have read
+    /// their sources.
+    WaitGroups {
+        queue: Queue,
+        reads_only: bool,
+    },
+    /// `(registers of A, of B, of C)`: a `Part` for each register of D.
+    Mma(Product),
+    /// `(descriptor of B, whether to add C, descriptor or four registers of A, registers of C)`: a
+    /// `Part` for each register of D, which nothing but another `wgmma` may use until a wait.
+    Wgmma(Wgmma),
+    /// `(registers)`: `setmaxnreg`.
+    SetRegisters,
     /// `(pointer, ...)`: a library call that reads an unknown part of what the pointer reaches, and
     /// keeps no address: `wmma::load_matrix_sync`. It gives unknown `Part`s.
     LibraryRead,

@@ -5,22 +5,29 @@
 //! loops and variables.
 
 mod builder;
+mod effects;
 pub mod eval;
 mod function;
 mod intrinsic;
 mod launch;
 mod math;
+mod matrix;
 mod op;
 mod print;
 mod program;
+mod sync;
 mod types;
+mod validate;
 
 pub use builder::Builder;
+pub use effects::*;
 pub use function::*;
 pub use intrinsic::*;
 pub use la_arena::{Arena, ArenaMap, Idx, RawIdx};
 pub use launch::*;
 pub use math::Math;
+pub use matrix::*;
 pub use op::*;
 pub use program::*;
+pub use sync::*;
 pub use types::*;

@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 use source::Span;
 
-use crate::{Atomic, Block, Builtin, FunctionId, Intrinsic, Math, Register, TypeId, Value, VariableId};
+use crate::{
+    Atomic, Block, Builtin, FunctionId, Intrinsic, Math, Ordering, Register, TypeId, Value, VariableId,
+};
 
 pub type Operands = SmallVec<[Value; 4]>;
 
@@ -78,6 +80,7 @@ pub enum Op {
         address: Value,
         value: Value,
         expected: Option<Value>,
+        ordering: Ordering,
     },
     /// Does nothing. It stands before an access that subscripts an array inside a larger object,
     /// such as a row, so that an overrun can be seen even where it stays in the object.
@@ -128,13 +131,31 @@ pub enum Op {
 pub struct Access {
     /// What the source's types promise of the address: 16 for the `x` of a `float4`, 8 for its `z`.
     pub align: u32,
-    /// `volatile`, or written in inline PTX: never removed, moved or merged.
-    pub is_volatile: bool,
+    pub manner: Manner,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Manner {
+    Plain,
+    /// A plain access in inline PTX, which the compiler leaves as it is written.
+    Verbatim,
+    Volatile,
+    Atomic(Ordering),
 }
 
 impl Access {
     pub fn aligned(align: u32) -> Access {
-        Access { align, is_volatile: false }
+        Access { align, manner: Manner::Plain }
+    }
+
+    /// Whether the compiler may remove, move or merge it.
+    pub fn is_plain(self) -> bool {
+        self.manner == Manner::Plain
+    }
+
+    /// Whether it is meant to see, or be seen by, other threads with no barrier between.
+    pub fn is_signal(self) -> bool {
+        matches!(self.manner, Manner::Volatile | Manner::Atomic(_))
     }
 }
 

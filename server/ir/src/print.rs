@@ -1,8 +1,8 @@
-//! The IR as text, for tests and for debugging.
+//! The IR as text, for tests and for `cudalint dump`.
 
 use std::fmt::Write;
 
-use crate::{Function, Op, Program, Value, eval};
+use crate::{Access, Function, Op, Program, Value, eval};
 
 impl Program {
     pub fn print(&self, function: &Function) -> String {
@@ -49,11 +49,13 @@ impl Program {
             Op::Part(_, n) => format!("part {n}"),
             Op::Get(register) => format!("get r{}", register.into_raw()),
             Op::Set(register, _) => format!("set r{}", register.into_raw()),
-            Op::Load { count, access, .. } => format!("load x{count} align {}", access.align),
-            Op::Store { access, .. } => format!("store align {}", access.align),
+            Op::Load { count, access, .. } => format!("load x{count} {}", manner(*access)),
+            Op::Store { access, .. } => format!("store {}", manner(*access)),
             Op::Copy { align, .. } => format!("copy align {align}"),
             Op::Fill { align, .. } => format!("fill align {align}"),
-            Op::Atomic { op, .. } => format!("atomic {op:?}"),
+            Op::Atomic { op, ordering, .. } => {
+                format!("atomic {op:?} {:?} {:?}", ordering.order, ordering.scope)
+            }
             Op::Subscript { length, .. } => format!("subscript of {length}"),
             Op::Call { callee, .. } => format!("call {}", self.functions[*callee].name),
             Op::CallIndirect { .. } => "call".into(),
@@ -66,5 +68,12 @@ impl Program {
             Op::Break(target) => format!("break v{}", target.into_raw()),
             Op::Return(_) => "return".into(),
         }
+    }
+}
+
+fn manner(access: Access) -> String {
+    match access.is_plain() {
+        true => format!("align {}", access.align),
+        false => format!("align {} {:?}", access.align, access.manner),
     }
 }

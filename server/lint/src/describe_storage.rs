@@ -172,6 +172,7 @@ pub(crate) fn source(cx: &Context, cause: &Cause) -> Option<String> {
         CauseKind::Builtin(Builtin::BlockIdx(n)) => axis("blockIdx", n),
         CauseKind::Builtin(Builtin::BlockDim(n)) => axis("blockDim", n),
         CauseKind::Builtin(Builtin::GridDim(n)) => axis("gridDim", n),
+        CauseKind::Builtin(Builtin::ClusterDim(_)) => "the size of the cluster".to_owned(),
         CauseKind::Builtin(Builtin::WarpSize) => "`warpSize`, which is not a constant to nvcc".to_owned(),
         CauseKind::Builtin(Builtin::LaneId) => "the lane's number".to_owned(),
         CauseKind::Loaded(Some(space)) => {

@@ -59,6 +59,7 @@ pub struct Compiled {
 
 pub fn compile(program: &Program, function: FunctionId, target: &Target) -> Compiled {
     let (expanded, notes) = expand::device(program, function, target);
+    expanded.expect_valid("expansion");
     let mut optimised = expanded.clone();
     let expanded_origins = Origins::new(program, &expanded);
     prune::sweep(program, &mut optimised, &expanded_origins, prune::Keep::Effects);

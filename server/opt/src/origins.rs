@@ -1,6 +1,6 @@
 //! What each pointer of a function may point into.
 
-use ir::{Binary, Function, Intrinsic, Op, Program, Scalar, Space, Value, VariableId};
+use ir::{Binary, Function, Intrinsic, Op, Program, Results, Scalar, Space, Value, VariableId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -157,17 +157,16 @@ impl Origins {
             }
             Op::Intrinsic(Intrinsic::Allocate, _) => self.single(Origin::Heap),
             Op::Intrinsic(Intrinsic::Alloca, _) => self.single(Origin::Alloca),
-            Op::Intrinsic(
-                intrinsic @ (Intrinsic::Hide
-                | Intrinsic::Aligned
-                | Intrinsic::ToShared
-                | Intrinsic::FromShared),
-                ref all,
-            ) => match all.first().map_or(0, |&a| self.id(a)) {
-                0 if intrinsic == Intrinsic::FromShared => self.single(Origin::Shared),
-                0 if is_pointer => self.single(Origin::Unknown),
-                set => set,
-            },
+            // Another block's copy of a variable counts as that variable.
+            Op::Intrinsic(intrinsic, ref all)
+                if intrinsic.results() == Results::Same || intrinsic == Intrinsic::InBlock =>
+            {
+                match all.first().map_or(0, |&a| self.id(a)) {
+                    0 if intrinsic == Intrinsic::FromShared => self.single(Origin::Shared),
+                    0 if is_pointer => self.single(Origin::Unknown),
+                    set => set,
+                }
+            }
             Op::Call { .. } | Op::CallIndirect { .. } | Op::Unknown(..) | Op::Intrinsic(..) if is_pointer => {
                 self.single(Origin::Unknown)
             }

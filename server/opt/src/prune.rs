@@ -1,6 +1,6 @@
 //! Removes what nothing needs.
 
-use ir::{Block, Function, Intrinsic, Op, Program, Scalar, Space, UnknownKind, Value, VariableId};
+use ir::{Beyond, Block, Function, Op, Program, Scalar, Space, Sync, UnknownKind, Value, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -48,6 +48,7 @@ pub(crate) fn sweep(program: &Program, function: &mut Function, origins: &Origin
     let (old, mut new) = (std::mem::take(&mut function.body), Block::new());
     rebuild(function, old, &live, &targets, &mut new);
     function.body = new;
+    function.expect_valid("pruning");
 }
 
 /// Copies the live instructions, and opens up scopes that nothing leaves.
@@ -96,23 +97,20 @@ impl Marker<'_> {
             match function[value].op {
                 Op::Set(register, _) => self.sets[index(register)].push(value),
                 Op::Break(target) => self.breaks.entry(target).or_default().push(value),
-                Op::Store { address, access, .. } => self.survey_write(value, address, access.is_volatile),
+                Op::Store { address, access, .. } => self.survey_write(value, address, access.is_plain()),
                 Op::Copy { to, from, .. } => {
-                    self.survey_write(value, to, false);
+                    self.survey_write(value, to, true);
                     self.mark_if(value, keeps_accesses && !self.is_private(from));
                 }
-                Op::Fill { to, .. } => self.survey_write(value, to, false),
+                Op::Fill { to, .. } => self.survey_write(value, to, true),
                 Op::Load { address, access, .. } => {
-                    let is_seen = keeps_accesses || access.is_volatile && !self.is_local(address);
+                    let is_seen = keeps_accesses || !access.is_plain() && !self.is_local(address);
                     self.mark_if(value, is_seen && !self.is_private(address));
                 }
                 Op::Subscript { .. } => self.mark_if(value, keeps_accesses),
                 Op::Unknown(ref unknown, _) => self.mark_if(value, unknown.kind == UnknownKind::Opaque),
-                Op::Intrinsic(
-                    Intrinsic::Hide | Intrinsic::Aligned | Intrinsic::ToShared | Intrinsic::FromShared,
-                    _,
-                ) => {}
-                Op::Intrinsic(Intrinsic::IsIn(_), _) | Op::Get(_) => {}
+                Op::Intrinsic(intrinsic, _) => self.mark_if(value, !intrinsic.effects().is_removable),
+                Op::Get(_) => {}
                 ref op @ (Op::If { .. } | Op::Scope(_) | Op::Loop { .. }) => {
                     op.blocks().for_each(|inner| self.survey(inner, Some(value)));
                 }
@@ -121,12 +119,12 @@ impl Marker<'_> {
         }
     }
 
-    fn survey_write(&mut self, write: Value, address: Value, is_volatile: bool) {
+    fn survey_write(&mut self, write: Value, address: Value, is_plain: bool) {
         let is_removable = match self.keep {
             Keep::Accesses => self.is_private(address),
             Keep::Effects => self.all_origins(address, |variable| match variable.space {
                 Space::Local => !self.updates_in_place(write, address),
-                Space::Shared => !variable.is_dynamic && !is_volatile,
+                Space::Shared => !variable.is_dynamic && is_plain,
                 _ => false,
             }),
         };
@@ -220,15 +218,12 @@ impl Marker<'_> {
             }
             Op::Load { address, .. } => self.observe(address),
             Op::Fill { .. } | Op::Set(..) | Op::Subscript { .. } => {}
-            Op::Intrinsic(
-                Intrinsic::Hide | Intrinsic::Aligned | Intrinsic::ToShared | Intrinsic::FromShared,
-                _,
-            ) => {}
+            Op::Intrinsic(intrinsic, _) if intrinsic.effects().is_removable => {}
             ref op if op.is_pure() => {}
             ref op => {
                 op.for_each_operand(|operand| self.observe(operand));
-                let is_opaque = matches!(op, Op::Unknown(unknown, _) if unknown.kind == UnknownKind::Opaque);
-                if is_opaque || matches!(op, Op::Call { .. } | Op::CallIndirect { .. }) {
+                let is_described = matches!(op, Op::Intrinsic(intrinsic, _) if intrinsic.effects().beyond == Beyond::Described);
+                if is_described || op.sync() == Sync::Unknown {
                     self.observe_shared();
                 }
             }

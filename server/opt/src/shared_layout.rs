@@ -73,7 +73,7 @@ fn used(program: &Program, function: &Function) -> FxHashMap<VariableId, Reads> 
         Op::Address(id) if is_shared(id) => _ = used.entry(id).or_insert(Some(Vec::new())),
         _ if used.is_empty() => {}
         Op::Element { .. } if place(value).is_some() => {}
-        Op::Load { address, count, access } if !access.is_volatile => {
+        Op::Load { address, count, access } if access.is_plain() => {
             if let Some((id, offset)) = place(address)
                 && let Some(Some(reads)) = used.get_mut(&id)
             {
@@ -83,7 +83,7 @@ fn used(program: &Program, function: &Function) -> FxHashMap<VariableId, Reads> 
         }
         ref op => op.for_each_operand(|operand| {
             let is_plain_store =
-                matches!(*op, Op::Store { address, access, .. } if address == operand && !access.is_volatile);
+                matches!(*op, Op::Store { address, access, .. } if address == operand && access.is_plain());
             if let Some((id, _)) = place(operand).filter(|_| !is_plain_store) {
                 used.insert(id, None);
             }

@@ -1,6 +1,6 @@
 //! What can be told without a run: which accesses could be wrong, and whether flags order threads.
 
-use ir::{Function, Intrinsic, Op, Program, Space, Value};
+use ir::{Function, Op, Program, Space, Sync, Value};
 use opt::{Origin, Origins};
 
 use crate::lanes::{Depth, Slice, memory_operands};
@@ -19,7 +19,7 @@ pub fn has_barrier(function: &Function) -> bool {
 }
 
 fn is_barrier(op: &Op) -> bool {
-    matches!(op, Op::Intrinsic(Intrinsic::Barrier | Intrinsic::BarrierVote(_), _))
+    op.sync() == Sync::Block
 }
 
 /// False for the many kernels that only index their arguments.
@@ -73,19 +73,18 @@ fn may_be_misaligned(function: &Function, value: Value) -> bool {
 /// Whether threads signal each other through shared memory: a loop waits on a `volatile` or atomic
 /// read of it, or such accesses come with a fence.
 pub fn has_protocol(program: &Program, function: &Function, origins: &Origins) -> bool {
+    let is_shared =
+        |address| origins.of(address).iter().any(|origin| origin.space(program) == Some(Space::Shared));
     let is_signal = |op: &Op| match *op {
-        Op::Load { address, access: ir::Access { is_volatile: true, .. }, .. }
-        | Op::Atomic { address, .. } => {
-            origins.of(address).iter().any(|origin| origin.space(program) == Some(Space::Shared))
-        }
+        Op::Load { address, access, .. } => !access.is_plain() && is_shared(address),
+        Op::Atomic { address, .. } => is_shared(address),
         _ => false,
     };
     let is_wait = |op: &Op| {
         let leaves_loop = |&inner: &Value| matches!(function[inner].op, Op::Break(target) if matches!(function[target].op, Op::Loop { .. }));
         matches!(*op, Op::If { condition, .. } if op.blocks().flatten().any(leaves_loop) && is_made_from(function, condition, WAIT_DEPTH, &is_signal))
     };
-    any(function, |_, op| is_signal(op))
-        && any(function, |_, op| matches!(op, Op::Intrinsic(Intrinsic::Fence, _)) || is_wait(op))
+    any(function, |_, op| is_signal(op)) && any(function, |_, op| op.sync() == Sync::Fence || is_wait(op))
 }
 
 fn is_made_from(function: &Function, value: Value, depth: u32, test: &impl Fn(&Op) -> bool) -> bool {

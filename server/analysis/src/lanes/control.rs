@@ -1,6 +1,6 @@
 //! Branches, scopes and barriers: which threads are where.
 
-use ir::{Intrinsic, Op, UnknownKind, Value};
+use ir::{Intrinsic, Op, Sync, Value};
 use opt::index;
 
 use super::machine::{Escapes, Flow, Frame, Machine};
@@ -233,14 +233,14 @@ impl Machine<'_> {
     }
 
     fn synchronise(&mut self, inst: Value, flow: &mut Flow) {
-        use Intrinsic::*;
         let is_by_all = (self.living - flow.reach.may).is_empty();
-        match &self.setup.function[inst].op {
-            Op::Intrinsic(Barrier | BarrierVote(_), _) => {
+        let op = &self.setup.function[inst].op;
+        match (op.sync(), op) {
+            (Sync::Block, _) => {
                 let divergence = self.divergence(flow);
                 self.start_epoch(Event::Barrier { inst, divergence }, flow);
             }
-            Op::Intrinsic(WarpBarrier, operands) => {
+            (Sync::Warp, Op::Intrinsic(_, operands)) => {
                 let mask = operands
                     .first()
                     .and_then(|&mask| self.setup.function.constant(mask))
@@ -250,20 +250,19 @@ impl Machine<'_> {
                     .any(|warp| present.warp(warp) != 0 && absent.warp(warp) & mask != 0);
                 self.trace.events.push(Event::WarpBarrier);
             }
-            Op::Intrinsic(Shuffle(_) | WarpVote(_) | MatchAny | WarpReduce(_), _) => {
-                self.trace.events.push(Event::WarpBarrier)
-            }
-            Op::Intrinsic(OtherBarrier, _) => {
+            (Sync::Warp | Sync::Exchange, _) => self.trace.events.push(Event::WarpBarrier),
+            // It orders no two threads.
+            (_, Op::Intrinsic(Intrinsic::WaitGroups { .. }, _)) => {}
+            (Sync::Pipeline, _) => {
                 self.trace.has_other_sync = true;
                 self.start_epoch(Event::Opaque, flow);
             }
-            Op::Unknown(unknown, _) if unknown.kind != UnknownKind::Opaque => {}
-            Op::Unknown(..) | Op::Call { .. } | Op::CallIndirect { .. } => {
+            (Sync::Unknown, _) => {
                 // Producers and consumers may meet in calls on different paths.
                 self.trace.has_other_sync |= !is_by_all;
                 self.start_epoch(Event::Opaque, flow);
             }
-            _ => {}
+            (Sync::Nobody | Sync::Fence, _) => {}
         }
     }
 

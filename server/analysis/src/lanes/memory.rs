@@ -24,7 +24,7 @@ impl Machine<'_> {
                 let (address, size) = (self.value(address), i64::from(inst.ty.size()));
                 values.extend(
                     (0..i64::from(count))
-                        .map(|part| self.load(value, address.plus(part * size), access.is_volatile, reach)),
+                        .map(|part| self.load(value, address.plus(part * size), !access.is_plain(), reach)),
                 );
                 if count > 1 {
                     self.parts.insert(value, values.clone());
@@ -271,14 +271,9 @@ impl Machine<'_> {
 fn is_followed(op: &Op) -> bool {
     match op {
         Op::Load { .. } | Op::Store { .. } | Op::Subscript { .. } => true,
-        Op::Intrinsic(intrinsic, _) => matches!(
-            intrinsic,
-            Intrinsic::Shuffle(_)
-                | Intrinsic::Hide
-                | Intrinsic::Aligned
-                | Intrinsic::ToShared
-                | Intrinsic::FromShared
-        ),
+        Op::Intrinsic(intrinsic, _) => {
+            intrinsic.results() == ir::Results::Same || matches!(intrinsic, Intrinsic::Shuffle(_))
+        }
         Op::Unknown(unknown, _) => unknown.kind != ir::UnknownKind::Opaque,
         _ => false,
     }

@@ -1,6 +1,6 @@
 //! The instructions that a run needs: the accesses of interest, and all that they depend on.
 
-use ir::{Binary, Builtin, Function, Intrinsic, Op, Register, Scalar, UnknownKind, Value};
+use ir::{Binary, Builtin, Function, Intrinsic, Op, Register, Scalar, Value};
 use opt::index;
 use smallvec::{SmallVec, smallvec};
 
@@ -49,23 +49,17 @@ pub fn memory_operands(function: &Function, value: Value) -> SmallVec<[Operand; 
                     at(to, Operation::Store, Some(bytes.into()))
                 ]
             }
-            (Intrinsic::LibraryRead, &[address, ..]) => smallvec![at(address, Operation::Load, None)],
-            (Intrinsic::LibraryWrite, &[address, ..]) => smallvec![at(address, Operation::Store, None)],
-            _ => SmallVec::new(),
+            _ => {
+                let roles = intrinsic.effects().roles(operands).filter(|_| intrinsic.effects().is_access);
+                let touched = roles.filter(|(_, role)| role.reads() || role.writes());
+                touched
+                    .map(|(address, role)| {
+                        at(address, if role.writes() { Operation::Store } else { Operation::Load }, None)
+                    })
+                    .collect()
+            }
         },
         _ => SmallVec::new(),
-    }
-}
-
-/// Whether an instruction may make threads wait for each other.
-fn may_synchronise(op: &Op) -> bool {
-    use Intrinsic::*;
-    match op {
-        Op::Intrinsic(Barrier | BarrierVote(_) | WarpBarrier | OtherBarrier | Fence, _) => true,
-        Op::Intrinsic(Shuffle(_) | WarpVote(_) | MatchAny | WarpReduce(_), _) => true,
-        Op::Unknown(unknown, _) => unknown.kind == UnknownKind::Opaque,
-        Op::Call { .. } | Op::CallIndirect { .. } => true,
-        _ => false,
     }
 }
 
@@ -106,7 +100,7 @@ impl Slice {
 
     /// The instructions that pass a test, and all that may order them.
     pub fn with_barriers(function: &Function, depth: Depth, is_wanted: impl Fn(Value, &Op) -> bool) -> Slice {
-        Slice::new(function, depth, |value, op| may_synchronise(op) || is_wanted(value, op))
+        Slice::new(function, depth, |value, op| op.sync() != ir::Sync::Nobody || is_wanted(value, op))
     }
 
     /// Every instruction that has an effect, with the values that it writes.

@@ -3,7 +3,8 @@
 use std::hash::BuildHasher;
 
 use ir::{
-    Argument, Binary, Builtin, Intrinsic, Op, Scalar, Shuffle, Space, UnknownKind, Value, VariableId, eval,
+    Argument, Binary, Builtin, Intrinsic, Op, Results, Scalar, Shuffle, Space, UnknownKind, Value,
+    VariableId, eval,
 };
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
@@ -169,6 +170,7 @@ impl Machine<'_> {
             Builtin::GridDim(at) => {
                 grid(at).map_or(Interval { min: 1, max: i32::MAX.into() }, Interval::point)
             }
+            Builtin::ClusterDim(_) => Interval { min: 1, max: 16 },
             Builtin::BlockIdx(at) => match block_index {
                 Some(index) => Interval::point(index[axis(at)].into()),
                 None => Interval { min: 0, max: grid(at).unwrap_or(i32::MAX.into()) - 1 },
@@ -193,25 +195,14 @@ impl Machine<'_> {
         let (serial, ty) = (self.trace.algebra.serial(), inst.ty);
         let traits = match inst.op {
             Op::Intrinsic(intrinsic, ref operands) => match (intrinsic, &operands[..]) {
-                (Intrinsic::Hide | Intrinsic::Aligned | Intrinsic::ToShared, &[operand, ..]) => {
-                    return self.value(operand);
-                }
                 (Intrinsic::FromShared, &[offset]) => return self.shared_pointer(offset),
+                (_, &[operand, ..]) if intrinsic.results() == Results::Same => return self.value(operand),
                 (Intrinsic::Shuffle(mode), &[_, moved, by, width]) => {
                     return self.shuffle(mode, moved, by, width);
                 }
-                (
-                    Intrinsic::BarrierVote(_)
-                    | Intrinsic::WarpVote(_)
-                    | Intrinsic::WarpReduce(_)
-                    | Intrinsic::ActiveMask,
-                    _,
-                ) => {
-                    let spread = if matches!(intrinsic, Intrinsic::BarrierVote(_)) {
-                        Spread::Block
-                    } else {
-                        Spread::Warp
-                    };
+                _ if matches!(intrinsic.results(), Results::PerWarp | Results::PerBlock) => {
+                    let spread =
+                        if intrinsic.results() == Results::PerBlock { Spread::Block } else { Spread::Warp };
                     let traits = Traits { spread, is_summary: true, ..Traits::default() };
                     let definition = Definition::Function(serial.into(), SmallVec::new());
                     return self.algebra().introduce(definition, traits, Interval::of(ty), 0, None);

@@ -5,6 +5,7 @@ mod baseline;
 mod check;
 mod common;
 mod completions;
+mod dump;
 mod explain;
 mod fix;
 mod nvcc;
@@ -58,6 +59,8 @@ enum Command {
     Report(Box<report::Args>),
     /// Show a rule's documentation, or list the rules
     Rule(rule::Args),
+    /// Print the intermediate form that the analysis reads, whose format may change
+    Dump(Box<dump::Args>),
     /// Run the language server, on standard input and output
     Lsp(crate::lsp::Args),
     /// Print the completion script for a shell
@@ -73,6 +76,7 @@ pub fn main() -> Status {
         Command::Banks(args) => banks::run(*args),
         Command::Report(args) => report::run(*args),
         Command::Rule(args) => rule::run(args),
+        Command::Dump(args) => dump::run(*args),
         Command::Lsp(args) => crate::lsp::run(args),
         Command::Completions(args) => completions::run(args),
     };

@@ -52,7 +52,7 @@ impl Expander<'_> {
                 .collect();
         }
         let parts = (0..count).map(|n| self.initial(address, i64::from(n) * i64::from(step), ty));
-        if let Some(parts) = parts.collect::<Option<_>>().filter(|_| !access.is_volatile) {
+        if let Some(parts) = parts.collect::<Option<_>>().filter(|_| access.is_plain()) {
             return parts;
         }
         let (base, offset) = self.code.peel(address);

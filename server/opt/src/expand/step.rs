@@ -1,6 +1,6 @@
 //! Runs one raw instruction.
 
-use ir::{Builtin, Intrinsic, Op, Operands, Scalar, UnknownKind, Value};
+use ir::{Builtin, Intrinsic, Op, Operands, Role, Scalar, UnknownKind, Value};
 use smallvec::smallvec;
 use source::Span;
 
@@ -220,15 +220,13 @@ impl Expander<'_> {
     }
 
     fn intrinsic(&mut self, intrinsic: Intrinsic, operands: &[Value]) {
-        let Some(&first) = operands.first() else { return };
-        operands.iter().for_each(|&operand| self.note_read(operand));
-        match intrinsic {
-            Intrinsic::LibraryWrite | Intrinsic::StoreMatrix { .. } | Intrinsic::CopyAsync { .. } => {
-                self.spoil(first)
+        for (operand, role) in intrinsic.effects().roles(operands) {
+            self.note_read(operand);
+            match role {
+                Role::Writes | Role::Updates => self.spoil(operand),
+                Role::Escapes => self.escape(operand),
+                Role::Number | Role::Reads => {}
             }
-            Intrinsic::Hide | Intrinsic::ToShared => self.escape(first),
-            Intrinsic::Shuffle(_) => operands.iter().for_each(|&operand| self.escape(operand)),
-            _ => {}
         }
     }
 

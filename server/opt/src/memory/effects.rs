@@ -1,6 +1,6 @@
 //! What an instruction does to memory, and which accesses may meet.
 
-use ir::{Function, Intrinsic, Op, Program, Scalar, Space, UnknownKind, Value};
+use ir::{Beyond, Function, Op, Program, Scalar, Space, Sync, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::address::{Sum, Sums};
@@ -44,7 +44,7 @@ impl Plain {
             }
             _ => return None,
         };
-        (!access.is_volatile && ty.size() > 0).then_some(Plain {
+        (access.is_plain() && ty.size() > 0).then_some(Plain {
             value,
             address,
             is_store,
@@ -72,7 +72,7 @@ pub fn effects(function: &Function, value: Value) -> SmallVec<[Effect; 2]> {
         bytes: Some(ty.size() * count).filter(|&n| n > 0),
     };
     let inst = &function[value];
-    match inst.op {
+    let mut all: SmallVec<[Effect; 2]> = match inst.op {
         Op::Load { address, count, .. } => smallvec![Reads(sized(address, inst.ty, count))],
         Op::Store { address, ref values, .. } => {
             let ty = values.first().map_or(Scalar::Void, |&first| function[first].ty);
@@ -82,25 +82,29 @@ pub fn effects(function: &Function, value: Value) -> SmallVec<[Effect; 2]> {
         Op::Fill { to, .. } => smallvec![Writes(whole(to))],
         Op::Atomic { address, .. } => smallvec![Reads(whole(address)), Writes(whole(address))],
         Op::Intrinsic(intrinsic, ref operands) => {
-            let pointers =
-                operands.iter().filter(|&&operand| function[operand].ty == Scalar::Ptr).map(|&a| whole(a));
-            match intrinsic {
-                Intrinsic::Barrier | Intrinsic::BarrierVote(_) | Intrinsic::WarpBarrier => smallvec![Orders],
-                Intrinsic::OtherBarrier | Intrinsic::Fence | Intrinsic::WaitCopies => smallvec![Orders],
-                Intrinsic::LoadMatrix { .. } | Intrinsic::LibraryRead | Intrinsic::Printf => {
-                    pointers.map(Reads).collect()
-                }
-                Intrinsic::StoreMatrix { .. } | Intrinsic::CopyAsync { .. } | Intrinsic::LibraryWrite => {
-                    pointers.flat_map(|touch| [Reads(touch), Writes(touch)]).collect()
-                }
-                Intrinsic::Trap | Intrinsic::Free => smallvec![Anything],
-                _ => SmallVec::new(),
-            }
+            let stated = intrinsic.effects();
+            let pointers = stated.roles(operands).filter(|&(operand, _)| function[operand].ty == Scalar::Ptr);
+            let through = pointers.flat_map(|(pointer, role)| {
+                [
+                    role.reads().then_some(Reads(whole(pointer))),
+                    role.writes().then_some(Writes(whole(pointer))),
+                ]
+            });
+            let beyond = match stated.beyond {
+                Beyond::Nothing => None,
+                Beyond::Described => Some(Orders),
+                Beyond::Anything => Some(Anything),
+            };
+            through.chain([beyond]).flatten().collect()
         }
-        Op::Unknown(ref unknown, _) if unknown.kind == UnknownKind::Opaque => smallvec![Anything],
-        Op::Call { .. } | Op::CallIndirect { .. } | Op::Launch { .. } => smallvec![Anything],
+        Op::Launch { .. } => smallvec![Anything],
         _ => SmallVec::new(),
+    };
+    match inst.op.sync() {
+        Sync::Unknown => all.push(Anything),
+        sync => all.extend(sync.orders_memory().then_some(Orders)),
     }
+    all
 }
 
 /// Each effect in a block, at any depth, with its instruction.

@@ -30,10 +30,15 @@ pub fn optimise(program: &Program, function: &mut Function, target: &Target) -> 
     }
     let mut memory = Memory::new(program, function);
     let mut changed = forward::run(&mut memory, function);
+    function.expect_valid("forwarding");
 
     // These three add addresses, which have to be traced again.
-    let reshaped = sink::run(&memory, function, &mut merged) | hoist::run(&mut memory, function);
+    let mut reshaped = sink::run(&memory, function, &mut merged);
+    function.expect_valid("sinking");
+    reshaped |= hoist::run(&mut memory, function);
+    function.expect_valid("hoisting");
     let counters = unroll::run(&mut memory, function);
+    function.expect_valid("unrolling");
     if reshaped || !counters.is_empty() {
         memory = Memory::new(program, function);
         forward::run(&mut memory, function);
@@ -43,6 +48,8 @@ pub fn optimise(program: &Program, function: &mut Function, target: &Target) -> 
         prune(program, function);
     }
     narrow::run(&mut memory, function);
+    function.expect_valid("narrowing");
     merge::run(&mut memory, function, target, counters, &mut merged);
+    function.expect_valid("merging");
     merged
 }

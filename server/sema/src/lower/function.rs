@@ -154,6 +154,7 @@ impl<'a> Sema<'a> {
         self[instance].first_unknown = body.first_unknown;
         self[instance].progress = Progress::Lowered;
         self.program.functions[function] = body.builder.finish();
+        self.program.functions[function].expect_valid("lowering");
     }
 
     pub fn hidden_parameter(&mut self, ty: Ty) -> ir::Parameter {

@@ -352,7 +352,10 @@ impl Sema<'_> {
 }
 
 fn access(place: Place, ty: Ty) -> Access {
-    Access { align: place.align, is_volatile: ty.is_volatile }
+    Access {
+        align: place.align,
+        manner: if ty.is_volatile { ir::Manner::Volatile } else { ir::Manner::Plain },
+    }
 }
 
 /// Whether it is plainly in an automatic variable or a temporary.

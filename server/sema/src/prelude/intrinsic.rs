@@ -1,9 +1,11 @@
 //! The `__cudalint_*` calls through which the prelude reaches the IR.
 
 use ir::{
-    Atomic, Binary, Builder, Builtin, Intrinsic, Math, Op, Scalar, Shuffle, Space, Unknown, UnknownKind,
-    Value, Vote,
+    Access, Atomic, Binary, Builder, Builtin, Fence, Intrinsic, Manner, Math, Op, Operands, Queue, Scalar,
+    Shuffle, Space, Unknown, UnknownKind, Value, Vote,
 };
+
+use super::ordering;
 
 pub const PREFIX: &str = "__cudalint_";
 
@@ -25,9 +27,12 @@ pub fn lower(builder: &mut Builder, name: &str, arguments: &[Value]) -> Option<V
             let promoted = arguments.iter().map(|&value| promote(builder, value)).collect();
             (Op::Intrinsic(Intrinsic::Printf, promoted), Scalar::I32)
         }
-        (_, &[address, value, ref rest @ ..]) if name.starts_with("atomic_") => {
-            let op = atomic(name.strip_prefix("atomic_")?)?;
-            (Op::Atomic { op, address, value, expected: rest.first().copied() }, ty(1)?)
+        ("fence", given) => {
+            let fence = |ordering| Op::Intrinsic(Intrinsic::Fence(Fence::Memory(ordering)), Operands::new());
+            return ordering::push(builder, given, Scalar::Void, fence);
+        }
+        (_, &[first, second, ref rest @ ..]) if name.starts_with("atomic_") => {
+            return atomic_access(builder, name.strip_prefix("atomic_")?, [first, second], rest);
         }
         _ => match Math::from_name(name) {
             Some(math) => (Op::Math(math, arguments.into()), ty(0)?),
@@ -38,6 +43,40 @@ pub fn lower(builder: &mut Builder, name: &str, arguments: &[Value]) -> Option<V
         },
     };
     Some(builder.push(op, ty))
+}
+
+fn atomic_access(
+    builder: &mut Builder,
+    name: &str,
+    [address, value]: [Value; 2],
+    rest: &[Value],
+) -> Option<Value> {
+    let ty = builder.ty(value);
+    let access = |ordering| Access { align: ty.size().max(1), manner: Manner::Atomic(ordering) };
+    match name {
+        "load" => ordering::push(builder, rest, ty, |ordering| Op::Load {
+            address,
+            count: 1,
+            access: access(ordering),
+        }),
+        "store" => ordering::push(builder, rest, Scalar::Void, |ordering| Op::Store {
+            address,
+            values: [value].into_iter().collect(),
+            access: access(ordering),
+        }),
+        _ => {
+            let op = atomic(name)?;
+            let (expected, rest) = rest.split_at_checked(usize::from(op == Atomic::CompareAndSwap))?;
+            let expected = expected.first().copied();
+            ordering::push(builder, rest, ty, |ordering| Op::Atomic {
+                op,
+                address,
+                value,
+                expected,
+                ordering,
+            })
+        }
+    }
 }
 
 fn unknown(builder: &Builder, kind: UnknownKind, operands: &[Value]) -> Op {
@@ -80,13 +119,13 @@ fn gpu_operation(name: &str) -> Option<(Intrinsic, Option<Scalar>)> {
     use Intrinsic::*;
     use Scalar::{Bool, I32, Ptr, U32, U64, Void};
     Some(match name {
-        "barrier" => (Barrier, Some(Void)),
+        "barrier" => (Barrier { is_aligned: true }, Some(Void)),
+        "unaligned_barrier" => (Barrier { is_aligned: false }, Some(Void)),
         "barrier_and" => (BarrierVote(Vote::All), Some(I32)),
         "barrier_or" => (BarrierVote(Vote::Any), Some(I32)),
         "barrier_count" => (BarrierVote(Vote::Count), Some(I32)),
         "warp_barrier" => (WarpBarrier, Some(Void)),
         "other_barrier" => (OtherBarrier, Some(Void)),
-        "fence" => (Fence, Some(Void)),
         "shuffle" => (Shuffle(self::Shuffle::Index), None),
         "shuffle_up" => (Shuffle(self::Shuffle::Up), None),
         "shuffle_down" => (Shuffle(self::Shuffle::Down), None),
@@ -112,8 +151,8 @@ fn gpu_operation(name: &str) -> Option<(Intrinsic, Option<Scalar>)> {
         "copy_async_4" => (CopyAsync { bytes: 4 }, Some(Void)),
         "copy_async_8" => (CopyAsync { bytes: 8 }, Some(Void)),
         "copy_async_16" => (CopyAsync { bytes: 16 }, Some(Void)),
-        "commit_copies" => (CommitCopies, Some(Void)),
-        "wait_copies" => (WaitCopies, Some(Void)),
+        "commit_copies" => (Commit(Queue::Copies), Some(Void)),
+        "wait_copies" => (WaitGroups { queue: Queue::Copies, reads_only: false }, Some(Void)),
         "library_read" => (LibraryRead, Some(U32)),
         "library_write" => (LibraryWrite, Some(Void)),
         "trap" => (Trap, Some(Void)),

@@ -1,6 +1,6 @@
 //! Loads, stores, atomics and copies.
 
-use ir::{Access, Atomic, Intrinsic, Op, Operands, Scalar, Value};
+use ir::{Access, Atomic, Intrinsic, Manner, Op, Operands, Order, Ordering, Queue, Scalar, Scope, Value};
 
 use super::Asm;
 use super::parse::{self, Instruction};
@@ -28,7 +28,7 @@ impl Asm<'_> {
         let (ty, targets) = (instruction.ty()?, parse::elements(instruction.operands.first()?));
         let address = self.address(instruction.operands.get(1)?, instruction.has("shared"))?;
         let count = targets.len() as u32;
-        let all = self.builder.push(Op::Load { address, count, access: access(ty, count)? }, ty);
+        let all = self.builder.push(Op::Load { address, count, access: access(instruction, ty, count)? }, ty);
         if count == 1 {
             return self.write(instruction, all);
         }
@@ -40,7 +40,7 @@ impl Asm<'_> {
         let ty = instruction.ty()?;
         let address = self.address(instruction.operands.first()?, instruction.has("shared"))?;
         let values = self.vector(instruction.operands.get(1)?, ty)?;
-        let access = access(ty, values.len() as u32)?;
+        let access = access(instruction, ty, values.len() as u32)?;
         self.builder.effect(Op::Store { address, values, access });
         Some(())
     }
@@ -54,7 +54,9 @@ impl Asm<'_> {
             Atomic::CompareAndSwap => (self.source(instruction, at + 2, ty)?, Some(first)),
             _ => (first, None),
         };
-        let old = self.builder.push(Op::Atomic { op, address, value, expected }, ty);
+        let old = self
+            .builder
+            .push(Op::Atomic { op, address, value, expected, ordering: ordering(instruction) }, ty);
         if at == 1 { self.write(instruction, old) } else { Some(()) }
     }
 
@@ -79,11 +81,15 @@ impl Asm<'_> {
 
     fn copy_async(&mut self, instruction: &Instruction) -> Option<()> {
         if instruction.has("commit_group") || instruction.has("wait_all") {
-            self.intrinsic(Intrinsic::CommitCopies, &[], Scalar::Void);
+            self.intrinsic(Intrinsic::Commit(Queue::Copies), &[], Scalar::Void);
         }
         if instruction.has("wait_group") || instruction.has("wait_all") {
             let pending = self.read(instruction.operands.first().unwrap_or(&"0"), Scalar::U32)?;
-            self.intrinsic(Intrinsic::WaitCopies, &[pending], Scalar::Void);
+            self.intrinsic(
+                Intrinsic::WaitGroups { queue: Queue::Copies, reads_only: false },
+                &[pending],
+                Scalar::Void,
+            );
         }
         let [to, from, size, ..] = instruction.operands[..] else { return Some(()) };
         let (to, from, size) =
@@ -142,7 +148,26 @@ impl Asm<'_> {
 }
 
 /// None if no instruction is that wide.
-fn access(ty: Scalar, count: u32) -> Option<Access> {
+fn access(instruction: &Instruction, ty: Scalar, count: u32) -> Option<Access> {
     let align = ty.size().checked_mul(count).filter(|width| width.is_power_of_two() && *width <= 16)?;
-    Some(Access { align, is_volatile: true })
+    let manner = match ["relaxed", "acquire", "release"].iter().any(|order| instruction.has(order)) {
+        true => Manner::Atomic(ordering(instruction)),
+        false if instruction.has("volatile") => Manner::Volatile,
+        false => Manner::Verbatim,
+    };
+    Some(Access { align, manner })
+}
+
+pub(super) fn ordering(instruction: &Instruction) -> Ordering {
+    let is_fence = matches!(instruction.name, "fence" | "membar");
+    let orders =
+        [("acquire", Order::Acquire), ("release", Order::Release), ("acq_rel", Order::AcquireRelease)];
+    let scopes = [("cta", Scope::Block), ("cluster", Scope::Cluster), ("sys", Scope::System)];
+    let order = orders.into_iter().find(|(name, _)| instruction.has(name)).map(|(_, order)| order);
+    // `shared::cta` names a space, not a scope.
+    let scope = scopes.into_iter().find(|(name, _)| instruction.modifiers.contains(name));
+    Ordering {
+        order: order.unwrap_or(if is_fence { Order::AcquireRelease } else { Order::Relaxed }),
+        scope: scope.map_or(Scope::Device, |(_, scope)| scope),
+    }
 }

@@ -13,10 +13,18 @@ impl Asm<'_> {
             }
             // A barrier with no thread count waits for the whole block, whatever its number.
             "bar" | "barrier" if instruction.has("sync") && instruction.operands.len() == 1 => {
-                (Intrinsic::Barrier, Vec::new())
+                let id = self.source(instruction, 0, Scalar::U32)?;
+                (
+                    Intrinsic::Barrier {
+                        is_aligned: instruction.name == "bar" || instruction.has("aligned"),
+                    },
+                    vec![id],
+                )
             }
             "bar" | "barrier" | "mbarrier" => return self.other_barrier(instruction),
-            "membar" | "fence" => (Intrinsic::Fence, Vec::new()),
+            "membar" | "fence" => {
+                (Intrinsic::Fence(ir::Fence::Memory(super::memory::ordering(instruction))), Vec::new())
+            }
             "trap" | "brkpt" => (Intrinsic::Trap, Vec::new()),
             "nanosleep" | "setmaxnreg" | "griddepcontrol" | "pmevent" => return Some(()),
             "exit" => {

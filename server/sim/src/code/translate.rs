@@ -176,7 +176,8 @@ impl Translator<'_, '_> {
             Op::Intrinsic(Intrinsic::Printf, ref operands) => {
                 Action::Printf(operands.iter().map(|&operand| function[operand].ty).collect())
             }
-            Op::Intrinsic(Intrinsic::OtherBarrier, _) => {
+            Op::Intrinsic(intrinsic @ Intrinsic::WaitGroups { .. }, _) => Action::Intrinsic(intrinsic),
+            Op::Intrinsic(intrinsic, _) if intrinsic.sync() == ir::Sync::Pipeline => {
                 Action::Refuse("named, asynchronous, cluster and grid barriers are not modelled".into())
             }
             Op::Intrinsic(Intrinsic::LibraryRead | Intrinsic::LibraryWrite, _) => {
@@ -219,10 +220,14 @@ impl Translator<'_, '_> {
     }
 
     fn results(&self, value: Value) -> u32 {
+        let one_or_none = (self.function[value].ty != Scalar::Void).into();
         match self.function[value].op {
             Op::Load { count, .. } => count,
-            Op::Intrinsic(Intrinsic::LoadMatrix { matrices, .. }, _) => matrices.into(),
-            _ => (self.function[value].ty != Scalar::Void).into(),
+            Op::Intrinsic(intrinsic, _) => match intrinsic.results() {
+                ir::Results::Parts(count) => count,
+                _ => one_or_none,
+            },
+            _ => one_or_none,
         }
     }
 

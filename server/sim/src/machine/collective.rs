@@ -11,8 +11,7 @@ use crate::Lanes;
 use crate::code::Action;
 
 pub fn is_collective(intrinsic: Intrinsic) -> bool {
-    use Intrinsic::*;
-    matches!(intrinsic, WarpBarrier | Shuffle(_) | WarpVote(_) | MatchAny | WarpReduce(_))
+    matches!(intrinsic.sync(), ir::Sync::Warp | ir::Sync::Exchange)
 }
 
 impl Block<'_> {

@@ -1,6 +1,6 @@
 //! Branches, calls and returns.
 
-use ir::{Intrinsic, Space};
+use ir::{Space, Sync};
 
 use super::Block;
 use super::arithmetic::{assign, true_lanes};
@@ -84,7 +84,7 @@ impl Block<'_> {
                     warp.leave(*group, &result, is_early);
                     return Ok(());
                 }
-                Action::Intrinsic(Intrinsic::Barrier | Intrinsic::BarrierVote(_)) => {
+                Action::Intrinsic(intrinsic) if intrinsic.sync() == Sync::Block => {
                     group.state = State::AtBarrier
                 }
                 Action::Intrinsic(intrinsic) if super::collective::is_collective(intrinsic) => {

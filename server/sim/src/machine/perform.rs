@@ -40,7 +40,7 @@ impl Block<'_> {
                 active.written[scalar] |= active.mask;
             }
             Action::Load { access, purpose } => {
-                self.polls = self.polls.saturating_add(access.is_volatile.into());
+                self.polls = self.polls.saturating_add((!access.is_plain()).into());
                 self.load(step, active, access.align, purpose)?;
             }
             Action::Store { access } => self.store(step, active, access.align)?,
@@ -86,6 +86,7 @@ impl Block<'_> {
             Builtin::BlockIdx(axis) => [along(self.index, axis); 32],
             Builtin::BlockDim(axis) => [along(self.launch.block, axis); 32],
             Builtin::GridDim(axis) => [along(self.launch.grid, axis); 32],
+            Builtin::ClusterDim(_) => [1; 32],
             Builtin::WarpSize => [32; 32],
             Builtin::LaneId => from_fn(|lane| lane as u64),
         }
@@ -103,7 +104,7 @@ impl Block<'_> {
                 let lane = active.mask.trailing_zeros() as usize;
                 return Err(Reason::Trap(self.string(active, lane, values[lane]).unwrap_or_default()));
             }
-            Intrinsic::Fence => self.events.fence(),
+            Intrinsic::Fence(_) => self.events.fence(),
             Intrinsic::ActiveMask => values = [active.mask.into(); 32],
             Intrinsic::Clock => values = [self.steps; 32],
             Intrinsic::IsIn(space) => {

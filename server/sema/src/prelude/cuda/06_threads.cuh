@@ -2,15 +2,18 @@
 
 void __syncthreads() { __cudalint_barrier(); }
 void __syncwarp(unsigned mask = 0xffffffffu) { __cudalint_warp_barrier(mask); }
-void __barrier_sync(unsigned id) { __cudalint_other_barrier(id); }
+void __barrier_sync(unsigned id) { __cudalint_unaligned_barrier(id); }
 void __barrier_sync_count(unsigned id, unsigned threads) { __cudalint_other_barrier(id, threads); }
 unsigned __activemask() { return __cudalint_active_mask(); }
 
 // each $F: and, or, count
 int __syncthreads_$F(int predicate) { return __cudalint_barrier_$F(predicate != 0); }
 
-// each $S: , _block, _system, _cluster
-void __threadfence$S() { __cudalint_fence(); }
+enum __nv_atomic_order { __NV_ATOMIC_RELAXED, __NV_ATOMIC_CONSUME, __NV_ATOMIC_ACQUIRE, __NV_ATOMIC_RELEASE, __NV_ATOMIC_ACQ_REL, __NV_ATOMIC_SEQ_CST };
+enum __nv_atomic_scope { __NV_THREAD_SCOPE_THREAD, __NV_THREAD_SCOPE_BLOCK, __NV_THREAD_SCOPE_CLUSTER, __NV_THREAD_SCOPE_DEVICE, __NV_THREAD_SCOPE_SYSTEM };
+
+// each $S=$W: =DEVICE, _block=BLOCK, _system=SYSTEM, _cluster=CLUSTER
+void __threadfence$S() { __cudalint_fence(__NV_ATOMIC_SEQ_CST, __NV_THREAD_SCOPE_$W); }
 
 // each $F=$T: all=int, any=int, ballot=unsigned
 $T __$F_sync(unsigned mask, int predicate) { return __cudalint_vote_$F(mask, predicate != 0); }
@@ -57,12 +60,14 @@ template <class T> unsigned __match_all_sync(unsigned mask, T value, int* same) 
 $T __reduce_$F_sync(unsigned mask, $T value) { return __cudalint_reduce_$F(mask, value); }
 
 // each $F=$I: Add=add, Sub=sub, Exch=exch, Min=min, Max=max, Inc=inc, Dec=dec, And=and, Or=or, Xor=xor
-// each $S: , _block, _system
-template <class T> T atomic$F$S(T* address, typename __same<T>::type value) { return __cudalint_atomic_$I(address, value); }
+// each $S=$W: =DEVICE, _block=BLOCK, _system=SYSTEM
+template <class T> T atomic$F$S(T* address, typename __same<T>::type value) {
+    return __cudalint_atomic_$I(address, value, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_$W);
+}
 
-// each $S: , _block, _system
+// each $S=$W: =DEVICE, _block=BLOCK, _system=SYSTEM
 template <class T> T atomicCAS$S(T* address, typename __same<T>::type expected, typename __same<T>::type value) {
-    return __cudalint_atomic_cas(address, value, expected);
+    return __cudalint_atomic_cas(address, value, expected, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_$W);
 }
 
 // each $V: __half2, __nv_bfloat162, float2
@@ -75,19 +80,18 @@ float4 atomicAdd(float4* address, float4 value) {
     return {low.x, low.y, high.x, high.y};
 }
 
-enum __nv_atomic_order { __NV_ATOMIC_RELAXED, __NV_ATOMIC_CONSUME, __NV_ATOMIC_ACQUIRE, __NV_ATOMIC_RELEASE, __NV_ATOMIC_ACQ_REL, __NV_ATOMIC_SEQ_CST };
-enum __nv_atomic_scope { __NV_THREAD_SCOPE_THREAD, __NV_THREAD_SCOPE_BLOCK, __NV_THREAD_SCOPE_CLUSTER, __NV_THREAD_SCOPE_DEVICE, __NV_THREAD_SCOPE_SYSTEM };
-void __nv_atomic_thread_fence(int order, int = 0) { if (order != __NV_ATOMIC_RELAXED) __cudalint_fence(); }
-template <class T> T __nv_atomic_load_n(T* address, int order, int = 0) { __nv_atomic_thread_fence(order); return *(volatile T*)address; }
-template <class T> bool __nv_atomic_compare_exchange_n(T* address, T* expected, typename __same<T>::type value, bool, int order, int, int = 0) {
-    __nv_atomic_thread_fence(order);
+void __nv_atomic_thread_fence(int order, int scope = __NV_THREAD_SCOPE_SYSTEM) { if (order != __NV_ATOMIC_RELAXED) __cudalint_fence(order, scope); }
+template <class T> T __nv_atomic_load_n(T* address, int order, int scope = __NV_THREAD_SCOPE_SYSTEM) { return (T)__cudalint_atomic_load(address, T(), order, scope); }
+template <class T> void __nv_atomic_store_n(T* address, typename __same<T>::type value, int order, int scope = __NV_THREAD_SCOPE_SYSTEM) {
+    __cudalint_atomic_store(address, value, order, scope);
+}
+template <class T> bool __nv_atomic_compare_exchange_n(T* address, T* expected, typename __same<T>::type value, bool, int order, int, int scope = __NV_THREAD_SCOPE_SYSTEM) {
     T hoped = *expected;
-    return (*expected = __cudalint_atomic_cas(address, value, hoped)) == hoped;
+    return (*expected = __cudalint_atomic_cas(address, value, hoped, order, scope)) == hoped;
 }
 
-// each $F=$I: store_n=exch, exchange_n=exch, fetch_add=add, fetch_sub=sub, fetch_min=min, fetch_max=max, fetch_and=and,
+// each $F=$I: exchange_n=exch, fetch_add=add, fetch_sub=sub, fetch_min=min, fetch_max=max, fetch_and=and,
 //   fetch_or=or, fetch_xor=xor, add=add, sub=sub, min=min, max=max, and=and, or=or, xor=xor
-template <class T> T __nv_atomic_$F(T* address, typename __same<T>::type value, int order, int = 0) {
-    __nv_atomic_thread_fence(order);
-    return __cudalint_atomic_$I(address, value);
+template <class T> T __nv_atomic_$F(T* address, typename __same<T>::type value, int order, int scope = __NV_THREAD_SCOPE_SYSTEM) {
+    return __cudalint_atomic_$I(address, value, order, scope);
 }

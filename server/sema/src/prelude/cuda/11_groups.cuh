@@ -7,14 +7,14 @@ unsigned __block_size() { return blockDim.x * blockDim.y * blockDim.z; }
 // A block if it has no mask, else lanes of one warp.
 struct thread_group {
     unsigned __mask, __rank, __size;
-    void sync() const { if (__mask == 0) __cudalint_barrier(); else __cudalint_warp_barrier(__mask); }
+    void sync() const { if (__mask == 0) __cudalint_unaligned_barrier(); else __cudalint_warp_barrier(__mask); }
     unsigned thread_rank() const { return __rank; }
     unsigned size() const { return __size; }
     unsigned num_threads() const { return __size; }
 };
 
 struct thread_block {
-    static void sync() { __cudalint_barrier(); }
+    static void sync() { __cudalint_unaligned_barrier(); }
     static unsigned thread_rank() { return __rank_in_block(); }
     static unsigned size() { return __block_size(); }
     static unsigned num_threads() { return __block_size(); }
