@@ -7,6 +7,7 @@
 mod builder;
 mod effects;
 pub mod eval;
+pub mod fault;
 mod function;
 mod intrinsic;
 mod launch;

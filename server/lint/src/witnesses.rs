@@ -1,5 +1,7 @@
 //! The threads and the elements of a hazard, in words.
 
+pub mod steps;
+
 use analysis::access::Evidence;
 use analysis::hazards::{Hazard, Race, Touch};
 

@@ -1,7 +1,9 @@
 use analysis::access::Object;
 use analysis::hazards::{Hazard, HazardKind};
+use ir::fault::{Operand, Place, Step};
 
 use crate::rule::rule;
+use crate::witnesses::steps;
 use crate::{Check, Context, Diagnostic, accesses, witnesses, words};
 
 rule! {
@@ -11,6 +13,9 @@ rule! {
     /// The GPU ends the kernel with "misaligned address". It usually comes from a cast to a vector type
     /// after padding a row by one element, or from carving a wide type out of dynamic shared memory
     /// after a narrow one. A buffer that a launch passes is taken to start where `cudaMalloc` put it.
+    ///
+    /// A tensor copy needs a tile at a multiple of 128 bytes, and an innermost coordinate that is a
+    /// multiple of 16 bytes. A bulk copy needs addresses and a size that are multiples of 16.
     ///
     /// ## Example
     /// ```cuda
@@ -69,4 +74,43 @@ fn check(cx: &Context) -> Vec<Diagnostic> {
         Some(witnesses::with_shape(cx, finding, hazard))
     };
     cx.facts.hazards.iter().filter_map(report).collect()
+}
+
+/// An operand of an asynchronous copy, or an mbarrier.
+pub(super) fn describe_operand(
+    cx: &Context,
+    step: &Step,
+    operand: Operand,
+    place: Option<Place>,
+    value: i64,
+    align: u32,
+) -> Diagnostic {
+    const FAULT: &str = "the kernel ends with the error \"misaligned address\"";
+    let past = words::bytes(value.rem_euclid(align.max(1).into()).unsigned_abs());
+    let name = place.map(|place| format!(", {},", steps::element(cx, place))).unwrap_or_default();
+    let (what, outcome) = match operand {
+        Operand::Destination => (format!("the copy's destination{name}"), FAULT),
+        Operand::Source => (format!("the copy's source{name}"), FAULT),
+        Operand::Barrier => (format!("the mbarrier{name}"), FAULT),
+        Operand::Coordinate => (
+            format!("the copy's innermost coordinate, at byte {value} of its row,"),
+            "the kernel ends with the error \"illegal instruction\"",
+        ),
+        Operand::Size => (
+            format!("the copy's size, {value},"),
+            "only whole pieces of 16 bytes are counted, so a wait for all the bytes never ends",
+        ),
+    };
+    let message = format!("misaligned operand: {what} is {past} past a multiple of {align}");
+    let mut finding = Diagnostic::new(&RULE, steps::site(cx, step), message)
+        .label(format!("needs a multiple of {align} bytes"))
+        .note(outcome);
+    if let Some(variable) = place.and_then(|place| place.variable) {
+        finding = finding
+            .related(cx.program().variables[variable].span, format!("{} is declared here", cx.name(variable)))
+            .help(format!(
+                "declare it `alignas({align})`, and keep every offset into it a multiple of {align}"
+            ));
+    }
+    steps::related(cx, finding, step, "")
 }

@@ -27,6 +27,10 @@ pub mod uninitialized_shared;
 pub mod unknown_cost;
 pub mod warp_sync;
 
+// Pipelines
+pub mod async_race;
+pub mod barrier_misuse;
+
 // The simulator's own
 pub mod global_race;
 pub mod uninitialized_local;
@@ -34,7 +38,9 @@ pub mod uninitialized_local;
 // Directives
 pub mod unused_allow;
 
-use crate::Rule;
+use ir::fault::Fault;
+
+use crate::{Context, Diagnostic, Rule};
 
 pub static ALL: &[&Rule] = &[
     // Storage
@@ -61,6 +67,9 @@ pub static ALL: &[&Rule] = &[
     &misaligned_access::RULE,
     &uninitialized_shared::RULE,
     &divergent_barrier::RULE,
+    // Pipelines
+    &async_race::RULE,
+    &barrier_misuse::RULE,
     // The simulator's own
     &global_race::RULE,
     &uninitialized_local::RULE,
@@ -70,4 +79,18 @@ pub static ALL: &[&Rule] = &[
 
 pub fn find(name: &str) -> Option<&'static Rule> {
     ALL.iter().copied().find(|rule| rule.name == name)
+}
+
+/// Words a pipeline's fault under the rule that it belongs to. Its spans are those of the program.
+pub fn describe_fault(cx: &Context, fault: &Fault) -> Diagnostic {
+    match *fault {
+        Fault::Race(ref race) => async_race::describe(cx, race),
+        Fault::AbsentPeer { ref access, place, peer, may_have_exited } => {
+            async_race::describe_absent_peer(cx, access, place, peer, may_have_exited)
+        }
+        Fault::Misuse(ref misuse) => barrier_misuse::describe(cx, misuse),
+        Fault::Misaligned { ref step, operand, place, value, align } => {
+            misaligned_access::describe_operand(cx, step, operand, place, value, align)
+        }
+    }
 }
