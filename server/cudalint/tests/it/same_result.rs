@@ -5,9 +5,9 @@ use proptest::prelude::*;
 use crate::samples::{CONFLICT, RACE, concise, findings};
 use crate::support::{Project, command, run};
 
-/// `(X) + t * 32` is a cast or a sum, and `S::at` has a member `Y` that is a type or a constant.
+/// `(X) + t * 16` is a cast or a sum, and `S::at` has a member `Y` that is a type or a constant.
 const SHARED: &str = "
-__device__ inline int spread(int t) { return (X) + t * 32; }
+__device__ inline int spread(int t) { return (X) + t * 16; }
 __device__ inline int S::at(int t) { return (Y) + t * 16; }
 template <int N> __global__ void common(float *out) {
     __shared__ float s[4096];
