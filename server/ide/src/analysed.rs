@@ -105,6 +105,11 @@ impl Analysed {
         self.instances().filter(|instance| instance.kernel.is_some())
     }
 
+    /// The extent of each kernel that the file or its headers define, with an instance or without.
+    pub fn kernel_definitions(&self) -> impl Iterator<Item = Span> {
+        self.units.iter().flat_map(|unit| &unit.reading.kernels).copied()
+    }
+
     /// Calls `read` with what rules and descriptions need to know of an instance.
     pub fn with_context<T>(&self, instance: &Instance, read: impl FnOnce(&lint::Context) -> T) -> T {
         read(&lint::Context {

@@ -38,10 +38,7 @@ impl Analysed {
             diagnostic.level = self.settings.level(diagnostic.rule, diagnostic.level);
         }
         diagnostics.retain(|diagnostic| diagnostic.level != Level::Off && self.is_wanted(diagnostic.span));
-        // Only the first few get their fixes tried, and file ids depend on which thread was first.
-        diagnostics.sort_by_cached_key(|found| {
-            (self.sources.file(found.span.file).path.clone(), found.span, found.rule)
-        });
+        diagnostics.sort_by_key(|found| (found.span, found.rule));
 
         let functions = diagnostics
             .iter()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use source::{Gap, Owner, Span};
+use source::{Gap, Owner, Skipped, Span};
 
 use crate::check::extend_unique;
 use crate::{Analysed, Instance, Unit};
@@ -37,7 +37,19 @@ impl Unit {
     /// The gaps of the front end, in today's text.
     pub fn gaps(&self) -> impl Iterator<Item = Gap> {
         let (program, shift) = self.whole();
-        program.gaps.iter().map(move |gap| gap.moved(|span| shift.now(span)))
+        let all = program.gaps.iter().map(move |gap| gap.moved(|span| shift.now(span)));
+        all.filter(|gap| !self.is_settled_by_directive(gap))
+    }
+
+    /// A kernel with a `block` directive is checked for that block, whatever its launches are.
+    fn is_settled_by_directive(&self, gap: &Gap) -> bool {
+        let (Skipped::Launch(_), Owner::Kernel { span, .. }) = (&gap.reason, &gap.owner) else {
+            return false;
+        };
+        self.instances.iter().any(|instance| {
+            instance.kernel.as_ref().is_some_and(|kernel| kernel.block_directive.is_some())
+                && instance.now(instance.function().span) == *span
+        })
     }
 }
 

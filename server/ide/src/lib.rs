@@ -30,5 +30,5 @@ pub use lane_map::LaneMap;
 pub use lint::fixes::Edit;
 pub use source::Gap;
 pub use syntax::limits::{STACK_BYTES, on_large_stack};
-pub use syntax::{Problem, ProblemKind};
+pub use syntax::{Problem, ProblemKind, has_python_kernels, may_hold_kernel};
 pub use workspace::{Workspace, surviving};

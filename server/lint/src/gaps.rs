@@ -1,6 +1,6 @@
 //! The words for what was not looked at, and for what the user can do about it.
 
-use source::{Gap, Skipped};
+use source::{Gap, Skipped, UnreadLaunch};
 
 use crate::words;
 
@@ -28,6 +28,70 @@ pub fn describe_gap(gap: &Gap) -> GapWords {
             "instances left out",
             &format!("the work limit left out {}", words::count(*count as u64, "template instance")),
             "raise the limit with `--all-instances`, or name one with `// cudalint: instantiate(...)`",
+        ),
+        Skipped::MacroOfMissingHeader { name, header } => say(
+            "macro of a missing header",
+            &format!("an `#if` tests `{name}`, which the missing header `{header}` may define"),
+            "give the header's folder with `-I`, or the macro with `-D`",
+        ),
+        Skipped::Condition => say(
+            "condition not evaluated",
+            "an `#if` could not be evaluated, and was taken as false",
+            "give the macros in it plain values with `-D`",
+        ),
+        Skipped::Branch => {
+            say("left out by #if", "an `#if` leaves out its code", "select that code with `-D` or `--arch`")
+        }
+        Skipped::OtherBuild { name } => say(
+            "kernel of another build",
+            &format!("an `#if` leaves out the kernel `{name}`"),
+            "to check it, select it with `-D` or `--arch`",
+        ),
+        Skipped::HeadOfMacro { name } => say(
+            "macro of a missing header",
+            &format!("`{name}` starts a function with device code, and is not defined"),
+            "give the folder of the header that defines it with `-I`",
+        ),
+        Skipped::Definition => say(
+            "syntax error",
+            "its definition could not be read as that of a function",
+            "if a header or a macro is missing, give it with `-I` or `-D`",
+        ),
+        Skipped::PythonKernels { library, count } => say(
+            "kernels that are not CUDA C++",
+            &format!(
+                "this file has {} for {library}, and cudalint reads only CUDA C++",
+                words::count(*count as u64, "GPU function")
+            ),
+            "check them in another way, and add the file to `exclude` in cudalint.toml",
+        ),
+        Skipped::StringInPieces => say(
+            "Python string in pieces",
+            "a kernel starts in this string, and the rest of it could not be found",
+            "keep the kernel in one string, or check the source that the program puts together",
+        ),
+        Skipped::Launch(why) => say(
+            "launch not read",
+            match why {
+                UnreadLaunch::HostCode => "the host code around a launch of it was not understood",
+                UnreadLaunch::Loop => "a loop launches it with more blocks than could be followed",
+                UnreadLaunch::Pointer => {
+                    "a launch through a pointer, which could not be followed, may be of it"
+                }
+                UnreadLaunch::TooMany => "it has more different launches than are kept",
+                UnreadLaunch::WorkLimit => "the host code that launches it is too long to follow to its end",
+            },
+            "name the block that matters with `// cudalint: block(...)` above the kernel",
+        ),
+        Skipped::PassedOver { is_unknown_kind: true } => say(
+            "file passed over",
+            "this file has kernels, and is of a kind that is not searched",
+            "check the file that is made from it, or name it to have it read as CUDA",
+        ),
+        Skipped::PassedOver { is_unknown_kind: false } => say(
+            "file passed over",
+            "this file, or a folder above it, is hidden, ignored by git, or a link",
+            "name it to check it, or add it to `exclude` in cudalint.toml",
         ),
 
         Skipped::SharedSize { type_name } => say(

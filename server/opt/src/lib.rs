@@ -71,8 +71,14 @@ pub fn compile(program: &Program, function: FunctionId, target: &Target) -> Comp
 /// Expands a host function, so that the operands of each `Op::Launch` are constants where they can
 /// be. The known scalars of an aggregate argument are stored just before the launch. The result is
 /// for reading, not for running: dead code stays, and a call that is left may change only what it is handed.
-pub fn fold(program: &Program, memo: &mut Memo, function: FunctionId) -> Function {
+pub fn fold(program: &Program, memo: &mut Memo, function: FunctionId) -> Folded {
     expand::host(program, memo, function)
+}
+
+pub struct Folded {
+    pub function: Function,
+    /// False if the work limit ended it early, so that its later launches are missing.
+    pub is_whole: bool,
 }
 
 /// The variable and the offset in it, if an address of an expanded function is a constant.

@@ -31,18 +31,76 @@ pub enum Owner {
 pub enum Skipped {
     // The front end.
     /// Code that `sema` could not lower. `text` completes "unknown, because ...".
-    NotUnderstood { category: &'static str, text: String },
+    NotUnderstood {
+        category: &'static str,
+        text: String,
+    },
     /// This many instances of a kernel template, beside those that were analysed.
-    Instances { count: usize },
+    Instances {
+        count: usize,
+    },
+    /// An `#if` tests this macro, which this header might have defined had it been found.
+    MacroOfMissingHeader {
+        name: String,
+        header: String,
+    },
+    /// The condition of an `#if` could not be evaluated.
+    Condition,
+    /// An `#if` leaves out the whole body of a kernel, or every kernel of a file.
+    Branch,
+    /// An `#if` leaves out this kernel, as a build with the same flags does. Only a note.
+    OtherBuild {
+        name: String,
+    },
+    /// The head of a function with device code is a use of this macro, which is not defined.
+    HeadOfMacro {
+        name: String,
+    },
+    /// A kernel's definition came to nothing.
+    Definition,
+    /// A Python file has this many functions for a library that compiles Python itself.
+    PythonKernels {
+        library: &'static str,
+        count: usize,
+    },
+    /// A Python string starts a kernel, and another one goes on with it.
+    StringInPieces,
+    Launch(UnreadLaunch),
+    /// A search of folders passed over this file, or over the folder that it is in. Only a note.
+    PassedOver {
+        is_unknown_kind: bool,
+    },
 
     // The optimiser and the analysis.
     /// A shared variable of this type has no known size.
-    SharedSize { type_name: String },
+    SharedSize {
+        type_name: String,
+    },
     /// Loops stayed loops, and calls stayed calls, for lack of budget.
     TooLarge,
 }
 
+/// Why a launch in the source did not reach the analysis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UnreadLaunch {
+    /// The host code around it was not understood.
+    HostCode,
+    /// Its block follows the counter of a loop that was not unrolled.
+    Loop,
+    /// It names its kernel by a pointer that could not be followed.
+    Pointer,
+    /// The kernel has too many others.
+    TooMany,
+    /// Folding the host code ran out of steps before it.
+    WorkLimit,
+}
+
 impl Gap {
+    /// Whether the code is most likely meant to be left out. It is named, and counts against nothing.
+    pub fn is_note(&self) -> bool {
+        matches!(self.reason, Skipped::OtherBuild { .. } | Skipped::PassedOver { .. })
+    }
+
     pub fn in_code(span: Span, reason: Skipped) -> Gap {
         Gap { span, reason, owner: Owner::Callers }
     }

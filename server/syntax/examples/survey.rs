@@ -35,7 +35,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         for id in unit.items() {
             bodies += parse_bodies(&unit, unit.declarations(id));
         }
-        for problem in unit.problems().iter().filter(|problem| problem.kind != ProblemKind::MissingInclude) {
+        for problem in
+            unit.problems().iter().filter(|problem| !matches!(problem.kind, ProblemKind::MissingInclude(_)))
+        {
             let file = sources.file(problem.span.file);
             let at = file.position(problem.span.start);
             let line = file.line_span(at.line).map_or("", |line| file.slice(line).trim());

@@ -76,6 +76,11 @@ impl Lexer {
         self.span(before.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1), self.at)
     }
 
+    /// How many bytes of the text have been read.
+    pub fn offset(&self) -> usize {
+        self.at
+    }
+
     pub fn whole(&self) -> Span {
         self.span(0, self.file.text.len())
     }

@@ -6,6 +6,7 @@
 
 mod ahead;
 pub mod ast;
+mod gaps;
 mod lexer;
 pub mod limits;
 mod literal;
@@ -25,13 +26,16 @@ use std::sync::Arc;
 
 use source::{File, Sources, Span};
 
+pub use gaps::may_hold_kernel;
 pub use name::Name;
 pub use prelude::Prelude;
 pub use preprocess::{Cache, Include, includes};
+pub use python::has_python_kernels;
 pub use sketch::{Reading, Sketch};
 pub use split::Item;
 pub use unit::{ItemId, Unit};
 
+use gaps::means_global;
 use lexer::Lexer;
 use preprocess::Preprocessor;
 
@@ -48,6 +52,8 @@ pub struct Options {
     pub implied: Vec<String>,
     /// The year of the C++ standard, such as 2017.
     pub standard: u32,
+    /// Instances of kernel templates to make, such as `gemm<128, float>`.
+    pub instances: Vec<String>,
     /// Whether to lower far more instances of each kernel template than a quick check does.
     pub all_instances: bool,
 }
@@ -62,6 +68,7 @@ impl Default for Options {
             includer: None,
             implied: vec!["__CUDA_ARCH__=900".into()],
             standard: 2017,
+            instances: Vec::new(),
             all_instances: false,
         }
     }
@@ -74,11 +81,19 @@ pub struct Problem {
     pub kind: ProblemKind,
 }
 
+impl Problem {
+    /// The name in the `#include`, if this is about one that was not found.
+    pub fn missing_header(&self) -> Option<&'static str> {
+        if let ProblemKind::MissingInclude(name) = self.kind { name.map(Name::as_str) } else { None }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ProblemKind {
     Limit,
     Syntax,
-    MissingInclude,
+    /// With the header's name as it is written, if that could be told.
+    MissingInclude(Option<Name>),
 }
 
 /// A `// cudalint: allow(..)` or `allow-file(..)` comment.

@@ -13,6 +13,8 @@ use crate::{Item, ItemId, Problem, Unit};
 pub struct Reading {
     /// One for each of the user's items.
     pub sketches: Vec<Sketch>,
+    /// The extent of each kernel that is defined.
+    pub kernels: Vec<Span>,
     pub problems: Vec<Problem>,
 }
 

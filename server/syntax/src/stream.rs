@@ -51,6 +51,22 @@ impl StreamBuilder {
         }
     }
 
+    /// The tokens since the last statement, declaration or brace.
+    pub fn head(&self) -> &[Token] {
+        self.stream.tokens.rsplit(|token| matches!(token.text(), ";" | "{" | "}")).next().unwrap_or_default()
+    }
+
+    /// To be called before a `void` or a `__launch_bounds__`. A kernel must not vanish because the macro
+    /// for its `__global__`, such as `CUTLASS_GLOBAL`, is in a header that is missing.
+    pub fn resolve_kernel_macro(&mut self) {
+        let mut before = self.stream.tokens.iter_mut().rev().take(3);
+        if let Some(word) = before.find(|token| !matches!(token.text(), "static" | "inline"))
+            && crate::means_global(word.text())
+        {
+            word.name = Name::new("__global__");
+        }
+    }
+
     fn innermost(&self) -> &str {
         self.open.last().map_or("", |&at| self.stream.text(at))
     }

@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use source::FileId;
+use source::{FileId, Gap, Span};
 
 use crate::ast::{Body, Decl, DeclKind, Definition, FunctionBody};
 use crate::parse::{self, Globals, Parsed, Reader, Site, member_meanings};
-use crate::preprocess::Output;
+use crate::preprocess::{Omission, Output};
 use crate::split::{Chunk, Item, Meaning, USING_NAMESPACE, members};
 use crate::stream::Stream;
 use crate::token::Token;
@@ -32,6 +32,8 @@ pub struct Unit {
     chunk_of: FxHashMap<usize, usize>,
     by_name: FxHashMap<Name, SmallVec<[(ItemId, Meaning); 2]>>,
     end: ItemId,
+    pub(crate) omissions: Vec<Omission>,
+    pub(crate) early_gaps: Vec<Gap>,
     early_problems: Vec<Problem>,
     problems: Mutex<FxHashSet<Problem>>,
 }
@@ -59,6 +61,8 @@ impl Unit {
             by_name: FxHashMap::with_capacity_and_hasher(item_count, Default::default()),
             end: ItemId(prelude.offset_limit()),
             problems: Mutex::new(output.problems.iter().cloned().collect()),
+            omissions: output.omissions,
+            early_gaps: output.gaps,
             early_problems: output.problems,
         };
         // A header without a guard, included twice to the same effect, counts once. Contents decide that,
@@ -90,7 +94,9 @@ impl Unit {
 
     pub fn reading(&self) -> Reading {
         let sketches = self.chunks.iter().flat_map(|(_, chunk)| chunk.sketches()).copied().collect();
-        Reading { sketches, problems: self.early_problems.clone() }
+        let items = self.chunks.iter().flat_map(|(_, chunk)| &chunk.items);
+        let kernels = items.filter(|item| item.is_kernel && item.has_body).map(|item| item.span).collect();
+        Reading { sketches, kernels, problems: self.early_problems.clone() }
     }
 
     fn locate(&self, id: ItemId) -> (&Chunk, &Item) {
@@ -113,6 +119,27 @@ impl Unit {
     pub(crate) fn tokens(&self, id: ItemId) -> &[Token] {
         let (chunk, item) = self.locate(id);
         &chunk.stream.tokens[item.tokens.clone()]
+    }
+
+    /// Each `<<<` of an item, with the names between it and the start of its statement, the nearest first.
+    pub fn launches_in(&self, id: ItemId) -> Vec<(Span, Vec<Name>)> {
+        /// No kernel's name and template arguments are longer.
+        const REACH: usize = 256;
+        let (chunk, item) = self.locate(id);
+        let launch = |at: usize| {
+            let before = chunk.stream.tokens[item.tokens.start..at].iter().rev().take(REACH);
+            let statement = before.take_while(|token| !matches!(token.text(), ";" | "{" | "}"));
+            (
+                chunk.stream.tokens[at].span,
+                statement.filter(|token| token.is_identifier()).map(|token| token.name).collect(),
+            )
+        };
+        item.tokens.clone().filter(|&at| chunk.stream.is_launch(at)).map(launch).collect()
+    }
+
+    /// Whether an item is a template, or has one among its members.
+    pub fn holds_template(&self, id: ItemId) -> bool {
+        self.tokens(id).windows(2).any(|pair| pair[0].text() == "template" && pair[1].text() == "<")
     }
 
     /// The items of every namespace that declare this name, in order, the prelude's first.

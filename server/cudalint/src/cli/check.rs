@@ -11,7 +11,7 @@ use super::baseline::{self, Baseline};
 use super::common::Common;
 use super::fix::Fixed;
 use super::walk::Visited;
-use super::{Outcome, Status, fail, fix, rule, walk};
+use super::{Outcome, Status, fail, fix, passed_over, rule, walk};
 use crate::output::{self, Format, Run, summary, terminal};
 
 #[derive(clap::Args)]
@@ -92,6 +92,7 @@ pub fn run(mut args: Args) -> Outcome {
     }
 
     let mut run = check(&workspace, &paths, args.format == Format::Text && !args.statistics, earlier)?;
+    run.notes.extend(passed_over::gaps(&workspace, &args.paths, &run.read));
     if let Some(path) = &args.gate.write_baseline {
         return write_baseline(path, &run);
     }
@@ -193,6 +194,14 @@ fn idle_settings(run: &Run, settings: &Settings, paths: &[PathBuf]) -> Vec<Strin
         notes.extend(
             idle.map(|pattern| format!("no kernel matches `{}` in {}", pattern.glob(), settings::FILE_NAME)),
         );
+    }
+    if settings.root.as_ref().is_none_or(is_whole_project) {
+        let is_idle = |instance: &&String| {
+            let name = instance.split('<').next().and_then(|path| path.rsplit("::").next()).map(str::trim);
+            !run.kernels.iter().any(|kernel| Some(&*kernel.name) == name)
+        };
+        let idle = settings.instances.iter().filter(is_idle);
+        notes.extend(idle.map(|instance| format!("there is no kernel template to make `{instance}` from")));
     }
     notes
 }

@@ -30,6 +30,9 @@ pub struct Common {
     /// Analyse every instance of each kernel template, instead of those that differ most
     #[arg(long)]
     pub all_instances: bool,
+    /// Analyse this instance of a kernel template too, such as 'gemm<128, float>'
+    #[arg(long, value_name = "KERNEL<ARGS>", value_parser = ide::settings::instance)]
+    pub instantiate: Vec<String>,
     /// Take flags from this compile_commands.json, instead of the nearest
     #[arg(short = 'p', long, value_name = "FILE")]
     pub compile_commands: Option<PathBuf>,
@@ -56,6 +59,7 @@ impl Common {
             fast_math: self.fast_math.then_some(true),
             max_registers: self.max_registers,
             all_instances: self.all_instances.then_some(true),
+            instances: self.instantiate.clone(),
             compile_commands: self.compile_commands.clone(),
             ..Settings::default()
         });

@@ -1,7 +1,9 @@
 //! `cudalint explain`
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use ide::{Analysed, Instance, Workspace};
 use lint::words;
 use source::{File, Position, Span};
 
@@ -15,6 +17,9 @@ pub struct Args {
     /// A file, or one line or place in it
     #[arg(value_name = "FILE[:LINE[:COL]]")]
     target: PathBuf,
+    /// Only this kernel, as `name`, or as `name<float, 32>` for one instance, which is made if need be
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
@@ -24,8 +29,10 @@ pub struct Args {
 pub fn run(mut args: Args) -> Outcome {
     let (path, numbers) = split_place(&args.target);
     args.common.all_instances = true;
-    let workspace = args.common.workspace();
-    let analysed = workspace.analyse(&path)?;
+    let (workspace, analysed) = match &args.kernel {
+        Some(kernel) => only_kernel(&mut args.common, &path, kernel)?,
+        None => analyse(&args.common, &path)?,
+    };
     let focus = focus(&analysed.file, &numbers)?;
     let explanations = ide::surviving(&path, || Ok(analysed.explain(focus)))?;
     terminal::print(&explanation::render(&workspace.sources, &explanations, args.format, focus.is_some()))?;
@@ -51,6 +58,39 @@ pub fn run(mut args: Args) -> Outcome {
         terminal::complain("note", &format!("{nothing} {}", shown(&args.target)));
     }
     Ok(if run.is_incomplete() { Status::Failed } else { Status::Clean })
+}
+
+fn analyse(common: &Common, path: &Path) -> Outcome<(Workspace, Analysed)> {
+    let workspace = common.workspace();
+    let analysed = workspace.analyse(path)?;
+    Ok((workspace, analysed))
+}
+
+fn only_kernel(common: &mut Common, path: &Path, kernel: &str) -> Outcome<(Workspace, Analysed)> {
+    let (name, arguments) = kernel.split_at(kernel.find('<').unwrap_or(kernel.len()));
+    let name = name.rsplit("::").next().unwrap_or(name).trim();
+    if !arguments.is_empty() {
+        common.instantiate.push(ide::settings::instance(kernel)?);
+    }
+    let (workspace, mut analysed) = analyse(common, path)?;
+    let names: BTreeSet<String> =
+        analysed.kernels().map(|other| words::code(&other.function().name)).collect();
+    let compact = |text: &str| text.replace(' ', "");
+    for instances in analysed.units.iter_mut().map(|unit| &mut unit.instances) {
+        instances.retain(|instance| instance.kernel.is_some() && instance.function().name == name);
+        // Arguments with macros, aliases or defaults are spelled otherwise, and then all instances are shown.
+        let is_exact =
+            |instance: &Instance| compact(&instance.function().template_args) == compact(arguments);
+        if !arguments.is_empty() && instances.iter().any(is_exact) {
+            instances.retain(is_exact);
+        }
+    }
+    if analysed.kernels().next().is_none() {
+        let others =
+            if names.is_empty() { "none".to_owned() } else { words::list(&Vec::from_iter(names), "and") };
+        return Err(format!("{} has no kernel `{name}`; it has {others}", shown(path)).into());
+    }
+    Ok((workspace, analysed))
 }
 
 /// Takes up to two numbers off the end, unless the whole is the name of a file.

@@ -9,6 +9,7 @@ mod dump;
 mod explain;
 mod fix;
 mod nvcc;
+mod passed_over;
 mod report;
 mod rule;
 mod sim;

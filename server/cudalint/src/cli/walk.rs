@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 use ide::project::{HEADERS, SOURCES, has_extension};
 use ide::{Analysed, Reuse, Workspace};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use source::{FileId, Span};
 
 use super::Outcome;
 
@@ -22,8 +23,8 @@ pub struct Visited<T> {
 }
 
 /// Analyses each file, several at a time, and keeps only what `keep` makes of it. No path means
-/// the current folder. In a folder, each `.cu` file counts. Another counts if none of those includes
-/// it, and it is a `.cuh` file or holds a kernel.
+/// the current folder. In a folder, each `.cu` file counts. Another counts if it has a kernel that
+/// those leave out, or is a `.cuh` file that none of them includes.
 pub fn each_file<T: Send>(
     workspace: &Workspace,
     paths: &[PathBuf],
@@ -47,21 +48,28 @@ pub fn each_file<T: Send>(
     }
 
     let workspace = &workspace.reusing(if first.len() > 1 { Reuse::Included } else { Reuse::Nothing });
-    let included = Mutex::new(BTreeSet::new());
-    let analyse = |path: &PathBuf| {
+    let progress = Mutex::new(Progress::default());
+    let mut outcomes = in_parallel(Vec::from_iter(first), |path| {
         let analysed = workspace.analyse(path)?;
-        if let Ok(mut included) = included.lock() {
-            included.extend(analysed.units.iter().flat_map(|unit| &unit.files).copied());
+        if !later.is_empty() {
+            progress.lock().unwrap_or_else(PoisonError::into_inner).add(&analysed);
         }
         ide::surviving(path, || Ok(keep(&analysed)))
-    };
-    let mut outcomes = in_parallel(Vec::from_iter(first), analyse)?;
-    let seen: BTreeSet<PathBuf> = included.lock().map_or_else(
-        |_| BTreeSet::new(),
-        |included| included.iter().map(|&id| workspace.sources.file(id).path.clone()).collect(),
-    );
-    later.retain(|path| !seen.contains(path) && (has_extension(path, &["cuh"]) || holds_kernel(path)));
-    outcomes.extend(in_parallel(Vec::from_iter(later), analyse)?);
+    })?;
+    let progress = progress.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let read: BTreeMap<PathBuf, FileId> =
+        progress.read.iter().map(|&id| (workspace.sources.file(id).path.clone(), id)).collect();
+    later.retain(|path| match read.get(path) {
+        Some(&id) => progress.has_left_out(id, path),
+        None => has_extension(path, &["cuh"]) || holds_kernel(path),
+    });
+    outcomes.extend(in_parallel(Vec::from_iter(later), |path| {
+        let mut analysed = workspace.analyse(path)?;
+        if read.contains_key(path) {
+            progress.drop_what_is_done(&mut analysed);
+        }
+        ide::surviving(path, || Ok(keep(&analysed)))
+    })?);
 
     let mut results = Vec::new();
     for outcome in outcomes {
@@ -72,6 +80,46 @@ pub fn each_file<T: Send>(
         }
     }
     Ok(Visited { results, errors })
+}
+
+/// What the `.cu` files have covered.
+#[derive(Default)]
+struct Progress {
+    read: BTreeSet<FileId>,
+    /// The extents of the kernels that were read, and the names of those that had an instance.
+    defined: BTreeSet<Span>,
+    analysed: BTreeSet<Span>,
+}
+
+impl Progress {
+    fn add(&mut self, analysed: &Analysed) {
+        self.read.extend(analysed.units.iter().flat_map(|unit| &unit.files));
+        self.defined.extend(analysed.kernel_definitions());
+        self.analysed.extend(analysed.kernels().map(|kernel| kernel.now(kernel.function().span)));
+    }
+
+    /// A header may have a template that no file instantiates, and a source file may have been read only
+    /// for its launches.
+    fn has_left_out(&self, file: FileId, path: &Path) -> bool {
+        let mut defined =
+            self.defined.range(Span::new(file, 0, 0)..=Span::new(file, u32::MAX, u32::MAX)).peekable();
+        let is_analysed = |extent: Span| {
+            let mut after = self.analysed.range(Span { end: extent.start, ..extent }..);
+            after.next().is_some_and(|&name| extent.contains(name))
+        };
+        match defined.peek() {
+            Some(_) => !defined.all(|&extent| is_analysed(extent)),
+            None => has_extension(path, SOURCES) && holds_kernel(path),
+        }
+    }
+
+    /// Leaves only the kernels that had no instance so far.
+    fn drop_what_is_done(&self, analysed: &mut Analysed) {
+        for unit in &mut analysed.units {
+            unit.instances
+                .retain(|it| it.kernel.is_some() && !self.analysed.contains(&it.now(it.function().span)));
+        }
+    }
 }
 
 /// Shows its progress if stderr is a terminal.
@@ -91,15 +139,19 @@ fn in_parallel<T: Send>(paths: Vec<PathBuf>, work: impl Fn(&PathBuf) -> T + Sync
     Ok(ide::on_all_cores(&paths, counted))
 }
 
-/// The files that may hold CUDA, less those that `.gitignore` or the settings exclude.
-fn files_in(workspace: &Workspace, folder: &Path, errors: &mut Vec<String>) -> Outcome<Vec<PathBuf>> {
+/// All that is in a folder, less what is hidden and what `.gitignore` or the settings exclude.
+pub fn entries(workspace: &Workspace, folder: &Path) -> Outcome<ignore::Walk> {
     let outer = workspace.settings(folder)?;
-    let walk = ignore::WalkBuilder::new(source::normalize(folder))
+    Ok(ignore::WalkBuilder::new(source::normalize(folder))
         .require_git(false)
         .filter_entry(move |entry| !outer.excludes(entry.path()))
-        .build();
+        .build())
+}
+
+/// Those of them that may hold CUDA.
+fn files_in(workspace: &Workspace, folder: &Path, errors: &mut Vec<String>) -> Outcome<Vec<PathBuf>> {
     let mut by_folder: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
-    for entry in walk {
+    for entry in entries(workspace, folder)? {
         match entry.map(ignore::DirEntry::into_path) {
             // A pipe would never end. A broken link is kept, to be reported.
             Ok(path) if is_code(&path) && (path.is_file() || !path.exists()) => {
@@ -128,7 +180,15 @@ fn is_code(path: &Path) -> bool {
     [SOURCES, HEADERS, PYTHON].iter().any(|kind| has_extension(path, kind))
 }
 
-/// Reads through a store of its own, so that the text of a large project is not kept.
+/// Reads through a store of its own, so that the text of a large project is not kept. A file that may
+/// not be read counts, so that its analysis says so.
 fn holds_kernel(path: &Path) -> bool {
-    source::Sources::default().load(path).is_ok_and(|file| file.text.contains("__global__"))
+    match source::Sources::default().load(path) {
+        Ok(file) if has_extension(path, PYTHON) => {
+            file.text.contains("__global__") || ide::has_python_kernels(&file.text)
+        }
+        Ok(file) => ide::may_hold_kernel(&file.text),
+        Err(source::LoadError::Unreadable(_)) => path.exists(),
+        Err(_) => false,
+    }
 }

@@ -50,7 +50,7 @@ pub fn run(run: &Run) -> Value {
         let kind = match problem.kind {
             ProblemKind::Limit => "limit",
             ProblemKind::Syntax => "syntax",
-            ProblemKind::MissingInclude => "missing-include",
+            ProblemKind::MissingInclude(_) => "missing-include",
         };
         at(sources, problem.span, json!({"kind": kind, "message": problem.message}))
     });
@@ -76,6 +76,7 @@ pub fn run(run: &Run) -> Value {
         "partial_kernels": partial.collect::<Value>(),
         "sampled_kernels": sampled.collect::<Value>(),
         "skipped": run.gaps.iter().map(|skipped| gap(sources, skipped)).collect::<Value>(),
+        "notes": run.notes.iter().map(|note| gap(sources, note)).collect::<Value>(),
         "problems": problems.collect::<Value>(),
         "errors": run.errors,
     })

@@ -1,5 +1,7 @@
 //! What the reader of a CI format must know besides the findings, or "none" would read as "clean".
 
+use std::collections::BTreeMap;
+
 use ide::ProblemKind;
 use lint::{GapWords, Level, describe_gap};
 use source::{Gap, Span};
@@ -21,7 +23,7 @@ pub fn all(run: &Run) -> Vec<Notice> {
             ProblemKind::Limit => Level::Error,
             ProblemKind::Syntax => Level::Info,
             // Normal with no toolkit. Where it matters, a kernel is understood in part.
-            ProblemKind::MissingInclude => return None,
+            ProblemKind::MissingInclude(_) => return None,
         };
         Some(Notice { level, message: problem.message.clone(), span: written(problem.span) })
     });
@@ -41,7 +43,32 @@ pub fn all(run: &Run) -> Vec<Notice> {
         );
         Notice { level: Level::Info, message, span: written(kernel.span) }
     });
-    errors.chain(problems).chain(partial).chain(sampled).collect()
+    errors.chain(problems).chain(partial).chain(sampled).chain(notes(run)).collect()
+}
+
+/// One for each sort of note, at the first of that sort.
+pub fn notes(run: &Run) -> Vec<Notice> {
+    let mut by_remedy: BTreeMap<String, (String, Span, u64)> = BTreeMap::new();
+    for note in &run.notes {
+        let GapWords { message, remedy, .. } = describe_gap(note);
+        by_remedy.entry(remedy).and_modify(|first| first.2 += 1).or_insert((message, note.span, 0));
+    }
+    let notice = |(remedy, (message, span, more))| {
+        let more =
+            if more > 0 { format!(" (and {more} more, which `--format json` lists)") } else { String::new() };
+        Notice { level: Level::Info, message: format!("{message}{more}; {remedy}"), span: Some(span) }
+    };
+    by_remedy.into_iter().map(notice).chain(missing_cutlass(run)).collect()
+}
+
+fn missing_cutlass(run: &Run) -> Option<Notice> {
+    let first = run
+        .problems
+        .iter()
+        .find(|problem| problem.missing_header().is_some_and(ide::project::is_of_cutlass))?;
+    let message = "CUTLASS's headers were not found; run `git submodule update --init` or \
+        `pip install nvidia-cutlass`, or give their folder with `-I`";
+    Some(Notice { level: Level::Info, message: message.into(), span: written(first.span) })
 }
 
 /// Each gap of a file and the first of each kernel, after the words that say whose it is.

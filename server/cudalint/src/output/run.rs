@@ -15,6 +15,8 @@ pub struct Run<'a> {
     pub kernels: Vec<Coverage>,
     /// What was skipped outside those kernels.
     pub gaps: Vec<Gap>,
+    /// What was most likely meant to be left out, and so counts against nothing.
+    pub notes: Vec<Gap>,
     pub problems: Vec<Problem>,
     /// Why some files were not checked.
     pub errors: Vec<String>,
@@ -24,7 +26,8 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(sources: &'a Sources, results: Vec<Checked>, errors: Vec<String>) -> Run<'a> {
+    pub fn new(sources: &'a Sources, results: Vec<Checked>, mut errors: Vec<String>) -> Run<'a> {
+        errors.sort();
         let files = results.len();
         let (mut diagnostics, mut kernels, mut problems) = (Vec::new(), Vec::new(), Vec::new());
         let (mut read, mut functions, mut gaps) = (BTreeSet::new(), BTreeMap::new(), Vec::new());
@@ -36,13 +39,10 @@ impl<'a> Run<'a> {
             gaps.extend(checked.gaps);
             problems.extend(checked.problems);
         }
-        // File ids depend on which thread was first; paths do not.
-        let place = |span: Span| (sources.file(span.file).path.clone(), span.start, span.end);
-        diagnostics.sort_by_cached_key(|found| {
-            (place(found.span), found.rule, Reverse((found.level, found.weight)))
-        });
+        // Ties go by the words, so that it does not matter which file brought a finding.
+        diagnostics.sort_by(|a, b| precedence(a).cmp(&precedence(b)));
         diagnostics.dedup_by_key(|found| (found.span, found.rule));
-        kernels.sort_by_cached_key(|kernel| (place(kernel.span), kernel.name.clone(), kernel.rank()));
+        kernels.sort_by_cached_key(|kernel| (kernel.span, kernel.name.clone(), kernel.rank()));
         kernels.dedup_by(|other, kept| {
             let is_same = (other.span, &other.name) == (kept.span, &kept.name);
             if is_same && !other.is_generic {
@@ -51,11 +51,14 @@ impl<'a> Run<'a> {
             }
             is_same
         });
-        problems.sort_by_cached_key(|problem| (place(problem.span), problem.message.clone()));
+        problems.sort_by_cached_key(|problem| (problem.span, problem.message.clone()));
         problems.dedup();
-        gaps.sort_by_cached_key(|gap| (place(gap.span), lint::describe_gap(gap).message));
+        gaps.sort_by_cached_key(|gap| (gap.span, lint::describe_gap(gap).message));
         gaps.dedup();
-        Run { sources, files, diagnostics, kernels, gaps, problems, errors, read, functions }
+        let (mut notes, gaps): (Vec<_>, Vec<_>) = gaps.into_iter().partition(Gap::is_note);
+        // What one file's `#if` leaves out of a header, another's may not.
+        notes.retain(|note| kernels.binary_search_by_key(&note.span, |kernel| kernel.span).is_err());
+        Run { sources, files, diagnostics, kernels, gaps, notes, problems, errors, read, functions }
     }
 
     /// The name of the function around a finding.
@@ -91,4 +94,9 @@ impl<'a> Run<'a> {
     pub fn is_incomplete(&self) -> bool {
         !self.errors.is_empty() || self.problems.iter().any(|problem| problem.kind == ProblemKind::Limit)
     }
+}
+
+/// By place and rule, and among those of one place and rule the worst first.
+fn precedence(found: &Diagnostic) -> impl Ord {
+    (found.span, found.rule, Reverse((found.level, found.weight)), &found.message, &found.notes)
 }

@@ -80,6 +80,15 @@ pub fn complain(run: &Run, format: Format) {
         of_kind(ProblemKind::Syntax)
             .take(SHOWN)
             .for_each(|problem| terminal::complain("note", &located(problem)));
+        let more = of_kind(ProblemKind::Syntax).count().saturating_sub(SHOWN) as u64;
+        if more > 0 {
+            let more = words::count(more, "more place");
+            terminal::complain("note", &format!("{more} could not be read; `--format json` lists them"));
+        }
+        for note in notice::notes(run) {
+            let at = note.span.map(|span| place(run.sources, span) + ": ").unwrap_or_default();
+            terminal::complain("note", &(at + &note.message));
+        }
     }
 }
 
@@ -103,7 +112,8 @@ pub fn statistics(run: &Run) -> String {
     let sampled =
         run.sampled_kernels().map(|kernel| format!("{:6}  {}\n", kernel.left_out, inert(&kernel.name)));
     section("Template instances that were left out", sampled.collect());
-    let missing = run.problems.iter().filter(|problem| problem.kind == ProblemKind::MissingInclude);
+    let missing =
+        run.problems.iter().filter(|problem| matches!(problem.kind, ProblemKind::MissingInclude(_)));
     let missing = tally(missing.map(|problem| (problem.message.as_str(), ())));
     let rows =
         missing.iter().take(4 * SHOWN).map(|(message, all)| format!("{:6}  {}\n", all.len(), inert(message)));

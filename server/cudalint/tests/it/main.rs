@@ -19,4 +19,5 @@ mod same_result;
 mod samples;
 mod scores;
 mod settings;
+mod silence;
 mod sim;

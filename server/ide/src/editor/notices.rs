@@ -56,7 +56,7 @@ impl View {
                         let message = format!("not analysed: {message}");
                         notices.push(Notice { span: problem.span, message, cause: None, is_severe: false });
                     }
-                    ProblemKind::Syntax | ProblemKind::MissingInclude => {}
+                    ProblemKind::Syntax | ProblemKind::MissingInclude(_) => {}
                 }
             }
         }

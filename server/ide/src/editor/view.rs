@@ -48,7 +48,8 @@ pub fn has_device_code(file: &File) -> bool {
     let is_cuda =
         |extension: &std::ffi::OsStr| ["cu", "cuh"].iter().any(|cuda| extension.eq_ignore_ascii_case(cuda));
     file.path.extension().is_some_and(is_cuda)
-        || file.text.contains("__global__")
+        || syntax::may_hold_kernel(&file.text)
+        || crate::project::has_extension(&file.path, &["py"]) && syntax::has_python_kernels(&file.text)
         || file.text.contains("__device__")
 }
 
@@ -83,11 +84,13 @@ impl Analysis {
 
     /// Whether it looked in vain for a header of this name.
     pub fn misses(&self, name: &str) -> bool {
-        self.missing_headers().any(|problem| problem.message.contains(name))
+        self.missing_headers()
+            .filter_map(crate::Problem::missing_header)
+            .any(|header| Path::new(header).ends_with(name))
     }
 
     pub(super) fn missing_headers(&self) -> impl Iterator<Item = &crate::Problem> {
-        self.checked.problems.iter().filter(|problem| problem.kind == ProblemKind::MissingInclude)
+        self.checked.problems.iter().filter(|problem| matches!(problem.kind, ProblemKind::MissingInclude(_)))
     }
 
     /// The files that it has a say on. A header that was read through an includer has none on that.

@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use source::{File, Sources};
 use syntax::Include;
 
-use super::{Projects, distance, tree};
+use super::{Projects, cutlass, distance, tree};
 
 /// Where projects keep their headers, relative to a folder above the source.
 const USUAL_FOLDERS: &[&str] =
@@ -78,17 +78,20 @@ impl Projects {
         self.includes.set(file.id, (file.clone(), own)).1
     }
 
-    /// The nearest folder that has the header: a usual one, or else any of the project's.
+    /// The nearest folder that has the header: a usual one, or else any of the project's, or an installed one.
     fn dir_for(&self, include: &Include, source: &Path) -> Option<PathBuf> {
         let above = tree::folders_above(source).take(USUAL_HEIGHT);
         let mut usual =
             above.flat_map(|folder| USUAL_FOLDERS.iter().map(|name| source::normalize(&folder.join(name))));
-        usual.find(|dir| dir.join(&include.name).is_file()).or_else(|| {
-            let tree = self.tree(source);
-            let matching =
-                tree.files.iter().map(|file| &file.path).filter(|path| path.ends_with(&include.name));
-            let nearest = matching.min_by_key(|path| distance(source, path))?;
-            nearest.ancestors().nth(Path::new(&include.name).components().count()).map(Path::to_owned)
-        })
+        usual
+            .find(|dir| dir.join(&include.name).is_file())
+            .or_else(|| {
+                let tree = self.tree(source);
+                let matching =
+                    tree.files.iter().map(|file| &file.path).filter(|path| path.ends_with(&include.name));
+                let nearest = matching.min_by_key(|path| distance(source, path))?;
+                nearest.ancestors().nth(Path::new(&include.name).components().count()).map(Path::to_owned)
+            })
+            .or_else(|| cutlass::dir_for(&include.name, source))
     }
 }

@@ -3,10 +3,10 @@
 
 mod cmake;
 mod command;
+mod cutlass;
 mod database;
 mod headers;
 mod includer;
-mod left_out;
 mod make;
 mod neighbours;
 mod tree;
@@ -22,6 +22,7 @@ use syntax::{Problem, ProblemKind};
 
 use crate::Error;
 use crate::settings::Settings;
+pub use cutlass::is_of_cutlass;
 use database::Database;
 pub(crate) use includer::narrow_to;
 use make::Makefile;
@@ -108,6 +109,7 @@ impl Projects {
             .retain(|name| !settings.defines.iter().any(|set| set.split('=').next() == Some(name)));
         options.include_dirs.splice(..0, settings.include_dirs.iter().cloned());
         self.add_header_dirs(sources, root, &mut options.include_dirs);
+        options.instances.clone_from(&settings.instances);
         options.includer = includer.map(|includer| includer.path.clone());
         Ok(build)
     }

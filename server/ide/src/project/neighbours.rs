@@ -11,7 +11,7 @@ use syntax::{Cache, Options};
 
 use super::includer::{MOST_STEPS, includes, narrow_to};
 use super::tree::{self, SOURCES, Tree};
-use super::{Projects, has_extension, left_out};
+use super::{Projects, has_extension};
 
 /// The files that are read for the launches of one file's kernels.
 const MOST_LAUNCHERS: usize = 4;
@@ -45,9 +45,6 @@ impl Projects {
             {
                 (lowered, *options, lacking) = (again, wider, still_lacking);
             }
-        }
-        if lowered.program.kernels.is_empty() && has_extension(&file.path, SOURCES) {
-            lowered.problems.extend(left_out::notice(sources, file, options, cache));
         }
         self.add_launches(sources, file, options, cache, &mut lowered);
         lowered

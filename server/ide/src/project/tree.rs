@@ -26,8 +26,11 @@ const BUILD_MARKS: &[&str] = &[
     "Cargo.toml",
 ];
 
-pub const HEADERS: &[&str] = &["cuh", "h", "hpp", "hh", "hxx", "inl", "inc", "ipp", "tpp", "def"];
-pub const SOURCES: &[&str] = &["cu", "c", "cc", "cpp", "cxx"];
+pub const HEADERS: &[&str] = &[
+    "cuh", "h", "hpp", "hh", "hxx", "inl", "inc", "ipp", "tpp", "def", "h++", "tcc", "txx", "icc", "cuhpp",
+    "cuinl",
+];
+pub const SOURCES: &[&str] = &["cu", "c", "cc", "cpp", "cxx", "c++", "cuda"];
 
 pub struct Tree {
     pub files: Vec<Listed>,

@@ -41,6 +41,7 @@ struct Written {
     fast_math: Option<bool>,
     max_registers: Option<u32>,
     all_instances: Option<bool>,
+    instantiate: Vec<Spanned<String>>,
     fail_on: Option<Spanned<String>>,
     min_understood: Option<Spanned<f64>>,
     rules: BTreeMap<Spanned<String>, Spanned<String>>,
@@ -162,6 +163,9 @@ fn settings(written: Written, file: &File) -> Result<Settings, Mistake> {
         fast_math: written.fast_math,
         max_registers: written.max_registers,
         all_instances: written.all_instances,
+        instances: (written.instantiate.iter())
+            .map(|text| checked(text, |text| super::instance(text)))
+            .collect::<Result<_, _>>()?,
         compile_commands: written.compile_commands.map(|path| root.join(path)),
         excludes: Some(excludes(&written.exclude, root)?),
         levels: written.rules.iter().map(level).collect::<Result<_, _>>()?,

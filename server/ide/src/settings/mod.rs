@@ -27,6 +27,8 @@ pub struct Settings {
     pub max_registers: Option<u32>,
     /// Raises the limit on the instances of a kernel template.
     pub all_instances: Option<bool>,
+    /// Instances to analyse though nothing in the source names them, such as `gemm<128, float>`.
+    pub instances: Vec<String>,
     pub compile_commands: Option<PathBuf>,
     /// Over paths relative to `root`.
     pub excludes: Option<Gitignore>,
@@ -67,6 +69,7 @@ impl Settings {
             fast_math: top.fast_math.or(below.fast_math),
             max_registers: top.max_registers.or(below.max_registers),
             all_instances: top.all_instances.or(below.all_instances),
+            instances: [&below.instances[..], &top.instances].concat(),
             compile_commands: top.compile_commands.or(below.compile_commands.clone()),
             excludes: top.excludes.or_else(|| below.excludes.clone()),
             levels: [&below.levels[..], &top.levels].concat(),
@@ -136,6 +139,15 @@ fn unknown<'a>(what: &str, name: &str, valid: impl IntoIterator<Item = &'a str>)
     let likeness = |other: &&str| strsim::jaro_winkler(name, other) + strsim::sorensen_dice(name, other);
     let nearest = valid.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
     format!("unknown {what} `{name}`; the nearest is `{nearest}`")
+}
+
+pub fn instance(text: &str) -> Result<String, String> {
+    let is_name =
+        |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_:".contains(c));
+    match text.trim().split_once('<') {
+        Some((name, rest)) if is_name(name.trim_end()) && rest.ends_with('>') => Ok(text.trim().to_owned()),
+        _ => Err("expected a kernel with its template arguments, such as `gemm<128, float>`".to_owned()),
+    }
 }
 
 pub fn percentage(value: f64) -> Result<f64, String> {

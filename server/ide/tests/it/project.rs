@@ -261,23 +261,6 @@ fn a_build_s_switch_for_cuda_is_on() {
 }
 
 #[test]
-fn a_file_whose_kernels_are_all_left_out_says_so() {
-    let problems = |code: &str| {
-        let checked = crate::support::analyse(code).check();
-        checked.problems.iter().map(|problem| problem.message.clone()).collect::<Vec<_>>()
-    };
-    let messages = problems("#if MODEL == 2\n__global__ void k() {}\n#endif");
-    assert!(matches!(&messages[..], [only] if only.contains("leaves out every kernel")), "{messages:?}");
-    for quiet in [
-        "#if 0\n__global__ void k() {}\n#endif",
-        "#ifndef OLD\n__global__ void k();\n#endif",
-        "#ifdef OLD\n__global__ void k() {}\n#else\n__global__ void k() {}\n#endif",
-    ] {
-        assert_eq!(problems(quiet), [""; 0], "{quiet}");
-    }
-}
-
-#[test]
 fn an_included_file_of_host_code_has_the_kernels_that_it_launches() {
     let folder = Folder::new(&[
         ("main.cu", "#define STRIDE 32\n#include \"run.cu\"\n__global__ void other() {}"),

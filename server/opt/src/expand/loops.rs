@@ -12,6 +12,8 @@ use crate::thresholds::is_near;
 
 /// A host loop is unrolled only to compute something small, such as the next power of two.
 const HOST_LIMIT: u64 = 200;
+/// Or to tell the blocks that it launches, if it ends within this many trips.
+const LAUNCH_TRIPS: u64 = 64;
 
 impl Expander<'_> {
     pub fn repeat(&mut self, frame: &mut Frame, raw: Value, body: &Block, unroll: Unroll) -> Flow {
@@ -78,6 +80,13 @@ impl Expander<'_> {
         let mark = self.code.mark();
         let trips = self.trips(round);
         self.code.rewind(mark);
+        if self.mode == Mode::Host && self.size(round).varies_launch {
+            let count = trips.map_or(LAUNCH_TRIPS, |trips| trips.count);
+            // Half of the budget is left for the launches after the loop.
+            if count <= LAUNCH_TRIPS && self.steps + steps * count < self.budget / 2 {
+                return Ok((count, Vec::new()));
+            }
+        }
         let trips = trips.ok_or(Rolled::RunTimeBound)?;
         if trips.count == 0 {
             return Ok((0, Vec::new()));

@@ -143,10 +143,11 @@ pub(crate) fn device(program: &Program, function: FunctionId, target: &crate::Ta
     expander.finish()
 }
 
-pub(crate) fn host(program: &Program, memo: &mut Memo, function: FunctionId) -> Function {
+pub(crate) fn host(program: &Program, memo: &mut Memo, function: FunctionId) -> crate::Folded {
     let mut expander = Expander::new(program, memo, function, Mode::Host);
     expander.inline(function, None, Scalar::Void);
-    expander.code.finish(head_of(expander.root))
+    let is_whole = expander.steps <= HOST_STEPS;
+    crate::Folded { function: expander.code.finish(head_of(expander.root)), is_whole }
 }
 
 fn head_of(root: &Function) -> Function {

@@ -18,6 +18,8 @@ pub(super) struct Size {
     pub elements: u64,
     /// The `k` of an `if (i == k)` that is around every such access.
     pub key: Option<Value>,
+    /// Whether it holds a launch whose block or shared size changes in the loop.
+    pub varies_launch: bool,
     is_unguarded: bool,
 }
 
@@ -57,6 +59,9 @@ impl Expander<'_> {
                 Op::Store { address, ref values, .. } => {
                     let bytes = values.first().map_or(1, |&first| self.code[first].ty.size());
                     self.note_index(address, bytes, key, marks, size);
+                }
+                Op::Launch { ref operands, .. } => {
+                    size.varies_launch |= operands.iter().take(7).skip(3).any(|&figure| marks.varies(figure));
                 }
                 Op::If { condition, ref then, ref otherwise } => {
                     self.survey(round, then, self.key(round, condition, marks).or(key), marks, size);

@@ -4,14 +4,16 @@ mod settings;
 
 use ir::{Argument, Constant, Datum, Function, FunctionId, Launch, Op, Scalar, Space, TypeKind, Value};
 use rustc_hash::FxHashSet;
+use source::UnreadLaunch;
 
 use super::calls::CallGraph;
 use super::paths::{self, Reached};
 use super::sites::{Passed, Purpose};
+use super::unread::follows_counter;
 use crate::context::Sema;
 
-/// One kernel keeps at most this many different launches.
-const LAUNCHES: usize = 32;
+/// One kernel keeps at most this many launches, and beyond them those with a new block or shared size.
+const LAUNCHES: usize = 64;
 
 impl Sema<'_> {
     pub(super) fn read_launches(&mut self, kernels: &[FunctionId]) {
@@ -26,6 +28,7 @@ impl Sema<'_> {
         let unwritten = self.unwritten_variables(graph.launching.iter().copied());
         if !unwritten.is_empty() {
             self.host.launches.clear();
+            self.host.unread.clear();
             // Only for folding: device code that reads one is still wrong.
             unwritten.iter().for_each(|&variable| self.program.variables[variable].is_const = true);
             self.read_all(kernels, &graph);
@@ -45,6 +48,7 @@ impl Sema<'_> {
                 self.read_from(function, true, graph, &mut folded);
             }
         }
+        self.note_unreached_launches(kernels, graph);
     }
 
     fn read_from(
@@ -59,7 +63,8 @@ impl Sema<'_> {
             if !graph.launching.contains(&root) || !folded.insert(root) || !self.complete(root) {
                 continue;
             }
-            let function = opt::fold(&self.program, &mut self.memo, root);
+            let opt::Folded { function, is_whole } = opt::fold(&self.program, &mut self.memo, root);
+            self.host.cut_short.extend((!is_whole).then_some(root));
             for mut reached in paths::launches_and_calls(&function) {
                 reached.is_conditional |= is_conditional;
                 match &function[reached.inst].op {
@@ -80,7 +85,14 @@ impl Sema<'_> {
             self.host.opt_ins.push((sure, site.span));
             return Some(());
         }
-        for kernel in paths::possible_functions(&self.program, function, pointer) {
+        let kernels = paths::possible_functions(&self.program, function, pointer);
+        if kernels.is_empty()
+            && function[pointer].ty == Scalar::Ptr
+            && !matches!(function[pointer].op, Op::Unknown(..) | Op::Undefined)
+        {
+            self.host.blind_launch.get_or_insert(site.span);
+        }
+        for kernel in kernels {
             let Some(mut launch) = self.read_launch(number, kernel, function, operands, reached) else {
                 continue;
             };
@@ -89,12 +101,20 @@ impl Sema<'_> {
             if sure.is_some() && function[pointer].span.file != launch.span.file {
                 launch.span = function[pointer].span.or(launch.span);
             }
+            let mut open_axes = (0..3).filter(|&axis| launch.block[axis].is_none());
+            if open_axes.any(|axis| follows_counter(function, operands[3 + axis])) {
+                self.skip_launch(kernel, launch.span, UnreadLaunch::Loop);
+            }
             let launches = self.host.launches.entry(kernel).or_default();
             let is_new_shape =
                 |known: &Launch| (known.block, known.dynamic_shared) != (launch.block, launch.dynamic_shared);
-            if !launches.contains(&launch) && (launches.len() < LAUNCHES || launches.iter().all(is_new_shape))
-            {
+            if launches.iter().any(|known| differs_only_in_names(known, &launch)) {
+                // Each place stays, while there is room, for the rules that point at launches.
+                launches.extend((launches.len() < LAUNCHES && !launches.contains(&launch)).then_some(launch));
+            } else if launches.len() < LAUNCHES || launches.iter().all(is_new_shape) {
                 launches.push(launch);
+            } else {
+                self.skip_launch(kernel, launch.span, UnreadLaunch::TooMany);
             }
         }
         Some(())
@@ -128,6 +148,15 @@ impl Sema<'_> {
             is_conditional: reached.is_conditional,
         })
     }
+}
+
+fn differs_only_in_names(a: &Launch, b: &Launch) -> bool {
+    let is_alike = |pair: (&Argument, &Argument)| match pair {
+        (Argument::Buffer { offset: a, .. }, Argument::Buffer { offset: b, .. }) => a == b,
+        (a, b) => a == b,
+    };
+    (a.grid, a.block, a.dynamic_shared) == (b.grid, b.block, b.dynamic_shared)
+        && a.arguments.iter().zip(&b.arguments).all(is_alike)
 }
 
 struct Reader<'r> {

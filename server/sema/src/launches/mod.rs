@@ -11,12 +11,13 @@ mod kernels;
 mod paths;
 mod roots;
 mod sites;
+mod unread;
 
 use std::collections::VecDeque;
 
 use ir::{FunctionId, Launch};
 use rustc_hash::{FxHashMap, FxHashSet};
-use source::Span;
+use source::{Gap, Span};
 use syntax::Name;
 
 use crate::context::{InstanceId, OverloadId, Sema};
@@ -38,6 +39,12 @@ pub struct Host {
     opt_ins: Vec<(Option<FunctionId>, Span)>,
     /// What `Op::Launch` names when the kernel is given by a pointer.
     any_kernel: Option<FunctionId>,
+    /// The launches that were not read.
+    unread: Vec<Gap>,
+    /// The host functions whose folding met the work limit.
+    cut_short: Vec<FunctionId>,
+    /// A launch through a pointer that could not be followed to any kernel.
+    blind_launch: Option<Span>,
 }
 
 impl Sema<'_> {
@@ -52,6 +59,7 @@ impl Sema<'_> {
         self.read_launches(&functions);
         self.lower_kernels(chosen);
         self.lower_uncalled(FxHashSet::default());
+        self.report_gaps();
     }
 
     fn choose_all(

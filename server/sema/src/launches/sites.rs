@@ -170,6 +170,7 @@ impl<'a> Sema<'a> {
             return self.dispatch(name.as_str(), written);
         }
         if !LAUNCH_CALLS.contains(&name.as_str()) {
+            self.hand_kernels_to_unknown(name, written);
             return None;
         }
         if let ("cudaLaunchKernelEx", [config, kernel, args @ ..]) = (name.as_str(), written) {
@@ -194,12 +195,7 @@ impl<'a> Sema<'a> {
                 let attribute = written.get(1).and_then(last_name).unwrap_or("");
                 let is_other =
                     attribute.starts_with("cudaFuncAttribute") && !attribute.contains("DynamicShared");
-                let operands = (0..7).map(|_| self.body.builder.constant(Scalar::U32, 0)).collect();
-                Some(if is_other {
-                    self.literal(Ty::INT, 0)
-                } else {
-                    self.emit_site(kernel.clone(), operands, Purpose::OptIn)
-                })
+                Some(if is_other { self.literal(Ty::INT, 0) } else { self.opt_in(kernel.clone()) })
             }
             (_, [kernel, grid, block, addresses, rest @ ..]) => {
                 let figures = self.figures(&[&[grid.clone(), block.clone()], rest].concat());
@@ -207,6 +203,35 @@ impl<'a> Sema<'a> {
                 Some(self.launch_with(kernel.clone(), figures, args))
             }
             _ => None,
+        }
+    }
+
+    fn opt_in(&mut self, kernel: Val) -> Val {
+        let operands = (0..7).map(|_| self.body.builder.constant(Scalar::U32, 0)).collect();
+        self.emit_site(kernel, operands, Purpose::OptIn)
+    }
+
+    /// A function of a missing header that is handed a kernel may raise its limit of dynamic shared memory.
+    /// The runtime's other functions, such as `cudaFuncGetAttributes`, do not.
+    fn hand_kernels_to_unknown(&mut self, callee: Name, written: &'a [Expr]) {
+        let runtime = ["cudaFunc", "cudaOccupancy", "cudaGet"];
+        if !self.body.is_host || runtime.iter().any(|prefix| callee.as_str().starts_with(prefix)) {
+            return;
+        }
+        let unit = self.unit;
+        for mut argument in written {
+            while let ExprKind::Cast(_, _, inner) | ExprKind::Unary(ast::UnaryOp::AddressOf, inner) =
+                &argument.kind
+            {
+                argument = inner;
+            }
+            if let ExprKind::Path(path) = &argument.kind
+                && unit.lookup(path.last.name).into_iter().any(|id| unit.item(id).is_kernel)
+                && matches!(self.resolve_path(path, false), Some(Entity::Functions(_)))
+            {
+                let kernel = self.expr(argument);
+                self.opt_in(kernel);
+            }
         }
     }
 

@@ -123,6 +123,6 @@ impl Sema<'_> {
 
 /// Many programs take these headers from a copy of NVIDIA's samples, outside their own folders.
 fn lacks_vector_math(problem: &syntax::Problem) -> bool {
-    problem.kind == syntax::ProblemKind::MissingInclude
-        && ["helper_math.h", "cutil_math.h"].iter().any(|header| problem.message.contains(header))
+    let is_it = |header: &str| ["helper_math.h", "cutil_math.h"].iter().any(|name| header.ends_with(name));
+    problem.missing_header().is_some_and(is_it)
 }

@@ -10,8 +10,10 @@ fn run(name: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/language/{name}.cu"));
     let sources = Sources::default();
     let lowered = lower_in(&sources, &std::fs::read_to_string(path).unwrap());
-    let problems =
-        lowered.problems.iter().filter(|problem| problem.kind != syntax::ProblemKind::MissingInclude);
+    let problems = lowered
+        .problems
+        .iter()
+        .filter(|problem| !matches!(problem.kind, syntax::ProblemKind::MissingInclude(_)));
     let mut faults: Vec<_> = problems.map(|problem| (problem.span, problem.message.clone())).collect();
     let kernel = &lowered.program.kernels[0];
     faults.extend(gaps(&lowered, kernel));

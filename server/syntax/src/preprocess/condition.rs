@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use source::Span;
 
-use super::Preprocessor;
 use super::directive::is_cuda_keyword;
+use super::{Branches, Preprocessor};
 use crate::ast::{BinaryOp, Expr, ExprKind, UnaryOp};
 use crate::stream::Stream;
 use crate::token::{Kind, Token};
@@ -14,11 +14,22 @@ use crate::{Name, ProblemKind, parse};
 /// An `#if` one of whose branches is being read.
 pub(super) struct Conditional {
     pub span: Span,
+    /// The name after an `#ifndef`, which may be an include guard.
+    pub guard: Option<Name>,
+    /// Its latest condition is a plain number, so what it leaves out is as good as a comment.
+    pub is_disabled: bool,
+    pub skipped: Branches,
 }
 
 impl Preprocessor<'_> {
     pub(super) fn begin_conditional(&mut self, directive: &str, operands: &[Token], span: Span) {
-        self.input.conditionals.push(Conditional { span });
+        let guard = operands.first().filter(|_| directive == "ifndef").map(|name| name.name);
+        self.input.conditionals.push(Conditional {
+            span,
+            guard,
+            is_disabled: false,
+            skipped: Branches::default(),
+        });
         if !self.holds(directive, operands, span) {
             self.skip_branches(true);
         }
@@ -28,7 +39,7 @@ impl Preprocessor<'_> {
         if self.input.conditionals.is_empty() {
             self.report(ProblemKind::Syntax, span, format!("this `#{directive}` has no `#if`"));
         } else if directive == "endif" {
-            self.input.conditionals.pop();
+            self.end_conditional(span);
         } else {
             self.skip_branches(false);
         }
@@ -36,7 +47,7 @@ impl Preprocessor<'_> {
 
     /// Skips past the `#endif`, or if one may still be taken, into the first branch that holds.
     fn skip_branches(&mut self, may_take: bool) {
-        let mut depth = 0;
+        let (mut depth, mut start) = (0, self.input.lexer.clone());
         while !self.is_stopped && self.input.lexer.skip_to_directive() {
             let Some(name) = self.input.lexer.next_on_line() else { continue };
             self.spend(1, name.span);
@@ -44,12 +55,14 @@ impl Preprocessor<'_> {
                 "if" | "ifdef" | "ifndef" => depth += 1,
                 "endif" if depth > 0 => depth -= 1,
                 "endif" => {
+                    self.note_skipped(start);
                     self.rest_of_line();
-                    self.input.conditionals.pop();
-                    return;
+                    return self.end_conditional(name.span);
                 }
                 "elif" | "elifdef" | "elifndef" | "else" if depth == 0 && may_take => {
+                    self.note_skipped(start);
                     let operands = self.rest_of_line();
+                    start = self.input.lexer.clone();
                     if self.holds(name.text().trim_start_matches("el"), &operands, name.span) {
                         return;
                     }
@@ -60,6 +73,9 @@ impl Preprocessor<'_> {
     }
 
     fn holds(&mut self, test: &str, operands: &[Token], span: Span) -> bool {
+        if let Some(open) = self.input.conditionals.last_mut() {
+            open.is_disabled = matches!(operands, [only] if only.kind == Kind::Number);
+        }
         match test {
             "if" => self.evaluate(operands, span),
             "ifdef" => operands.first().is_some_and(|token| self.is_defined(token.name)),
@@ -69,6 +85,20 @@ impl Preprocessor<'_> {
     }
 
     fn is_defined(&mut self, name: Name) -> bool {
+        let is_known = self.is_known(name);
+        if !is_known {
+            self.note_undefined(name);
+        }
+        is_known
+    }
+
+    fn note_undefined(&mut self, name: Name) {
+        if let Some(open) = self.input.conditionals.last_mut() {
+            open.skipped.undefined.push(name);
+        }
+    }
+
+    fn is_known(&mut self, name: Name) -> bool {
         self.macros.get(name).is_some()
             || is_cuda_keyword(name)
             || matches!(name.as_str(), "__has_include" | "__LINE__" | "__FILE__" | "__COUNTER__")
@@ -80,6 +110,11 @@ impl Preprocessor<'_> {
         let value = parse::condition(&Arc::new(Stream::of(tokens))).as_ref().and_then(value_of);
         if value.is_none() && !self.is_stopped {
             self.report(ProblemKind::Syntax, span, "cannot evaluate this condition; taken as false".into());
+            self.input
+                .conditionals
+                .last_mut()
+                .into_iter()
+                .for_each(|open| open.skipped.is_unevaluated = true);
         }
         value.is_some_and(|value| value.bits != 0)
     }
@@ -101,7 +136,10 @@ impl Preprocessor<'_> {
             }
             ("__has_include", Some(inner)) => self.has_include(inner, token.span),
             // A function-like macro of a missing header counts as 0, as any other unknown name does.
-            _ => false,
+            _ => {
+                self.note_undefined(token.name);
+                false
+            }
         };
         Some(Token::new(Kind::Number, if value { "1" } else { "0" }, token.span))
     }

@@ -8,10 +8,10 @@ use source::{File, FileId, Span};
 
 use super::directive::once_marker;
 use super::macros::Trace;
-use super::{Include, Output, Preprocessor};
+use super::{Include, Omission, Output, Preprocessor};
 use crate::lexer::Lexer;
 use crate::token::Token;
-use crate::{ProblemKind, limits};
+use crate::{Name, ProblemKind, limits};
 
 /// How many readings of one header are kept. Most need two: with the guard open, and with it closed.
 const READINGS_KEPT: usize = 8;
@@ -27,6 +27,7 @@ pub struct Cache {
 /// What a header gave, and all that this depended on.
 struct Reading {
     include_dirs: Vec<PathBuf>,
+    instances: Vec<String>,
     trace: Trace,
     output: Output,
     /// What it took of each limit.
@@ -54,6 +55,7 @@ impl Output {
         self.allows.extend_from_slice(&other.allows);
         self.problems.extend_from_slice(&other.problems);
         self.files.extend_from_slice(&other.files);
+        self.omissions.extend_from_slice(&other.omissions);
         self.missing.extend_from_slice(&other.missing);
     }
 }
@@ -62,7 +64,7 @@ impl Preprocessor<'_> {
     pub(super) fn include(&mut self, operands: &[Token], span: Span) {
         let Some(search) = self.search(operands, span) else {
             return self.report(
-                ProblemKind::MissingInclude,
+                ProblemKind::MissingInclude(None),
                 span,
                 "cannot tell which header this names".into(),
             );
@@ -71,7 +73,9 @@ impl Preprocessor<'_> {
             Ok(Some(file)) => self.enter(&file, span),
             Ok(None) if search.0.is_system() => {}
             Ok(None) => {
-                self.report(ProblemKind::MissingInclude, span, format!("cannot find `{}`", search.0.name));
+                let kind = ProblemKind::MissingInclude(Some(Name::new(&search.0.name)));
+                self.report(kind, span, format!("cannot find `{}`", search.0.name));
+                self.output.omissions.push(Omission::Header(search.0.clone()));
                 self.output.missing.push(search);
             }
             Err(error) => {
@@ -163,10 +167,10 @@ impl Preprocessor<'_> {
         if self.is_stopped || leaves_namespace_open || self.packs != packs_before {
             return;
         }
-        let include_dirs = self.options.include_dirs.clone();
+        let (include_dirs, instances) = (self.options.include_dirs.clone(), self.options.instances.clone());
         let (tokens_spent, includes) =
             (self.tokens_spent - spent_before, self.include_count - includes_before);
-        let reading = Reading { include_dirs, trace, output, tokens_spent, includes, depth };
+        let reading = Reading { include_dirs, instances, trace, output, tokens_spent, includes, depth };
         self.cache.with_readings(file.id, |readings| {
             readings.drain(..readings.len().saturating_sub(READINGS_KEPT - 1));
             readings.push(Arc::new(reading));
@@ -180,6 +184,7 @@ impl Preprocessor<'_> {
             && self.include_depth + reading.depth < limits::INCLUDE_DEPTH
             && self.macros.agrees_with(&reading.trace)
             && reading.include_dirs == self.options.include_dirs
+            && reading.instances == self.options.instances
             && reading.output.files.iter().all(|file| Arc::ptr_eq(file, &self.sources.file(file.id)))
             && reading.output.missing.iter().all(|search| !matches!(self.find(search), Ok(Some(_))))
     }

@@ -6,16 +6,19 @@ mod directive;
 mod expand;
 mod headers;
 mod include;
+mod kernels;
 mod macros;
+mod skipped;
 mod substitute;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use source::{File, Sources, Span};
+use source::{File, Gap, Sources, Span};
 
 pub use headers::{Include, includes};
 pub use include::Cache;
+pub use skipped::{Branches, Omission};
 
 use crate::lexer::{Lexer, tokenize};
 use crate::split::Chunk;
@@ -35,6 +38,8 @@ pub struct Output {
     pub files: Vec<Arc<File>>,
     pub allows: Vec<Allow>,
     pub problems: Vec<Problem>,
+    pub omissions: Vec<Omission>,
+    pub gaps: Vec<Gap>,
     /// The headers that were looked for in vain.
     missing: Vec<Search>,
 }
@@ -114,7 +119,11 @@ impl<'a> Preprocessor<'a> {
                 Ok(file) => self.enter(&file, Span::default()),
                 Err(error) => {
                     let message = format!("cannot read {}: {error}", path.display());
-                    self.report(ProblemKind::MissingInclude, Span::default(), message);
+                    self.report(
+                        ProblemKind::MissingInclude(Some(Name::new(&path.to_string_lossy()))),
+                        Span::default(),
+                        message,
+                    );
                 }
             }
         }
@@ -124,7 +133,7 @@ impl<'a> Preprocessor<'a> {
     pub fn run(&mut self, lexer: Lexer) {
         let outer = std::mem::replace(&mut self.input, Input { lexer, conditionals: Vec::new() });
         while let Some(token) = self.next_expanded() {
-            self.stream.push(token);
+            self.write(token);
         }
         let finished = std::mem::replace(&mut self.input, outer);
         if let Some(open) = finished.conditionals.last().filter(|_| !self.is_stopped) {
@@ -168,6 +177,10 @@ impl<'a> Preprocessor<'a> {
     /// Each macro that is defined now, as the rest of a `#define` line.
     pub fn definitions(&self) -> impl Iterator<Item = (Name, String)> {
         self.macros.definitions()
+    }
+
+    pub fn add_gap(&mut self, gap: Gap) {
+        self.output.gaps.push(gap);
     }
 
     fn report(&mut self, kind: ProblemKind, span: Span, message: String) {

@@ -3,19 +3,23 @@
 //! A hole whose value is not known becomes the name `$hole`. Nothing declares that, so all that depends on it
 //! is unknown.
 
+mod foreign;
 mod text;
 
 use std::sync::{Arc, LazyLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use source::File;
+use source::{File, Gap, Skipped, Span};
 use tree_sitter::{Node, Query, QueryCursor, StreamingIterator};
 
 use crate::Name;
 use crate::lexer::Lexer;
 use crate::preprocess::Preprocessor;
 use crate::split::{Chunk, Meaning};
+pub use foreign::has_python_kernels;
 use text::{Holes, Text};
+
+const KEYWORD: &str = "__global__";
 
 static QUERY: LazyLock<Option<Query>> = LazyLock::new(|| {
     Query::new(&tree_sitter_python::LANGUAGE.into(), include_str!("../../queries/cuda-in-python.scm")).ok()
@@ -27,8 +31,18 @@ pub fn read(preprocessor: &mut Preprocessor, file: &File) {
     /// More versions of one header than this replace each other.
     const DEEPEST: usize = 32;
     let (mut defined, mut shared) = (FxHashSet::default(), Arc::<[Name]>::default());
-    for (index, text) in cuda_strings(&file.text).unwrap_or_default().into_iter().enumerate() {
-        let has_kernel = text.text.contains("__global__");
+    let Some(tree) = parse(&file.text) else { return };
+    foreign::gaps(file, tree.root_node()).into_iter().for_each(|gap| preprocessor.add_gap(gap));
+    let (whole, others): (Vec<_>, Vec<_>) =
+        strings(tree.root_node(), &file.text).into_iter().partition(|text| is_cuda(&text.text));
+    for text in &others {
+        if let Some(head) = head_without_body(&text.text) {
+            let span = Span::new(file.id, text.origins[head], text.origins[head + KEYWORD.len()]);
+            preprocessor.add_gap(Gap::in_file(span, Skipped::StringInPieces));
+        }
+    }
+    for (index, text) in whole.into_iter().enumerate() {
+        let has_kernel = text.text.contains(KEYWORD);
         let copy = Arc::new(File::new(file.id, file.path.clone(), text.text));
         let lexer = Lexer::new(copy, Some(text.origins.into()));
         if has_kernel {
@@ -63,17 +77,28 @@ struct Found<'a> {
     constants: FxHashMap<&'a str, &'a str>,
 }
 
-fn cuda_strings(source: &str) -> Option<Vec<Text>> {
-    if !source.contains("__global__") && !source.contains("__device__") {
+/// None for the many Python files that have nothing to do with kernels.
+fn parse(source: &str) -> Option<tree_sitter::Tree> {
+    if !source.contains(KEYWORD) && !source.contains("__device__") && !has_python_kernels(source) {
         return None;
     }
     let mut parser = tree_sitter::Parser::new();
     parser.set_language(&tree_sitter_python::LANGUAGE.into()).ok()?;
-    let tree = parser.parse(source, None)?;
-    let found = search(QUERY.as_ref()?, tree.root_node(), source);
+    parser.parse(source, None)
+}
+
+fn strings(root: Node, source: &str) -> Vec<Text> {
+    let Some(query) = QUERY.as_ref() else { return Vec::new() };
+    let found = search(query, root, source);
     let mut taken = found.prose.clone();
-    let texts = found.texts.iter().map(|&node| join(node, source, &found, &mut taken));
-    Some(texts.filter(|text| is_cuda(&text.text)).collect())
+    found.texts.iter().map(|&node| join(node, source, &found, &mut taken)).collect()
+}
+
+/// Where a kernel starts whose body the program adds from another string.
+fn head_without_body(text: &str) -> Option<usize> {
+    let at = text.find(KEYWORD)?;
+    let rest = &text[at + KEYWORD.len()..];
+    (rest.contains("void") && !rest.contains([';', '\\'])).then_some(at)
 }
 
 fn search<'a>(query: &Query, root: Node<'a>, source: &'a str) -> Found<'a> {
