@@ -5,6 +5,7 @@ pub mod banks;
 pub mod occupancy;
 pub mod sectors;
 pub mod tensor_map;
+pub mod wgmma;
 
 pub use arch::{ARCHITECTURES, Arch, CONSTANT_BYTES, Evidence, Portability};
 

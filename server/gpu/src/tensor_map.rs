@@ -6,7 +6,7 @@
 pub const MAX_RANK: usize = 5;
 
 /// The offsets of the fields. The prelude's `__tensor_map` has the same.
-mod at {
+pub mod at {
     pub const BASE: u64 = 0;
     pub const SIZES: u64 = 8;
     pub const STRIDES: u64 = 48;

@@ -4,7 +4,7 @@
 //! No match below has a default arm, so a new operation does not compile until it says what it reads and
 //! writes, whom it waits for, and what it gives.
 
-use crate::{Bulk, Fence, Intrinsic, Mbarrier, Named, Op, UnknownKind};
+use crate::{Bulk, Fence, Intrinsic, Mbarrier, Named, Op, TensorMemory, UnknownKind};
 
 /// What an operation does with one operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,9 +125,7 @@ impl Intrinsic {
         use Role::*;
         let described = |operands| Effects { beyond: Beyond::Described, ..Effects::of(operands) };
         match self {
-            I::Barrier { .. } | I::OtherBarrier | I::Arrive { .. } | I::Wait(_) | I::Fence(_) => {
-                Effects::of(&[])
-            }
+            I::Barrier { .. } | I::Arrive { .. } | I::Wait(_) | I::Fence(_) => Effects::of(&[]),
             I::Commit(_) | I::ActiveMask | I::Clock => Effects::of(&[]),
             I::BarrierVote(_) | I::WarpBarrier | I::WaitGroups { .. } | I::SetRegisters => {
                 Effects::of(&[Number])
@@ -146,7 +144,7 @@ impl Intrinsic {
             I::Hide | I::ToShared => Effects::removable(&[Escapes]),
             I::FromShared | I::IsIn(_) => Effects::removable(&[Number]),
             I::Aligned | I::InBlock => Effects::removable(&[Number; 2]),
-            I::Mma(_) => Effects::removable(&[]),
+            I::Mma(_) | I::TransposeMatrix => Effects::removable(&[Number]),
             I::LoadMatrix { .. } | I::LibraryRead => Effects::access(&[Reads]),
             I::StoreMatrix { .. } => Effects::access(&[Writes, Number]),
             I::LibraryWrite => Effects::access(&[Updates]),
@@ -160,8 +158,12 @@ impl Intrinsic {
             I::Bulk(Bulk::Values(None)) => Effects::of(&[Writes, Updates, Number]),
             I::Bulk(Bulk::Values(Some(_))) => Effects::of(&[Updates, Updates, Number]),
             I::Wgmma(_) => described(&[Number; 4]),
+            I::TensorMemory(TensorMemory::Start) => described(&[Number]),
+            I::TensorMemory(TensorMemory::Commit) => Effects::of(&[Updates, Number]),
+            I::TensorMemory(TensorMemory::Load(_) | TensorMemory::Store) => Effects::of(&[Number]),
+            I::TensorMemory(TensorMemory::Wait | TensorMemory::Fence) => Effects::of(&[]),
             I::Printf => Effects { rest: Reads, ..Effects::of(&[Reads]) },
-            I::Trap => Effects { rest: Reads, beyond: Beyond::Anything, ..Effects::of(&[]) },
+            I::Trap | I::Exit => Effects { rest: Reads, beyond: Beyond::Anything, ..Effects::of(&[]) },
             I::Free => Effects { beyond: Beyond::Anything, ..Effects::of(&[Number]) },
         }
     }
@@ -173,9 +175,9 @@ impl Intrinsic {
             I::WarpBarrier => Sync::Warp,
             I::Shuffle(_) | I::WarpVote(_) | I::MatchAny | I::WarpReduce(_) => Sync::Exchange,
             I::Fence(Fence::Memory(_)) => Sync::Fence,
-            I::Fence(Fence::Proxy | Fence::Wgmma) | I::OtherBarrier => Sync::Pipeline,
+            I::Fence(Fence::Proxy | Fence::Wgmma) => Sync::Pipeline,
             I::Named(_) | I::Arrive { .. } | I::Wait(_) | I::Mbarrier(_) => Sync::Pipeline,
-            I::Bulk(_) | I::WaitGroups { .. } | I::Wgmma(_) => Sync::Pipeline,
+            I::Bulk(_) | I::WaitGroups { .. } | I::Wgmma(_) | I::TensorMemory(_) => Sync::Pipeline,
             // These two only queue work. The compiler moves other accesses across them.
             I::CopyAsync { .. } | I::Commit(_) => Sync::Nobody,
             I::ActiveMask | I::ToShared | I::FromShared | I::InBlock | I::IsIn(_) | I::Hide | I::Aligned => {
@@ -183,7 +185,7 @@ impl Intrinsic {
             }
             I::LoadMatrix { .. } | I::StoreMatrix { .. } | I::Mma(_) | I::SetRegisters => Sync::Nobody,
             I::LibraryRead | I::LibraryWrite | I::Printf | I::Trap | I::Clock => Sync::Nobody,
-            I::Allocate | I::Free | I::Alloca => Sync::Nobody,
+            I::Allocate | I::Free | I::Alloca | I::TransposeMatrix | I::Exit => Sync::Nobody,
         }
     }
 
@@ -195,20 +197,21 @@ impl Intrinsic {
             I::WarpVote(_) | I::WarpReduce(_) | I::ActiveMask | I::Named(Named::Vote(_)) => Results::PerWarp,
             I::Shuffle(_) | I::MatchAny | I::IsIn(_) | I::InBlock | I::LibraryRead => Results::PerLane,
             I::Mbarrier(Mbarrier::Arrive { .. } | Mbarrier::Test) => Results::PerLane,
-            I::Printf | I::Allocate | I::Alloca | I::Clock => Results::PerLane,
+            I::Printf | I::Allocate | I::Alloca | I::Clock | I::TransposeMatrix => Results::PerLane,
             I::LoadMatrix { matrices, .. } => Results::Parts(matrices.into()),
             I::Mma(product) => Results::Parts(product.accumulators(32)),
             I::Wgmma(wgmma) => Results::Parts(wgmma.product.accumulators(128)),
             I::Mbarrier(Mbarrier::Init | Mbarrier::Invalidate | Mbarrier::ArriveAfterCopies { .. })
             | I::Mbarrier(Mbarrier::Expect | Mbarrier::Complete | Mbarrier::Wait) => Results::Nothing,
-            I::Barrier { .. } | I::WarpBarrier | I::OtherBarrier | I::Named(Named::Arrive | Named::Sync) => {
-                Results::Nothing
-            }
+            I::Barrier { .. } | I::WarpBarrier | I::Named(Named::Arrive | Named::Sync) => Results::Nothing,
             I::Arrive { .. } | I::Wait(_) | I::Fence(_) | I::Commit(_) | I::WaitGroups { .. } => {
                 Results::Nothing
             }
             I::StoreMatrix { .. } | I::CopyAsync { .. } | I::Bulk(_) | I::SetRegisters => Results::Nothing,
-            I::LibraryWrite | I::Trap | I::Free => Results::Nothing,
+            I::TensorMemory(TensorMemory::Load(registers)) => Results::Parts(registers.into()),
+            I::TensorMemory(TensorMemory::Start | TensorMemory::Commit | TensorMemory::Store)
+            | I::TensorMemory(TensorMemory::Wait | TensorMemory::Fence) => Results::Nothing,
+            I::LibraryWrite | I::Trap | I::Exit | I::Free => Results::Nothing,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The operations that only a GPU has. The prelude and inline PTX are written over these.
 
-use crate::{Bulk, Fence, Mbarrier, Named, Party, Product, Queue, Wgmma};
+use crate::{Bulk, Fence, Mbarrier, Named, Party, Product, Queue, TensorMemory, Wgmma};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Builtin {
@@ -63,9 +63,6 @@ pub enum Intrinsic {
     BarrierVote(Vote),
     /// `(mask)`: `__syncwarp`.
     WarpBarrier,
-    /// `(...)`: orders threads in a way that is not modelled: a named barrier, an `mbarrier`, a grid
-    /// or cluster sync.
-    OtherBarrier,
     Named(Named),
     /// `()`: the first half of a cluster's or a grid's barrier.
     Arrive {
@@ -110,6 +107,8 @@ pub enum Intrinsic {
         matrices: u8,
         transpose: bool,
     },
+    /// `(one U32)`: `movmatrix`, which transposes the 8 by 8 halves that a warp holds.
+    TransposeMatrix,
     /// `(to, from, bytes to read)`: `cp.async`; the rest of `bytes` is filled with zeros.
     CopyAsync {
         bytes: u8,
@@ -128,10 +127,11 @@ pub enum Intrinsic {
     /// `(descriptor of B, whether to add C, descriptor or four registers of A, registers of C)`: a
     /// `Part` for each register of D, which nothing but another `wgmma` may use until a wait.
     Wgmma(Wgmma),
+    TensorMemory(TensorMemory),
     /// `(registers)`: `setmaxnreg`.
     SetRegisters,
     /// `(pointer, ...)`: a library call that reads an unknown part of what the pointer reaches, and
-    /// keeps no address: `wmma::load_matrix_sync`. It gives unknown `Part`s.
+    /// keeps no address, as `curand_init` does with its table. It gives unknown `Part`s.
     LibraryRead,
     /// `(pointer, ...)`: the same for a write, or a read and a write.
     LibraryWrite,
@@ -139,6 +139,8 @@ pub enum Intrinsic {
     Printf,
     /// `(message)` or `()`: ends the kernel: a failed `assert`, `__trap`.
     Trap,
+    /// `()`: ends the thread, from any depth of calls.
+    Exit,
     /// `(bytes)`: device `malloc` and `new`; in host code, what `cudaMalloc` stores.
     Allocate,
     /// `(pointer)`

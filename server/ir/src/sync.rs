@@ -66,6 +66,9 @@ pub enum Named {
     Vote(Vote),
 }
 
+/// Ids from here up name the barriers that cooperative groups keep for tiles wider than a warp.
+pub const LIBRARY_BARRIERS: u32 = 1 << 16;
+
 /// All the threads of several blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Party {

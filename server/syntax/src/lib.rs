@@ -127,5 +127,6 @@ pub fn read(
         // The `#include` may stand in a branch that is not taken.
         output.files.iter().any(|read| read.id == file.id).then_some(output)
     });
-    Unit::new(file.id, borrowed.unwrap_or_else(|| preprocess(file)), prelude)
+    let arch = options.implied.iter().find_map(|define| define.strip_prefix("__CUDA_ARCH__=")?.parse().ok());
+    Unit::new(file.id, borrowed.unwrap_or_else(|| preprocess(file)), arch.unwrap_or(0), prelude)
 }

@@ -23,6 +23,8 @@ pub struct Unit {
     /// The file itself first.
     pub files: Vec<FileId>,
     pub allows: Vec<Allow>,
+    /// The value of `__CUDA_ARCH__` that it was read with.
+    pub cuda_arch: u32,
     prelude: &'static Prelude,
     /// Tells it from every other unit.
     serial: u64,
@@ -43,7 +45,7 @@ fn address(stream: &Arc<Stream>) -> usize {
 }
 
 impl Unit {
-    pub(crate) fn new(file: FileId, output: Output, prelude: &'static Prelude) -> Unit {
+    pub(crate) fn new(file: FileId, output: Output, cuda_arch: u32, prelude: &'static Prelude) -> Unit {
         static MADE: AtomicU64 = AtomicU64::new(0);
         let mut seen = FxHashSet::default();
         let files = [file].into_iter().chain(output.files.iter().map(|file| file.id));
@@ -54,6 +56,7 @@ impl Unit {
         let mut unit = Unit {
             files: files.filter(|&file| seen.insert(file)).collect(),
             allows,
+            cuda_arch,
             prelude,
             serial: MADE.fetch_add(1, Ordering::Relaxed),
             chunks: Vec::new(),

@@ -207,7 +207,10 @@ impl Machine<'_> {
                     let definition = Definition::Function(serial.into(), SmallVec::new());
                     return self.algebra().introduce(definition, traits, Interval::of(ty), 0, None);
                 }
-                (Intrinsic::IsIn(_), _) => Traits { is_summary: true, ..Traits::default() },
+                (Intrinsic::IsIn(asked), &[pointer]) => match self.space_of(pointer) {
+                    Some(space) => return Form::number((space == asked).into()),
+                    None => Traits { is_summary: true, ..Traits::default() },
+                },
                 _ => self.per_lane(Reason::Data),
             },
             Op::Unknown(ref unknown, ref operands) if unknown.kind == UnknownKind::Constant => {

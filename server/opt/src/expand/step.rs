@@ -1,6 +1,6 @@
 //! Runs one raw instruction.
 
-use ir::{Builtin, Intrinsic, Op, Operands, Role, Scalar, UnknownKind, Value};
+use ir::{Builtin, FunctionKind, Intrinsic, Op, Operands, Role, Scalar, Space, UnknownKind, Value};
 use smallvec::smallvec;
 use source::Span;
 
@@ -8,6 +8,9 @@ use super::outline::{Action, SlotInfo};
 use super::state::{Rest, Slot};
 use super::{Expander, Flow, Frame, HOST_STEPS, Mode};
 use crate::index;
+
+/// How many choices between pointers are looked through for their space.
+const MOST_CHOICES: u32 = 4;
 
 impl Frame<'_> {
     fn value(&self, raw: Value) -> Value {
@@ -82,6 +85,10 @@ impl Expander<'_> {
             Op::Loop { ref body, unroll } => return self.repeat(frame, raw, body, unroll),
             Op::Break(label) => return self.jump(Some(label)),
             Op::Return(value) => return self.give_back(frame, value.map(|value| frame.value(value))),
+            Op::Intrinsic(Intrinsic::Exit, _) if self.root.kind == FunctionKind::Kernel => {
+                self.code.effect(Op::Return(None));
+                return Flow::Ends;
+            }
             Op::Call { callee, ref arguments } => self.call(callee, frame.all(arguments), inst.ty),
             Op::CallIndirect { callee, ref arguments } => match self.code[frame.value(callee)].op {
                 Op::FunctionAddress(callee) => self.call(callee, frame.all(arguments), inst.ty),
@@ -195,6 +202,11 @@ impl Expander<'_> {
             Op::Intrinsic(Intrinsic::Aligned, ref operands) if self.reach(operands[0]) != 0 => {
                 return Some(operands[0]);
             }
+            Op::Intrinsic(Intrinsic::IsIn(asked), ref operands) => {
+                if let Some(space) = self.space_of(operands[0], MOST_CHOICES) {
+                    return Some(self.code.constant(ty, (space == asked).into()));
+                }
+            }
             Op::Intrinsic(intrinsic, ref operands) => self.intrinsic(intrinsic, operands),
             Op::Launch { ref operands, .. } => operands.iter().for_each(|&operand| self.restate(operand)),
             Op::Unknown(ref unknown, _) if unknown.kind == UnknownKind::Opaque => {
@@ -203,6 +215,34 @@ impl Expander<'_> {
             _ => {}
         }
         Some(self.push(op, ty))
+    }
+
+    /// The space that a pointer plainly leads into. Those that a kernel is given lead into global memory.
+    fn space_of(&self, pointer: Value, choices: u32) -> Option<Space> {
+        let (root, is_kernel) = (self.code.root(pointer), self.root.kind == FunctionKind::Kernel);
+        let is_aggregate = |value: Value| match self.code[value].op {
+            Op::Argument(n) => (self.root.parameters.get(n as usize))
+                .is_some_and(|given| self.program.types[given.ty].scalar().is_none()),
+            _ => false,
+        };
+        match self.code[root].op {
+            Op::Address(variable) => {
+                Some(self.variable(variable).space).filter(|&space| space != Space::Param)
+            }
+            Op::Argument(_) if is_kernel && !is_aggregate(root) => Some(Space::Global),
+            Op::Load { address, .. } if is_kernel && is_aggregate(self.code.root(address)) => {
+                Some(Space::Global)
+            }
+            Op::Intrinsic(Intrinsic::FromShared, _) => Some(Space::Shared),
+            Op::Intrinsic(Intrinsic::Aligned, ref operands) => {
+                self.space_of(operands[0], choices.checked_sub(1)?)
+            }
+            Op::Select { then, otherwise, .. } => {
+                let space = self.space_of(then, choices.checked_sub(1)?);
+                space.filter(|_| space == self.space_of(otherwise, choices - 1))
+            }
+            _ => None,
+        }
     }
 
     /// `source` is the place in the text that is read.

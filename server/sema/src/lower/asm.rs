@@ -1,15 +1,28 @@
 //! The C++ side of an `asm` statement.
 
-use syntax::ast::Asm;
+use ir::Scalar;
+use syntax::ast::{Asm, AsmOperand};
 
+use super::Val;
 use crate::context::Sema;
 use crate::ptx;
 use crate::types::Ty;
 
 impl<'a> Sema<'a> {
+    /// An `"n"` operand is a constant expression, and may decide what the instruction is.
+    fn asm_operand(&mut self, operand: &'a AsmOperand) -> Val {
+        if operand.constraint == "n"
+            && let Ok(number) = self.integer(&operand.value)
+        {
+            let value = self.body.builder.constant(Scalar::I64, number as u64);
+            return self.scalar_val(Ty::LONG, value);
+        }
+        self.expr(&operand.value)
+    }
+
     pub fn asm(&mut self, asm: &'a Asm) {
         let written = || asm.outputs.iter().chain(&asm.inputs);
-        let values: Vec<_> = written().map(|operand| self.expr(&operand.value)).collect();
+        let values: Vec<_> = written().map(|operand| self.asm_operand(operand)).collect();
         let values: Vec<_> = values.into_iter().map(|value| self.unwrap_class(value)).collect();
         if let Some(why) = values.iter().find_map(|value| self.why_opaque(value.ty)) {
             self.unknown_call(why, &values);

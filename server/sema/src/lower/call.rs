@@ -113,7 +113,8 @@ impl<'a> Sema<'a> {
             return self.unknown_call(why, &args);
         }
         let values: Operands = args.iter().map(|arg| self.rvalue(arg.clone())).collect();
-        let Some(result) = intrinsic::lower(&mut self.body.builder, name, &values) else {
+        let Some(result) = intrinsic::lower(&mut self.body.builder, name, &values, self.unit.cuda_arch)
+        else {
             return self.not_supported(&format!("the intrinsic `{name}`"), &args);
         };
         let ty = match self.body.builder.ty(result) {

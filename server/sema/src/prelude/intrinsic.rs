@@ -5,12 +5,19 @@ use ir::{
     Shuffle, Space, Unknown, UnknownKind, Value, Vote,
 };
 
-use super::ordering;
+use super::{asynchronous, ordering};
+use crate::ptx::wmma;
 
 pub const PREFIX: &str = "__cudalint_";
 
 /// Lowers a call of `PREFIX` + `name`. None if there is no such intrinsic for these arguments.
-pub fn lower(builder: &mut Builder, name: &str, arguments: &[Value]) -> Option<Value> {
+pub fn lower(builder: &mut Builder, name: &str, arguments: &[Value], arch: u32) -> Option<Value> {
+    if let Some(name) = name.strip_prefix("wmma_") {
+        return wmma::intrinsic(builder, name, arguments);
+    }
+    if let Some(value) = asynchronous::lower(builder, name, arguments) {
+        return Some(value);
+    }
     let ty = |at: usize| arguments.get(at).map(|&value| builder.ty(value));
     let (op, ty) = match (name, arguments) {
         ("min", &[a, b]) => (Op::Binary(Binary::Min, a, b), ty(0)?),
@@ -20,6 +27,7 @@ pub fn lower(builder: &mut Builder, name: &str, arguments: &[Value]) -> Option<V
         ("copy", &[to, from, bytes]) => (Op::Copy { to, from, bytes, ty: None, align: 1 }, Scalar::Void),
         ("fill", &[to, byte, bytes]) => (Op::Fill { to, byte, bytes, ty: None, align: 1 }, Scalar::Void),
         ("aligned", [_, _]) => (Op::Intrinsic(Intrinsic::Aligned, arguments.into()), Scalar::Ptr),
+        ("arch", []) => (Op::Const(arch.into()), Scalar::I32),
         ("lane_id", []) => (Op::Builtin(Builtin::LaneId), Scalar::U32),
         ("computation", [_, rest @ ..]) => (unknown(builder, UnknownKind::Computation, rest), ty(0)?),
         ("opaque", [_, rest @ ..]) => (unknown(builder, UnknownKind::Opaque, rest), ty(0)?),
@@ -125,7 +133,6 @@ fn gpu_operation(name: &str) -> Option<(Intrinsic, Option<Scalar>)> {
         "barrier_or" => (BarrierVote(Vote::Any), Some(I32)),
         "barrier_count" => (BarrierVote(Vote::Count), Some(I32)),
         "warp_barrier" => (WarpBarrier, Some(Void)),
-        "other_barrier" => (OtherBarrier, Some(Void)),
         "shuffle" => (Shuffle(self::Shuffle::Index), None),
         "shuffle_up" => (Shuffle(self::Shuffle::Up), None),
         "shuffle_down" => (Shuffle(self::Shuffle::Down), None),

@@ -1,5 +1,6 @@
 //! What CUDA's headers would declare. See `README.md` in this folder.
 
+mod asynchronous;
 pub mod intrinsic;
 mod ordering;
 

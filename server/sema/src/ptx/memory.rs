@@ -1,6 +1,9 @@
 //! Loads, stores, atomics and copies.
 
-use ir::{Access, Atomic, Intrinsic, Manner, Op, Operands, Order, Ordering, Queue, Scalar, Scope, Value};
+use ir::{
+    Access, Atomic, Intrinsic, Manner, Mbarrier, Op, Operands, Order, Ordering, Queue, Scalar, Scope, Space,
+    Value,
+};
 
 use super::Asm;
 use super::parse::{self, Instruction};
@@ -8,16 +11,21 @@ use crate::prelude::intrinsic::atomic;
 
 impl Asm<'_> {
     pub(super) fn memory(&mut self, instruction: &Instruction) -> Option<()> {
-        // Another block's shared memory is not modelled.
-        if instruction.modifiers.contains(&"shared::cluster") {
-            return None;
-        }
         match instruction.name {
             "ld" | "ldu" => self.load(instruction),
+            "st" if instruction.has("bulk") => self.clear(instruction),
             "st" => self.store(instruction),
             "atom" | "red" => self.atomic(instruction),
             "ldmatrix" | "stmatrix" if instruction.has("m8n8") => self.matrices(instruction),
-            "cp" if !instruction.has("bulk") && !instruction.has("mbarrier") => self.copy_async(instruction),
+            "cp" if instruction.has("mbarrier") => {
+                let barrier = self.place(instruction, 0, instruction.has("shared"))?;
+                let arrive = Mbarrier::ArriveAfterCopies { is_counted: instruction.has("noinc") };
+                self.perform(Intrinsic::Mbarrier(arrive), &[barrier])
+            }
+            "cp" => self.copy_async(instruction),
+            "mapa" => self.map_address(instruction),
+            "getctarank" => self.rank_of_address(instruction),
+            "isspacep" => self.is_in_space(instruction),
             "cvta" => self.change_space(instruction),
             "prefetch" | "prefetchu" | "discard" | "applypriority" => Some(()),
             _ => None,
@@ -126,8 +134,36 @@ impl Asm<'_> {
         self.write(instruction, value)
     }
 
+    fn is_in_space(&mut self, instruction: &Instruction) -> Option<()> {
+        let spaces = [
+            ("shared", Space::Shared),
+            ("global", Space::Global),
+            ("local", Space::Local),
+            ("const", Space::Constant),
+        ];
+        let (space, pointer) = (instruction.choose(&spaces)?, self.place(instruction, 1, false)?);
+        let is_in = self.intrinsic(Intrinsic::IsIn(space), &[pointer], Scalar::Bool);
+        self.write(instruction, is_in)
+    }
+
+    /// `st.bulk`
+    fn clear(&mut self, instruction: &Instruction) -> Option<()> {
+        let (to, bytes) = (
+            self.place(instruction, 0, instruction.has("shared"))?,
+            self.source(instruction, 1, Scalar::U64)?,
+        );
+        let byte = self.builder.constant(Scalar::U8, 0);
+        self.builder.effect(Op::Fill { to, byte, bytes, ty: None, align: 8 });
+        Some(())
+    }
+
+    /// The pointer that an operand names.
+    pub(super) fn place(&mut self, instruction: &Instruction, at: usize, is_shared: bool) -> Option<Value> {
+        self.address(instruction.operands.get(at)?, is_shared)
+    }
+
     /// Reads `[a]` or `[a + 16]`.
-    fn address(&mut self, operand: &str, is_shared: bool) -> Option<Value> {
+    pub(super) fn address(&mut self, operand: &str, is_shared: bool) -> Option<Value> {
         let mut terms = operand.trim_matches(['[', ']']).split('+').map(str::trim);
         let first = self.registers.get(terms.next()?).copied()?;
         let mut base = match self.builder.ty(first) {
@@ -142,7 +178,7 @@ impl Asm<'_> {
         Some(base)
     }
 
-    fn vector(&mut self, operand: &str, ty: Scalar) -> Option<Operands> {
+    pub(super) fn vector(&mut self, operand: &str, ty: Scalar) -> Option<Operands> {
         parse::elements(operand).into_iter().map(|element| self.read(element, ty)).collect()
     }
 }

@@ -1,15 +1,26 @@
 //! Inline PTX, lowered to the IR.
+//!
+//! An `asm` statement is cut into instructions (`parse`), its labels become scopes and loops (`branches`),
+//! and each instruction becomes the operations that the prelude would use for the same work. One that is
+//! not known becomes an `Op::Unknown`. `docs/instructions.md` lists what is read.
 
 mod arithmetic;
+mod barriers;
 mod bits;
+mod branches;
+mod bulk;
 mod memory;
 mod parse;
+mod products;
+mod special;
+mod tensor_memory;
 mod threads;
+pub mod wmma;
 
 use ir::{Binary, Builder, Intrinsic, Op, Operands, Register, Scalar, Unary, Unknown, UnknownKind, Value};
 use rustc_hash::FxHashMap;
 
-use parse::Instruction;
+use parse::{Instruction, Statement};
 
 /// One operand of an `asm` statement.
 pub struct Operand<'a> {
@@ -25,6 +36,8 @@ pub struct Operand<'a> {
 #[derive(Default)]
 pub struct Flags {
     carry: Option<Register>,
+    /// The registers of a scope that one statement opens and a later one closes.
+    kept: Vec<(String, Register)>,
 }
 
 /// `template` is the decoded text of the string, and `operands` are the outputs and then the inputs.
@@ -37,7 +50,8 @@ pub fn lower_statement(
 ) -> Vec<Value> {
     let is_output = |operand: &&Operand| operand.constraint.starts_with(['=', '+']);
     let outputs: Vec<Scalar> = operands.iter().take_while(is_output).map(|operand| operand.ty).collect();
-    let mut asm = Asm { builder, flags, registers: FxHashMap::default() };
+    let types = outputs.iter().enumerate().map(|(number, &ty)| (format!("%{number}"), ty)).collect();
+    let mut asm = Asm { builder, flags, registers: FxHashMap::default(), types };
     for (number, operand) in operands.iter().enumerate() {
         // A digit ties an input to that output's register.
         let register = format!("%{}", operand.constraint.parse().unwrap_or(number));
@@ -47,12 +61,16 @@ pub fn lower_statement(
         }
     }
 
-    let text = parse::without_comments(template);
-    let Some(instructions) = parse::instructions(&text) else {
-        return asm.with_branches(&text, operands, &outputs);
-    };
-    instructions.iter().for_each(|instruction| asm.guarded(instruction));
+    let pieces = parse::flatten(template);
+    let mut statements: Vec<_> = pieces.iter().filter_map(|piece| parse::statement(&piece.text)).collect();
+    let kept = asm.declare(&pieces);
+    branches::simplify(&mut statements);
+    asm.statements(&statements);
+    asm.keep(&kept);
+
     let result = |(number, &ty): (usize, &Scalar)| match asm.read(&format!("%{number}"), ty) {
+        // Nothing sees through these as it is.
+        Some(value) if asm.is_part_of_intrinsic(value) => value,
         Some(value) => asm.hide(value),
         None => asm.builder.push(Op::Undefined, ty),
     };
@@ -64,12 +82,52 @@ struct Asm<'a> {
     flags: &'a mut Flags,
     /// Each holds a value of the type that last wrote it.
     registers: FxHashMap<String, Value>,
+    /// Of the outputs and the declared registers.
+    types: FxHashMap<String, Scalar>,
 }
 
 impl Asm<'_> {
+    /// Notes the registers that the statement declares, and fetches those that it has from earlier ones.
+    /// Gives those that it shares with other statements.
+    fn declare(&mut self, pieces: &[parse::Piece]) -> Vec<(String, Register)> {
+        let mut shared = Vec::new();
+        for piece in pieces.iter().filter(|piece| piece.text.starts_with('.')) {
+            let Some(Statement::Registers(ty, names)) = parse::statement(&piece.text) else { continue };
+            for name in names.into_iter().flat_map(parse::numbered) {
+                if piece.outlives_statement {
+                    shared.push((name.clone(), self.builder.function.registers.alloc(ty)));
+                }
+                self.types.insert(name, ty);
+            }
+        }
+        self.flags.kept.extend(shared.iter().cloned());
+        for (name, register) in self.flags.kept.iter().rev().take(parse::MAX_REGISTERS) {
+            if !self.types.contains_key(name) && pieces.iter().any(|piece| piece.text.contains(name)) {
+                let ty = self.builder.function.registers[*register];
+                self.registers.insert(name.clone(), self.builder.push(Op::Get(*register), ty));
+                self.types.insert(name.clone(), ty);
+                shared.push((name.clone(), *register));
+            }
+        }
+        shared
+    }
+
+    fn keep(&mut self, shared: &[(String, Register)]) {
+        for (name, register) in shared {
+            if let Some(value) = self.read(name, self.builder.function.registers[*register]) {
+                self.builder.effect(Op::Set(*register, value));
+            }
+        }
+    }
+
+    fn is_part_of_intrinsic(&self, value: Value) -> bool {
+        let function = &self.builder.function;
+        matches!(function[value].op, Op::Part(whole, _) if matches!(function[whole].op, Op::Intrinsic(..)))
+    }
+
     fn guarded(&mut self, instruction: &Instruction) {
         let Some(guard) = instruction.guard else { return self.lower(instruction) };
-        let condition = self.read(guard, Scalar::Bool).unwrap_or_else(|| self.unset(guard, Scalar::Bool));
+        let condition = self.predicate(guard);
         let mut before = self.registers.clone();
         self.builder.open();
         self.lower(instruction);
@@ -95,10 +153,21 @@ impl Asm<'_> {
     }
 
     fn lower(&mut self, instruction: &Instruction) {
-        if self.memory(instruction).or_else(|| self.threads(instruction)).is_some() {
-            return;
-        }
-        let known = self.bits(instruction).or_else(|| self.arithmetic(instruction));
+        let known = match instruction.name {
+            "bar" | "barrier" => self.barrier(instruction),
+            "mbarrier" | branches::SPIN => self.mbarrier(instruction),
+            "membar" | "fence" => self.fence(instruction),
+            "cp" if instruction.has("bulk") => self.bulk(instruction),
+            "st" | "red" if instruction.has("async") && instruction.has("mbarrier") => self.send(instruction),
+            "tensormap" => self.tensor_map(instruction),
+            "mma" => self.mma(instruction),
+            "wgmma" => self.wgmma(instruction),
+            "wmma" => self.wmma(instruction),
+            "tcgen05" => self.tensor_memory(instruction),
+            "clusterlaunchcontrol" if instruction.has("try_cancel") => self.cancel_cluster(instruction),
+            _ => (self.memory(instruction).or_else(|| self.threads(instruction)))
+                .or_else(|| self.bits(instruction).or_else(|| self.arithmetic(instruction))),
+        };
         if known.is_none() {
             self.unknown(instruction);
         }
@@ -107,37 +176,18 @@ impl Asm<'_> {
     /// An instruction with no address computes registers from registers, whatever it is.
     fn unknown(&mut self, instruction: &Instruction) {
         let is_address = |operand: &&str| operand.starts_with('[');
-        let target = instruction.operands.first().filter(|operand| !is_address(operand));
-        let targets = target.map_or(Vec::new(), |operand| parse::elements(operand));
-        let sources = instruction.operands.iter().skip(usize::from(target.is_some()));
+        let targets = instruction.targets();
+        let sources = instruction.operands.iter().skip(usize::from(!targets.is_empty()));
         let names = sources.flat_map(|operand| operand.split(|c: char| "{}[],+| ".contains(c)));
         let inputs = names.filter_map(|name| self.registers.get(name).copied()).collect();
         let reads_tracked_memory = instruction.operands.iter().any(is_address)
             && !instruction.name.starts_with("tex")
-            || ["wgmma", "tcgen05"].contains(&instruction.name);
+            || ["wgmma", "tcgen05", "bar", "barrier", "brx", "call", "ret"].contains(&instruction.name);
         let kind = if reads_tracked_memory { UnknownKind::Opaque } else { UnknownKind::Computation };
         let reason = format!("the PTX instruction `{}` is not modelled", instruction.name);
         let all = self.push_unknown(kind, reason, inputs, Scalar::Void);
         let ty = instruction.types().next().filter(|ty| ty.size() == 8).unwrap_or(Scalar::U32);
         self.write_parts(&targets, all, ty);
-    }
-
-    /// A loop around an `mbarrier` only waits; any other branch is not followed.
-    fn with_branches(&mut self, text: &str, operands: &[Operand], outputs: &[Scalar]) -> Vec<Value> {
-        let inputs = operands.iter().filter_map(|operand| operand.input).collect();
-        let all = if text.contains("mbarrier") {
-            self.intrinsic(Intrinsic::OtherBarrier, &[], Scalar::Void);
-            self.push_unknown(
-                UnknownKind::Computation,
-                "an `mbarrier` is not modelled".into(),
-                inputs,
-                Scalar::Void,
-            )
-        } else {
-            let kind = if text.contains('[') { UnknownKind::Opaque } else { UnknownKind::Computation };
-            self.push_unknown(kind, "this inline PTX has a branch".into(), inputs, Scalar::Void)
-        };
-        outputs.iter().zip(0..).map(|(&ty, part)| self.builder.push(Op::Part(all, part), ty)).collect()
     }
 
     fn push_unknown(&mut self, kind: UnknownKind, reason: String, inputs: Operands, ty: Scalar) -> Value {
@@ -151,9 +201,14 @@ impl Asm<'_> {
         self.push_unknown(UnknownKind::Computation, reason, Operands::new(), ty)
     }
 
+    fn predicate(&mut self, name: &str) -> Value {
+        self.read(name, Scalar::Bool).unwrap_or_else(|| self.unset(name, Scalar::Bool))
+    }
+
     fn read(&mut self, operand: &str, ty: Scalar) -> Option<Value> {
         if let Some(predicate) = operand.strip_prefix('!') {
             let value = self.registers.get(predicate).copied()?;
+            let value = self.reinterpret(value, Scalar::Bool);
             return Some(self.builder.push(Op::Unary(Unary::Not, value), Scalar::Bool));
         }
         if let Some((own, bits)) = parse::literal(operand) {
@@ -177,6 +232,12 @@ impl Asm<'_> {
 
     fn source(&mut self, instruction: &Instruction, at: usize, ty: Scalar) -> Option<Value> {
         self.read(instruction.operands.get(at)?, ty)
+    }
+
+    /// An operand that must be a constant.
+    fn immediate(&mut self, instruction: &Instruction, at: usize) -> Option<i64> {
+        let value = self.source(instruction, at, Scalar::I64)?;
+        self.builder.function.constant(value).map(|bits| bits as i64)
     }
 
     fn write(&mut self, instruction: &Instruction, value: Value) -> Option<()> {
@@ -215,6 +276,16 @@ impl Asm<'_> {
 
     fn intrinsic(&mut self, intrinsic: Intrinsic, operands: &[Value], ty: Scalar) -> Value {
         self.builder.push(Op::Intrinsic(intrinsic, operands.into()), ty)
+    }
+
+    /// An intrinsic that gives no value.
+    fn perform(&mut self, intrinsic: Intrinsic, operands: &[Value]) -> Option<()> {
+        self.intrinsic(intrinsic, operands, Scalar::Void);
+        Some(())
+    }
+
+    fn number(&mut self, number: u64) -> Value {
+        self.builder.constant(Scalar::U32, number)
     }
 
     fn with_constant(&mut self, op: Binary, left: Value, right: u64) -> Value {

@@ -1,90 +1,72 @@
-//! Barriers, warp instructions and special registers.
+//! What the lanes of a warp do together, and what ends or pauses a thread.
 
-use ir::{Binary, Builtin, Intrinsic, Op, Scalar, Shuffle, UnknownKind, Value, Vote};
+use ir::{Binary, Builtin, Compare, Intrinsic, Math, Op, Scalar, Shuffle, Value, Vote};
 
 use super::Asm;
-use super::parse::{self, Instruction};
+use super::parse::Instruction;
 
 impl Asm<'_> {
     pub(super) fn threads(&mut self, instruction: &Instruction) -> Option<()> {
-        let (intrinsic, operands) = match instruction.name {
-            "bar" | "barrier" if instruction.has("warp") => {
-                (Intrinsic::WarpBarrier, vec![self.source(instruction, 0, Scalar::U32)?])
+        match instruction.name {
+            "trap" | "brkpt" => self.perform(Intrinsic::Trap, &[]),
+            "exit" => self.perform(Intrinsic::Exit, &[]),
+            "nanosleep" | "griddepcontrol" | "pmevent" => Some(()),
+            "setmaxnreg" => {
+                let registers = self.source(instruction, 0, Scalar::U32)?;
+                self.perform(Intrinsic::SetRegisters, &[registers])
             }
-            // A barrier with no thread count waits for the whole block, whatever its number.
-            "bar" | "barrier" if instruction.has("sync") && instruction.operands.len() == 1 => {
-                let id = self.source(instruction, 0, Scalar::U32)?;
-                (
-                    Intrinsic::Barrier {
-                        is_aligned: instruction.name == "bar" || instruction.has("aligned"),
-                    },
-                    vec![id],
-                )
+            "shfl" => self.shuffle(instruction),
+            "vote" => self.vote(instruction),
+            "elect" => self.elect(instruction),
+            "match" => self.match_values(instruction),
+            "redux" => self.reduce(instruction),
+            "movmatrix" => {
+                let [pair] = self.sources(instruction, Scalar::U32)?;
+                let transposed = self.intrinsic(Intrinsic::TransposeMatrix, &[pair], Scalar::U32);
+                self.write(instruction, transposed)
             }
-            "bar" | "barrier" | "mbarrier" => return self.other_barrier(instruction),
-            "membar" | "fence" => {
-                (Intrinsic::Fence(ir::Fence::Memory(super::memory::ordering(instruction))), Vec::new())
-            }
-            "trap" | "brkpt" => (Intrinsic::Trap, Vec::new()),
-            "nanosleep" | "setmaxnreg" | "griddepcontrol" | "pmevent" => return Some(()),
-            "exit" => {
-                let reason = "the PTX instruction `exit` is not modelled".to_owned();
-                self.push_unknown(UnknownKind::Opaque, reason, Default::default(), Scalar::Void);
-                return Some(());
-            }
-            "shfl" => return self.shuffle(instruction),
-            "vote" => return self.vote(instruction),
             "activemask" => {
                 let mask = self.intrinsic(Intrinsic::ActiveMask, &[], Scalar::U32);
-                return self.write(instruction, mask);
+                self.write(instruction, mask)
             }
-            _ => return None,
-        };
-        self.intrinsic(intrinsic, &operands, Scalar::Void);
-        Some(())
-    }
-
-    fn other_barrier(&mut self, instruction: &Instruction) -> Option<()> {
-        self.intrinsic(Intrinsic::OtherBarrier, &[], Scalar::Void);
-        let gives_value = instruction.name == "mbarrier" || instruction.has("red");
-        if gives_value && instruction.operands.first().is_some_and(|first| !first.starts_with('[')) {
-            let reason = format!("what `{}` gives is not modelled", instruction.name);
-            let value = self.push_unknown(UnknownKind::Computation, reason, Default::default(), Scalar::U64);
-            self.write(instruction, value)?;
+            _ => None,
         }
-        Some(())
     }
 
     fn shuffle(&mut self, instruction: &Instruction) -> Option<()> {
         let modes =
             [("idx", Shuffle::Index), ("up", Shuffle::Up), ("down", Shuffle::Down), ("bfly", Shuffle::Xor)];
-        let (_, mode) = modes.into_iter().find(|(name, _)| instruction.has(name))?;
+        let mode = instruction.choose(&modes)?;
         let [value, lane, packed] = self.sources(instruction, Scalar::U32)?;
         let mask = self.member_mask(instruction, 4)?;
         // Bits 8 to 12 hold 32 less the width.
         let outside = self.with_constant(Binary::ShiftRight, packed, 8);
         let outside = self.with_constant(Binary::And, outside, 31);
-        let warp = self.builder.constant(Scalar::U32, 32);
+        let warp = self.number(32);
         let width = self.builder.binary(Binary::Subtract, warp, outside);
         let result = self.intrinsic(Intrinsic::Shuffle(mode), &[mask, value, lane, width], Scalar::U32);
-        if let [_, predicate] = parse::elements(instruction.operands[0])[..] {
-            let own = self.builder.push(Op::Builtin(Builtin::LaneId), Scalar::U32);
+        if let [_, predicate] = instruction.targets()[..] {
+            let own = self.builtin(Builtin::LaneId);
             let source = self.intrinsic(Intrinsic::Shuffle(mode), &[mask, own, lane, width], Scalar::U32);
             // Out of range, a lane reads itself, which otherwise only a distance of 0 does.
-            let moved = self.builder.compare(ir::Compare::NotEqual, source, own);
-            let zero = self.builder.constant(Scalar::U32, 0);
+            let moved = self.builder.compare(Compare::NotEqual, source, own);
+            let zero = self.number(0);
             let distance = if mode == Shuffle::Index { zero } else { lane };
-            let stays = self.builder.compare(ir::Compare::Equal, distance, zero);
+            let stays = self.builder.compare(Compare::Equal, distance, zero);
             self.registers.insert(predicate.to_owned(), self.builder.binary(Binary::Or, moved, stays));
         }
         self.write(instruction, result)
     }
 
     fn vote(&mut self, instruction: &Instruction) -> Option<()> {
-        let modes = [("all", Vote::All), ("any", Vote::Any), ("ballot", Vote::Ballot)];
-        let (_, mode) = modes.into_iter().find(|(name, _)| instruction.has(name))?;
         let operands = [self.member_mask(instruction, 2)?, self.source(instruction, 1, Scalar::Bool)?];
-        let result = self.intrinsic(Intrinsic::WarpVote(mode), &operands, Scalar::U32);
+        let mut vote = |mode| self.intrinsic(Intrinsic::WarpVote(mode), &operands, Scalar::U32);
+        let result = if instruction.has("uni") {
+            let (all, any) = (vote(Vote::All), vote(Vote::Any));
+            self.builder.compare(Compare::Equal, all, any)
+        } else {
+            vote(instruction.choose(&[("all", Vote::All), ("any", Vote::Any), ("ballot", Vote::Ballot)])?)
+        };
         self.write(instruction, result)
     }
 
@@ -95,36 +77,40 @@ impl Asm<'_> {
         Some(self.intrinsic(Intrinsic::ActiveMask, &[], Scalar::U32))
     }
 
-    pub(super) fn special_register(&mut self, name: &str) -> Option<Value> {
-        let (name, axis) = name.split_once('.').unwrap_or((name, "x"));
-        let axis = "xyz".find(axis)? as u8;
-        let builtin = match name {
-            "%tid" => Builtin::ThreadIdx(axis),
-            "%ntid" => Builtin::BlockDim(axis),
-            "%ctaid" => Builtin::BlockIdx(axis),
-            "%nctaid" => Builtin::GridDim(axis),
-            "%laneid" => Builtin::LaneId,
-            "WARP_SZ" => return Some(self.builder.constant(Scalar::U32, 32)),
-            "%clock" | "%clock64" | "%globaltimer" => {
-                return Some(self.intrinsic(Intrinsic::Clock, &[], Scalar::U64));
-            }
-            _ => return self.lane_mask(name.strip_prefix("%lanemask_")?),
-        };
-        Some(self.builder.push(Op::Builtin(builtin), Scalar::U32))
+    /// The hardware elects the lowest lane of the mask.
+    fn elect(&mut self, instruction: &Instruction) -> Option<()> {
+        let ([mask], [leader, is_leader]) =
+            (self.sources(instruction, Scalar::U32)?, instruction.targets().try_into().ok()?);
+        let first = self.builder.push(Op::Math(Math::from_name("ffs")?, [mask][..].into()), Scalar::U32);
+        let (first, own) = (self.with_constant(Binary::Subtract, first, 1), self.builtin(Builtin::LaneId));
+        self.registers.insert(str::to_owned(leader), first);
+        self.registers.insert(str::to_owned(is_leader), self.builder.compare(Compare::Equal, own, first));
+        Some(())
     }
 
-    fn lane_mask(&mut self, relation: &str) -> Option<Value> {
-        let (pattern, is_inverted) = match relation {
-            "eq" => (1, false),
-            "ge" => (u64::MAX, false),
-            "gt" => (u64::MAX - 1, false),
-            "lt" => (u64::MAX, true),
-            "le" => (u64::MAX - 1, true),
-            _ => return None,
-        };
-        let pattern = self.builder.constant(Scalar::U32, pattern);
-        let lane = self.builder.push(Op::Builtin(Builtin::LaneId), Scalar::U32);
-        let mask = self.builder.binary(Binary::ShiftLeft, pattern, lane);
-        Some(if is_inverted { self.not(mask) } else { mask })
+    fn match_values(&mut self, instruction: &Instruction) -> Option<()> {
+        let ([value], mask) =
+            (self.sources(instruction, instruction.ty()?)?, self.member_mask(instruction, 2)?);
+        let mut result = self.intrinsic(Intrinsic::MatchAny, &[mask, value], Scalar::U32);
+        if instruction.has("all") {
+            let (yes, none) = (self.builder.constant(Scalar::Bool, 1), self.number(0));
+            let present = self.intrinsic(Intrinsic::WarpVote(Vote::Ballot), &[mask, yes], Scalar::U32);
+            let agree = self.builder.compare(Compare::Equal, result, present);
+            result = self.select(agree, present, none);
+            self.registers.extend(instruction.targets().get(1).map(|&name| (name.to_owned(), agree)));
+        }
+        self.write(instruction, result)
+    }
+
+    fn reduce(&mut self, instruction: &Instruction) -> Option<()> {
+        use Binary::{Add, And, Max, Min, Or, Xor};
+        let ops = [("add", Add), ("min", Min), ("max", Max), ("and", And), ("or", Or), ("xor", Xor)];
+        let (op, ty) = (instruction.choose(&ops).filter(|_| !instruction.has("NaN"))?, instruction.ty()?);
+        let ([mut value], mask) = (self.sources(instruction, ty)?, self.member_mask(instruction, 2)?);
+        if instruction.has("abs") {
+            value = self.builder.push(Op::Math(Math::from_name("abs")?, [value][..].into()), ty);
+        }
+        let result = self.intrinsic(Intrinsic::WarpReduce(op), &[mask, value], ty);
+        self.write(instruction, result)
     }
 }

@@ -3,7 +3,7 @@
 void __syncthreads() { __cudalint_barrier(); }
 void __syncwarp(unsigned mask = 0xffffffffu) { __cudalint_warp_barrier(mask); }
 void __barrier_sync(unsigned id) { __cudalint_unaligned_barrier(id); }
-void __barrier_sync_count(unsigned id, unsigned threads) { __cudalint_other_barrier(id, threads); }
+void __barrier_sync_count(unsigned id, unsigned threads) { __cudalint_named_barrier(id, threads); }
 unsigned __activemask() { return __cudalint_active_mask(); }
 
 // each $F: and, or, count

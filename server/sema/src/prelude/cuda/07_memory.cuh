@@ -54,4 +54,4 @@ void __pipeline_memcpy_async(void* to, const void* from, size_t bytes, size_t ze
     else __cudalint_copy_async_4(to, from, (unsigned)(bytes - zeros));
 }
 void __pipeline_commit() { __cudalint_commit_copies(); }
-void __pipeline_wait_prior(size_t pending) { __cudalint_wait_copies((unsigned)pending); }
+void __pipeline_wait_prior(size_t pending) { __cudalint_wait_copies(__cudalint_min((unsigned)pending, 8u)); }

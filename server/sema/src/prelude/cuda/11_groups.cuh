@@ -1,4 +1,22 @@
-// Cooperative groups.
+// Cooperative groups, and the functions for clusters.
+
+// each $F=$R: __clusterDim=cluster_nctaid, __clusterRelativeBlockIdx=cluster_ctaid, __clusterGridDimInClusters=nclusterid, __clusterIdx=clusterid
+dim3 $F() {
+    unsigned x, y, z;
+    asm("mov.u32 %0, %%$R.x; mov.u32 %1, %%$R.y; mov.u32 %2, %%$R.z;" : "=r"(x), "=r"(y), "=r"(z));
+    return dim3(x, y, z);
+}
+
+// each $F=$R: __clusterRelativeBlockRank=cluster_ctarank, __clusterSizeInBlocks=cluster_nctarank, __clusterDimIsSpecified=is_explicit_cluster
+unsigned $F() { unsigned value; asm("mov.u32 %0, %%$R;" : "=r"(value)); return value; }
+
+void* __cluster_map_shared_rank(const void* address, unsigned rank) { return __cudalint_in_block(address, rank); }
+unsigned __cluster_query_shared_rank(const void* address) { unsigned rank; asm("getctarank.u64 %0, %1;" : "=r"(rank) : "l"(address)); return rank; }
+unsigned __isClusterShared(const void* address) { return __cudalint_is_shared(address); }
+unsigned __isCtaShared(const void* address) { return __cudalint_is_shared(address) && __cluster_query_shared_rank(address) == __clusterRelativeBlockRank(); }
+void __cluster_barrier_arrive() { __cudalint_cluster_arrive(); }
+void __cluster_barrier_arrive_relaxed() { asm volatile("barrier.cluster.arrive.relaxed;"); }
+void __cluster_barrier_wait() { __cudalint_cluster_wait(); }
 
 namespace cooperative_groups {
 unsigned __rank_in_block() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
@@ -15,6 +33,9 @@ struct thread_group {
 
 struct thread_block {
     static void sync() { __cudalint_unaligned_barrier(); }
+    struct arrival_token {};
+    static arrival_token barrier_arrive() { return {}; }
+    static void barrier_wait(arrival_token) { sync(); }
     static unsigned thread_rank() { return __rank_in_block(); }
     static unsigned size() { return __block_size(); }
     static unsigned num_threads() { return __block_size(); }
@@ -24,16 +45,17 @@ struct thread_block {
     static dim3 dim_threads() { return group_dim(); }
     operator thread_group() const { return {0, thread_rank(), size()}; }
 };
-template <unsigned N = 1024> struct block_tile_memory { unsigned long long __word; };
+template <unsigned N = 1024> struct block_tile_memory { unsigned long long __words[4 + N / 32]; };
 thread_block this_thread_block() { return thread_block(); }
 template <unsigned N> thread_block this_thread_block(block_tile_memory<N>&) { return thread_block(); }
 
 struct grid_group {
     static bool is_valid() { return true; }
-    static void sync() { __cudalint_other_barrier(); }
+    // Each half also holds the block together.
     typedef unsigned arrival_token;
-    static arrival_token barrier_arrive() { sync(); return __cudalint_computation(0u); }
-    static void barrier_wait(arrival_token) { sync(); }
+    static arrival_token barrier_arrive() { __cudalint_unaligned_barrier(); __cudalint_grid_arrive(); return 0; }
+    static void barrier_wait(arrival_token) { __cudalint_grid_wait(); __cudalint_unaligned_barrier(); }
+    static void sync() { __cudalint_unaligned_barrier(); __cudalint_grid_arrive(); __cudalint_grid_wait(); }
     static unsigned long long block_rank() { return ((unsigned long long)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
     static unsigned long long num_blocks() { return (unsigned long long)gridDim.x * gridDim.y * gridDim.z; }
     static unsigned long long thread_rank() { return block_rank() * __block_size() + __rank_in_block(); }
@@ -42,18 +64,31 @@ struct grid_group {
     static dim3 block_index() { return dim3(blockIdx.x, blockIdx.y, blockIdx.z); }
     static dim3 group_dim() { return dim3(gridDim.x, gridDim.y, gridDim.z); }
     static dim3 dim_blocks() { return group_dim(); }
+    static dim3 dim_threads() { return dim3(gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z); }
+    static dim3 thread_index() { return dim3(blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y, blockIdx.z * blockDim.z + threadIdx.z); }
+    static dim3 dim_clusters() { return __clusterGridDimInClusters(); }
+    static dim3 cluster_index() { return __clusterIdx(); }
+    static unsigned long long num_clusters() { return num_blocks() / __clusterSizeInBlocks(); }
+    static unsigned long long cluster_rank() { dim3 at = cluster_index(), all = dim_clusters(); return ((unsigned long long)at.z * all.y + at.y) * all.x + at.x; }
 };
 grid_group this_grid() { return grid_group(); }
 
 struct cluster_group {
-    static void sync() { __cudalint_other_barrier(); }
-    static unsigned block_rank() { return __cudalint_computation(0u); }
-    static unsigned num_blocks() { return __cudalint_computation(0u); }
+    struct arrival_token {};
+    static arrival_token barrier_arrive() { __cudalint_cluster_arrive(); return {}; }
+    static void barrier_wait(arrival_token = {}) { __cudalint_cluster_wait(); }
+    static void sync() { __cudalint_cluster_arrive(); __cudalint_cluster_wait(); }
+    static unsigned block_rank() { return __clusterRelativeBlockRank(); }
+    static unsigned num_blocks() { return __clusterSizeInBlocks(); }
     static unsigned thread_rank() { return block_rank() * __block_size() + __rank_in_block(); }
     static unsigned size() { return num_blocks() * __block_size(); }
     static unsigned num_threads() { return size(); }
-    static dim3 dim_blocks() { return dim3(__cudalint_computation(0u), __cudalint_computation(0u), __cudalint_computation(0u)); }
-    template <class T> static T* map_shared_rank(T* address, int rank) { return (T*)__cudalint_opaque(address, address, rank); }
+    static dim3 dim_blocks() { return __clusterDim(); }
+    static dim3 block_index() { return __clusterRelativeBlockIdx(); }
+    static dim3 dim_threads() { dim3 all = dim_blocks(); return dim3(all.x * blockDim.x, all.y * blockDim.y, all.z * blockDim.z); }
+    static dim3 thread_index() { dim3 at = block_index(); return dim3(at.x * blockDim.x + threadIdx.x, at.y * blockDim.y + threadIdx.y, at.z * blockDim.z + threadIdx.z); }
+    static unsigned query_shared_rank(const void* address) { return __cluster_query_shared_rank(address); }
+    template <class T> static T* map_shared_rank(T* address, int rank) { return (T*)__cudalint_in_block(address, (unsigned)rank); }
 };
 cluster_group this_cluster() { return cluster_group(); }
 
@@ -64,7 +99,9 @@ template <unsigned N, class Parent = void> struct thread_block_tile {
     template <class P> thread_block_tile(const thread_block_tile<N, P>& other) : __meta_rank(other.__meta_rank), __meta_size(other.__meta_size) {}
     static unsigned __first_lane() { return N >= 32 ? 0 : __cudalint_lane_id() & ~(N - 1); }
     static unsigned __lanes() { return N >= 32 ? 0xffffffffu : ((1u << N % 32) - 1) << __first_lane(); }
-    static void sync() { if (N > 32) __cudalint_other_barrier(); else __cudalint_warp_barrier(__lanes()); }
+    // Each wide tile of each size has a barrier of its own, from `ir::LIBRARY_BARRIERS` up.
+    static unsigned __barrier() { return 65536 + (1024 + __rank_in_block()) / N; }
+    static void sync() { if constexpr (N > 32) __cudalint_named_barrier(__barrier(), N); else __cudalint_warp_barrier(__lanes()); }
     static unsigned thread_rank() { return __rank_in_block() & (N - 1); }
     static constexpr unsigned size() { return N; }
     static constexpr unsigned num_threads() { return N; }
@@ -123,13 +160,13 @@ template <class G> auto group_size(const G& group) { return group.size(); }
 template <class T> struct $F { T operator()(T a, T b) const { return $E; } };
 
 // The warps of a wide tile meet in shared memory of the library's own.
-template <class T> T __across_warps(T value) {
-    __cudalint_other_barrier();
+template <class G, class T> T __across_warps(const G& group, T value) {
+    group.sync();
     return __unknown_object<T>(__digest(0, value));
 }
 
 template <class G, class T, class F> T inclusive_scan(const G& group, T value, F op) {
-    if constexpr (G::__spans_warps) return __across_warps(value);
+    if constexpr (G::__spans_warps) return __across_warps(group, value);
 #pragma unroll
     for (unsigned delta = 1; delta < 32; delta *= 2) {
         if (delta >= group.size()) break;
@@ -146,7 +183,7 @@ template <class G, class T, class F> T exclusive_scan(const G& group, T value, F
 template <class G, class T> T exclusive_scan(const G& group, T value) { return exclusive_scan(group, value, plus<T>()); }
 
 template <unsigned N, class P, class T, class F> T reduce(const thread_block_tile<N, P>& tile, T value, F op) {
-    if constexpr (N > 32) return __across_warps(value);
+    if constexpr (N > 32) return __across_warps(tile, value);
 #pragma unroll
     for (int mask = N / 2; mask > 0; mask /= 2) value = op(value, tile.shfl_xor(value, mask));
     return value;
@@ -154,13 +191,4 @@ template <unsigned N, class P, class T, class F> T reduce(const thread_block_til
 template <class T, class F> T reduce(const coalesced_group& group, T value, F op) {
     return group.shfl(inclusive_scan(group, value, op), group.size() - 1);
 }
-
-template <class G, class S> void memcpy_async(const G&, void* to, const void* from, S bytes) {
-    __cudalint_library_write(to, __cudalint_library_read(from), (size_t)bytes);
-}
-template <class G, class T> void memcpy_async(const G& group, T* to, size_t room, const T* from, size_t count) {
-    memcpy_async(group, to, from, (room < count ? room : count) * sizeof(T));
-}
-template <class G> void wait(const G& group) { group.sync(); }
-template <unsigned N, class G> void wait_prior(const G& group) { group.sync(); }
 }

@@ -111,7 +111,7 @@ struct curandStateMtgp32 {
     unsigned s[1024];
     int offset, pIdx;
     void* k;
-    unsigned __next() { __cudalint_other_barrier(); return __cudalint_computation(0u, s[threadIdx.x]); }
+    unsigned __next() { __cudalint_barrier(); return __cudalint_computation(0u, s[threadIdx.x]); }
 };
 typedef curandStateXORWOW curandState;
 typedef curandStateXORWOW curandState_t;

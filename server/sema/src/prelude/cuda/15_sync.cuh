@@ -1,4 +1,4 @@
-// libcu++'s atomics, barriers and pipelines.
+// libcu++'s atomics.
 
 namespace std {
 enum memory_order { memory_order_relaxed, memory_order_consume, memory_order_acquire, memory_order_release, memory_order_acq_rel, memory_order_seq_cst };
@@ -50,45 +50,6 @@ template <class T, thread_scope S = thread_scope_system> struct $N {
     T operator++(int) const { return fetch_add(1); }
 };
 
-template <size_t N> struct aligned_size_t {
-    size_t value;
-    explicit constexpr aligned_size_t(size_t bytes) : value(bytes) {}
-    constexpr operator size_t() const { return value; }
-};
-
-template <thread_scope S> struct barrier {
-    typedef unsigned long long arrival_token;
-    unsigned long long __state;
-    arrival_token arrive(long = 1) { __cudalint_other_barrier(this); return __cudalint_computation(0ull); }
-    void wait(arrival_token) const { __cudalint_other_barrier(this); }
-    void wait_parity(bool) const { __cudalint_other_barrier(this); }
-    void arrive_and_wait() { __cudalint_other_barrier(this); }
-    void arrive_and_drop() { __cudalint_other_barrier(this); }
-};
-template <thread_scope S> void init(barrier<S>* place, long threads) { place->__state = threads; }
-
-enum class pipeline_role { producer, consumer };
-template <thread_scope S, unsigned char Stages> struct pipeline_shared_state { unsigned long long __barriers[2 * Stages + 1]; };
-template <thread_scope S> struct pipeline {
-    void producer_acquire() { if (S != thread_scope_thread) __cudalint_other_barrier(); }
-    void producer_commit() { __cudalint_commit_copies(); }
-    void consumer_wait() { if (S != thread_scope_thread) __cudalint_other_barrier(); else __cudalint_wait_copies(0u); }
-    void consumer_release() { if (S != thread_scope_thread) __cudalint_other_barrier(); }
-};
-pipeline<thread_scope_thread> make_pipeline() { return {}; }
-template <class G, thread_scope S, unsigned char N, class... A> pipeline<S> make_pipeline(const G&, pipeline_shared_state<S, N>* state, A...) {
-    __cudalint_library_write(state);
-    __cudalint_other_barrier();
-    return {};
-}
-template <int N> void pipeline_consumer_wait_prior(pipeline<thread_scope_thread>&) { __cudalint_wait_copies((unsigned)N); }
-
-template <class N, class B> void memcpy_async(void* to, const void* from, N bytes, B&) {
-    __cudalint_library_write(to, __cudalint_library_read(from), (size_t)bytes);
-}
-template <class G, class N, class B> void memcpy_async(const G&, void* to, const void* from, N bytes, B& sync) {
-    memcpy_async(to, from, bytes, sync);
-}
 }
 
 // each $N: atomic, atomic_ref

@@ -197,7 +197,7 @@ template <class T, int N> void __unknown_items(T (&items)[N], unsigned source) {
 }
 template <class T, class U, int N> void __pass_through(void* storage, T (&from)[N], U (&to)[N]) {
     __cudalint_library_write(storage, __digest_items(from));
-    __cudalint_other_barrier();
+    __cudalint_barrier();
     __unknown_items(to, __cudalint_library_read(storage));
 }
 
