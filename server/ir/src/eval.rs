@@ -5,6 +5,7 @@
 
 use half::{bf16, f16};
 
+use crate::float::{Format, Operation, Rounding};
 use crate::{Atomic, Binary, Compare, Function, Op, Scalar, Unary};
 
 /// Cuts bits down to a type, and extends them again.
@@ -38,8 +39,10 @@ pub fn to_f64(ty: Scalar, bits: u64) -> f64 {
 #[inline]
 pub fn from_f64(ty: Scalar, value: f64) -> u64 {
     match ty {
-        Scalar::F16 => f16::from_f64(value).to_bits().into(),
-        Scalar::Bf16 => bf16::from_f64(value).to_bits().into(),
+        // `half` is quick, but it rounds an `f64` twice.
+        Scalar::F16 if f64::from(value as f32) == value => f16::from_f32(value as f32).to_bits().into(),
+        Scalar::F16 => Format::F16.encode(value, Rounding::Nearest, false),
+        Scalar::Bf16 => Format::Bf16.encode(value, Rounding::Nearest, false),
         Scalar::F32 => (value as f32).to_bits().into(),
         Scalar::F64 => value.to_bits(),
         Scalar::Bool => u64::from(value != 0.0),
@@ -53,11 +56,20 @@ pub fn from_f64(ty: Scalar, value: f64) -> u64 {
 #[inline]
 pub fn convert(from: Scalar, to: Scalar, bits: u64) -> u64 {
     match to {
+        // A NaN becomes 0 only if neither type has 64 bits.
+        Scalar::I32 | Scalar::U32 | Scalar::I64 | Scalar::U64
+            if from.is_float() && from.size().max(to.size()) == 8 && to_f64(from, bits).is_nan() =>
+        {
+            normalize(to, 1 << (8 * to.size() - 1))
+        }
         _ if from.is_float() => from_f64(to, to_f64(from, bits)),
         Scalar::Bool => u64::from(bits != 0),
         // Through f64, a 64-bit integer would be rounded twice.
         Scalar::F32 if from.is_signed() => (bits as i64 as f32).to_bits().into(),
         Scalar::F32 => (bits as f32).to_bits().into(),
+        Scalar::Bf16 => Operation::Encode { format: Format::Bf16, rounding: Rounding::Nearest, saturates: false }
+            .eval(from, to, &[bits])
+            .unwrap_or_default(),
         _ if to.is_float() => from_f64(to, to_f64(from, bits)),
         _ => normalize(to, bits),
     }
@@ -113,6 +125,9 @@ fn float_binary(op: Binary, a: f64, b: f64) -> Option<f64> {
         Binary::Multiply => a * b,
         Binary::Divide => a / b,
         Binary::Remainder => a % b,
+        // -0 is less than +0.
+        Binary::Min if a == b => f64::from_bits(a.to_bits() | b.to_bits()),
+        Binary::Max if a == b => f64::from_bits(a.to_bits() & b.to_bits()),
         Binary::Min => a.min(b),
         Binary::Max => a.max(b),
         _ => return None,

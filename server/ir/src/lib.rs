@@ -8,6 +8,7 @@ mod builder;
 mod effects;
 pub mod eval;
 pub mod fault;
+pub mod float;
 mod function;
 mod intrinsic;
 mod launch;

@@ -1,22 +1,24 @@
 //! The pure library functions, and what each computes.
 
-use crate::Scalar;
 use crate::eval::{from_f64, normalize, to_f64};
+use crate::float::{Arithmetic, Rounding};
+use crate::{Scalar, float};
 
 macro_rules! functions {
     ($($variant:ident $name:literal,)*) => {
         /// Float functions work on every float type. `Fast*` are the hardware's approximations, such
         /// as `__sinf`: they cost less and need no frame, and are evaluated as the exact ones are.
+        /// `Low24` extends the low 24 bits of a factor of `__mul24`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum Math { $($variant,)* }
+        pub enum Math { $($variant,)* Float(float::Operation) }
 
         impl Math {
             pub fn from_name(name: &str) -> Option<Math> {
-                match name { $($name => Some(Math::$variant),)* _ => None }
+                match name { $($name => Some(Math::$variant),)* _ => float::Operation::from_name(name).map(Math::Float) }
             }
 
             pub fn name(self) -> &'static str {
-                match self { $(Math::$variant => $name,)* }
+                match self { $(Math::$variant => $name,)* Math::Float(_) => "round" }
             }
         }
     };
@@ -33,13 +35,23 @@ functions! {
     FastExp "fast_exp", FastExp2 "fast_exp2", FastLog "fast_log", FastLog2 "fast_log2", FastPow "fast_pow",
     FastSin "fast_sin", FastCos "fast_cos", FastTan "fast_tan", FastTanh "fast_tanh",
     PopCount "popc", LeadingZeros "clz", FirstSet "ffs", ReverseBits "brev", MultiplyHigh "mulhi",
-    BytePermute "byte_perm",
+    BytePermute "byte_perm", Low24 "low24",
 }
 
 impl Math {
+    /// The type of what it gives for a first operand of this type.
+    pub fn result(self, operand: Scalar) -> Scalar {
+        if let Math::Float(operation) = self { operation.result(operand) } else { operand }
+    }
+
     /// `from` is the type of the first operand. None if the operands do not fit the function.
     pub fn eval(self, from: Scalar, to: Scalar, operands: &[u64]) -> Option<u64> {
-        if !from.is_float() {
+        if let Math::Float(operation) = self {
+            return operation.eval(from, to, operands);
+        } else if (self, from) == (Math::Fma, Scalar::Bf16) {
+            // Its sum can have more digits than an `f64`, and would be rounded twice.
+            return float::Operation::Rounded(Arithmetic::Fma, Rounding::Nearest).eval(from, to, operands);
+        } else if !from.is_float() {
             return self.of_integers(from, operands).map(|bits| normalize(to, bits));
         }
         let float = |bits| to_f64(from, bits);
@@ -118,6 +130,8 @@ impl Math {
         Some(match (self, operands) {
             (Math::Abs, &[a]) if ty.is_signed() => (a as i64).unsigned_abs(),
             (Math::Abs, &[a]) => a,
+            (Math::Low24, &[a]) if ty.is_signed() => ((a << 40) as i64 >> 40) as u64,
+            (Math::Low24, &[a]) => a & 0xff_ffff,
             (Math::PopCount, &[a]) => top(a).count_ones().into(),
             (Math::LeadingZeros, &[a]) => top(a).leading_zeros().min(width).into(),
             (Math::FirstSet, &[0]) => 0,

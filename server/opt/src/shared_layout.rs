@@ -1,7 +1,14 @@
 //! Where ptxas puts each `__shared__` variable.
+//!
+//! NVVM lists the variables of a file in the order of their declarations, with those of templates after
+//! the others. It splits an aggregate that has only constant subscripts, and adds the pieces that are read
+//! to the end of that list. ptxas then takes first those that only the kernel's own code uses, and leaves
+//! no padding at the end.
 
-use ir::{Function, FunctionKind, Inst, Op, Program, Space, VariableId};
-use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+
+use ir::{Function, FunctionId, FunctionKind, Inline, Inst, Op, Program, Space, TypeId, TypeKind, VariableId};
+use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
 use crate::constant_address;
@@ -21,44 +28,75 @@ pub struct SharedLayout {
     pub bytes: Option<u64>,
 }
 
-/// Lays out the variables that a function without dead code uses: in the order of their
-/// declarations, those of several kernels last, and with no padding at the end.
+/// Which functions of the PTX use a variable, once all that can be is inlined.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Users {
+    OneKernel,
+    Several,
+    OneCallee,
+}
+
+/// A variable, or a part of one that NVVM has made a variable of its own.
+#[derive(Clone, Copy)]
+struct Piece {
+    variable: VariableId,
+    ty: TypeId,
+    offset: i64,
+    align: u64,
+}
+
+/// Lays out the variables that a function without dead code uses.
 pub fn shared_layout(program: &Program, function: &Function) -> SharedLayout {
-    let (mut dynamic, mut fixed): (Vec<_>, Vec<_>) =
-        used(program, function).into_iter().partition(|(id, _)| program.variables[*id].is_dynamic);
-    let home = function.span.file;
-    let has_padding =
-        |(id, _): &(VariableId, Reads)| program.type_of(*id).size.is_some_and(|size| size % 16 != 0);
-    let order_matters = fixed.len() > 1 && fixed.iter().any(has_padding);
-    fixed.sort_by_cached_key(|&(id, _)| {
-        let Span { file, start, .. } = program.variables[id].span;
-        // Headers go by first use, as the numbers of files depend on which thread read one first.
-        let is_of_file = |inst: &Inst| {
-            matches!(inst.op, Op::Address(other) if program.variables[other].space == Space::Shared && program.variables[other].span.file == file)
-        };
-        let header = (file != home).then(|| function.insts.values().position(is_of_file));
-        (order_matters && is_used_by_several(program, id), file == home, header, start, id)
-    });
+    let used = used(program, function);
+    let (mut dynamic, mut fixed): (Vec<VariableId>, Vec<_>) = used.keys().partition(|&&id| program.variables[id].is_dynamic);
+    fixed.sort_by_cached_key(|&id| (place_in_list(program, function, id), id));
+    let mut pieces = pieces(program, &fixed, &used);
+    let size = |piece: &Piece| program.types[piece.ty].size;
+    let may_need_padding = |piece: &Piece| piece.align > 16 || size(piece).is_some_and(|size| size % 16 != 0);
+    if fixed.len() > 1 && pieces.iter().any(may_need_padding) {
+        let users: FxHashMap<_, _> = fixed.iter().map(|&id| (id, users(program, id))).collect();
+        pieces.sort_by_key(|piece| users[&piece.variable]);
+    }
 
     let mut layout = SharedLayout::default();
-    let mut end = 0u64;
-    let mut is_known = true;
-    for (id, reads) in fixed {
-        let start = align_up(end, program.variables[id].align.into());
-        let size = split_size(reads).or(program.type_of(id).size);
-        layout.offsets.push((id, start));
-        is_known &= size.is_some();
-        end = start.saturating_add(size.unwrap_or(0));
+    let (mut end, mut placed) = (0u64, FxHashSet::default());
+    for piece in &pieces {
+        let start = align_up(end, piece.align);
+        if placed.insert(piece.variable) {
+            layout.offsets.push((piece.variable, start));
+        }
+        end = start.saturating_add(size(piece).unwrap_or(0));
     }
+    let is_known = pieces.iter().all(|piece| size(piece).is_some());
     if !end.is_multiple_of(DYNAMIC_ALIGN) && (!dynamic.is_empty() || uses_dynamic(program)) {
         end = align_up(end, DYNAMIC_ALIGN);
     }
-    dynamic.sort_by_key(|&(id, _)| id);
-    let align = dynamic.iter().map(|&(id, _)| u64::from(program.variables[id].align)).fold(1, u64::max);
+    dynamic.sort();
+    let align = dynamic.iter().map(|&id| u64::from(program.variables[id].align)).fold(1, u64::max);
     end = align_up(end, align);
-    layout.offsets.extend(dynamic.into_iter().map(|(id, _)| (id, end)));
+    layout.offsets.extend(dynamic.into_iter().map(|id| (id, end)));
     layout.bytes = is_known.then_some(end);
     layout
+}
+
+/// Orders variables as NVVM lists them.
+fn place_in_list(program: &Program, function: &Function, id: VariableId) -> impl Ord + use<> {
+    let variable = &program.variables[id];
+    let Span { file, start, .. } = variable.span;
+    let first_use = |is_kin: &dyn Fn(&ir::Variable) -> bool| {
+        let is_use = |inst: &Inst| {
+            matches!(inst.op, Op::Address(other) if program.variables[other].space == Space::Shared && is_kin(&program.variables[other]))
+        };
+        function.insts.values().position(is_use)
+    };
+    let owner = variable.owner.map(|owner| &program.functions[owner]);
+    let is_of_template = variable.span.is_builtin() || owner.is_some_and(|owner| !owner.template_args.is_empty());
+    // A template is instantiated after what calls it.
+    let is_of_callee = is_of_template && owner.is_some_and(|owner| owner.kind != FunctionKind::Kernel);
+    let call = is_of_callee.then(|| first_use(&|other| other.owner == variable.owner));
+    // Headers go by first use, as the numbers of files depend on which thread read one first.
+    let header = (file != function.span.file).then(|| first_use(&|other| other.span.file == file));
+    (is_of_template, call, header.is_none(), header, start)
 }
 
 fn align_up(offset: u64, align: u64) -> u64 {
@@ -92,28 +130,80 @@ fn used(program: &Program, function: &Function) -> FxHashMap<VariableId, Reads> 
     used
 }
 
-/// NVVM splits a variable with only constant offsets into scalars, and keeps those that are read.
-fn split_size(reads: Reads) -> Option<u64> {
-    let mut reads = reads?;
-    reads.sort_unstable();
-    reads.dedup();
-    let are_apart = reads.windows(2).all(|pair| pair[0].0.saturating_add(pair[0].1 as i64) <= pair[1].0);
-    let fits = are_apart && (1..=SPLIT_SHARED_PIECES).contains(&reads.len());
-    fits.then(|| reads.iter().fold(0, |end, &(_, size)| align_up(end, size) + size))
+/// What is left of the variables when NVVM has split them, in its order.
+fn pieces(program: &Program, variables: &[VariableId], used: &FxHashMap<VariableId, Reads>) -> Vec<Piece> {
+    let whole = |&id: &VariableId| {
+        let variable = &program.variables[id];
+        Piece { variable: id, ty: variable.ty, offset: 0, align: variable.align.into() }
+    };
+    let (mut pending, mut kept): (VecDeque<_>, _) = (variables.iter().map(whole).collect(), Vec::new());
+    while let Some(piece) = pending.pop_front() {
+        match used[&piece.variable].as_ref().and_then(|reads| split(program, piece, reads)) {
+            Some(parts) => pending.extend(parts),
+            None => kept.push(piece),
+        }
+    }
+    kept
 }
 
-fn is_used_by_several(program: &Program, id: VariableId) -> bool {
+/// The elements or fields of a piece that are read. None if it stays whole.
+fn split(program: &Program, piece: Piece, reads: &[(i64, u64)]) -> Option<Vec<Piece>> {
+    let ty = &program.types[piece.ty];
+    let size = ty.size?;
+    let inside = |&(at, bytes): &(i64, u64)| Some((u64::try_from(at.checked_sub(piece.offset)?).ok().filter(|&at| at < size)?, bytes));
+    let part_at = |(at, bytes): (u64, u64)| {
+        let align_at = |start: u64| 1u64 << (start | piece.align).trailing_zeros().min(63);
+        let (start, part, align) = match ty.kind {
+            TypeKind::Array { element, .. } => {
+                let start = at - at.checked_rem(program.types[element].size?)?;
+                // An element that has no more than its natural alignment is given that of the whole array.
+                let has_more = align_at(start) > program.types[element].align.into();
+                (start, element, if has_more { align_at(start) } else { piece.align })
+            }
+            // One that asks for more alignment than its fields need, as `float4` does, is kept for its wide accesses.
+            TypeKind::Record { ref fields, is_union: false } if fields.iter().any(|field| program.types[field.ty].align >= ty.align) => {
+                let field = fields.iter().rfind(|field| field.offset <= at)?;
+                (field.offset, field.ty, align_at(field.offset))
+            }
+            _ => return None,
+        };
+        let fits = at - start + bytes <= program.types[part].size?;
+        fits.then_some(Piece { ty: part, offset: piece.offset.wrapping_add(start as i64), align, ..piece })
+    };
+    let mut parts: Vec<Piece> = reads.iter().filter_map(inside).map(part_at).collect::<Option<_>>()?;
+    parts.sort_by_key(|part| part.offset);
+    parts.dedup_by_key(|part| part.offset);
+    (1..=SPLIT_SHARED_PIECES).contains(&parts.len()).then_some(parts)
+}
+
+fn users(program: &Program, id: VariableId) -> Users {
     let owner = program.variables[id].owner;
     if owner.is_some_and(|owner| program.functions[owner].kind == FunctionKind::Kernel) {
-        return false;
+        return Users::OneKernel;
     }
-    let uses_it = |function: ir::FunctionId| match owner {
+    let uses_it = |function: FunctionId| match owner {
         Some(owner) => function == owner,
         None => program.functions[function].insts.values().any(|inst| inst.op == Op::Address(id)),
     };
-    let mut users =
-        program.kernels.iter().filter(|kernel| program.reachable(kernel.function).into_iter().any(uses_it));
-    users.nth(1).is_some()
+    // Each function that is reached, with the one whose code it becomes part of.
+    let mut pending: Vec<_> = program.kernels.iter().map(|kernel| (kernel.function, kernel.function)).collect();
+    let (mut seen, mut found) = (FxHashSet::default(), None);
+    while let Some((function, home)) = pending.pop() {
+        if !seen.insert((function, home)) {
+            continue;
+        } else if uses_it(function) && *found.get_or_insert(home) != home {
+            return Users::Several;
+        }
+        pending.extend(program.functions[function].insts.values().filter_map(|inst| match inst.op {
+            Op::Call { callee, .. } if program.functions[callee].inline == Inline::Never => Some((callee, callee)),
+            Op::Call { callee, .. } => Some((callee, home)),
+            _ => None,
+        }));
+    }
+    match found.is_some_and(|home| program.functions[home].kind != FunctionKind::Kernel) {
+        true => Users::OneCallee,
+        false => Users::OneKernel,
+    }
 }
 
 /// One kernel's dynamic shared memory pads the static memory of all in its file.

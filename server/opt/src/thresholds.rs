@@ -72,6 +72,7 @@ pub fn cost<'a>(inst: &Inst, operand: impl Fn(Value) -> &'a Inst, fast_math: boo
         {
             4
         }
+        Op::Math(Math::Low24 | Math::Float(ir::float::Operation::Flush), _) => 0,
         Op::Math(math, _) if ty == Scalar::F64 => double_cost(math),
         Op::Math(math, _) => float_cost(math, fast_math),
         Op::Intrinsic(Intrinsic::Shuffle(_), _) => 3,

@@ -209,6 +209,12 @@
 #define __FLT_NORM_MAX__ 3.40282346638528859811704183484516925e+38F
 #define __FLT_RADIX__ 2
 
+// nvcc includes <cuda_runtime.h> in every file.
+#define __CUDA_RUNTIME_H__
+#define __CUDA_RUNTIME_API_H__
+#define __DRIVER_TYPES_H__
+#define __VECTOR_TYPES_H__
+
 // Other spellings of keywords.
 #define _Alignas alignas
 #define _Static_assert static_assert

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use ir::float::{Format, Rounding};
 use ir::{Program, Scalar, TypeId, TypeKind};
 
 use super::expression::{Expression, type_name};
@@ -28,6 +29,15 @@ pub struct Array {
 pub struct Layout {
     pub size: u64,
     scalars: Vec<(u64, Scalar)>,
+    /// For `__nv_fp8_e4m3` and its kin, whose bits the IR holds as integers: the format, and how many
+    /// numbers an element has.
+    small_floats: Option<(Format, u32)>,
+}
+
+/// From a name such as `__nv_fp8x2_e4m3`.
+fn small_floats(type_name: &str) -> Option<(Format, u32)> {
+    let (size, format) = type_name.trim_start_matches("const ").strip_prefix("__nv_fp")?.split_once('_')?;
+    Some((Format::from_name(format)?, size.split_once('x').map_or(Some(1), |(_, count)| count.parse().ok())?))
 }
 
 impl Layout {
@@ -35,9 +45,10 @@ impl Layout {
     pub fn of(program: &Program, ty: Option<TypeId>) -> Layout {
         let known = ty.and_then(|ty| {
             let size = program.types[ty].size.filter(|&size| size > 0)?;
-            Some(Layout { size, scalars: program.leaves(ty, MAX_SCALARS).unwrap_or_default() })
+            let scalars = program.leaves(ty, MAX_SCALARS).unwrap_or_default();
+            Some(Layout { size, scalars, small_floats: small_floats(&program.types[ty].name) })
         });
-        known.unwrap_or(Layout { size: 1, scalars: vec![(0, Scalar::U8)] })
+        known.unwrap_or(Layout { size: 1, scalars: vec![(0, Scalar::U8)], small_floats: None })
     }
 
     /// The one type that it is made of.
@@ -51,6 +62,16 @@ impl Layout {
     pub fn filled(&self, elements: u64, fill: Option<&str>) -> Result<Vec<u8>, String> {
         let mut bytes = vec![0; (elements * self.size) as usize];
         let Some(fill) = fill else { return Ok(bytes) };
+        if let Some((format, count)) = self.small_floats {
+            // As its constructor does.
+            let rounding = if format == Format::E8m0 { Rounding::Up } else { Rounding::Nearest };
+            for (element, value) in bytes.chunks_mut(self.size as usize).zip(Expression::new(fill).values(Scalar::F32, elements)?) {
+                let bits = format.encode(ir::eval::to_f64(Scalar::F32, value), rounding, true);
+                let packed = (0..count.min(4)).fold(0, |packed, _| packed << format.packed_bits().min(8) | bits);
+                put(element, 0, &packed.to_le_bytes());
+            }
+            return Ok(bytes);
+        }
         for ty in
             self.scalars.iter().map(|&(_, ty)| ty).filter(|&ty| ty != Scalar::Ptr).collect::<BTreeSet<_>>()
         {

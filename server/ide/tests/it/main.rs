@@ -21,4 +21,5 @@ mod simulator;
 mod spaces;
 mod storage;
 mod targets;
+mod toolkit;
 mod verify;

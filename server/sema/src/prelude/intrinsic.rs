@@ -43,7 +43,7 @@ pub fn lower(builder: &mut Builder, name: &str, arguments: &[Value], arch: u32) 
             return atomic_access(builder, name.strip_prefix("atomic_")?, [first, second], rest);
         }
         _ => match Math::from_name(name) {
-            Some(math) => (Op::Math(math, arguments.into()), ty(0)?),
+            Some(math) => (Op::Math(math, arguments.into()), math.result(ty(0)?)),
             None => {
                 let (intrinsic, result) = gpu_operation(name)?;
                 (Op::Intrinsic(intrinsic, arguments.into()), result.or(ty(1))?)

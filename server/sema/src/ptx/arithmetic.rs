@@ -1,47 +1,38 @@
-//! Sums, products, comparisons and conversions.
+//! Sums and products of integers. Floats, conversions and comparisons have modules of their own.
+
+mod comparisons;
+mod floats;
 
 use ir::{Binary, Compare, Math, Op, Scalar, Unary, Value};
 
 use super::Asm;
 use super::parse::Instruction;
 
-/// Those that change a result in a way that the IR has no operation for.
-const NOT_MODELLED: [&str; 8] = ["sat", "satfinite", "relu", "NaN", "xorsign", "rm", "rp", "rna"];
-
 impl Asm<'_> {
     pub(super) fn arithmetic(&mut self, instruction: &Instruction) -> Option<()> {
-        let is_packed = instruction.modifiers.iter().any(|modifier| modifier.ends_with("x2"));
-        if is_packed || NOT_MODELLED.iter().any(|modifier| instruction.has(modifier)) {
-            return None;
+        let is_of_integers = matches!(floats::Kind::all(instruction)[..], [floats::Kind::Integer(_)]);
+        match instruction.name {
+            "setp" => return self.set_predicates(instruction),
+            "selp" => {}
+            _ if !is_of_integers => return self.floats(instruction),
+            _ if instruction.has("sat") || instruction.has("relu") => return None,
+            _ => {}
         }
         let ty = instruction.ty()?;
         let value = match instruction.name {
-            "cvt" => self.convert(instruction)?,
-            _ if instruction.has("rz") => return None,
             "add" | "addc" | "sub" | "subc" => {
                 let [a, b] = self.sources(instruction, ty)?;
                 self.sum(instruction, a, b)
             }
             "mul" => self.product(instruction, ty)?,
-            "mad" | "madc" if !ty.is_float() => {
+            "mad" | "madc" => {
                 let product = self.product(instruction, ty)?;
                 let addend = self.source(instruction, 3, self.builder.ty(product))?;
                 self.sum(instruction, product, addend)
             }
-            "mad" | "fma" => {
-                let operands: [Value; 3] = self.sources(instruction, ty)?;
-                self.builder.push(Op::Math(Math::Fma, operands[..].into()), ty)
-            }
             "neg" => {
                 let [a] = self.sources(instruction, ty)?;
                 self.builder.push(Op::Unary(Unary::Negate, a), ty)
-            }
-            "rcp" => {
-                let ([a], one) = (self.sources(instruction, ty)?, self.read("1.0", ty)?);
-                self.builder.binary(Binary::Divide, one, a)
-            }
-            "setp" if instruction.operands.len() == 3 && !instruction.operands[0].contains('|') => {
-                self.comparison(instruction, ty)?
             }
             "selp" => {
                 let ([a, b], condition) =
@@ -53,8 +44,9 @@ impl Asm<'_> {
                     let [a, b] = self.sources(instruction, ty)?;
                     self.builder.binary(op, a, b)
                 }
+                None if !matches!(name, "abs" | "popc" | "clz" | "brev") => return None,
                 None => {
-                    let (math, [a]) = (math(name)?, self.sources(instruction, ty)?);
+                    let (math, [a]) = (Math::from_name(name)?, self.sources(instruction, ty)?);
                     self.builder.push(Op::Math(math, [a][..].into()), ty)
                 }
             },
@@ -105,35 +97,6 @@ impl Asm<'_> {
         }
         Some(self.builder.binary(Binary::Multiply, factors[0], factors[1]))
     }
-
-    fn comparison(&mut self, instruction: &Instruction, ty: Scalar) -> Option<Value> {
-        let [a, b] = self.sources(instruction, ty)?;
-        let op = match *instruction.modifiers.first()? {
-            "eq" => Compare::Equal,
-            "ne" if ty.is_float() => return None,
-            "ne" | "neu" => Compare::NotEqual,
-            "lt" | "lo" => Compare::Less,
-            "le" | "ls" => Compare::LessOrEqual,
-            "gt" | "hi" => Compare::Greater,
-            "ge" | "hs" => Compare::GreaterOrEqual,
-            _ => return None,
-        };
-        Some(self.builder.compare(op, a, b))
-    }
-
-    fn convert(&mut self, instruction: &Instruction) -> Option<Value> {
-        let [to, from] = instruction.types().collect::<Vec<_>>().try_into().ok()?;
-        if instruction.has("rz") || instruction.operands.len() != 2 {
-            return None;
-        }
-        let [mut value] = self.sources(instruction, from)?;
-        let roundings =
-            [("rni", Math::Rint), ("rzi", Math::Trunc), ("rmi", Math::Floor), ("rpi", Math::Ceil)];
-        if let Some(&(_, math)) = roundings.iter().find(|(name, _)| instruction.has(name)) {
-            value = self.builder.push(Op::Math(math, [value][..].into()), from);
-        }
-        Some(self.builder.convert(value, to))
-    }
 }
 
 fn binary(name: &str) -> Option<Binary> {
@@ -145,18 +108,6 @@ fn binary(name: &str) -> Option<Binary> {
         "and" => Binary::And,
         "or" => Binary::Or,
         "xor" => Binary::Xor,
-        _ => return None,
-    })
-}
-
-fn math(name: &str) -> Option<Math> {
-    Some(match name {
-        "ex2" => Math::FastExp2,
-        "lg2" => Math::FastLog2,
-        "sin" => Math::FastSin,
-        "cos" => Math::FastCos,
-        "tanh" => Math::FastTanh,
-        "abs" | "sqrt" | "rsqrt" | "popc" | "clz" | "brev" => Math::from_name(name)?,
         _ => return None,
     })
 }

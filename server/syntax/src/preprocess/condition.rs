@@ -5,7 +5,7 @@ use std::sync::Arc;
 use source::Span;
 
 use super::directive::is_cuda_keyword;
-use super::{Branches, Preprocessor};
+use super::{Branches, Preprocessor, toolkit};
 use crate::ast::{BinaryOp, Expr, ExprKind, UnaryOp};
 use crate::stream::Stream;
 use crate::token::{Kind, Token};
@@ -101,6 +101,7 @@ impl Preprocessor<'_> {
     fn is_known(&mut self, name: Name) -> bool {
         self.macros.get(name).is_some()
             || is_cuda_keyword(name)
+            || toolkit::QUESTIONS.contains(&name.as_str())
             || matches!(name.as_str(), "__has_include" | "__LINE__" | "__FILE__" | "__COUNTER__")
     }
 
@@ -135,6 +136,10 @@ impl Preprocessor<'_> {
                 self.is_defined(name)
             }
             ("__has_include", Some(inner)) => self.has_include(inner, token.span),
+            (question, Some(inner)) if toolkit::QUESTIONS.contains(&question) => {
+                let name: String = inner.iter().map(|token| token.text()).collect();
+                return Some(Token::new(Kind::Number, toolkit::answer(question, &name), token.span));
+            }
             // A function-like macro of a missing header counts as 0, as any other unknown name does.
             _ => {
                 self.note_undefined(token.name);

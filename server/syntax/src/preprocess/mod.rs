@@ -10,6 +10,7 @@ mod kernels;
 mod macros;
 mod skipped;
 mod substitute;
+mod toolkit;
 
 use std::sync::Arc;
 
@@ -108,8 +109,7 @@ impl<'a> Preprocessor<'a> {
             self.run(Lexer::of_text(&format!("#define __cudalint_standard {year}\n{STANDARDS}")));
         }
         for define in self.options.implied.iter().chain(&self.options.defines) {
-            let (name, value) = define.split_once('=').unwrap_or((define, "1"));
-            self.define(&tokenize(&format!("{name} {value}"), Span::default()), Span::default());
+            self.define_as_flag(define);
         }
         for name in &self.options.undefines {
             self.macros.set(Name::new(name), None);
@@ -127,6 +127,12 @@ impl<'a> Preprocessor<'a> {
                 }
             }
         }
+    }
+
+    /// From `NAME` or `NAME=VALUE`.
+    fn define_as_flag(&mut self, define: &str) {
+        let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+        self.define(&tokenize(&format!("{name} {value}"), Span::default()), Span::default());
     }
 
     /// Reads a whole text.

@@ -111,7 +111,6 @@ void __sincosf(float x, float* s, float* c) { *s = __cudalint_fast_sin(x); *c = 
 float __fdividef(float x, float y) { return x / y; }
 float fdividef(float x, float y) { return x / y; }
 double fdivide(double x, double y) { return x / y; }
-float __fmaf_ieee_rn(float x, float y, float z) { return __cudalint_fma(x, y, z); }
 float __saturatef(float x) { return __cudalint_min(__cudalint_max(x, 0.0f), 1.0f); }
 float saturate(float x) { return __saturatef(x); }
 float __frsqrt_rn(float x) { return __cudalint_rsqrt(x); }
@@ -125,23 +124,30 @@ $T __$Prcp_rn($T x) { return 1 / x; }
 $T __$Psqrt_rn($T x) { return __cudalint_sqrt(x); }
 $T __$M_rn($T x, $T y, $T z) { return __cudalint_fma(x, y, z); }
 
-// The IR rounds to nearest only.
 // each $P=$T=$M: f=float=fmaf, d=double=fma
 // each $R: rz, ru, rd
-$T __$Padd_$R($T x, $T y) { return __cudalint_computation(x, x, y); }
-$T __$Psub_$R($T x, $T y) { return __cudalint_computation(x, x, y); }
-$T __$Pmul_$R($T x, $T y) { return __cudalint_computation(x, x, y); }
-$T __$Pdiv_$R($T x, $T y) { return __cudalint_computation(x, x, y); }
-$T __$Prcp_$R($T x) { return __cudalint_computation(x, x); }
-$T __$Psqrt_$R($T x) { return __cudalint_computation(x, x); }
-$T __$M_$R($T x, $T y, $T z) { return __cudalint_computation(x, x, y, z); }
+$T __$Padd_$R($T x, $T y) { return __cudalint_add_$R(x, y); }
+$T __$Psub_$R($T x, $T y) { return __cudalint_add_$R(x, -y); }
+$T __$Pmul_$R($T x, $T y) { return __cudalint_mul_$R(x, y); }
+$T __$Pdiv_$R($T x, $T y) { return __cudalint_div_$R(x, y); }
+$T __$Prcp_$R($T x) { return __cudalint_div_$R(($T)1, x); }
+$T __$Psqrt_$R($T x) { return __cudalint_sqrt_$R(x); }
+$T __$M_$R($T x, $T y, $T z) { return __cudalint_fma_$R(x, y, z); }
+
+// each $R: rn, rz, ru, rd
+float __fmaf_ieee_$R(float x, float y, float z) { return __fmaf_$R(x, y, z); }
 
 // each $N=$V: ZERO=0.0, ONE=1.0, PI=3.141592653589793, PIO2=1.5707963267948966, PIO4=0.7853981633974483,
 //   2_OVER_PI=0.6366197723675814, SQRT_HALF=0.7071067811865476, SQRT_TWO=1.4142135623730951,
 //   SQRT_2OPI=0.7978845608028654, THIRD=0.3333333333333333, L2E=1.4426950408889634, L2T=3.321928094887362,
 //   LG2=0.3010299956639812, LGE=0.4342944819032518, LN2=0.6931471805599453, LNT=2.302585092994046,
+//   NEG_ZERO=-0.0, 3PIO4=2.356194490192345, TWOTHIRD=0.6666666666666666, LNPI=1.1447298858494002,
+//   SQRT_2PI=2.5066282746310007, SQRT_PIO2=1.2533141373155003, SQRT_2_OVER_PI=0.7978845608028654,
+//   TWO_TO_23=0x1p23, TWO_TO_24=0x1p24, TWO_TO_31=0x1p31, TWO_TO_32=0x1p32, TWO_TO_52=0x1p52, TWO_TO_53=0x1p53,
+//   TWO_TO_54=0x1p54, TWO_TO_126=0x1p126, TWO_TO_M54=0x1p-54, TWO_TO_M126=0x1p-126,
 //   INF=__cudalint_abs(1.0 / 0.0), NAN=__cudalint_abs(0.0 / 0.0)
 constexpr double CUDART_$N = $V;
 constexpr float CUDART_$N_F = $V;
 
-constexpr float CUDART_MAX_NORMAL_F = 3.40282347e+38f;
+constexpr float CUDART_MAX_NORMAL_F = __FLT_MAX__, CUDART_NORM_HUGE_F = __FLT_MAX__, CUDART_MIN_DENORM_F = __FLT_DENORM_MIN__;
+constexpr double CUDART_MIN_DENORM = __DBL_DENORM_MIN__;

@@ -15,9 +15,8 @@ constexpr int __builtin_ctz$S($T x) { return __cudalint_ffs(x) - 1; }
 // each $F=$T: mulhi=int, umulhi=unsigned, mul64hi=long long, umul64hi=unsigned long long
 $T __$F($T a, $T b) { return __cudalint_mulhi(a, b); }
 
-// The operands are promised to fit in 24 bits.
-int __mul24(int a, int b) { return a * b; }
-unsigned __umul24(unsigned a, unsigned b) { return a * b; }
+int __mul24(int a, int b) { return __cudalint_low24(a) * __cudalint_low24(b); }
+unsigned __umul24(unsigned a, unsigned b) { return __cudalint_low24(a) * __cudalint_low24(b); }
 unsigned __sad(int a, int b, unsigned c) { return (a > b ? a - b : b - a) + c; }
 unsigned __usad(unsigned a, unsigned b, unsigned c) { return (a > b ? a - b : b - a) + c; }
 int __hadd(int a, int b) { return (a & b) + ((a ^ b) >> 1); }

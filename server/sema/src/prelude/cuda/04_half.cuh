@@ -15,6 +15,7 @@ struct alignas(4) $H2 {
     $H2() = default;
     constexpr $H2($H a, $H b) : x(a), y(b) {}
     $H2($H2_raw raw) : x(__cudalint_bitcast(($H)0, raw.x)), y(__cudalint_bitcast(($H)0, raw.y)) {}
+    operator $H2_raw() const { return {__cudalint_bitcast((unsigned short)0, x), __cudalint_bitcast((unsigned short)0, y)}; }
     $H2 operator-() const { return $H2(-x, -y); }
     $H2 operator+($H2 b) const { return $H2(x + b.x, y + b.y); }
     $H2 operator-($H2 b) const { return $H2(x - b.x, y - b.y); }
@@ -60,7 +61,7 @@ $H2 __hcmadd($H2 a, $H2 b, $H2 c) { return $H2(a.x * b.x - a.y * b.y + c.x, a.x 
 int __hisinf($H x) { return isinf((float)x) ? (x < ($H)0 ? -1 : 1) : 0; }
 $H __hfma($H a, $H b, $H c) { return __cudalint_fma(a, b, c); }
 $H __hfma_sat($H a, $H b, $H c) { return ($H)__saturatef((float)__hfma(a, b, c)); }
-$H __hfma_relu($H a, $H b, $H c) { return __cudalint_max(__hfma(a, b, c), ($H)0); }
+$H __hfma_relu($H a, $H b, $H c) { $H sum = __hfma(a, b, c); return sum != sum ? sum : __cudalint_max(sum, ($H)0); }
 
 // each $H: __half, __nv_bfloat16
 // each $S: , _sat, _relu
@@ -80,7 +81,7 @@ $H2 __h$F2_sat($H2 a, $H2 b) { return $H2(__h$F_sat(a.x, b.x), __h$F_sat(a.y, b.
 // each $H: __half, __nv_bfloat16
 // each $F: min, max
 $H __h$F($H a, $H b) { return __cudalint_$F(a, b); }
-$H __h$F_nan($H a, $H b) { return a != a ? a : b != b ? b : __cudalint_$F(a, b); }
+$H __h$F_nan($H a, $H b) { return a != a || b != b ? a + b : __cudalint_$F(a, b); }
 $H2 __h$F2($H2 a, $H2 b) { return $H2(__h$F(a.x, b.x), __h$F(a.y, b.y)); }
 $H2 __h$F2_nan($H2 a, $H2 b) { return $H2(__h$F_nan(a.x, b.x), __h$F_nan(a.y, b.y)); }
 

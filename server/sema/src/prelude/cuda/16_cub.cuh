@@ -1,5 +1,8 @@
-// CUB's warp and block primitives. Each `TempStorage` has the size that CUB 3.0 gives it. Reductions and
-// scans are written out; for the rest, only the barriers are.
+// CUB's reductions and scans, and what all its primitives share. Each `TempStorage` has the size that
+// CUB 3.0 gives it.
+
+enum cudaSharedMemConfig { cudaSharedMemBankSizeDefault, cudaSharedMemBankSizeFourByte, cudaSharedMemBankSizeEightByte };
+void __chooses_layout() {}
 
 namespace cub {
 enum BlockReduceAlgorithm { BLOCK_REDUCE_RAKING_COMMUTATIVE_ONLY, BLOCK_REDUCE_RAKING, BLOCK_REDUCE_WARP_REDUCTIONS };
@@ -46,53 +49,75 @@ unsigned LaneMaskLe() { return (2u << LaneId()) - 1; }
 unsigned LaneMaskGt() { return ~LaneMaskLe(); }
 unsigned LaneMaskGe() { return ~LaneMaskLt(); }
 void CTA_SYNC() { __cudalint_barrier(); }
-template <int W> unsigned __lanes() { return W == 32 ? 0xffffffffu : ((1u << W % 32) - 1) << (LaneId() & ~(W - 1)); }
+template <int W> unsigned __lanes() { return W == 32 ? 0xffffffffu : ((1u << W % 32) - 1) << (W & (W - 1) ? 0 : LaneId() & ~(W - 1)); }
 template <int X, int Y, int Z> int __rank() { return (Z == 1 ? 0 : threadIdx.z * X * Y) + (Y == 1 ? 0 : threadIdx.y * X) + threadIdx.x; }
 constexpr int __raking_elements(int threads) { return 32 * ((threads + 31) / 32 | (threads > 64)); }
-constexpr int __exchange_elements(int threads, int items) { return threads * items + (items > 4 && (items & (items - 1)) == 0 ? threads * items / 32 : 0); }
 constexpr size_t __rounded(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
 constexpr size_t __warp_scan_bytes(size_t size, int threads) { return __rounded((size + 1) * ((threads + 31) / 32) + size, 32); }
 
-template <class T, int W = 32, int = 0> struct WarpReduce {
+// Trades values among `W` lanes: by shuffles if that is a power of two, and else through shared memory.
+template <class T, int W, size_t Flags, bool Shuffles = (W & (W - 1)) == 0> struct __Lanes {
     struct TempStorage {};
-    WarpReduce(TempStorage&) {}
-    template <class F> static T __reduce(T value, F op, int valid) {
+    static T up(TempStorage*, T value, int delta) { return __shuffle_object_up(__lanes<W>(), value, delta, W); }
+    static T down(TempStorage*, T value, int delta) { return __shuffle_object_down(__lanes<W>(), value, delta, W); }
+    static T from(TempStorage*, T value, int lane) { return __shuffle_object(__lanes<W>(), value, lane, W); }
+};
+template <class T, int W, size_t Flags> struct __Lanes<T, W, Flags, false> {
+    struct alignas(T) TempStorage { char __bytes[(W + (1 << Log2<W>::VALUE) / 2) * (sizeof(T) + Flags)]; };
+    static T up(TempStorage* storage, T value, int delta) { return from(storage, value, LaneId() % W - delta); }
+    static T down(TempStorage* storage, T value, int delta) { return from(storage, value, LaneId() % W + delta); }
+    static T from(TempStorage* storage, T value, unsigned lane) {
+        __chooses_layout();
+        ((T*)storage)[LaneId() % W] = value;
+        __cudalint_warp_barrier(__lanes<W>());
+        if (lane < W) value = ((T*)storage)[lane];
+        __cudalint_warp_barrier(__lanes<W>());
+        return value;
+    }
+};
+
+template <class T, int W = 32, int = 0> struct WarpReduce {
+    typedef typename __Lanes<T, W, 1>::TempStorage TempStorage;
+    TempStorage* __storage;
+    WarpReduce(TempStorage& storage) : __storage(&storage) {}
+    template <class F> static T __reduce(T value, F op, int valid, TempStorage* storage = nullptr) {
 #pragma unroll
         for (int delta = 1; delta < W; delta *= 2) {
-            T other = __shuffle_object_down(__lanes<W>(), value, delta, W);
+            T other = __Lanes<T, W, 1>::down(storage, value, delta);
             if ((int)LaneId() % W + delta < valid) value = op(value, other);
         }
         return value;
     }
-    template <class F> T Reduce(T value, F op, int valid = W) { return __reduce(value, op, valid); }
-    T Sum(T value, int valid = W) { return __reduce(value, cub::Sum(), valid); }
+    template <class F> T Reduce(T value, F op, int valid = W) { return __reduce(value, op, valid, __storage); }
+    T Sum(T value, int valid = W) { return Reduce(value, cub::Sum(), valid); }
     template <class B> T TailSegmentedSum(T value, B is_tail) {
         unsigned tails = __cudalint_vote_ballot(__lanes<W>(), is_tail != 0) & LaneMaskGe();
         return Sum(value, tails == 0 ? W : (__ffs(tails) - 1) % W + 1);
     }
     template <class B> T HeadSegmentedSum(T value, B is_head) {
-        return TailSegmentedSum(value, __shuffle_object_down(__lanes<W>(), (int)(is_head != 0), 1, W));
+        return TailSegmentedSum(value, __shuffle_object_down(__lanes<W>(), (int)(is_head != 0), 1, 32) || LaneId() % W == W - 1);
     }
 };
 
 template <class T, int W = 32, int = 0> struct WarpScan {
-    struct TempStorage {};
-    WarpScan(TempStorage&) {}
-    template <class F> static T __scan(T value, F op) {
+    typedef typename __Lanes<T, W, 0>::TempStorage TempStorage;
+    TempStorage* __storage;
+    WarpScan(TempStorage& storage) : __storage(&storage) {}
+    template <class F> static T __scan(T value, F op, TempStorage* storage = nullptr) {
 #pragma unroll
         for (int delta = 1; delta < W; delta *= 2) {
-            T before = __shuffle_object_up(__lanes<W>(), value, delta, W);
+            T before = __Lanes<T, W, 0>::up(storage, value, delta);
             if ((int)LaneId() % W >= delta) value = op(before, value);
         }
         return value;
     }
-    T Broadcast(T value, int lane) { return __shuffle_object(__lanes<W>(), value, lane, W); }
-    template <class F> void InclusiveScan(T value, T& out, F op) { out = __scan(value, op); }
+    T Broadcast(T value, int lane) { return __Lanes<T, W, 0>::from(__storage, value, lane); }
+    template <class F> void InclusiveScan(T value, T& out, F op) { out = __scan(value, op, __storage); }
     template <class F> void ExclusiveScan(T value, T& out, T first, F op) {
-        T before = __shuffle_object_up(__lanes<W>(), __scan(value, op), 1, W);
+        T before = __Lanes<T, W, 0>::up(__storage, __scan(value, op, __storage), 1);
         out = LaneId() % W == 0 ? first : op(first, before);
     }
-    void InclusiveSum(T value, T& out) { out = __scan(value, Sum()); }
+    void InclusiveSum(T value, T& out) { InclusiveScan(value, out, Sum()); }
     void InclusiveSum(T value, T& out, T& total) { InclusiveSum(value, out); total = Broadcast(out, W - 1); }
     void ExclusiveSum(T value, T& out) { ExclusiveScan(value, out, T(), Sum()); }
     void ExclusiveSum(T value, T& out, T& total) { ExclusiveSum(value, out); total = Broadcast(out + value, W - 1); }
@@ -183,96 +208,5 @@ template <class T, int X, BlockScanAlgorithm A = BLOCK_SCAN_RAKING, int Y = 1, i
     template <class I, class O, class F> void ExclusiveScan(I&& in, O& out, T first, F op) { T total; ExclusiveScan(in, out, first, op, total); }
     template <class I, class O, class... L> void InclusiveSum(I&& in, O& out, L&... last) { InclusiveScan(in, out, Sum(), last...); }
     template <class I, class O, class... L> void ExclusiveSum(I&& in, O& out, L&... last) { ExclusiveScan(in, out, T(), Sum(), last...); }
-};
-
-template <class T, int N> unsigned __digest_items(T (&items)[N]) {
-    unsigned digest = 0;
-#pragma unroll
-    for (int i = 0; i < N; ++i) digest = __digest(digest, items[i]);
-    return digest;
-}
-template <class T, int N> void __unknown_items(T (&items)[N], unsigned source) {
-#pragma unroll
-    for (int i = 0; i < N; ++i) items[i] = __unknown_object<T>(source);
-}
-template <class T, class U, int N> void __pass_through(void* storage, T (&from)[N], U (&to)[N]) {
-    __cudalint_library_write(storage, __digest_items(from));
-    __cudalint_barrier();
-    __unknown_items(to, __cudalint_library_read(storage));
-}
-
-// each $N=$U=$X: Load=LOAD=0, Store=STORE=16
-enum Block$NAlgorithm { BLOCK_$U_DIRECT, BLOCK_$U_STRIPED, BLOCK_$U_VECTORIZE, BLOCK_$U_TRANSPOSE, BLOCK_$U_WARP_TRANSPOSE };
-template <class T, int Threads, int N, bool Transposes> struct __$NStorage {};
-template <class T, int Threads, int N> struct alignas(16) __$NStorage<T, Threads, N, true> { char __bytes[__exchange_elements(Threads, N) * sizeof(T) + $X]; };
-
-template <class T, int X, int N, BlockLoadAlgorithm A = BLOCK_LOAD_DIRECT, int Y = 1, int Z = 1> struct BlockLoad {
-    typedef __LoadStorage<T, X * Y * Z, N, (A >= BLOCK_LOAD_TRANSPOSE)> TempStorage;
-    TempStorage* __storage;
-    BlockLoad(TempStorage& storage) : __storage(&storage) {}
-    template <class I> void Load(I from, T (&items)[N], int valid = 0x7fffffff) {
-        if constexpr (A == BLOCK_LOAD_VECTORIZE) return __unknown_items(items, __cudalint_library_read(&*from, valid));
-#pragma unroll
-        for (int i = 0; i < N; ++i) {
-            int at = A == BLOCK_LOAD_DIRECT ? __rank<X, Y, Z>() * N + i : i * X * Y * Z + __rank<X, Y, Z>();
-            if (valid == 0x7fffffff || at < valid) items[i] = from[at];
-        }
-        if constexpr (A >= BLOCK_LOAD_TRANSPOSE) __pass_through(__storage, items, items);
-    }
-    template <class I, class D> void Load(I from, T (&items)[N], int valid, D otherwise) {
-#pragma unroll
-        for (int i = 0; i < N; ++i) items[i] = otherwise;
-        Load(from, items, valid);
-    }
-};
-
-template <class T, int X, int N, BlockStoreAlgorithm A = BLOCK_STORE_DIRECT, int Y = 1, int Z = 1> struct BlockStore {
-    typedef __StoreStorage<T, X * Y * Z, N, (A >= BLOCK_STORE_TRANSPOSE)> TempStorage;
-    TempStorage* __storage;
-    BlockStore(TempStorage& storage) : __storage(&storage) {}
-    template <class I> void Store(I to, T (&items)[N], int valid = 0x7fffffff) {
-        if constexpr (A == BLOCK_STORE_VECTORIZE) return __cudalint_library_write(&*to, __digest_items(items), valid);
-        if constexpr (A >= BLOCK_STORE_TRANSPOSE) __pass_through(__storage, items, items);
-#pragma unroll
-        for (int i = 0; i < N; ++i) {
-            int at = A == BLOCK_STORE_DIRECT ? __rank<X, Y, Z>() * N + i : i * X * Y * Z + __rank<X, Y, Z>();
-            if (valid == 0x7fffffff || at < valid) to[at] = items[i];
-        }
-    }
-};
-
-template <class T, int X, int N> struct BlockExchange {
-    typedef __LoadStorage<T, X, N, true> TempStorage;
-    TempStorage* __storage;
-    BlockExchange(TempStorage& storage) : __storage(&storage) {}
-
-// each $F: StripedToBlocked, BlockedToStriped, WarpStripedToBlocked, BlockedToWarpStriped
-    void $F(T (&from)[N], T (&to)[N]) { __pass_through(__storage, from, to); }
-    void $F(T (&items)[N]) { __pass_through(__storage, items, items); }
-
-};
-
-// each $N: AdjacentDifference, Discontinuity
-template <class T, int X, int Y = 1, int Z = 1> struct Block$N {
-    struct TempStorage { T __edges[2 * X * Y * Z]; };
-    TempStorage* __storage;
-    Block$N(TempStorage& storage) : __storage(&storage) {}
-    template <int N, class U, class... A> void SubtractLeft(T (&from)[N], U (&to)[N], A...) { __pass_through(__storage, from, to); }
-    template <int N, class U, class... A> void SubtractRight(T (&from)[N], U (&to)[N], A...) { __pass_through(__storage, from, to); }
-    template <int N, class U, class... A> void FlagHeads(U (&flags)[N], T (&from)[N], A...) { __pass_through(__storage, from, flags); }
-    template <int N, class U, class... A> void FlagTails(U (&flags)[N], T (&from)[N], A...) { __pass_through(__storage, from, flags); }
-};
-
-template <class K, int X, int N, class V = NullType> struct BlockRadixSort {
-    static constexpr size_t __ranks = 36 * X + __warp_scan_bytes(4, X);
-    static constexpr size_t __items = __exchange_elements(X, N) * (sizeof(K) < sizeof(V) ? sizeof(V) : sizeof(K));
-    struct alignas(16) TempStorage { char __bytes[__ranks < __items ? __items : __ranks]; };
-    TempStorage* __storage;
-    BlockRadixSort(TempStorage& storage) : __storage(&storage) {}
-
-// each $F: Sort, SortDescending, SortBlockedToStriped, SortDescendingBlockedToStriped
-    void $F(K (&keys)[N], int = 0, int = 0) { __pass_through(__storage, keys, keys); }
-    void $F(K (&keys)[N], V (&values)[N], int = 0, int = 0) { $F(keys); __pass_through(__storage, values, values); }
-
 };
 }
