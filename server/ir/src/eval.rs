@@ -67,9 +67,11 @@ pub fn convert(from: Scalar, to: Scalar, bits: u64) -> u64 {
         // Through f64, a 64-bit integer would be rounded twice.
         Scalar::F32 if from.is_signed() => (bits as i64 as f32).to_bits().into(),
         Scalar::F32 => (bits as f32).to_bits().into(),
-        Scalar::Bf16 => Operation::Encode { format: Format::Bf16, rounding: Rounding::Nearest, saturates: false }
-            .eval(from, to, &[bits])
-            .unwrap_or_default(),
+        Scalar::Bf16 => {
+            Operation::Encode { format: Format::Bf16, rounding: Rounding::Nearest, saturates: false }
+                .eval(from, to, &[bits])
+                .unwrap_or_default()
+        }
         _ if to.is_float() => from_f64(to, to_f64(from, bits)),
         _ => normalize(to, bits),
     }

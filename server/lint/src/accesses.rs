@@ -220,17 +220,22 @@ pub(crate) struct Place<'a> {
 pub(crate) fn places<'a>(cx: &Context<'a>, space: Space) -> impl Iterator<Item = Place<'a>> {
     let same_place =
         |a: &Access, b: &Access| (a.span, a.operation, a.space) == (b.span, b.operation, b.space);
-    let is_the_user_s = move |place: &Place| place.ratio <= 1.0 || !is_laid_out_by_library(cx, place.access.span);
-    cx.facts.accesses.accesses.chunk_by(same_place).filter(move |widths| widths[0].space == space).filter_map(
-        |widths| {
+    let is_the_user_s =
+        move |place: &Place| place.ratio <= 1.0 || !is_laid_out_by_library(cx, place.access.span);
+    cx.facts
+        .accesses
+        .accesses
+        .chunk_by(same_place)
+        .filter(move |widths| widths[0].space == space)
+        .filter_map(|widths| {
             let costs = widths.iter().filter_map(|access| Some((access, access.cost()?)));
             let (actual, ideal) = costs
                 .clone()
                 .fold((0, 0), |(actual, ideal), (_, cost)| (actual + cost.actual.min, ideal + cost.ideal));
             let (access, cost) = costs.max_by_key(|(_, cost)| cost.actual.min.saturating_sub(cost.ideal))?;
             Some(Place { access, cost, ratio: actual as f64 / ideal.max(1) as f64 })
-        },
-    ).filter(is_the_user_s)
+        })
+        .filter(is_the_user_s)
 }
 
 /// Whether the code at `span` calls a library routine that chooses its own addresses, as CUB's exchanges
@@ -238,7 +243,11 @@ pub(crate) fn places<'a>(cx: &Context<'a>, space: Space) -> impl Iterator<Item =
 fn is_laid_out_by_library(cx: &Context, span: Span) -> bool {
     let program = cx.program();
     let is_mark = |id: ir::FunctionId| program.functions[id].name == "__chooses_layout";
-    let mut insts = program.functions.values().filter(|function| function.extent.contains(span)).flat_map(|function| function.insts.values());
+    let mut insts = program
+        .functions
+        .values()
+        .filter(|function| function.extent.contains(span))
+        .flat_map(|function| function.insts.values());
     insts.any(|inst| match inst.op {
         ir::Op::Call { callee, .. } if inst.span == span && program.functions[callee].span.is_builtin() => {
             program.reachable(callee).into_iter().any(is_mark)

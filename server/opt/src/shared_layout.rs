@@ -7,7 +7,9 @@
 
 use std::collections::VecDeque;
 
-use ir::{Function, FunctionId, FunctionKind, Inline, Inst, Op, Program, Space, TypeId, TypeKind, VariableId};
+use ir::{
+    Function, FunctionId, FunctionKind, Inline, Inst, Op, Program, Space, TypeId, TypeKind, VariableId,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
@@ -48,7 +50,8 @@ struct Piece {
 /// Lays out the variables that a function without dead code uses.
 pub fn shared_layout(program: &Program, function: &Function) -> SharedLayout {
     let used = used(program, function);
-    let (mut dynamic, mut fixed): (Vec<VariableId>, Vec<_>) = used.keys().partition(|&&id| program.variables[id].is_dynamic);
+    let (mut dynamic, mut fixed): (Vec<VariableId>, Vec<_>) =
+        used.keys().partition(|&&id| program.variables[id].is_dynamic);
     fixed.sort_by_cached_key(|&id| (place_in_list(program, function, id), id));
     let mut pieces = pieces(program, &fixed, &used);
     let size = |piece: &Piece| program.types[piece.ty].size;
@@ -84,13 +87,12 @@ fn place_in_list(program: &Program, function: &Function, id: VariableId) -> impl
     let variable = &program.variables[id];
     let Span { file, start, .. } = variable.span;
     let first_use = |is_kin: &dyn Fn(&ir::Variable) -> bool| {
-        let is_use = |inst: &Inst| {
-            matches!(inst.op, Op::Address(other) if program.variables[other].space == Space::Shared && is_kin(&program.variables[other]))
-        };
+        let is_use = |inst: &Inst| matches!(inst.op, Op::Address(other) if program.variables[other].space == Space::Shared && is_kin(&program.variables[other]));
         function.insts.values().position(is_use)
     };
     let owner = variable.owner.map(|owner| &program.functions[owner]);
-    let is_of_template = variable.span.is_builtin() || owner.is_some_and(|owner| !owner.template_args.is_empty());
+    let is_of_template =
+        variable.span.is_builtin() || owner.is_some_and(|owner| !owner.template_args.is_empty());
     // A template is instantiated after what calls it.
     let is_of_callee = is_of_template && owner.is_some_and(|owner| owner.kind != FunctionKind::Kernel);
     let call = is_of_callee.then(|| first_use(&|other| other.owner == variable.owner));
@@ -150,7 +152,9 @@ fn pieces(program: &Program, variables: &[VariableId], used: &FxHashMap<Variable
 fn split(program: &Program, piece: Piece, reads: &[(i64, u64)]) -> Option<Vec<Piece>> {
     let ty = &program.types[piece.ty];
     let size = ty.size?;
-    let inside = |&(at, bytes): &(i64, u64)| Some((u64::try_from(at.checked_sub(piece.offset)?).ok().filter(|&at| at < size)?, bytes));
+    let inside = |&(at, bytes): &(i64, u64)| {
+        Some((u64::try_from(at.checked_sub(piece.offset)?).ok().filter(|&at| at < size)?, bytes))
+    };
     let part_at = |(at, bytes): (u64, u64)| {
         let align_at = |start: u64| 1u64 << (start | piece.align).trailing_zeros().min(63);
         let (start, part, align) = match ty.kind {
@@ -161,7 +165,9 @@ fn split(program: &Program, piece: Piece, reads: &[(i64, u64)]) -> Option<Vec<Pi
                 (start, element, if has_more { align_at(start) } else { piece.align })
             }
             // One that asks for more alignment than its fields need, as `float4` does, is kept for its wide accesses.
-            TypeKind::Record { ref fields, is_union: false } if fields.iter().any(|field| program.types[field.ty].align >= ty.align) => {
+            TypeKind::Record { ref fields, is_union: false }
+                if fields.iter().any(|field| program.types[field.ty].align >= ty.align) =>
+            {
                 let field = fields.iter().rfind(|field| field.offset <= at)?;
                 (field.offset, field.ty, align_at(field.offset))
             }
@@ -186,7 +192,8 @@ fn users(program: &Program, id: VariableId) -> Users {
         None => program.functions[function].insts.values().any(|inst| inst.op == Op::Address(id)),
     };
     // Each function that is reached, with the one whose code it becomes part of.
-    let mut pending: Vec<_> = program.kernels.iter().map(|kernel| (kernel.function, kernel.function)).collect();
+    let mut pending: Vec<_> =
+        program.kernels.iter().map(|kernel| (kernel.function, kernel.function)).collect();
     let (mut seen, mut found) = (FxHashSet::default(), None);
     while let Some((function, home)) = pending.pop() {
         if !seen.insert((function, home)) {
@@ -195,7 +202,9 @@ fn users(program: &Program, id: VariableId) -> Users {
             return Users::Several;
         }
         pending.extend(program.functions[function].insts.values().filter_map(|inst| match inst.op {
-            Op::Call { callee, .. } if program.functions[callee].inline == Inline::Never => Some((callee, callee)),
+            Op::Call { callee, .. } if program.functions[callee].inline == Inline::Never => {
+                Some((callee, callee))
+            }
             Op::Call { callee, .. } => Some((callee, home)),
             _ => None,
         }));

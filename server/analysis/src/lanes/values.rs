@@ -67,7 +67,11 @@ impl Machine<'_> {
         let key = FxBuildHasher.hash_one((math, function[value].ty));
         if !(1..=2).contains(&forms.len()) || !forms.iter().all(|&form| self.trace.algebra.is_known(form)) {
             // To call `__mul24` is to promise that its factors fit.
-            return if math == ir::Math::Low24 { forms[0] } else { self.function_of(value, key, Traits::default()) };
+            return if math == ir::Math::Low24 {
+                forms[0]
+            } else {
+                self.function_of(value, key, Traits::default())
+            };
         }
         let (from, to, count) = (function[operands[0]].ty, function[value].ty, forms.len());
         let (a, b) = (forms[0], forms[count - 1]);

@@ -65,9 +65,12 @@ impl Layout {
         if let Some((format, count)) = self.small_floats {
             // As its constructor does.
             let rounding = if format == Format::E8m0 { Rounding::Up } else { Rounding::Nearest };
-            for (element, value) in bytes.chunks_mut(self.size as usize).zip(Expression::new(fill).values(Scalar::F32, elements)?) {
+            for (element, value) in
+                bytes.chunks_mut(self.size as usize).zip(Expression::new(fill).values(Scalar::F32, elements)?)
+            {
                 let bits = format.encode(ir::eval::to_f64(Scalar::F32, value), rounding, true);
-                let packed = (0..count.min(4)).fold(0, |packed, _| packed << format.packed_bits().min(8) | bits);
+                let packed =
+                    (0..count.min(4)).fold(0, |packed, _| packed << format.packed_bits().min(8) | bits);
                 put(element, 0, &packed.to_le_bytes());
             }
             return Ok(bytes);

@@ -15,6 +15,7 @@ mod launches;
 mod libraries;
 mod merging;
 mod project;
+mod results;
 mod rule_docs;
 mod scale;
 mod simulator;

@@ -13,10 +13,16 @@ fn a_header_defines_the_macros_that_code_asks_for() {
         ("cuda_fp16.h", "defined(__CUDA_FP16_TYPES_EXIST__) && !defined(__CUDA_BF16_TYPES_EXIST__)"),
         ("cuda_fp8.h", "defined(__CUDA_BF16_TYPES_EXIST__) && defined(__CUDA_FP8_TYPES_EXIST__)"),
         ("stdio.h", "!defined(__CUDA_FP16_TYPES_EXIST__) && !defined(THRUST_VERSION)"),
-        ("cub/block/block_scan.cuh", "CUB_MAJOR_VERSION == 3 && CCCL_VERSION == 3000001 && CUB_PTX_ARCH == 900"),
+        (
+            "cub/block/block_scan.cuh",
+            "CUB_MAJOR_VERSION == 3 && CCCL_VERSION == 3000001 && CUB_PTX_ARCH == 900",
+        ),
         ("thrust/version.h", "THRUST_VERSION == 300001"),
         ("stdio.h", "__CUDART_API_VERSION == 13000 && __SIZEOF_LONG_LONG__ == 8 && __FLT_MANT_DIG__ == 24"),
-        ("stdio.h", "defined(__has_builtin) && __has_builtin(__builtin_expect) && !__has_builtin(__builtin_assume)"),
+        (
+            "stdio.h",
+            "defined(__has_builtin) && __has_builtin(__builtin_expect) && !__has_builtin(__builtin_assume)",
+        ),
         ("stdio.h", "__has_cpp_attribute(nodiscard) == 201907 && __has_attribute(__always_inline__)"),
         ("stdio.h", "!__has_cpp_attribute(clang::lifetimebound) && !defined(__has_feature)"),
     ] {
@@ -127,4 +133,18 @@ fn shared_variables_lie_where_ptxas_puts_them() {
     );
     let bytes: Vec<_> = analysed.kernels().map(|kernel| kernel.facts.storage.shared.bytes.unwrap()).collect();
     assert_eq!(bytes, [17, 33, 28, 19, 16, 204, 64]);
+}
+
+#[test]
+fn types_have_the_toolkit_s_sizes() {
+    check(
+        "__global__ void k() {
+            __shared__ char one[1];
+            one[alignof(CUtensorMap) - 128] = 0;
+            one[sizeof(cuda::atomic<char>) - 4] = 0;
+            one[sizeof(cuda::atomic<long>) - 8] = 0;
+            one[sizeof(cub::WarpReduce<float, 24>::TempStorage) - 200] = 0;
+        }
+        void go() { k<<<1, 1>>>(); }",
+    );
 }

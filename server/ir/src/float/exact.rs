@@ -65,7 +65,11 @@ impl Exact {
     pub fn sqrt(self) -> Exact {
         let square = self.raised_to(124 + (self.magnitude() & 1) as u32);
         let root = square.digits.isqrt();
-        Exact { digits: root | u128::from(root * root != square.digits), exponent: square.exponent / 2, ..self }
+        Exact {
+            digits: root | u128::from(root * root != square.digits),
+            exponent: square.exponent / 2,
+            ..self
+        }
     }
 
     /// Of an `f64` and a product of two. None if they cancel.

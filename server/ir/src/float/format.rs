@@ -156,7 +156,10 @@ impl Format {
         // A carry out of the fraction raises the exponent by itself.
         let bits = (((magnitude - least) as u128) << fraction) + kept + u128::from(grows);
         let bits = u64::try_from(bits).unwrap_or(u64::MAX).saturating_sub(is_scale.into());
-        self.with_sign(is_negative, if bits > self.largest() { self.too_large(saturates || !may_grow) } else { bits })
+        self.with_sign(
+            is_negative,
+            if bits > self.largest() { self.too_large(saturates || !may_grow) } else { bits },
+        )
     }
 
     pub(super) fn flush(self, bits: u64) -> u64 {

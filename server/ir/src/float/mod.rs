@@ -101,13 +101,16 @@ impl Operation {
     pub fn eval(self, from: Scalar, to: Scalar, operands: &[u64]) -> Option<u64> {
         match (self, operands) {
             (Operation::Rounded(arithmetic, rounding), _) => {
-                let numbers: smallvec::SmallVec<[f64; 3]> = operands.iter().map(|&bits| to_f64(from, bits)).collect();
+                let numbers: smallvec::SmallVec<[f64; 3]> =
+                    operands.iter().map(|&bits| to_f64(from, bits)).collect();
                 rounded(arithmetic, &numbers, Format::of(to)?, rounding)
             }
-            (Operation::Encode { format, rounding, saturates }, &[bits]) => Some(match Exact::of_integer(from, bits) {
-                Some(number) => format.round(number, rounding, saturates),
-                None => format.encode(to_f64(from, bits), rounding, saturates),
-            }),
+            (Operation::Encode { format, rounding, saturates }, &[bits]) => {
+                Some(match Exact::of_integer(from, bits) {
+                    Some(number) => format.round(number, rounding, saturates),
+                    None => format.encode(to_f64(from, bits), rounding, saturates),
+                })
+            }
             (Operation::Decode(format), &[bits]) => {
                 Some(Format::of(to)?.encode(format.decode(bits), Rounding::Nearest, false))
             }

@@ -44,18 +44,41 @@ impl Asm<'_> {
         let outside = self.with_constant(Binary::And, outside, 31);
         let warp = self.number(32);
         let width = self.builder.binary(Binary::Subtract, warp, outside);
-        let result = self.intrinsic(Intrinsic::Shuffle(mode), &[mask, value, lane, width], Scalar::U32);
-        if let [_, predicate] = instruction.targets()[..] {
-            let own = self.builtin(Builtin::LaneId);
-            let source = self.intrinsic(Intrinsic::Shuffle(mode), &[mask, own, lane, width], Scalar::U32);
-            // Out of range, a lane reads itself, which otherwise only a distance of 0 does.
-            let moved = self.builder.compare(Compare::NotEqual, source, own);
-            let zero = self.number(0);
-            let distance = if mode == Shuffle::Index { zero } else { lane };
-            let stays = self.builder.compare(Compare::Equal, distance, zero);
-            self.registers.insert(predicate.to_owned(), self.builder.binary(Binary::Or, moved, stays));
+        let mut result = self.intrinsic(Intrinsic::Shuffle(mode), &[mask, value, lane, width], Scalar::U32);
+        // Bits 0 to 4 bound the lanes that may be read. Nearly always, that is the edge of the group.
+        let is_at_edge = self.builder.function.constant(packed).is_some_and(|packed| {
+            let inside = !(packed >> 8) & 31;
+            packed & inside == if mode == Shuffle::Up { 0 } else { inside }
+        });
+        let predicate = instruction.targets().get(1).copied();
+        if !is_at_edge || predicate.is_some() {
+            let is_read = self.is_within_clamp(mode, lane, packed, outside);
+            if !is_at_edge {
+                result = self.select(is_read, result, value);
+            }
+            self.registers.extend(predicate.map(|name| (name.to_owned(), is_read)));
         }
         self.write(instruction, result)
+    }
+
+    /// `outside` has the bits of a lane's number that name its group.
+    fn is_within_clamp(&mut self, mode: Shuffle, operand: Value, clamp: Value, outside: Value) -> Value {
+        let own = self.builder.push(Op::Builtin(Builtin::LaneId), Scalar::U32);
+        let (group, inside) =
+            (self.builder.binary(Binary::And, own, outside), self.with_constant(Binary::Xor, outside, 31));
+        let mut in_group = |lane| {
+            let lane = self.builder.binary(Binary::And, lane, inside);
+            self.builder.binary(Binary::Or, group, lane)
+        };
+        let (bound, named) = (in_group(clamp), in_group(operand));
+        let distance = self.with_constant(Binary::And, operand, 31);
+        let (low, high) = match mode {
+            Shuffle::Up => (self.builder.binary(Binary::Add, bound, distance), own),
+            Shuffle::Down => (self.builder.binary(Binary::Add, own, distance), bound),
+            Shuffle::Xor => (self.builder.binary(Binary::Xor, own, distance), bound),
+            Shuffle::Index => (named, bound),
+        };
+        self.builder.compare(Compare::LessOrEqual, low, high)
     }
 
     fn vote(&mut self, instruction: &Instruction) -> Option<()> {

@@ -72,8 +72,8 @@ impl Preprocessor<'_> {
         match self.find(&search) {
             Ok(Some(file)) => self.enter(&file, span),
             Ok(None) if search.0.is_system() => {
- super::toolkit::macros_of(&search.0.name).for_each(|define| self.define_as_flag(define))
-}
+                super::toolkit::macros_of(&search.0.name).for_each(|define| self.define_as_flag(define))
+            }
             Ok(None) => {
                 let kind = ProblemKind::MissingInclude(Some(Name::new(&search.0.name)));
                 self.report(kind, span, format!("cannot find `{}`", search.0.name));

@@ -16,7 +16,7 @@ typedef unsigned long long CUdeviceptr;
 struct cudaExtent { size_t width, height, depth; };
 struct cudaPos { size_t x, y, z; };
 struct cudaPitchedPtr { void* ptr; size_t pitch, xsize, ysize; };
-struct alignas(64) CUtensorMap { unsigned long long opaque[16]; };
+struct alignas(128) CUtensorMap { unsigned long long opaque[16]; };
 cudaExtent make_cudaExtent(size_t width, size_t height, size_t depth) { return {width, height, depth}; }
 
 enum cudaLaunchAttributeID {

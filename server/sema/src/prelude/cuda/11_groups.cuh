@@ -127,7 +127,7 @@ thread_block_tile<1> this_thread() { return thread_block_tile<1>(__rank_in_block
 
 struct coalesced_group {
     static constexpr bool __spans_warps = false;
-    unsigned __mask;
+    unsigned __mask, __meta_rank, __meta_size;
     unsigned __lanes() const { return __mask; }
     int __lane_of(unsigned rank) const {
         unsigned rest = __mask;
@@ -138,8 +138,8 @@ struct coalesced_group {
     unsigned thread_rank() const { return __cudalint_popc(__mask & ((1u << __cudalint_lane_id()) - 1)); }
     unsigned size() const { return __cudalint_popc(__mask); }
     unsigned num_threads() const { return size(); }
-    unsigned meta_group_rank() const { return 0; }
-    unsigned meta_group_size() const { return 1; }
+    unsigned meta_group_rank() const { return __meta_rank; }
+    unsigned meta_group_size() const { return __meta_size; }
     template <class T> T shfl(T value, unsigned rank) const { return __shuffle_object(__mask, value, __lane_of(rank), 32); }
     template <class T> T shfl_up(T value, unsigned delta) const { return shfl(value, thread_rank() - (delta <= thread_rank() ? delta : 0)); }
     template <class T> T shfl_down(T value, unsigned delta) const { return shfl(value, thread_rank() + (thread_rank() + delta < size() ? delta : 0)); }
@@ -148,9 +148,17 @@ struct coalesced_group {
     unsigned ballot(int predicate) const { return __cudalint_reduce_or(__mask, (unsigned)(predicate != 0) << thread_rank()); }
     operator thread_group() const { return {__mask, thread_rank(), size()}; }
 };
-coalesced_group coalesced_threads() { return {__cudalint_active_mask()}; }
-template <class G, class L> coalesced_group labeled_partition(const G& group, L label) { return {__cudalint_match_any(group.__lanes(), label)}; }
-template <class G> coalesced_group binary_partition(const G& group, bool side) { return labeled_partition(group, (int)side); }
+coalesced_group coalesced_threads() { return {__cudalint_active_mask(), 0, 1}; }
+template <class G, class L> coalesced_group labeled_partition(const G& group, L label) {
+    unsigned own = __cudalint_match_any(group.__lanes(), label), first = own & -own;
+    unsigned firsts = __cudalint_vote_ballot(group.__lanes(), first == 1u << __cudalint_lane_id());
+    return {own, __cudalint_popc(firsts & (first - 1)), __cudalint_popc(firsts)};
+}
+template <class G> coalesced_group binary_partition(const G& group, bool side) {
+    unsigned own = __cudalint_match_any(group.__lanes(), (int)side);
+    bool is_split = own != group.__lanes();
+    return {own, (unsigned)(is_split && side), 1u + is_split};
+}
 
 template <class G> void sync(const G& group) { group.sync(); }
 template <class G> auto thread_rank(const G& group) { return group.thread_rank(); }

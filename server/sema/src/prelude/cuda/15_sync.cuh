@@ -17,7 +17,7 @@ constexpr int __scope_number(thread_scope scope) {
 }
 void atomic_thread_fence(memory_order order, thread_scope scope = thread_scope_system) { __nv_atomic_thread_fence(order, __scope_number(scope)); }
 
-// each $N=$M=$P=$C: atomic=T __value=(T*)&__value=atomic() = default; constexpr atomic(T value) : __value(value) {},
+// each $N=$M=$P=$C: atomic=alignas(sizeof(T) < 4 ? 4 : alignof(T)) T __value=(T*)&__value=atomic() = default; constexpr atomic(T value) : __value(value) {},
 //   atomic_ref=T* __place=__place=explicit atomic_ref(T& place) : __place(&place) {}
 template <class T, thread_scope S = thread_scope_system> struct $N {
     $M;

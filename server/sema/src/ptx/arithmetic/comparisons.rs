@@ -12,7 +12,9 @@ impl Asm<'_> {
         let (ty, yes) = match to {
             Kind::Integer(_) if from.count() == 2 => (Scalar::U16, u64::MAX),
             Kind::Integer(ty) => (ty, u64::MAX),
-            Kind::Float(format) | Kind::Pair(format) => (format.holder(), eval::from_f64(format.holder(), 1.0)),
+            Kind::Float(format) | Kind::Pair(format) => {
+                (format.holder(), eval::from_f64(format.holder(), 1.0))
+            }
         };
         let [yes, no] = [yes, 0].map(|bits| self.builder.constant(ty, eval::normalize(ty, bits)));
         let tests = self.tests(instruction, from)?;
@@ -27,11 +29,13 @@ impl Asm<'_> {
     /// `setp`. A second predicate is for the upper half of a pair, or else for the opposite test.
     pub(super) fn set_predicates(&mut self, instruction: &Instruction) -> Option<()> {
         let [kind] = Kind::all(instruction)[..] else { return None };
-        let (mut tests, targets) = (self.tests(instruction, kind)?, parse::elements(instruction.operands.first()?));
+        let (mut tests, targets) =
+            (self.tests(instruction, kind)?, parse::elements(instruction.operands.first()?));
         if tests.len() < targets.len() {
             tests.push(self.not(tests[0]));
         }
-        let results: Vec<Value> = tests.into_iter().map(|test| self.combined(instruction, test)).collect::<Option<_>>()?;
+        let results: Vec<Value> =
+            tests.into_iter().map(|test| self.combined(instruction, test)).collect::<Option<_>>()?;
         self.registers.extend(targets.into_iter().map(str::to_owned).zip(results));
         Some(())
     }
@@ -52,7 +56,8 @@ impl Asm<'_> {
 
     /// A relation that ends in `u` also holds where an operand is a NaN.
     fn relation(&mut self, relation: &str, a: Value, b: Value) -> Option<Value> {
-        let opposites = [("ltu", "ge"), ("leu", "gt"), ("gtu", "le"), ("geu", "lt"), ("equ", "ne"), ("num", "nan")];
+        let opposites =
+            [("ltu", "ge"), ("leu", "gt"), ("gtu", "le"), ("geu", "lt"), ("equ", "ne"), ("num", "nan")];
         if let Some((_, opposite)) = opposites.iter().find(|(name, _)| *name == relation) {
             let test = self.relation(opposite, a, b)?;
             return Some(self.not(test));
@@ -78,4 +83,3 @@ fn compare(relation: &str) -> Option<Compare> {
         _ => return None,
     })
 }
-

@@ -108,7 +108,8 @@ impl Asm<'_> {
     /// `min` and `max`, of two or three.
     fn extreme(&mut self, instruction: &Instruction, operands: &[Value]) -> Option<Value> {
         let op = if instruction.name == "min" { Binary::Min } else { Binary::Max };
-        let size = |&value: &Value| if instruction.has("abs") { self.apply(Math::Abs, &[value]) } else { value };
+        let size =
+            |&value: &Value| if instruction.has("abs") { self.apply(Math::Abs, &[value]) } else { value };
         let sizes: Vec<Value> = operands.iter().map(size).collect();
         let mut result = sizes.into_iter().reduce(|a, b| self.builder.binary(op, a, b))?;
         if instruction.has("xorsign") {
@@ -129,7 +130,8 @@ impl Asm<'_> {
         let mut sources = self.all_unpacked(instruction, instruction.operands.get(1..)?, from)?;
         // Of two sources, the first makes the upper half.
         sources.reverse();
-        let results: Vec<Value> = sources.concat().into_iter().map(|value| self.convert_one(instruction, value, to)).collect();
+        let results: Vec<Value> =
+            sources.concat().into_iter().map(|value| self.convert_one(instruction, value, to)).collect();
         (results.len() == to.count()).then(|| self.write_packed(instruction, &results, to))?
     }
 
@@ -149,7 +151,9 @@ impl Asm<'_> {
         }
         value = match rounding == Rounding::Nearest && !saturates && format.holder().is_float() {
             true => self.builder.convert(value, format.holder()),
-            false => self.apply(Math::Float(float::Operation::Encode { format, rounding, saturates }), &[value]),
+            false => {
+                self.apply(Math::Float(float::Operation::Encode { format, rounding, saturates }), &[value])
+            }
         };
         if is_float { self.flushed(instruction, value) } else { self.clamped(instruction, value) }
     }
@@ -173,7 +177,12 @@ impl Asm<'_> {
         self.builder.convert(value, ty)
     }
 
-    pub(super) fn all_unpacked(&mut self, instruction: &Instruction, operands: &[&str], kind: Kind) -> Option<Vec<Vec<Value>>> {
+    pub(super) fn all_unpacked(
+        &mut self,
+        instruction: &Instruction,
+        operands: &[&str],
+        kind: Kind,
+    ) -> Option<Vec<Vec<Value>>> {
         let unpack = |operand: &&str| {
             let parts = self.unpacked(operand, kind)?;
             Some(parts.into_iter().map(|part| self.flushed(instruction, part)).collect())
@@ -197,7 +206,12 @@ impl Asm<'_> {
         Some([low, high].map(number).into())
     }
 
-    pub(super) fn write_packed(&mut self, instruction: &Instruction, parts: &[Value], kind: Kind) -> Option<()> {
+    pub(super) fn write_packed(
+        &mut self,
+        instruction: &Instruction,
+        parts: &[Value],
+        kind: Kind,
+    ) -> Option<()> {
         let &[low, high] = parts else { return self.write(instruction, *parts.first()?) };
         let bits = kind.format()?.packed_bits();
         let ty = Scalar::unsigned(bits / 4)?;
