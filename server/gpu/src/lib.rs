@@ -2,6 +2,7 @@
 
 mod arch;
 pub mod banks;
+mod launch;
 pub mod occupancy;
 pub mod sectors;
 pub mod tensor_map;

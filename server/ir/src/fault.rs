@@ -17,6 +17,11 @@ pub enum Fault {
         peer: [u32; 3],
         may_have_exited: bool,
     },
+    /// A block may end while its own copy still reads or writes its shared memory.
+    OutlivesBlock {
+        copy: Use,
+        place: Place,
+    },
     Misuse(Box<Misuse>),
     /// An operand of an asynchronous operation, in bytes, that is not a multiple of `align`. For an
     /// address, `value` is the offset in the block's shared memory or in the global buffer.
@@ -125,7 +130,8 @@ pub enum Cause {
     NoBarrier,
     /// The two are in order, but no `fence.proxy.async` lies between.
     NoProxyFence,
-    /// No `wgmma.fence` comes before the first `wgmma`, which is both `first` and `second`.
+    /// No `wgmma.fence` comes before the first `wgmma`, which is both `first` and `second`; or none
+    /// between `first`, which writes an accumulator, and it.
     NoWgmmaFence,
 }
 
@@ -153,6 +159,10 @@ pub enum Misuse {
     Deadlock(Vec<Waiter>),
     /// An mbarrier is used, and its `init` is missing or not ordered before the use.
     Uninitialized { barrier: Place, user: Step, init: Option<Step> },
+    /// Two warps give one phase of a numbered barrier different counts of threads.
+    CountsDiffer { barrier: Barrier, uses: [(Step, u32); 2] },
+    /// A thread arrives again, though the phase of its last arrival may not have ended.
+    ArrivesTwice { barrier: Barrier, step: Step },
     /// A number that the instruction does not take.
     BadOperand { step: Step, operand: Count, value: u64 },
 }

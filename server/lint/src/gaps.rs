@@ -104,5 +104,24 @@ pub fn describe_gap(gap: &Gap) -> GapWords {
             "it is too large to inline and unroll within the work limit",
             "check an instance with smaller loop bounds",
         ),
+
+        Skipped::BlocksNotRun { count } => say(
+            "run stopped",
+            &format!("the run stopped with {} unfinished", words::count(*count, "block")),
+            "remove the cause of the stop, and run it again",
+        ),
+        Skipped::RacesPastMemory { bytes } => say(
+            "races not watched",
+            &format!(
+                "races in global memory were looked for only in the first {} reached",
+                words::bytes(*bytes)
+            ),
+            "run a smaller problem",
+        ),
+        Skipped::RacesPastFlags => say(
+            "races not watched",
+            "there were too many locks and flags to follow, so races were not looked for from then on",
+            "run a smaller problem",
+        ),
     }
 }

@@ -1,7 +1,9 @@
-//! Spreads blocks over the cores, with the result of running them in order.
+//! Spreads batches of blocks over the cores, with the result of running them in order.
 //!
-//! The blocks of a wave run at once against the memory as it was before the wave, and are then
+//! The batches of a wave run at once against the memory as it was before the wave, and are then
 //! committed in order. One that touched a byte that an earlier one changed runs again.
+
+use std::array::from_fn;
 
 use ir::{Function, Program};
 use rayon::prelude::*;
@@ -9,9 +11,9 @@ use rustc_hash::FxHashMap;
 
 use crate::machine::{self, Finished};
 use crate::memory::Memory;
-use crate::{Launch, Limits, Observer, Outcome, Reason, Stop, code};
+use crate::{Launch, Limits, MAX_RESIDENT_WARPS, Observer, Outcome, Reason, Stop, code};
 
-/// A block of a wave may be waiting for an earlier one, so it gets few steps at first.
+/// A batch of a wave may be waiting for an earlier one, so it gets few steps at first.
 const LEAST_PATIENCE: u64 = 100_000;
 const WAVE_BLOCKS_PER_CORE: u64 = 8;
 
@@ -29,22 +31,35 @@ pub fn run<O: Observer>(
         Ok(linked) => linked,
         Err(stop) => return Outcome { stop: Some(stop), ..Outcome::default() },
     };
-    let run_block = |memory: &Memory, observer: &O, rank, block_steps| {
-        let mut observer = observer.fork(gpu::unrank(rank, launch.grid));
+    let blocks = gpu::volume(launch.grid);
+    let is_whole = launch.is_cooperative || image.has_grid_barrier;
+    let batch = if is_whole { blocks } else { launch.cluster_size().into() };
+    if batch.saturating_mul(launch.warps_per_block().into()) > MAX_RESIDENT_WARPS {
+        return Outcome {
+            stop: Some(Stop { span: kernel.span, reason: Reason::Residency }),
+            ..Outcome::default()
+        };
+    }
+    let batch_steps =
+        limits.block_steps.saturating_mul(batch).min(limits.total_steps).max(limits.block_steps);
+    let run_batch = |memory: &Memory, observer: &O, first: u64, block_steps| {
+        let indexes = Vec::from_iter((first..first + batch).map(|number| block_index(launch, number)));
+        let mut observer = observer.fork(&indexes);
         let limits = Limits { block_steps, ..*limits };
-        (machine::run(&image, launch, memory, &limits, rank, &mut observer), observer)
+        (machine::run(&image, launch, memory, &limits, &indexes, &mut observer), observer)
     };
 
     let mut outcome = Outcome::default();
     let (mut wave, mut patience) = (1, LEAST_PATIENCE);
-    let blocks = gpu::volume(launch.grid);
     while outcome.blocks < blocks && outcome.stop.is_none() {
-        let ranks = outcome.blocks..blocks.min(outcome.blocks + wave);
+        let numbers = 0..wave.min((blocks - outcome.blocks) / batch).max(1);
         let early: Vec<_> = match wave {
             1 => vec![None],
             _ => {
-                let steps = patience.min(limits.block_steps);
-                ranks.into_par_iter().map(|rank| Some(run_block(&memory, observer, rank, steps))).collect()
+                let steps = patience.min(batch_steps);
+                let attempt =
+                    |number| Some(run_batch(&memory, observer, outcome.blocks + number * batch, steps));
+                numbers.into_par_iter().map(attempt).collect()
             }
         };
         let mut changes = Changes { written: FxHashMap::default(), objects: memory.regions.len() };
@@ -53,7 +68,7 @@ pub fn run<O: Observer>(
             let attempt = attempt.filter(|(finished, _)| changes.leave_valid(finished, &memory));
             is_independent &= attempt.is_some() || wave == 1;
             let (finished, seen) =
-                attempt.unwrap_or_else(|| run_block(&memory, observer, outcome.blocks, limits.block_steps));
+                attempt.unwrap_or_else(|| run_batch(&memory, observer, outcome.blocks, batch_steps));
             patience = patience.max(finished.steps.saturating_mul(4));
             changes.add(&finished);
             memory.commit(&finished.overlay);
@@ -62,7 +77,7 @@ pub fn run<O: Observer>(
                 outcome.printed += &finished.printed;
             }
             outcome.steps += finished.steps;
-            outcome.blocks += u64::from(finished.stop.is_none());
+            outcome.blocks += if finished.stop.is_none() { batch } else { 0 };
             let halt = |reason| Some(Stop { span: kernel.span, reason }).filter(|_| outcome.blocks < blocks);
             outcome.stop = match finished.stop {
                 None if outcome.steps >= limits.total_steps => halt(Reason::TotalSteps),
@@ -80,6 +95,14 @@ pub fn run<O: Observer>(
     Outcome { buffers: memory.bytes, ..outcome }
 }
 
+/// Blocks are numbered a cluster at a time, and by their rank within it.
+fn block_index(launch: &Launch, number: u64) -> [u32; 3] {
+    let (shape, size) = (launch.cluster_shape(), u64::from(launch.cluster_size()));
+    let cluster = gpu::unrank(number / size, from_fn(|axis| launch.grid[axis] / shape[axis]));
+    let within = gpu::unrank(number % size, shape);
+    from_fn(|axis| cluster[axis] * shape[axis] + within[axis])
+}
+
 fn widest_wave() -> u64 {
     match rayon::current_num_threads() as u64 {
         1 => 1,
@@ -87,7 +110,7 @@ fn widest_wave() -> u64 {
     }
 }
 
-/// What the committed blocks of a wave have done to the memory.
+/// What the committed batches of a wave have done to the memory.
 struct Changes {
     written: FxHashMap<u64, u64>,
     /// How many there were before the wave.

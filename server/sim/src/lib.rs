@@ -2,10 +2,13 @@
 //!
 //! The machine only executes, a warp at a time. What it does reaches an [`Observer`] as events:
 //! [`Costs`] counts them, and [`Hazards`] judges them. A run is repeatable, and gives what running
-//! the blocks one after another would.
+//! the blocks one after another would. Blocks that may wait for each other, those of a cluster or of a
+//! cooperative launch, run together as a *batch*; otherwise a batch is one block.
 
 mod code;
 mod grid;
+mod hazard;
+mod lanes;
 mod machine;
 mod memory;
 mod observe;
@@ -15,25 +18,46 @@ use source::Span;
 
 pub use gpu::volume;
 pub use grid::run;
+pub use hazard::*;
 pub use memory::{Object, buffer_address};
 pub use observe::costs::{Cost, Costs, Site};
-pub use observe::hazards::{Hazard, HazardKind, Hazards, Race, Touch};
+pub use observe::hazards::Hazards;
 pub use observe::{Observer, Operation, Strict};
 
-/// One value for each lane of a warp, in the form that [`ir::eval`] describes.
-type Lanes = [u64; 32];
+use lanes::Lanes;
 
 #[derive(Clone, Debug, Default)]
 pub struct Launch {
     pub grid: [u32; 3],
     pub block: [u32; 3],
+    /// In blocks, each side a divisor of the grid's.
+    pub cluster: Option<[u32; 3]>,
+    /// Whether all the blocks run at once, so that any may wait for any other. A kernel with a grid
+    /// barrier always runs so.
+    pub is_cooperative: bool,
     pub dynamic_shared: u64,
+    /// The shared addresses that the compiler gives. The run keeps their alignment.
+    pub shared_offsets: Vec<(VariableId, u64)>,
     /// One for each of the kernel's parameters.
     pub arguments: Vec<Argument>,
     /// Global memory. [`buffer_address`] gives the pointer to each.
     pub buffers: Vec<Buffer>,
     /// The first bytes of `__device__` and `__constant__` variables, in place of their initialisers.
     pub variables: Vec<(VariableId, Vec<u8>)>,
+}
+
+impl Launch {
+    pub fn cluster_shape(&self) -> [u32; 3] {
+        self.cluster.unwrap_or([1; 3]).map(|side| side.max(1))
+    }
+
+    fn cluster_size(&self) -> u32 {
+        volume(self.cluster_shape()) as u32
+    }
+
+    pub fn warps_per_block(&self) -> u32 {
+        volume(self.block).div_ceil(32).max(1) as u32
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -93,6 +117,16 @@ pub enum Reason {
     DivisionByZero,
     /// A null pointer, or one that points into no object that the GPU can reach.
     BadPointer(u64),
+    /// Shared memory is reached in a block of this rank, which the cluster does not have.
+    NoSuchBlock(u32),
+    /// Every thread waits at a barrier that nothing will complete. A hazard says who waits for what.
+    Deadlock,
+    /// A barrier was used in a way that leaves no telling what follows. A hazard says how.
+    Misuse,
+    /// Threads read the same memory again and again, and nobody is left to change it.
+    Spin,
+    /// More blocks must run at once than any GPU holds.
+    Residency,
     /// An open-ended buffer needs at least this many bytes.
     ShortBuffer {
         buffer: usize,
@@ -107,3 +141,5 @@ pub enum Reason {
 
 /// How deeply calls may nest.
 pub const MAX_CALL_DEPTH: u32 = 1000;
+/// How many warps may run at once, which is more than any GPU holds.
+pub const MAX_RESIDENT_WARPS: u64 = 16_384;

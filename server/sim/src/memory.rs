@@ -3,6 +3,7 @@
 //! A pointer holds a space, the number of an object and an address in that space. So an access
 //! that strays is still known by the object that it strayed from, and its low bits give its bank.
 
+use ir::fault::Place;
 use ir::{Space, VariableId};
 use rustc_hash::FxHashMap;
 
@@ -12,7 +13,11 @@ pub const MAX_OBJECTS: usize = 1 << INDEX_BITS;
 /// Address 0, with as much room below it as above.
 const ORIGIN: u64 = 1 << (ADDRESS_BITS - 1);
 const SPACES: [Space; 5] = [Space::Local, Space::Shared, Space::Global, Space::Constant, Space::Param];
+/// Shared memory of another block. The top of the object's number holds that block's rank.
+const PEER_TAG: u64 = 6;
+const PEER_RANK_SHIFT: u32 = ADDRESS_BITS + INDEX_BITS - 5;
 const FUNCTION_TAG: u64 = 7;
+const TAG_SHIFT: u32 = INDEX_BITS + ADDRESS_BITS;
 
 /// Every store of bytes has this many spare ones at its end, so that any access can move 16.
 pub const SLACK: usize = 16;
@@ -28,8 +33,22 @@ pub fn buffer_address(buffer: usize) -> u64 {
     pointer(Space::Global, buffer, 0)
 }
 
+/// The same shared address in the block of this rank in the cluster.
+pub fn peer_pointer(own: u64, rank: u32) -> u64 {
+    PEER_TAG << TAG_SHIFT | u64::from(rank.min(31)) << PEER_RANK_SHIFT | own % (1 << PEER_RANK_SHIFT)
+}
+
+/// The pointer as its own block would have it, and for another block's the rank.
+pub fn split_peer(any: u64) -> (u64, Option<u32>) {
+    if any >> TAG_SHIFT != PEER_TAG {
+        return (any, None);
+    }
+    let tag = pointer(Space::Shared, 0, 0) >> TAG_SHIFT;
+    (tag << TAG_SHIFT | any % (1 << PEER_RANK_SHIFT), Some((any >> PEER_RANK_SHIFT) as u32 % 32))
+}
+
 pub fn function_pointer(routine: usize) -> u64 {
-    FUNCTION_TAG << (INDEX_BITS + ADDRESS_BITS) | routine as u64
+    FUNCTION_TAG << TAG_SHIFT | routine as u64
 }
 
 pub fn routine_of(pointer: u64) -> Option<usize> {
@@ -37,7 +56,7 @@ pub fn routine_of(pointer: u64) -> Option<usize> {
 }
 
 pub fn space_of(pointer: u64) -> Option<Space> {
-    SPACES.get(((pointer >> (INDEX_BITS + ADDRESS_BITS)) as usize).wrapping_sub(1)).copied()
+    SPACES.get(((split_peer(pointer).0 >> TAG_SHIFT) as usize).wrapping_sub(1)).copied()
 }
 
 pub fn index_of(pointer: u64) -> usize {
@@ -79,6 +98,12 @@ impl Region {
     pub fn new(object: Object, space: Space, size: u64) -> Region {
         Region { object, space, start: 0, size, is_open_ended: false }
     }
+
+    /// The byte of a shared region that a pointer points to.
+    pub fn place(&self, pointer: u64) -> Place {
+        let variable = if let Object::Variable(variable) = self.object { Some(variable) } else { None };
+        Place { variable, offset: address_of(pointer).wrapping_sub(self.start) as i64 }
+    }
 }
 
 /// All the objects that are not local. A shared one has no bytes here.
@@ -86,6 +111,8 @@ impl Region {
 pub struct Memory {
     pub regions: Vec<Region>,
     pub bytes: Vec<Vec<u8>>,
+    /// The shared regions, by rising address.
+    shared: Vec<usize>,
     pub shared_bytes: u64,
     pub used: u64,
 }
@@ -95,6 +122,10 @@ impl Memory {
     pub fn add(&mut self, region: Region, mut bytes: Vec<u8>) -> u64 {
         if region.space == Space::Shared {
             self.shared_bytes = self.shared_bytes.max(region.start + region.size);
+            let is_below = |&other: &usize| {
+                (self.regions[other].start, self.regions[other].size) <= (region.start, region.size)
+            };
+            self.shared.insert(self.shared.partition_point(is_below), self.regions.len());
         } else {
             bytes.resize(region.size as usize, 0);
         }
@@ -102,6 +133,12 @@ impl Memory {
         self.regions.push(region);
         self.bytes.push(bytes);
         pointer(region.space, self.regions.len() - 1, region.start)
+    }
+
+    /// The address is taken to belong to the last variable that starts at or below it.
+    pub fn shared_pointer(&self, address: u64) -> u64 {
+        let below = self.shared.iter().rev().find(|&&index| self.regions[index].start <= address);
+        below.or(self.shared.first()).map_or(0, |&index| pointer(Space::Shared, index, address))
     }
 
     pub fn commit(&mut self, overlay: &Overlay) {
@@ -126,7 +163,7 @@ pub struct Line {
     pub written: u64,
 }
 
-/// What one block has read and written of [`Memory`], which stays as it is while blocks run.
+/// What one batch has read and written of [`Memory`], which stays as it is while blocks run.
 #[derive(Default)]
 pub struct Overlay {
     /// By the pointer to their first byte.

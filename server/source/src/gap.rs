@@ -78,6 +78,18 @@ pub enum Skipped {
     },
     /// Loops stayed loops, and calls stayed calls, for lack of budget.
     TooLarge,
+
+    // The simulator.
+    /// The run stopped before this many blocks had ended.
+    BlocksNotRun {
+        count: u64,
+    },
+    /// Races were looked for in only this much of global memory.
+    RacesPastMemory {
+        bytes: u64,
+    },
+    /// There were too many locks and flags to follow, and from then on no race was looked for.
+    RacesPastFlags,
 }
 
 /// Why a launch in the source did not reach the analysis.

@@ -38,17 +38,18 @@ impl View {
     }
 
     fn outcome(&self, seen: Seen, run: &Simulation) -> String {
-        let hazards = match run.diagnostics.len() {
-            0 => "no hazard".to_owned(),
-            count => words::count(count as u64, "hazard"),
-        };
         let blocks = format!(
             "{} of {}",
             words::number(run.blocks),
             words::count(sim::volume(run.setup.launch.grid), "block")
         );
-        let ran = format!("ran {blocks} of `{}`, and found {hazards}", run.setup.brackets());
-        let Some((span, reason)) = &run.stop else { return ran };
+        let ran = format!("ran {blocks} of `{}`, and {}", run.setup.brackets(), run.verdict());
+        let Some((span, reason)) = &run.stop else {
+            return run
+                .gaps
+                .iter()
+                .fold(ran, |ran, gap| format!("{ran}; {}", lint::describe_gap(gap).message));
+        };
         format!(
             "{ran}. It stopped early, at {}: {reason}",
             place(&seen.analysis.analysed.sources, *span, self.file.id)

@@ -1,6 +1,7 @@
 //! The simulator's hazards, in words.
 
 use ir::Space;
+use ir::fault::{Fault, Misuse};
 use lint::{Diagnostic, Level, words};
 use sim::{Hazard, HazardKind, Object, Operation, Race, Touch};
 use source::Span;
@@ -46,7 +47,25 @@ fn is_worth_telling(hazard: &Hazard, all: &[Hazard]) -> bool {
     let is_among = |(span, race): (Span, &Race), places: [Span; 2]| {
         places.contains(&span) && places.contains(&race.other_span)
     };
+    let pipeline_races = || {
+        all.iter().filter_map(|it| {
+            if let HazardKind::Fault(Fault::Race(race)) = &it.kind { Some(race) } else { None }
+        })
+    };
+    let is_in_pipeline_race =
+        pipeline_races().any(|race| [race.first.step.span, race.second.step.span].contains(&hazard.span));
     match &hazard.kind {
+        HazardKind::Unwritten(_) if is_in_pipeline_race => false,
+        // What would order the race, or the barrier's `init`, also tells that the peer has started.
+        HazardKind::Fault(Fault::AbsentPeer { may_have_exited: false, .. }) => {
+            !all.iter().any(|other| match &other.kind {
+                HazardKind::Fault(Fault::Misuse(misuse)) => {
+                    other.span == hazard.span && matches!(**misuse, Misuse::Uninitialized { .. })
+                }
+                HazardKind::Race(race) => [other.span, race.other_span].contains(&hazard.span),
+                _ => false,
+            })
+        }
         HazardKind::Race(race) if race.is_benign => false,
         HazardKind::Race(race) => {
             let same = races()
@@ -82,6 +101,12 @@ impl Writer<'_> {
             Some(Diagnostic::new(lint::rules::find(rule)?, self.instance.now(hazard.span), message))
         };
         Some(match &hazard.kind {
+            HazardKind::Fault(fault) => {
+                let mut found =
+                    self.analysed.with_context(self.instance, |cx| lint::rules::describe_fault(cx, fault));
+                found.relocate(|span| self.instance.now(span));
+                found
+            }
             HazardKind::Race(race) => {
                 let other = format!(
                     "{} {} it",
@@ -92,13 +117,24 @@ impl Writer<'_> {
                     Space::Shared if race.is_within_warp => {
                         ("warp-sync", "lanes do not run in step: put `__syncwarp()` between the two")
                     }
+                    Space::Shared if race.other_block != hazard.block => (
+                        "shared-race",
+                        "`__syncthreads()` waits for one block only: put `cluster.sync()` between the two",
+                    ),
                     Space::Shared => {
                         ("shared-race", "put `__syncthreads()` between the two, or use an atomic")
                     }
+                    _ if race.is_asynchronous && race.other_block == hazard.block => (
+                        "async-race",
+                        "the copy may still be at work: wait for it first, without `.read` if it writes here",
+                    ),
                     _ if race.other_block == hazard.block => {
                         ("global-race", "put `__syncthreads()` between the two, or use an atomic")
                     }
-                    _ => ("global-race", "nothing orders blocks: use an atomic, or a second launch"),
+                    _ => (
+                        "global-race",
+                        "nothing orders these blocks: use an atomic, a second launch, or a flag that is written after a `__threadfence()` and read before one",
+                    ),
                 };
                 new(rule, format!("{} while {other}", does(&race.touch)))?
                     .related(self.instance.now(race.other_span), other)
@@ -193,7 +229,7 @@ impl Writer<'_> {
 
 fn verb(operation: Operation) -> &'static str {
     match operation {
-        Operation::Load => "reads",
+        Operation::Load | Operation::Wgmma => "reads",
         Operation::Store => "writes",
         Operation::Atomic | Operation::CompareAndSwap => "atomically updates",
     }

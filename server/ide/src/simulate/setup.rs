@@ -3,9 +3,9 @@
 use ir::{Argument, Constant, Program, Scalar, Space, TypeId, TypeKind, eval};
 use lint::words;
 
-use super::Request;
 use super::data::{Array, Field, Input, Layout, fields, put};
 use super::expression::Expression;
+use super::{Request, refusal};
 use crate::Instance;
 
 pub const DEFAULT_ELEMENTS: u64 = 65_536;
@@ -114,10 +114,17 @@ impl<'a> Builder<'a> {
         let (request, arch) = (self.request, instance.target.arch);
         let directive =
             instance.kernel.as_ref().and_then(|kernel| kernel.block_directive).map(|(shape, _)| shape);
+        let bound = instance
+            .kernel
+            .as_ref()
+            .and_then(|kernel| kernel.launch_bounds?.max_threads)
+            .filter(|&most| most > 0);
         let Setup { launch: made, assumed, .. } = &mut self.setup;
         made.block =
             request.block.or(launch.and_then(ir::Launch::block_shape)).or(directive).unwrap_or_else(|| {
                 let block = instance.facts.accesses.shapes.first().map_or(ASSUMED_BLOCK, |shape| shape.block);
+                let block =
+                    bound.filter(|&most| sim::volume(block) > most.into()).map_or(block, |most| [most, 1, 1]);
                 assumed.push(format!("a block of {} threads", words::shape(block)));
                 block
             });
@@ -131,29 +138,21 @@ impl<'a> Builder<'a> {
             .variables
             .iter()
             .any(|placement| instance.program.variables[placement.variable].is_dynamic);
+        let room = u64::from(arch.shared_per_block).saturating_sub(refusal::static_shared(instance));
         made.dynamic_shared =
             request.dynamic_shared.or(launch.and_then(|launch| launch.dynamic_shared)).unwrap_or_else(|| {
-                let bytes = if has_dynamic { arch.shared_per_block.into() } else { 0 };
+                let bytes = if has_dynamic { room } else { 0 };
                 assumed
                     .extend(has_dynamic.then(|| format!("{} of dynamic shared memory", words::bytes(bytes))));
                 bytes
             });
 
-        let (threads, most) = (sim::volume(made.block), arch.max_threads_per_block);
-        if !(1..=most.into()).contains(&threads) {
-            return Err(format!(
-                "a block has from 1 to {} threads on {arch}, and this one has {}",
-                words::number(most.into()),
-                words::number(threads)
-            ));
-        }
-        if made.dynamic_shared > arch.shared_opt_in.into() {
-            let (most, asked) = (words::bytes(arch.shared_opt_in.into()), words::bytes(made.dynamic_shared));
-            return Err(format!(
-                "a block has at most {most} of shared memory on {arch}, and this one asks for {asked}"
-            ));
-        }
-        if sim::volume(made.grid) == 0 { Err("the grid has no blocks".into()) } else { Ok(()) }
+        made.cluster = request.cluster;
+        made.shared_offsets = instance.facts.storage.shared.offsets.clone();
+
+        // A kernel that the file does not launch gets its opt-in, if any, where it is launched.
+        let has_opt_in = instance.kernel.as_ref().is_some_and(|kernel| kernel.shared_opt_in.is_some());
+        refusal::check(instance, made, has_opt_in || launch.is_none())
     }
 
     fn input(&mut self, name: &str) -> Option<&'a Input> {

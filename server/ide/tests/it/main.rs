@@ -18,6 +18,8 @@ mod project;
 mod results;
 mod rule_docs;
 mod scale;
+mod sim_ordering;
+mod sim_pipelines;
 mod simulator;
 mod spaces;
 mod storage;

@@ -23,23 +23,23 @@ fn run_instance(analysed: &Analysed, instance: &Instance, request: &Request) -> 
 }
 
 /// Runs `body` as the kernel `k(int* io)`, after `declarations`.
-fn run_with(declarations: &str, brackets: &str, body: &str, request: &Request) -> Simulation {
+pub fn run_with(declarations: &str, brackets: &str, body: &str, request: &Request) -> Simulation {
     let analysed = analyse(&format!(
         "{declarations}\n__global__ void k(int* io) {{ int t = threadIdx.x;\n{body}\n}}\nvoid launch(int* io) {{ k<<<{brackets}>>>(io); }}"
     ));
     run_instance(&analysed, analysed.kernels().next().unwrap(), request)
 }
 
-fn run(brackets: &str, body: &str) -> Simulation {
+pub fn run(brackets: &str, body: &str) -> Simulation {
     run_with("", brackets, body, &Request::default())
 }
 
-fn integers(run: &Simulation) -> Vec<i32> {
+pub fn integers(run: &Simulation) -> Vec<i32> {
     run.buffers[0].1.bytes.chunks(4).map(|bytes| i32::from_le_bytes(bytes.try_into().unwrap())).collect()
 }
 
 #[track_caller]
-fn finds(brackets: &str, body: &str, expected: &[(&str, &str)]) {
+pub fn finds(brackets: &str, body: &str, expected: &[(&str, &str)]) {
     let run = run(brackets, body);
     assert_eq!(run.stop, None);
     let found: Vec<_> = run.diagnostics.iter().map(|found| (found.rule, &*found.message)).collect();
@@ -51,7 +51,7 @@ fn finds(brackets: &str, body: &str, expected: &[(&str, &str)]) {
 }
 
 #[track_caller]
-fn stops(run: Simulation, expected: &str) {
+pub fn stops(run: Simulation, expected: &str) {
     let (_, why) = run.stop.expect("it ran to its end");
     assert!(why.contains(expected), "{why}");
 }

@@ -58,6 +58,10 @@ pub(super) fn describe(cx: &Context, race: &Race) -> Diagnostic {
     };
     let what = race.place.map_or("an accumulator".into(), |place| element(cx, place));
     let message = match cause {
+        Cause::NoWgmmaFence if first.action == Action::Write => format!(
+            "no `wgmma.fence` comes between this `wgmma` and the write of its accumulators on line {}",
+            line(cx, &first.step)
+        ),
         Cause::NoWgmmaFence => "no `wgmma.fence` comes before the first `wgmma`".into(),
         Cause::NoProxyFence => format!(
             "{}, but may not see what {} writes there on line {}: no proxy fence lies between",
@@ -205,6 +209,20 @@ fn with_cause(cx: &Context, finding: Diagnostic, race: &Race) -> Diagnostic {
             .help(format!("run `fence.proxy.async` after line {first} in each thread that writes, before the barrier")),
         Cause::NoWgmmaFence => finding.help("run `wgmma.fence.sync.aligned` after the accumulators are set"),
     }
+}
+
+pub(super) fn describe_early_end(cx: &Context, copy: &Use, place: Place) -> Diagnostic {
+    let message = format!("{}, and its block may end before that is over", starts(copy, &element(cx, place)));
+    let help = match copy.action {
+        Action::BulkRead => {
+            "run `cp.async.bulk.commit_group` and `cp.async.bulk.wait_group.read 0` before the block ends"
+        }
+        _ => "wait on the copy's mbarrier before the block ends, or do not start a copy that nobody needs",
+    };
+    let finding = Diagnostic::new(&RULE, site(cx, &copy.step), message)
+        .label("a block's shared memory exists only while the block runs")
+        .help(help);
+    related(cx, finding, &copy.step, "")
 }
 
 pub(super) fn describe_absent_peer(

@@ -109,6 +109,24 @@ pub(super) fn describe(cx: &Context, misuse: &Misuse) -> Diagnostic {
             related(cx, at(cx, Some(user), message), init, "no barrier lies between this and the use")
                 .help(format!("call {barrier} after the initialisation"))
         }
+        Misuse::CountsDiffer { barrier, uses: [(step, count), (other, other_count)] } => {
+            let (name, line) = (steps::barrier(cx, *barrier), line(cx, other));
+            let message =
+                format!("{name} is told to count {count} threads here, and {other_count} on line {line}");
+            related(cx, at(cx, Some(step), message), other, format!("this counts {other_count}"))
+                .help("give all that meet the same count, and each group that meets an id of its own")
+        }
+        Misuse::ArrivesTwice { barrier, step } => {
+            let (who, name) = (thread(step), steps::barrier(cx, *barrier));
+            at(
+                cx,
+                Some(step),
+                format!(
+                    "{who} arrives at {name} again, though the phase of its last arrival may not have ended"
+                ),
+            )
+            .help("between two arrivals, wait for something that comes after the other side's wait")
+        }
         Misuse::BadOperand { step, operand, value } => {
             let message = match operand {
                 Count::BarrierId => format!("there is no barrier {value}: a block has barriers 0 to 15"),

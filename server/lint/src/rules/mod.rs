@@ -88,6 +88,7 @@ pub fn describe_fault(cx: &Context, fault: &Fault) -> Diagnostic {
         Fault::AbsentPeer { ref access, place, peer, may_have_exited } => {
             async_race::describe_absent_peer(cx, access, place, peer, may_have_exited)
         }
+        Fault::OutlivesBlock { ref copy, place } => async_race::describe_early_end(cx, copy, place),
         Fault::Misuse(ref misuse) => barrier_misuse::describe(cx, misuse),
         Fault::Misaligned { ref step, operand, place, value, align } => {
             misaligned_access::describe_operand(cx, step, operand, place, value, align)

@@ -1,25 +1,46 @@
 //! Gathers the functions and variables that a launch needs, and gives each its address.
 
-use ir::{Constant, Function, FunctionId, Program, Space, VariableId};
+use ir::{Constant, Function, FunctionId, Intrinsic, Party, Program, Space, VariableId};
 use rustc_hash::FxHashMap;
+use source::Span;
 
-use super::{Routine, translate::translate};
+use super::{Action, Routine, translate::translate};
 use crate::memory::{self, Memory, Object, Region};
 use crate::{Argument, Launch, Limits, Reason, Stop};
 
 /// Any access is aligned to the start of a shared variable, as it is where the compiler widens one.
 const SHARED_ALIGN: u64 = 16;
+/// The widest swizzle repeats after this many bytes, and nothing depends on a greater alignment.
+const SHARED_PERIOD: u64 = 1024;
 
 pub struct Image {
     /// The kernel is first.
     pub routines: Vec<Routine>,
     pub arguments: Vec<u64>,
+    pub has_grid_barrier: bool,
+    pub has_wgmma: bool,
+}
+
+impl Image {
+    fn new(routines: Vec<Routine>, arguments: Vec<u64>) -> Image {
+        let actions = || routines.iter().flat_map(|routine| &routine.steps).map(|step| &step.action);
+        let has_grid_barrier =
+            actions().any(|it| matches!(it, Action::Intrinsic(Intrinsic::Wait(Party::Grid))));
+        let has_wgmma = actions().any(|it| matches!(it, Action::Intrinsic(Intrinsic::Wgmma(_))));
+        Image { routines, arguments, has_grid_barrier, has_wgmma }
+    }
+
+    /// The kernel's name.
+    pub fn span(&self) -> Span {
+        self.routines[0].steps.last().map(|end| end.span).unwrap_or_default()
+    }
 }
 
 pub struct Linker<'a> {
     pub program: &'a Program,
     launch: &'a Launch,
     room: u64,
+    dynamic_start: u64,
     memory: Memory,
     functions: Vec<FunctionId>,
     routines: FxHashMap<FunctionId, usize>,
@@ -51,10 +72,22 @@ pub fn link(
         .checked_sub(memory.used.saturating_add(launch.dynamic_shared))
         .ok_or(too_large)?;
     // Dynamic shared memory comes first, as its size is known before any variable is met.
-    memory.shared_bytes = launch.dynamic_shared;
+    let dynamic = launch.shared_offsets.iter().find(|&&(id, _)| program.variables[id].is_dynamic);
+    let dynamic_start = dynamic.map_or(0, |&(_, offset)| offset % SHARED_PERIOD);
+    memory.shared_bytes = dynamic_start + launch.dynamic_shared;
 
     let (functions, routines, addresses, uninitialised) = Default::default();
-    let mut linker = Linker { program, launch, room, memory, functions, routines, addresses, uninitialised };
+    let mut linker = Linker {
+        program,
+        launch,
+        room,
+        dynamic_start,
+        memory,
+        functions,
+        routines,
+        addresses,
+        uninitialised,
+    };
     let mut routines = vec![translate(&mut linker, kernel)];
     loop {
         if let Some(variable) = linker.uninitialised.pop() {
@@ -62,7 +95,7 @@ pub fn link(
         } else if let Some(&function) = linker.functions.get(routines.len() - 1) {
             routines.push(translate(&mut linker, &program.functions[function]));
         } else {
-            return Ok((Image { routines, arguments }, linker.memory));
+            return Ok((Image::new(routines, arguments), linker.memory));
         }
     }
 }
@@ -96,11 +129,8 @@ impl Linker<'_> {
             self.launch.variables.iter().find(|(given, _)| *given == id).map(|(_, bytes)| bytes.clone());
         match space {
             Space::Host => return Err(format!("`{name}` is in the host's memory")),
-            Space::Shared if variable.is_dynamic => {}
-            Space::Shared => {
-                region.start =
-                    self.memory.shared_bytes.next_multiple_of(SHARED_ALIGN.max(variable.align.into()))
-            }
+            Space::Shared if variable.is_dynamic => region.start = self.dynamic_start,
+            Space::Shared => region.start = self.shared_start(id),
             _ if given.is_some() => {}
             _ if variable.initial.is_some() => self.uninitialised.push(id),
             _ => return Err(format!("the contents of `{name}` are not known")),
@@ -108,6 +138,14 @@ impl Linker<'_> {
         let address = self.memory.add(region, given.unwrap_or_default());
         self.addresses.insert(id, address);
         Ok(address)
+    }
+
+    /// The next free address that is aligned as the compiler's is.
+    fn shared_start(&self, id: VariableId) -> u64 {
+        let align = SHARED_ALIGN.max(self.program.variables[id].align.into());
+        let free = self.memory.shared_bytes.next_multiple_of(align);
+        let real = self.launch.shared_offsets.iter().find(|&&(other, at)| other == id && at % align == 0);
+        free + real.map_or(0, |&(_, at)| at.wrapping_sub(free) % SHARED_PERIOD)
     }
 
     fn initialise(&mut self, variable: VariableId) {

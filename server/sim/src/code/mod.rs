@@ -62,9 +62,12 @@ pub enum Action {
     Fill {
         align: u32,
     },
+    /// `is_read`: its result is used.
     /// `is_count`: it adds 1 and its result is not used, which the hardware does for a warp at once.
     Atomic {
         op: Atomic,
+        ordering: ir::Ordering,
+        is_read: bool,
         is_count: bool,
     },
     Subscript {

@@ -1,6 +1,6 @@
 //! From a function's tree of instructions to flat steps.
 
-use ir::{Atomic, Function, Intrinsic, Op, Register, Scalar, Space, Value, VariableId};
+use ir::{Atomic, Bulk, Function, Intrinsic, Op, Register, Scalar, Space, Value, VariableId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -131,6 +131,11 @@ impl Translator<'_, '_> {
                 self.routine.steps[step].ty =
                     values.first().map_or(Scalar::Void, |&first| self.function[first].ty);
             }
+            Op::Intrinsic(intrinsic @ Intrinsic::Bulk(Bulk::Values(_)), operands) => {
+                let step = self.emit(value, Action::Intrinsic(*intrinsic));
+                self.routine.steps[step].ty =
+                    operands.last().map_or(Scalar::Void, |&last| self.function[last].ty);
+            }
             _ => {
                 let action = self.action(value);
                 self.emit(value, action);
@@ -162,11 +167,12 @@ impl Translator<'_, '_> {
             }
             Op::Copy { align, .. } => Action::Copy { align },
             Op::Fill { align, .. } => Action::Fill { align },
-            Op::Atomic { op, value: operand, .. } => {
+            Op::Atomic { op, value: operand, ordering, .. } => {
                 let adds_one = op == Atomic::Add
                     && function.constant(operand) == Some(1)
                     && function[operand].ty.size() == 4;
-                Action::Atomic { op, is_count: adds_one && !self.uses.used.contains(&value) }
+                let is_read = self.uses.used.contains(&value);
+                Action::Atomic { op, ordering, is_read, is_count: adds_one && !is_read }
             }
             Op::Subscript { length, .. } => Action::Subscript { length },
             Op::Call { callee, .. } => Action::Call(self.linker.routine(callee)),
@@ -176,9 +182,8 @@ impl Translator<'_, '_> {
             Op::Intrinsic(Intrinsic::Printf, ref operands) => {
                 Action::Printf(operands.iter().map(|&operand| function[operand].ty).collect())
             }
-            Op::Intrinsic(intrinsic @ Intrinsic::WaitGroups { .. }, _) => Action::Intrinsic(intrinsic),
-            Op::Intrinsic(intrinsic, _) if intrinsic.sync() == ir::Sync::Pipeline => {
-                Action::Refuse("named, asynchronous, cluster and grid barriers are not modelled".into())
+            Op::Intrinsic(Intrinsic::TensorMemory(_), _) => {
+                Action::Refuse("what `tcgen05` computes is not modelled".into())
             }
             Op::Intrinsic(Intrinsic::LibraryRead | Intrinsic::LibraryWrite, _) => {
                 Action::Refuse("which bytes this library call reaches is not modelled".into())

@@ -29,7 +29,13 @@ impl Uses {
                 Op::Intrinsic(ir::Intrinsic::Shuffle(_), _) => true,
                 _ => false,
             };
+            // Accumulators need no first value, and an empty `asm` only stores each back.
+            let may_ignore = |value: Value| match (&inst.op, &function[value].op) {
+                (Op::Store { address, .. }, Op::Load { address: source, .. }) => address == source,
+                (op, _) => matches!(op, Op::Intrinsic(ir::Intrinsic::Wgmma(_), _)),
+            };
             inst.op.for_each_operand(|operand| {
+                uses.carried.extend(Some(unwrapped(function, operand)).filter(|&value| may_ignore(value)));
                 uses.used.insert(operand);
                 uses.carried.extend(carries.then_some(operand));
                 if let Op::Address(variable) = function[operand].op
@@ -47,4 +53,8 @@ impl Uses {
     pub fn fits_slot(&self, program: &Program, variable: VariableId) -> bool {
         program.variables[variable].space == Space::Local && !self.in_memory.contains(&variable)
     }
+}
+
+fn unwrapped(function: &Function, value: Value) -> Value {
+    if let Op::Bitcast(inner) = function[value].op { unwrapped(function, inner) } else { value }
 }

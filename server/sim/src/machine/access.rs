@@ -3,33 +3,36 @@
 use std::array::from_fn;
 
 use gpu::banks::Kind;
-use ir::{Atomic, Space, eval};
+use ir::{Access, Atomic, Manner, Space, eval};
 
-use super::Block;
-use super::arithmetic::{each, lanes_where, normalized, partition};
+use super::Machine;
+use super::arithmetic::normalized;
 use super::warp::Active;
-use crate::code::{Purpose, Step};
+use crate::code::{Action, Purpose, Step};
+use crate::lanes::{each, lanes_where, partition};
 use crate::memory::{self, Object, Region};
-use crate::observe::{Reach, Request};
+use crate::observe::{Agent, Reach, Request};
 use crate::{Lanes, Operation, Reason};
 
 /// The bytes of one access of each lane.
-type Data = [u128; 32];
+pub type Data = [u128; 32];
 
-const WIDEST: u32 = 16;
+pub const WIDEST: u32 = 16;
 
-impl Block<'_> {
+impl Machine<'_> {
     pub(super) fn load(
         &mut self,
         step: &Step,
         active: &mut Active,
-        align: u32,
+        Access { align, manner }: Access,
         purpose: Purpose,
     ) -> Result<(), Reason> {
         let (size, pointers) = (step.ty.size(), *active.operand(step, 0));
         let width = size * step.to.len() as u32;
-        let data = self
-            .read(active, Request { align, purpose, ..request(active, Operation::Load, width, &pointers) })?;
+        let data = self.read(
+            active,
+            Request { align, manner, purpose, ..request(active, Operation::Load, width, &pointers) },
+        )?;
         for part in 0..step.to.len() {
             let bits = match part as u32 * size * 8 {
                 0 => each(|lane| data[lane] as u64),
@@ -40,7 +43,12 @@ impl Block<'_> {
         Ok(())
     }
 
-    pub(super) fn store(&mut self, step: &Step, active: &mut Active, align: u32) -> Result<(), Reason> {
+    pub(super) fn store(
+        &mut self,
+        step: &Step,
+        active: &mut Active,
+        Access { align, manner }: Access,
+    ) -> Result<(), Reason> {
         let (size, pointers) = (step.ty.size(), *active.operand(step, 0));
         let width = size * (step.from.len() as u32 - 1);
         let mut data = [0; 32];
@@ -51,23 +59,23 @@ impl Block<'_> {
         }
         self.transfer(
             active,
-            Request { align, ..request(active, Operation::Store, width, &pointers) },
+            Request { align, manner, ..request(active, Operation::Store, width, &pointers) },
             |lane, _| data[lane],
         )
     }
 
-    pub(super) fn atomic(
-        &mut self,
-        step: &Step,
-        active: &mut Active,
-        op: Atomic,
-        is_count: bool,
-    ) -> Result<(), Reason> {
+    pub(super) fn atomic(&mut self, step: &Step, active: &mut Active) -> Result<(), Reason> {
+        let Action::Atomic { op, ordering, is_read, is_count } = step.action else { return Ok(()) };
         let [pointers, values, expected] = from_fn(|at| *active.operand(step, at));
         let operation =
             if op == Atomic::CompareAndSwap { Operation::CompareAndSwap } else { Operation::Atomic };
-        let request =
-            Request { is_count, kind: Kind::Atomic, ..request(active, operation, step.ty.size(), &pointers) };
+        let request = Request {
+            is_count,
+            is_read,
+            manner: Manner::Atomic(ordering),
+            kind: Kind::Atomic,
+            ..request(active, operation, step.ty.size(), &pointers)
+        };
         let mut old = [0; 32];
         self.transfer(active, request, |lane, bits| {
             old[lane] = eval::normalize(step.ty, bits as u64);
@@ -114,20 +122,6 @@ impl Block<'_> {
         Ok(())
     }
 
-    /// The copy is done at once, so a missing wait goes unseen.
-    pub(super) fn copy_async(&mut self, step: &Step, active: &mut Active, width: u32) -> Result<(), Reason> {
-        let [to, from, lengths] = from_fn(|at| *active.operand(step, at));
-        let mut data = [0; 32];
-        for (length, mask) in
-            partition(active.mask, |lane| lengths[lane].min(width.into()) as u32).filter(|part| part.0 > 0)
-        {
-            let read = Request { mask, align: width, ..request(active, Operation::Load, length, &from) };
-            let read = self.read(active, read)?;
-            gpu::lanes(mask).for_each(|lane| data[lane] = read[lane]);
-        }
-        self.transfer(active, request(active, Operation::Store, width, &to), |lane, _| data[lane])
-    }
-
     /// Lanes `8 * m` to `8 * m + 7` point at the rows of matrix `m`, and each lane holds two of its
     /// 16-bit elements.
     pub(super) fn matrices(
@@ -163,7 +157,7 @@ impl Block<'_> {
     }
 
     /// The lanes that are out of bounds read 0.
-    fn read(&mut self, active: &mut Active, request: Request) -> Result<Data, Reason> {
+    pub(super) fn read(&mut self, active: &mut Active, request: Request) -> Result<Data, Reason> {
         let mut data = [0; 32];
         self.transfer(active, request, |lane, bits| {
             data[lane] = bits;
@@ -173,7 +167,7 @@ impl Block<'_> {
     }
 
     /// Passes the bytes of each lane that is in bounds through `change`, in the order of the lanes.
-    fn transfer(
+    pub(super) fn transfer(
         &mut self,
         active: &mut Active,
         request: Request,
@@ -186,11 +180,12 @@ impl Block<'_> {
         let mut reaches = smallvec::SmallVec::<[Reach; 1]>::new();
         for (_, mask) in partition(request.mask, |lane| memory::object_of(pointers[lane])) {
             let mut reach = self.reach(active, &request, mask)?;
-            let Reach { region, index, .. } = reach;
+            let Reach { region, index, block, .. } = reach;
+            let shared = &mut self.blocks[block as usize].shared;
             for lane in gpu::lanes(reach.inside) {
                 let (at, change) = (memory::address_of(pointers[lane]) as usize, |bits| change(lane, bits));
                 let is_changed = match region.space {
-                    Space::Shared => memory::update(&mut self.shared, at, width, change),
+                    Space::Shared => memory::update(shared, at, width, change),
                     Space::Local => memory::update(
                         &mut active.locals[index].bytes,
                         lane * region.size as usize + at,
@@ -202,7 +197,7 @@ impl Block<'_> {
                 reach.changed |= u32::from(is_changed) << lane;
             }
             if reach.changed != 0 && region.space != Space::Local {
-                self.polls = 0;
+                (self.polls, self.changes) = (0, self.changes + 1);
             }
             reaches.push(reach);
         }
@@ -211,8 +206,8 @@ impl Block<'_> {
     }
 
     /// For lanes that point into one object.
-    fn reach(&self, active: &Active, request: &Request, mask: u32) -> Result<Reach, Reason> {
-        let first = request.pointers[mask.trailing_zeros() as usize];
+    pub(super) fn reach(&self, active: &Active, request: &Request, mask: u32) -> Result<Reach, Reason> {
+        let (first, block) = self.resolve(active.block, request.pointers[mask.trailing_zeros() as usize])?;
         let region = self.region(active, first).ok_or(Reason::BadPointer(first))?;
         let end = |lane: usize| {
             memory::address_of(request.pointers[lane]).wrapping_sub(region.start) as i64
@@ -226,11 +221,23 @@ impl Block<'_> {
         {
             return Err(Reason::ShortBuffer { buffer, bytes: bytes as u64 });
         }
-        Ok(Reach { region, index: memory::index_of(first), inside, outside: mask & !inside, changed: 0 })
+        let (index, is_remote) = (memory::index_of(first), block != active.block);
+        Ok(Reach { region, index, block, is_remote, inside, outside: mask & !inside, changed: 0 })
+    }
+
+    /// Gives the block whose shared memory a thread of `block` reaches, and that block's own pointer.
+    pub(super) fn resolve(&self, block: u32, pointer: u64) -> Result<(u64, u32), Reason> {
+        match memory::split_peer(pointer) {
+            (own, None) => Ok((own, block)),
+            (own, Some(rank)) if rank < self.cluster_size => {
+                Ok((own, block - block % self.cluster_size + rank))
+            }
+            (_, Some(rank)) => Err(Reason::NoSuchBlock(rank)),
+        }
     }
 
     pub(super) fn region(&self, active: &Active, pointer: u64) -> Option<Region> {
-        let (space, index) = (memory::space_of(pointer)?, memory::index_of(pointer));
+        let (space, index) = (memory::space_of(pointer)?, memory::index_of(memory::split_peer(pointer).0));
         let region = match space {
             Space::Local => active.locals.get(index).map(|local| &local.region),
             _ => self
@@ -247,7 +254,7 @@ impl Block<'_> {
         let region = self.region(active, start).ok_or(Reason::BadPointer(start))?;
         let offset = memory::address_of(start).wrapping_sub(region.start);
         let byte = |(offset, pointer): (u64, u64)| match region.space {
-            Space::Shared => self.shared[(region.start + offset) as usize],
+            Space::Shared => self.blocks[active.block as usize].shared[(region.start + offset) as usize],
             Space::Local => {
                 active.locals[memory::index_of(start)].bytes[(lane as u64 * region.size + offset) as usize]
             }
@@ -259,9 +266,10 @@ impl Block<'_> {
     }
 }
 
-fn request<'a>(active: &Active, operation: Operation, width: u32, pointers: &'a Lanes) -> Request<'a> {
+pub fn request<'a>(active: &Active, operation: Operation, width: u32, pointers: &'a Lanes) -> Request<'a> {
     Request {
         span: active.span,
+        trail: active.trail,
         warp: active.warp,
         mask: active.mask,
         pointers,
@@ -272,5 +280,10 @@ fn request<'a>(active: &Active, operation: Operation, width: u32, pointers: &'a 
         purpose: Purpose::Use,
         is_copy: false,
         is_count: false,
+        is_read: false,
+        manner: Manner::Plain,
+        agent: Agent::Thread,
+        starter: None,
+        gate: None,
     }
 }

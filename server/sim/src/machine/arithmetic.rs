@@ -8,6 +8,7 @@ use ir::{Scalar, eval};
 use super::warp::Active;
 use crate::Lanes;
 use crate::code::{Formula, Step};
+use crate::lanes::each;
 
 /// [`each`], with a copy of the loop for each common value of `$key`, so that those become vector code.
 macro_rules! specialised {
@@ -62,40 +63,4 @@ pub fn compute(formula: Formula, step: &Step, active: &Active) -> Lanes {
 
 pub fn normalized(ty: Scalar, bits: &Lanes) -> Lanes {
     specialised!(ty in [I32, U32, F32, I64, U64, Ptr], |lane| eval::normalize(ty, bits[lane]))
-}
-
-#[inline(always)]
-pub fn each(value: impl Fn(usize) -> u64) -> Lanes {
-    let mut lanes = [0; 32];
-    for (lane, bits) in lanes.iter_mut().enumerate() {
-        *bits = value(lane);
-    }
-    lanes
-}
-
-pub fn assign(to: &mut Lanes, from: &Lanes, mask: u32) {
-    if mask == u32::MAX {
-        *to = *from;
-    } else {
-        gpu::lanes(mask).for_each(|lane| to[lane] = from[lane]);
-    }
-}
-
-#[inline(always)]
-pub fn lanes_where(test: impl Fn(usize) -> bool) -> u32 {
-    (0..32).fold(0, |mask, lane| mask | u32::from(test(lane)) << lane)
-}
-
-pub fn true_lanes(values: &Lanes) -> u32 {
-    lanes_where(|lane| values[lane] != 0)
-}
-
-/// Each value that `key` has in the lanes of `mask`, with the lanes that have it.
-pub fn partition<K: PartialEq>(mut mask: u32, key: impl Fn(usize) -> K) -> impl Iterator<Item = (K, u32)> {
-    std::iter::from_fn(move || {
-        let first = key(gpu::lanes(mask).next()?);
-        let same = mask & lanes_where(|lane| key(lane) == first);
-        mask &= !same;
-        Some((first, same))
-    })
 }

@@ -4,21 +4,17 @@ use std::array::from_fn;
 
 use ir::{Intrinsic, Scalar, Shuffle, Vote, eval};
 
-use super::Block;
-use super::arithmetic::{assign, lanes_where, true_lanes};
+use super::Machine;
 use super::warp::{State, Warp};
 use crate::Lanes;
 use crate::code::Action;
+use crate::lanes::{assign, lanes_where, partition, true_lanes};
 
-pub fn is_collective(intrinsic: Intrinsic) -> bool {
-    matches!(intrinsic.sync(), ir::Sync::Warp | ir::Sync::Exchange)
-}
-
-impl Block<'_> {
+impl Machine<'_> {
     /// Lets go the groups whose partners have all arrived or ended, or if `is_forced` every group.
     /// Tells whether there was one.
     pub(super) fn exchange(&mut self, warp: &mut Warp, is_forced: bool) -> bool {
-        let alive = warp.groups.iter().fold(0, |mask, group| mask | group.mask);
+        let alive = warp.alive();
         let mut present = alive;
         // A group that still waits keeps its own partners waiting.
         loop {
@@ -42,7 +38,7 @@ impl Block<'_> {
                 assign(gathered, warp.operand(self.image, group, at).unwrap_or(&[0; 32]), group.mask);
             }
         }
-        for (_, members) in super::arithmetic::partition(present, |lane| operands[0][lane] as u32) {
+        for (_, members) in partition(present, |lane| operands[0][lane] as u32) {
             self.events.warp_barrier(warp.number, members);
         }
         for at in 0..warp.groups.len() {

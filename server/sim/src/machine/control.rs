@@ -1,21 +1,23 @@
 //! Branches, calls and returns.
 
-use ir::{Space, Sync};
+use ir::{Fence, Intrinsic, Mbarrier, Queue, Space, Sync};
 
-use super::Block;
-use super::arithmetic::{assign, true_lanes};
+use super::Machine;
 use super::warp::{Active, Call, Frame, Group, Local, State, Warp};
 use crate::code::{Action, Step};
+use crate::lanes::{assign, partition, true_lanes};
 use crate::memory::{self, Object, Region, SLACK};
 use crate::{Lanes, MAX_CALL_DEPTH, Reason, Stop};
 
-/// Far more than a loop that makes progress does without a store.
-const PATIENT_POLLS: u32 = 4096;
-
-impl Block<'_> {
+impl Machine<'_> {
     pub(super) fn start_warp(&mut self, number: u32, mask: u32) -> Result<Warp, Stop> {
-        let mut warp = Warp { number, idle: vec![Vec::new(); self.image.routines.len()], ..Warp::default() };
-        let span = self.image.routines[0].steps.last().map(|end| end.span).unwrap_or_default();
+        let mut warp = Warp {
+            number,
+            block: number / self.warps_per_block,
+            idle: vec![Vec::new(); self.image.routines.len()],
+            ..Warp::default()
+        };
+        let span = self.image.span();
         let arguments = self.image.arguments.iter().map(|&bits| [bits; 32]);
         let call = Call { span, ..Call::default() };
         self.enter(&mut warp, 0, mask, call, &Vec::from_iter(arguments))
@@ -23,18 +25,24 @@ impl Block<'_> {
         Ok(warp)
     }
 
-    /// Runs until each lane has ended, is at a barrier or is polling.
-    pub(super) fn run_warp(&mut self, warp: &mut Warp) -> Result<(), Stop> {
-        for group in warp.groups.iter_mut().filter(|group| group.state == State::Polling) {
+    /// Runs until each lane has ended or must wait. If `lets_lanes_pass`, lanes go on past others that
+    /// wait for a barrier's phase.
+    pub(super) fn run_warp(&mut self, warp: &mut Warp, lets_lanes_pass: bool) -> Result<(), Stop> {
+        for group in
+            warp.groups.iter_mut().filter(|group| matches!(group.state, State::Polling | State::Waiting))
+        {
             group.state = State::Ready;
         }
         loop {
             while let Some(mut group) = warp.take_hindmost() {
                 let result = self.run_group(warp, &mut group);
                 result.map_err(|reason| Stop { span: warp.span(self.image, &group), reason })?;
+                if group.state == State::Waiting && !lets_lanes_pass {
+                    return Ok(());
+                }
             }
             // Lanes that wait for one at a barrier would wait for ever; a GPU lets them go on.
-            let is_stuck = warp.groups.iter().all(|group| group.state != State::Polling);
+            let is_stuck = !warp.has(State::Polling) && !warp.has(State::Waiting);
             if !(self.exchange(warp, false) || is_stuck && self.exchange(warp, true)) {
                 return Ok(());
             }
@@ -46,12 +54,16 @@ impl Block<'_> {
         let ahead =
             warp.groups.iter().filter(|other| other.frame == group.frame && other.state == State::Ready);
         let meeting = ahead.map(|other| other.next).min().unwrap_or(usize::MAX);
+        let has_passed_lanes = warp.has(State::Waiting);
         let Frame { routine, slots, written, call, .. } = &mut warp.frames[group.frame];
         let (steps, caller) = (&self.image.routines[*routine].steps, call.span);
         let mut active = Active {
             warp: warp.number,
+            block: warp.block,
+            frame: group.frame,
             mask: group.mask,
             span: caller,
+            trail: call.trail,
             slots,
             written,
             locals: &mut warp.locals,
@@ -62,9 +74,13 @@ impl Block<'_> {
             if self.steps > self.limits.block_steps {
                 return Err(Reason::BlockSteps);
             }
+            active.span = step.span.or(caller);
+            if self.traces_accumulators {
+                self.trace_accumulators(step, &active);
+            }
             match step.action {
                 Action::Jump(target) => {
-                    if target <= group.next && self.polls > PATIENT_POLLS {
+                    if target <= group.next && self.polls > self.patient_polls {
                         (self.polls, group.state) = (0, State::Polling);
                     }
                     group.next = target;
@@ -79,15 +95,42 @@ impl Block<'_> {
                     }
                 },
                 Action::Call(_) | Action::CallIndirect => return self.call(warp, *group, step),
+                Action::Intrinsic(Intrinsic::Exit) => return Ok(()),
                 Action::Return { is_early } => {
                     let result = *active.operand(step, 0);
                     warp.leave(*group, &result, is_early);
                     return Ok(());
                 }
-                Action::Intrinsic(intrinsic) if intrinsic.sync() == Sync::Block => {
-                    group.state = State::AtBarrier
+                Action::Intrinsic(
+                    Intrinsic::Barrier { .. } | Intrinsic::BarrierVote(_) | Intrinsic::Named(_),
+                ) => group.state = State::AtBarrier,
+                Action::Intrinsic(intrinsic)
+                    if has_passed_lanes && needs_whole_warp(intrinsic)
+                        || self.lacks_init(intrinsic, step, &active) =>
+                {
+                    (self.steps, group.state) = (self.steps - 1, State::Waiting);
                 }
-                Action::Intrinsic(intrinsic) if super::collective::is_collective(intrinsic) => {
+                Action::Intrinsic(Intrinsic::Mbarrier(Mbarrier::Test)) => {
+                    let passed = self.test_phase(step, &mut active)?;
+                    active.give(step, 0, &std::array::from_fn(|lane| u64::from(passed >> lane & 1)));
+                    group.next += 1;
+                    group.state = if passed == group.mask { State::Ready } else { State::Waiting };
+                }
+                Action::Intrinsic(
+                    intrinsic @ (Intrinsic::Mbarrier(Mbarrier::Wait)
+                    | Intrinsic::Wait(_)
+                    | Intrinsic::WaitGroups { .. }),
+                ) => match self.wait(intrinsic, step, &mut active)? {
+                    // A wait that fails is no step, so a deadlock does not run into the limit.
+                    0 => (self.steps, group.state) = (self.steps - 1, State::Waiting),
+                    mask if mask == group.mask => group.next += 1,
+                    mask => {
+                        warp.groups.push(Group { next: group.next + 1, mask, ..*group });
+                        *group = Group { mask: group.mask & !mask, state: State::Waiting, ..*group };
+                        break;
+                    }
+                },
+                Action::Intrinsic(intrinsic) if matches!(intrinsic.sync(), Sync::Warp | Sync::Exchange) => {
                     let masks = active.operand(step, 0);
                     let named = gpu::lanes(group.mask).fold(0, |named, lane| named | masks[lane] as u32);
                     warp.groups.push(Group { state: State::AtCollective(named), ..*group });
@@ -95,7 +138,6 @@ impl Block<'_> {
                     return Ok(());
                 }
                 _ => {
-                    active.span = step.span.or(caller);
                     self.perform(step, &mut active)?;
                     group.next += 1;
                 }
@@ -113,6 +155,11 @@ impl Block<'_> {
             resume_at: group.next + 1,
             result: step.to.first().copied(),
             span: step.span.or(frame.call.span),
+            trail: if step.span.is_builtin() {
+                frame.call.trail
+            } else {
+                self.events.call(step.span, frame.call.trail)
+            },
         };
         if call.depth > MAX_CALL_DEPTH {
             return Err(Reason::CallDepth);
@@ -122,7 +169,7 @@ impl Block<'_> {
             return self.enter(warp, routine, group.mask, call, &operands);
         }
         let Some((pointers, arguments)) = operands.split_first() else { return Ok(()) };
-        for (pointer, mask) in super::arithmetic::partition(group.mask, |lane| pointers[lane]) {
+        for (pointer, mask) in partition(group.mask, |lane| pointers[lane]) {
             let routine = memory::routine_of(pointer).filter(|&routine| routine < self.image.routines.len());
             self.enter(warp, routine.ok_or(Reason::BadPointer(pointer))?, mask, call, arguments)?;
         }
@@ -182,6 +229,15 @@ impl Block<'_> {
         });
         Ok(memory::pointer(Space::Local, locals.len() - 1, 0))
     }
+}
+
+fn needs_whole_warp(intrinsic: Intrinsic) -> bool {
+    use Intrinsic as I;
+    matches!(
+        intrinsic,
+        I::LoadMatrix { .. } | I::StoreMatrix { .. } | I::TransposeMatrix | I::Mma(_) | I::Wgmma(_)
+    ) || matches!(intrinsic, I::Fence(Fence::Wgmma) | I::Commit(Queue::Wgmma))
+        || matches!(intrinsic, I::WaitGroups { queue: Queue::Wgmma, .. })
 }
 
 impl Warp {

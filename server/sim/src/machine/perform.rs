@@ -2,17 +2,21 @@
 
 use std::array::from_fn;
 
-use ir::{Binary, Builtin, Intrinsic, Space, eval};
+use ir::{Binary, Builtin, Fence, Intrinsic, Space, eval};
 
-use super::Block;
-use super::arithmetic::{compute, true_lanes};
+use super::Machine;
+use super::arithmetic::compute;
 use super::warp::Active;
 use crate::code::{Action, Formula, Purpose, Step};
+use crate::lanes::true_lanes;
 use crate::memory::{self, Object, Region};
 use crate::observe::Overrun;
 use crate::{Lanes, Reason};
 
-impl Block<'_> {
+/// An atomic or a volatile read is far likelier to be a wait than a plain load in inline PTX is.
+const SIGNAL_POLLS: u32 = 16;
+
+impl Machine<'_> {
     pub(super) fn perform(&mut self, step: &Step, active: &mut Active) -> Result<(), Reason> {
         let thread = |mask: u32| active.warp * 32 + mask.trailing_zeros();
         match step.action {
@@ -21,13 +25,13 @@ impl Block<'_> {
                 if matches!(formula, Formula::Binary(Binary::Divide | Binary::Remainder))
                     && !step.ty.is_float()
                     && active.mask & !true_lanes(active.operand(step, 1)) != 0
-                    && self.events.minds_division_by_zero()
+                    && self.events.is_strict()
                 {
                     return Err(Reason::DivisionByZero);
                 }
                 active.give(step, 0, &compute(formula, step, active));
             }
-            Action::Builtin(builtin) => active.give(step, 0, &self.builtin(builtin, active.warp)),
+            Action::Builtin(builtin) => active.give(step, 0, &self.builtin(builtin, active)),
             Action::Read { scalar, variable, purpose } => {
                 let unwritten = active.mask & !active.written[scalar];
                 if unwritten != 0 && purpose == Purpose::Use {
@@ -40,15 +44,19 @@ impl Block<'_> {
                 active.written[scalar] |= active.mask;
             }
             Action::Load { access, purpose } => {
-                self.polls = self.polls.saturating_add((!access.is_plain()).into());
-                self.load(step, active, access.align, purpose)?;
+                self.polls = self.polls.saturating_add(if access.is_signal() {
+                    SIGNAL_POLLS
+                } else {
+                    (!access.is_plain()).into()
+                });
+                self.load(step, active, access, purpose)?;
             }
-            Action::Store { access } => self.store(step, active, access.align)?,
+            Action::Store { access } => self.store(step, active, access)?,
             Action::Copy { align } => self.copy(step, active, align, false)?,
             Action::Fill { align } => self.copy(step, active, align, true)?,
-            Action::Atomic { op, is_count } => {
-                self.polls = self.polls.saturating_add(1);
-                self.atomic(step, active, op, is_count)?;
+            Action::Atomic { .. } => {
+                self.polls = self.polls.saturating_add(SIGNAL_POLLS);
+                self.atomic(step, active)?;
             }
             Action::Subscript { length } => {
                 let (arrays, indexes) = (active.operand(step, 0), active.operand(step, 1));
@@ -77,16 +85,17 @@ impl Block<'_> {
         Ok(())
     }
 
-    fn builtin(&self, builtin: Builtin, warp: u32) -> Lanes {
+    fn builtin(&self, builtin: Builtin, active: &Active) -> Lanes {
+        let warp = active.warp % self.warps_per_block;
         let along = |sizes: [u32; 3], axis: u8| u64::from(sizes[usize::from(axis % 3)]);
         match builtin {
             Builtin::ThreadIdx(axis) => from_fn(|lane| {
                 along(gpu::unrank(u64::from(warp) * 32 + lane as u64, self.launch.block), axis)
             }),
-            Builtin::BlockIdx(axis) => [along(self.index, axis); 32],
+            Builtin::BlockIdx(axis) => [along(self.blocks[active.block as usize].index, axis); 32],
             Builtin::BlockDim(axis) => [along(self.launch.block, axis); 32],
             Builtin::GridDim(axis) => [along(self.launch.grid, axis); 32],
-            Builtin::ClusterDim(_) => [1; 32],
+            Builtin::ClusterDim(axis) => [along(self.launch.cluster_shape(), axis); 32],
             Builtin::WarpSize => [32; 32],
             Builtin::LaneId => from_fn(|lane| lane as u64),
         }
@@ -100,18 +109,32 @@ impl Block<'_> {
                 return self.matrices(step, active, matrices, transpose);
             }
             Intrinsic::CopyAsync { bytes } => return self.copy_async(step, active, bytes.into()),
+            Intrinsic::Bulk(bulk) => return self.bulk(bulk, step, active),
+            Intrinsic::Wgmma(wgmma) => return self.wgmma(wgmma, step, active),
+            Intrinsic::Mbarrier(operation) => return self.mbarrier(operation, step, active),
+            Intrinsic::Arrive { party, .. } => self.arrive_at_party(party, active.who(active.mask)),
+            Intrinsic::Commit(queue) => self.commit(queue, active.who(active.mask)),
+            Intrinsic::Mma(product) => return self.mma(product, step, active),
+            Intrinsic::TransposeMatrix => values = super::mma::transpose(&values),
             Intrinsic::Trap => {
                 let lane = active.mask.trailing_zeros() as usize;
                 return Err(Reason::Trap(self.string(active, lane, values[lane]).unwrap_or_default()));
             }
-            Intrinsic::Fence(_) => self.events.fence(),
+            Intrinsic::Fence(Fence::Wgmma) => self.fence_accumulators(active.who(active.mask)),
+            Intrinsic::Fence(fence) => self.events.fence(active.who(active.mask), fence),
             Intrinsic::ActiveMask => values = [active.mask.into(); 32],
             Intrinsic::Clock => values = [self.steps; 32],
             Intrinsic::IsIn(space) => {
                 values = values.map(|pointer| (memory::space_of(pointer) == Some(space)).into())
             }
-            Intrinsic::ToShared => values = values.map(memory::address_of),
-            Intrinsic::FromShared => values = values.map(|address| self.shared_pointer(address as u32)),
+            Intrinsic::ToShared => values = values.map(|pointer| self.shared_address(active.block, pointer)),
+            Intrinsic::FromShared => {
+                values = values.map(|address| self.shared_pointer(active.block, address as u32))
+            }
+            Intrinsic::InBlock => {
+                let ranks = active.operand(step, 1);
+                values = from_fn(|lane| self.in_block(active.block, values[lane], ranks[lane] as u32));
+            }
             Intrinsic::Allocate => {
                 for lane in gpu::lanes(active.mask) {
                     values[lane] = self.allocate(values[lane])?;
@@ -121,20 +144,35 @@ impl Block<'_> {
                 let size = gpu::lanes(active.mask).map(|lane| values[lane]).max().unwrap_or(0);
                 values = [self.new_local(active.locals, Object::Allocation, size)?; 32];
             }
-            // Copies are done at once, and freed memory is not used again.
-            _ => {}
+            // Freed memory is not used again, and registers are not counted.
+            Intrinsic::Free | Intrinsic::SetRegisters => {}
+            _ => return Err(Reason::Unknown("this instruction is not modelled".into())),
         }
         active.give(step, 0, &values.map(|bits| eval::normalize(step.ty, bits)));
         Ok(())
     }
 
-    /// The address is taken to belong to the last variable that starts at or below it.
-    fn shared_pointer(&self, address: u32) -> u64 {
-        let regions = self.memory.regions.iter().enumerate();
-        let below =
-            regions.filter(|(_, region)| region.space == Space::Shared && region.start <= address.into());
-        let nearest = below.max_by_key(|(_, region)| (region.start, region.size));
-        nearest.map_or(0, |(index, _)| memory::pointer(Space::Shared, index, address.into()))
+    /// A shared address holds the rank of its block in the cluster, from this bit up.
+    const RANK_SHIFT: u32 = 24;
+
+    fn shared_address(&self, block: u32, pointer: u64) -> u64 {
+        let rank = memory::split_peer(pointer).1.unwrap_or(block % self.cluster_size);
+        memory::address_of(pointer).wrapping_add(u64::from(rank) << Self::RANK_SHIFT)
+    }
+
+    fn shared_pointer(&self, block: u32, address: u32) -> u64 {
+        let (rank, offset) = (address >> Self::RANK_SHIFT, address % (1 << Self::RANK_SHIFT));
+        match self.cluster_size {
+            1 => self.memory.shared_pointer(address.into()),
+            _ => self.in_block(block, self.memory.shared_pointer(offset.into()), rank),
+        }
+    }
+
+    /// The same shared address in the block of this rank, for a thread of `block`.
+    pub(super) fn in_block(&self, block: u32, pointer: u64, rank: u32) -> u64 {
+        let (own, _) = memory::split_peer(pointer);
+        let is_peer = rank != block % self.cluster_size && memory::space_of(own) == Some(Space::Shared);
+        if is_peer { memory::peer_pointer(own, rank) } else { own }
     }
 
     fn allocate(&mut self, size: u64) -> Result<u64, Reason> {

@@ -6,18 +6,19 @@ use fish_printf::{Arg, printf_c_locale};
 use ir::{Scalar, eval};
 
 use super::warp::Active;
-use super::{Block, PRINTF_BYTES};
+use super::{Machine, PRINTF_BYTES};
 use crate::Reason;
 use crate::code::Step;
 
-impl Block<'_> {
+impl Machine<'_> {
     pub(super) fn printf(
         &mut self,
         step: &Step,
         active: &mut Active,
         types: &[Scalar],
     ) -> Result<(), Reason> {
-        for lane in gpu::lanes(active.mask) {
+        let is_full = self.printed.len() >= PRINTF_BYTES;
+        for lane in gpu::lanes(if is_full { 0 } else { active.mask }) {
             let format = self.string(active, lane, active.operand(step, 0)[lane])?;
             let mut arguments = Vec::new();
             for (conversion, (at, &ty)) in conversions(&format).zip(types.iter().enumerate().skip(1)) {

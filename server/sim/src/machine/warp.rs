@@ -8,14 +8,16 @@ use std::ops::Range;
 
 use source::Span;
 
-use super::arithmetic::assign;
 use crate::Lanes;
 use crate::code::{Image, Slot, Step};
+use crate::lanes::assign;
 use crate::memory::Region;
+use crate::observe::Who;
 
 #[derive(Default)]
 pub struct Warp {
     pub number: u32,
+    pub block: u32,
     pub groups: Vec<Group>,
     /// The kernel's is first. Those with no live lane wait to be used again.
     pub frames: Vec<Frame>,
@@ -26,7 +28,7 @@ pub struct Warp {
     pub finished: u32,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub struct Group {
     pub frame: usize,
     pub next: usize,
@@ -34,14 +36,20 @@ pub struct Group {
     pub state: State,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum State {
     Ready,
     /// It seems to wait for another thread's write, so all the others run first.
     Polling,
     /// At a shuffle, a vote or a `__syncwarp` that names these lanes.
     AtCollective(u32),
+    /// It has found a barrier's phase, or a `wgmma`, not yet over, and goes on in the next round. The
+    /// lanes ahead of it wait too, as they would on a GPU, unless nothing else can run.
+    Waiting,
+    /// At one of the block's numbered barriers, which `__syncthreads` is too.
     AtBarrier,
+    /// The same, and its warp has been counted.
+    Counted,
 }
 
 pub struct Frame {
@@ -64,6 +72,8 @@ pub struct Call {
     pub result: Option<Slot>,
     /// The innermost place in the user's code that led here.
     pub span: Span,
+    /// All of them, as the observer numbers them.
+    pub trail: u16,
 }
 
 /// A variable of each lane, one after another.
@@ -75,14 +85,26 @@ pub struct Local {
 /// The part of a warp that a step works on.
 pub struct Active<'a> {
     pub warp: u32,
+    pub block: u32,
+    pub frame: usize,
     pub mask: u32,
     pub span: Span,
+    pub trail: u16,
     pub slots: &'a mut [Lanes],
     pub written: &'a mut [u32],
     pub locals: &'a mut Vec<Local>,
 }
 
 impl Active<'_> {
+    pub fn who(&self, lanes: u32) -> Who {
+        Who { span: self.span, trail: self.trail, warp: self.warp, lanes }
+    }
+
+    /// For an operand that all the lanes must agree on.
+    pub fn uniform(&self, step: &Step, at: usize) -> u64 {
+        self.operand(step, at)[self.mask.trailing_zeros() as usize % 32]
+    }
+
     pub fn operand(&self, step: &Step, at: usize) -> &Lanes {
         step.from.get(at).map_or(&[0; 32], |&slot| &self.slots[slot as usize])
     }
@@ -101,6 +123,19 @@ impl Active<'_> {
 }
 
 impl Warp {
+    pub fn alive(&self) -> u32 {
+        self.groups.iter().fold(0, |mask, group| mask | group.mask)
+    }
+
+    pub fn has(&self, state: State) -> bool {
+        self.groups.iter().any(|group| group.state == state)
+    }
+
+    pub fn who(&self, image: &Image, group: &Group) -> Who {
+        let trail = self.frames[group.frame].call.trail;
+        Who { span: self.span(image, group), trail, warp: self.number, lanes: group.mask }
+    }
+
     /// Takes out the ready lanes that are furthest behind.
     pub fn take_hindmost(&mut self) -> Option<Group> {
         let ready = self.groups.iter().filter(|group| group.state == State::Ready);

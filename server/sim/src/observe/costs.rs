@@ -2,11 +2,11 @@
 
 use gpu::Arch;
 use gpu::banks::Kind;
-use ir::{Space, VariableId};
+use ir::{Queue, Space, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
-use super::{Events, Observer, Operation, Reach, Request};
+use super::{Agent, Events, Observer, Operation, Reach, Request};
 use crate::memory::{self, Object};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -106,8 +106,12 @@ impl Events for Costs {
             let variable =
                 if let Object::Variable(variable) = reach.region.object { Some(variable) } else { None };
             self.variables.extend(variable);
+            // The counters leave out barriers, copy engines and other blocks' shared memory.
+            if !matches!(request.agent, Agent::Thread | Agent::Queued(Queue::Copies)) {
+                continue;
+            }
             // Lanes in different objects of one space still make one request.
-            let in_space = reaches.iter().filter(|other| other.region.space == space);
+            let in_space = reaches.iter().filter(|other| other.region.space == space && !other.is_remote);
             let mask = in_space.fold(0, |mask, other| mask | other.inside | other.outside) & !counted;
             counted |= mask;
             if let Some(cost) = self.cost(request, space, mask).filter(|_| mask != 0) {
@@ -116,10 +120,15 @@ impl Events for Costs {
             }
         }
     }
+
+    fn product(&mut self, span: Span, bytes: u32) {
+        let site = Site { span, space: Space::Shared, operation: Operation::Wgmma, width: 16, local: None };
+        self.add(site, Cost::of_one(bytes / 128, bytes / 128));
+    }
 }
 
 impl Observer for Costs {
-    fn fork(&self, _: [u32; 3]) -> Costs {
+    fn fork(&self, _: &[[u32; 3]]) -> Costs {
         Costs::new(self.arch)
     }
 

@@ -1,250 +1,269 @@
-//! Finds accesses to one byte that nothing orders.
-//!
-//! Each word remembers its last write and two reads. A block's clock ticks at every barrier, and an
-//! access is ordered before a thread's present if a barrier that both took part in came between.
+//! Finds accesses to one byte that nothing orders, among the blocks that run together.
 
-use ir::Space;
+use ir::{Manner, Queue, Space};
 use rustc_hash::FxHashMap;
-use source::Span;
 
-use super::{Operation, Reach, Request};
+use super::order::{Actor, Order, Part};
+use super::shadow::{Conflict, Judge, MOST_PAGES, PAGE_WORDS, Stamp, Strength, Word};
+use super::{Agent, Operation, Reach, Request};
+use crate::lanes::partition;
 use crate::{Lanes, memory};
 
-const MAX_DEFERRED: usize = 4096;
-const PAGE_WORDS: usize = 16;
-/// Races between blocks are looked for in this many pages of global memory: 16 MiB.
-const MAX_PAGES: usize = 1 << 18;
+const MOST_DEFERRED: usize = 4096;
 
-#[derive(Clone, Copy, Default)]
-pub struct Stamp {
-    pub span: Span,
-    time: u32,
-    pub thread: u16,
-    /// A bit for each byte of the word; 0 for no access.
-    bytes: u8,
-    pub operation: Operation,
-}
+pub type Page = [Word; PAGE_WORDS];
 
-/// An access, and an earlier one that it races with.
-pub struct Conflict {
-    pub pointer: u64,
-    pub later: Stamp,
-    pub earlier: Stamp,
-    /// The block of the earlier one, if that is another.
-    pub block: Option<[u32; 3]>,
-    /// Two stores of one value, or a read that peeks at what an atomic updates.
-    pub is_benign: bool,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Word {
-    write: Stamp,
-    reads: [Stamp; 2],
-    has_changed: bool,
-}
-
-#[derive(Default)]
-struct Clock {
-    now: u32,
-    /// When the block last passed a barrier.
-    barrier: u32,
-    /// For each thread and each lane of its warp, when it last heard from that lane.
-    heard: Vec<[u32; 32]>,
-}
-
-impl Clock {
-    fn orders(&self, earlier: &Stamp, thread: u16) -> bool {
-        earlier.bytes == 0
-            || earlier.time < self.barrier
-            || earlier.thread == thread
-            || earlier.thread / 32 == thread / 32
-                && self
-                    .heard
-                    .get(usize::from(thread))
-                    .is_some_and(|heard| earlier.time < heard[usize::from(earlier.thread % 32)])
-    }
-}
-
+/// The lanes of a request that have the same stamp, but for their lane and their bytes.
+#[derive(Clone, Copy)]
 struct Visit {
-    span: Span,
-    warp: u32,
+    stamp: Stamp,
     width: u32,
-    operation: Operation,
-    reach: Reach,
+    /// The lanes of the request, which for bulk work are its pieces.
+    pieces: u32,
+    is_bulk: bool,
 }
 
-/// Those inside one block.
 #[derive(Default)]
 pub struct Races {
-    clock: Clock,
-    shared: Vec<Word>,
+    /// For each block.
+    shared: Vec<Vec<Word>>,
+    /// Each with the pointer to its first byte.
+    pub pages: Vec<(u64, Box<Page>)>,
+    page_numbers: FxHashMap<u64, usize>,
+    last_page: usize,
+    /// The sets of flags that stamps name, less the empty one.
+    pub flag_sets: Vec<Vec<u32>>,
+    flag_set_numbers: FxHashMap<Vec<u32>, u16>,
+    /// Whether some global memory was not watched.
+    pub is_full: bool,
+    /// Whether only the threads of one block use shared memory, so that a barrier ends all access to it.
+    is_simple: bool,
     /// Since the last barrier.
     is_shared_written: bool,
     /// Reads of shared memory matter only if a write follows before the next barrier, so they wait here.
-    deferred: Vec<(Visit, Lanes)>,
-    /// By the pointer to their first byte.
-    global: FxHashMap<u64, Box<[Word; PAGE_WORDS]>>,
-    /// A fence may be part of a lock or a flag, which orders accesses in a way that is not followed.
-    has_fenced: bool,
-    has_atomics: bool,
+    deferred: Vec<(Visit, Reach, Lanes)>,
+}
+
+/// Judges for the lanes of one [`Part`].
+struct Checker<'a, F> {
+    order: &'a Order,
+    part: &'a Part,
+    word: u64,
+    is_changed: bool,
+    needs_proxy_fence: bool,
+    found: F,
+}
+
+impl<F: FnMut(Conflict)> Judge for Checker<'_, F> {
+    #[inline]
+    fn quickly_in_doubt(&self, earlier: &Stamp, later: &Stamp) -> u32 {
+        if earlier.agent.is_thread()
+            && earlier.time < self.order.floor(later.warp.into(), earlier.warp.into())
+        {
+            0
+        } else if later.follows(earlier) {
+            earlier.lanes & !later.lanes
+        } else {
+            earlier.lanes
+        }
+    }
+
+    #[inline]
+    fn check(&mut self, earlier: &Stamp, later: &Stamp) -> u32 {
+        let (order, view) = (self.order, &self.part.view);
+        let mut lanes = earlier.lanes;
+        if earlier.agent.is_thread() {
+            lanes &= !if earlier.warp == later.warp { later.lanes } else { 0 };
+            lanes =
+                if earlier.time < order.floor(later.warp.into(), earlier.warp.into()) { 0 } else { lanes };
+        }
+        if lanes != 0 {
+            lanes &= view.seen.lanes_in_doubt(earlier, order.warps_per_block);
+        }
+        let conflict = |lanes| Conflict::new(self.word, *later, Stamp { lanes, ..*earlier }, self.is_changed);
+        if lanes != 0 {
+            (self.found)(conflict(lanes));
+        } else if self.needs_proxy_fence
+            && !earlier.agent.uses_async_proxy()
+            && let unfenced @ 1.. = view.proxied.lanes_in_doubt(earlier, order.warps_per_block)
+        {
+            (self.found)(Conflict { lacks_proxy_fence: true, is_benign: false, ..conflict(unfenced) });
+        }
+        lanes
+    }
 }
 
 impl Races {
+    pub fn new(blocks: usize) -> Races {
+        Races { shared: vec![Vec::new(); blocks], is_simple: blocks == 1, ..Races::default() }
+    }
+
     pub fn barrier(&mut self) {
-        self.clock.now += 1;
-        self.clock.barrier = self.clock.now;
         self.is_shared_written = false;
         self.deferred.clear();
     }
 
-    pub fn warp_barrier(&mut self, warp: u32, mask: u32) {
-        self.catch_up();
-        let (clock, first) = (&mut self.clock, warp as usize * 32);
-        clock.now += 1;
-        clock.heard.resize(clock.heard.len().max(first + 32), [0; 32]);
-        let mut joined = [clock.now; 32];
-        for absent in gpu::lanes(!mask) {
-            joined[absent] =
-                gpu::lanes(mask).map(|lane| clock.heard[first + lane][absent]).max().unwrap_or(0);
-        }
-        gpu::lanes(mask).for_each(|lane| clock.heard[first + lane] = joined);
-    }
-
-    pub fn fence(&mut self) {
-        self.has_fenced = true;
-    }
-
-    pub fn access(&mut self, request: &Request, reach: &Reach, found: impl FnMut(Conflict)) {
-        let (region, &Request { span, warp, width, operation, .. }) = (reach.region, request);
-        self.has_atomics |= operation.is_atomic();
-        let visit = Visit { span, warp, width, operation, reach: *reach };
-        match region.space {
-            Space::Shared if !(self.has_fenced && self.has_atomics) => {
-                let words = (region.start + region.size).div_ceil(4) as usize;
-                self.shared.resize(self.shared.len().max(words), Word::default());
-                self.is_shared_written |= operation != Operation::Load;
-                if !self.is_shared_written && self.deferred.len() < MAX_DEFERRED {
-                    return self.deferred.push((visit, *request.pointers));
-                }
-                self.catch_up();
+    /// `stamp` is that of all the lanes, as far as they agree.
+    pub fn access(
+        &mut self,
+        order: &Order,
+        stamp: Stamp,
+        request: &Request,
+        reach: &Reach,
+        mut found: impl FnMut(Conflict),
+    ) {
+        let is_bulk = request.starter.is_some();
+        let whole = Visit { stamp, width: request.width, pieces: reach.inside, is_bulk };
+        if reach.region.space == Space::Shared {
+            let words = &mut self.shared[reach.block as usize];
+            let length = (reach.region.start + reach.region.size).div_ceil(4) as usize;
+            words.resize(words.len().max(length), Word::default());
+            self.is_simple &= request.agent.is_thread();
+            self.is_shared_written |= request.operation != Operation::Load;
+            if self.is_simple && !self.is_shared_written && self.deferred.len() < MOST_DEFERRED {
+                return self.deferred.push((whole, *reach, *request.pointers));
             }
-            Space::Global if !self.has_fenced && self.global.len() < MAX_PAGES => {}
-            _ => return,
-        }
-        self.stamp(&visit, request.pointers, found);
-    }
-
-    fn catch_up(&mut self) {
-        for (visit, pointers) in std::mem::take(&mut self.deferred) {
-            self.stamp(&visit, &pointers, |_| {});
-        }
-    }
-
-    fn stamp(&mut self, visit: &Visit, pointers: &Lanes, mut found: impl FnMut(Conflict)) {
-        let &Visit { span, warp, width, operation, reach } = visit;
-        for lane in gpu::lanes(reach.inside) {
-            let (thread, is_changed) = ((warp * 32) as u16 + lane as u16, reach.changed >> lane & 1 != 0);
-            let mut pointer = pointers[lane] & !3;
-            let mut bytes = ((1u32 << width) - 1) << (pointers[lane] % 4);
-            while bytes != 0 {
-                let word = match reach.region.space {
-                    Space::Shared => &mut self.shared[memory::address_of(pointer) as usize / 4],
-                    _ => {
-                        let at = pointer as usize / 4 % PAGE_WORDS;
-                        &mut self.global.entry(pointer - 4 * at as u64).or_default()[at]
-                    }
-                };
-                let later = Stamp { span, time: self.clock.now, thread, bytes: bytes as u8 & 15, operation };
-                word.access(later, is_changed, &self.clock, |earlier| {
-                    found(conflict(pointer, later, earlier, is_changed))
-                });
-                (pointer, bytes) = (pointer + 4, bytes >> 4);
+            // They are only remembered: no write came before them.
+            for (visit, reach, pointers) in std::mem::take(&mut self.deferred) {
+                self.stamp(order, &Part::default(), &visit, &reach, &pointers, &mut |_| {});
             }
         }
-    }
-}
-
-impl Word {
-    #[inline]
-    fn access(&mut self, stamp: Stamp, is_changed: bool, clock: &Clock, mut found: impl FnMut(Stamp)) {
-        let mut check = |earlier: &Stamp| {
-            if !clock.orders(earlier, stamp.thread) && collide(earlier, &stamp) {
-                found(*earlier);
+        let threads = if is_bulk { stamp.lanes } else { reach.inside };
+        for part in order.parts(request.warp, threads) {
+            let mut visit = Visit { pieces: reach.inside & if is_bulk { !0 } else { part.lanes }, ..whole };
+            if reach.region.space == Space::Global && !order.flags.read.is_empty() {
+                visit.stamp.flags = self.flag_set(part);
             }
-        };
-        check(&self.write);
-        let [first, second] = &mut self.reads;
-        if stamp.operation != Operation::Load {
-            [&*first, &*second].into_iter().for_each(check);
-            self.write = stamp;
-            self.has_changed |= is_changed;
-        } else if clock.orders(first, stamp.thread) {
-            *first = stamp;
-        } else if first.thread / 32 == second.thread / 32 || clock.orders(second, stamp.thread) {
-            // Readers from two warps are kept where there are any: no writer is in both.
-            *second = stamp;
-        }
-    }
-}
-
-fn collide(a: &Stamp, b: &Stamp) -> bool {
-    a.bytes & b.bytes != 0 && !(a.operation.is_atomic() && b.operation.is_atomic())
-}
-
-fn conflict(word: u64, later: Stamp, earlier: Stamp, is_changed: bool) -> Conflict {
-    let mut operations = [earlier.operation, later.operation];
-    operations.sort();
-    let is_benign = match operations {
-        [Operation::Store, Operation::Store] => !is_changed,
-        [Operation::Load, Operation::CompareAndSwap] => true,
-        [Operation::Load, Operation::Atomic] => memory::space_of(word) == Some(Space::Global),
-        _ => false,
-    };
-    let pointer = word + u64::from((later.bytes & earlier.bytes).trailing_zeros());
-    Conflict { pointer, later, earlier, block: None, is_benign }
-}
-
-/// A write and a read, each with its block as an index of [`GridRaces::blocks`].
-type GridWord = [(Stamp, u32); 2];
-
-/// Those between blocks, which only the end of a kernel orders.
-#[derive(Default)]
-pub struct GridRaces {
-    pages: FxHashMap<u64, Box<[GridWord; PAGE_WORDS]>>,
-    blocks: Vec<[u32; 3]>,
-}
-
-impl GridRaces {
-    pub fn absorb(&mut self, block: [u32; 3], races: Races, mut found: impl FnMut(Conflict)) {
-        if races.has_fenced {
-            return;
-        }
-        let number = self.blocks.len() as u32;
-        self.blocks.push(block);
-        let mut pages = Vec::from_iter(races.global);
-        pages.sort_unstable_by_key(|&(first, _)| first);
-        for (first, words) in pages {
-            if self.pages.len() >= MAX_PAGES && !self.pages.contains_key(&first) {
+            if stamp.strength == Strength::Volatile
+                && stamp.operation == Operation::Store
+                && !part.view.near.is_empty()
+            {
+                visit.stamp.strength = Strength::Fenced;
+            }
+            if request.agent != Agent::Queued(Queue::Copies) {
+                self.stamp(order, part, &visit, reach, request.pointers, &mut found);
                 continue;
             }
-            let known = self.pages.entry(first).or_default();
-            for ((word, [write, read]), pointer) in
-                words.iter().zip(known.iter_mut()).zip((first..).step_by(4))
-            {
-                for (later, (earlier, other)) in
-                    [(word.write, *write), (word.write, *read), (word.reads[0], *write)]
-                {
-                    if collide(&earlier, &later) {
-                        let block = Some(self.blocks[other as usize]);
-                        found(Conflict { block, ..conflict(pointer, later, earlier, word.has_changed) });
-                    }
-                }
-                for (kept, stamp) in [(write, word.write), (read, word.reads[0])] {
-                    if stamp.bytes != 0 {
-                        *kept = (stamp, number);
-                    }
-                }
+            let groups = order.groups(Queue::Copies, request.warp);
+            for (time, pieces) in partition(visit.pieces, |lane| groups.map_or(0, |it| it.committed[lane])) {
+                let visit = Visit { stamp: Stamp { time, ..visit.stamp }, pieces, ..visit };
+                self.stamp(order, part, &visit, reach, request.pointers, &mut found);
             }
         }
+    }
+
+    fn flag_set(&mut self, part: &Part) -> u16 {
+        let set = Vec::from_iter(part.view.seen.flags());
+        if set.is_empty() {
+            return 0;
+        }
+        let next = u16::try_from(self.flag_sets.len() + 1).unwrap_or(u16::MAX);
+        *self.flag_set_numbers.entry(set).or_insert_with_key(|set| {
+            // Past the last number, sets are merged into one, which can only hide a race.
+            match self.flag_sets.get_mut(usize::from(next) - 1) {
+                Some(merged) => merged.extend(set),
+                None => self.flag_sets.push(set.clone()),
+            }
+            next
+        })
+    }
+
+    fn stamp(
+        &mut self,
+        order: &Order,
+        part: &Part,
+        visit: &Visit,
+        reach: &Reach,
+        pointers: &Lanes,
+        found: &mut impl FnMut(Conflict),
+    ) {
+        let (is_shared, mut stamp) = (reach.region.space == Space::Shared, visit.stamp);
+        let needs_proxy_fence =
+            is_shared && stamp.agent.uses_async_proxy() && stamp.operation == Operation::Load;
+        let mut checker = Checker { order, part, word: 0, is_changed: false, needs_proxy_fence, found };
+        let may_be_informed =
+            stamp.strength == Strength::Plain && stamp.agent == Agent::Thread && !order.flags.read.is_empty();
+        for lane in gpu::lanes(visit.pieces) {
+            let pointer = pointers[lane];
+            stamp.lanes = if visit.is_bulk { stamp.lanes } else { 1 << lane };
+            if may_be_informed {
+                let flag = order.flags.number(reach.place(pointer)).map(Actor::Flag);
+                let has_read =
+                    flag.is_some_and(|it| part.view.seen.is_past(it, 0) || part.pending.seen.is_past(it, 0));
+                stamp.strength = if has_read { Strength::Informed } else { Strength::Plain };
+            }
+            (checker.word, checker.is_changed) = (pointer & !3, reach.changed >> lane & 1 != 0);
+            let mut bytes = ((1u64 << visit.width) - 1) << (pointer % 4);
+            while bytes != 0 {
+                let word = match is_shared {
+                    true => self.shared[reach.block as usize]
+                        .get_mut(memory::address_of(checker.word) as usize / 4),
+                    false => self.global_word(checker.word),
+                };
+                if let Some(word) = word {
+                    stamp.bytes = bytes as u8 & 15;
+                    word.has_changed |= checker.is_changed;
+                    word.access(&stamp, &mut checker);
+                }
+                (checker.word, bytes) = (checker.word + 4, bytes >> 4);
+            }
+        }
+    }
+
+    #[inline]
+    fn global_word(&mut self, pointer: u64) -> Option<&mut Word> {
+        let at = pointer as usize / 4 % PAGE_WORDS;
+        let first = pointer - 4 * at as u64;
+        if self.pages.get(self.last_page).is_none_or(|(last, _)| *last != first) {
+            self.last_page = match self.page_numbers.get(&first) {
+                Some(&number) => number,
+                None if self.pages.len() == MOST_PAGES => {
+                    self.is_full = true;
+                    return None;
+                }
+                None => {
+                    self.page_numbers.insert(first, self.pages.len());
+                    self.pages.push((first, Box::default()));
+                    self.pages.len() - 1
+                }
+            };
+        }
+        Some(&mut self.pages[self.last_page].1[at])
+    }
+}
+
+/// What a request leaves in each word, but for the lane and the bytes.
+pub fn stamp_of(order: &mut Order, request: &Request, is_poll: bool) -> Stamp {
+    let lanes = request.starter.map_or(request.mask, |lane| 1 << lane);
+    let (time, tag) = match (request.agent, request.gate) {
+        (Agent::Queued(queue), _) => {
+            let lane = lanes.trailing_zeros() as usize % 32;
+            let group = order.groups(queue, request.warp).map_or(0, |groups| groups.committed[lane]);
+            (group, order.now)
+        }
+        (Agent::Signalled, Some(gate)) => {
+            let number = order.gate_number(gate);
+            (order.gates[number as usize].phase, number)
+        }
+        _ => (order.now, 0),
+    };
+    let strength = match request.manner {
+        Manner::Plain | Manner::Verbatim => Strength::Plain,
+        Manner::Volatile if !is_poll => Strength::Volatile,
+        Manner::Volatile | Manner::Atomic(_) => Strength::Atomic,
+    };
+    let &Request { span, trail, operation, agent, .. } = request;
+    Stamp {
+        span,
+        trail,
+        time,
+        tag,
+        lanes,
+        warp: request.warp as u16,
+        flags: 0,
+        bytes: 15,
+        operation,
+        strength,
+        agent,
     }
 }

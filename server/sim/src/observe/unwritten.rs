@@ -9,12 +9,17 @@ use crate::memory;
 
 #[derive(Default)]
 pub struct Unwritten {
-    shared: Vec<bool>,
+    /// For each block.
+    shared: Vec<Vec<bool>>,
     /// By warp and object, laid out as the object is.
     locals: FxHashMap<(u32, usize), Vec<bool>>,
 }
 
 impl Unwritten {
+    pub fn new(blocks: usize) -> Unwritten {
+        Unwritten { shared: vec![Vec::new(); blocks], ..Unwritten::default() }
+    }
+
     pub fn forget(&mut self, warp: u32, index: usize) {
         self.locals.entry((warp, index)).or_default().clear();
     }
@@ -23,7 +28,7 @@ impl Unwritten {
     pub fn access(&mut self, request: &Request, reach: &Reach) -> Option<usize> {
         let region = reach.region;
         let (written, stride) = match region.space {
-            Space::Shared => (&mut self.shared, 0),
+            Space::Shared => (&mut self.shared[reach.block as usize], 0),
             Space::Local => {
                 (self.locals.entry((request.warp, reach.index)).or_default(), region.size as usize)
             }

@@ -32,6 +32,9 @@ pub struct Args {
     /// Threads in a block, as `256` or `32x8` [default: from the launch]
     #[arg(long, value_name = "SHAPE", value_parser = shape)]
     block: Option<[u32; 3]>,
+    /// Blocks in a cluster, as `2` or `2x2` [default: from the launch]
+    #[arg(long, value_name = "SHAPE", value_parser = shape)]
+    cluster: Option<[u32; 3]>,
     /// Dynamic shared memory [default: from the launch]
     #[arg(long, value_name = "BYTES")]
     shared: Option<u64>,
@@ -96,7 +99,9 @@ pub fn run(args: Args) -> Outcome {
             terminal::print(&format!("{:#}\n", report::json(&analysed.sources, instance, &run)))?;
         }
     }
-    if let Some((span, why)) = &run.stop {
+    if run.is_stop_a_finding {
+        return Ok(Status::Findings);
+    } else if let Some((span, why)) = &run.stop {
         return Err(format!("{}: the run stopped: {why}", output::place(&analysed.sources, *span)).into());
     }
     if let Some(folder) = &args.dump {
@@ -130,6 +135,7 @@ fn request(args: &Args) -> Outcome<Request> {
     Ok(Request {
         grid: args.grid,
         block: args.block,
+        cluster: args.cluster,
         dynamic_shared: args.shared,
         inputs,
         elements: args.elements,

@@ -49,10 +49,13 @@ pub fn json(sources: &Sources, instance: &Instance, run: &Simulation) -> Value {
         "kernel": instance.title(),
         "grid": launch.grid,
         "block": launch.block,
+        "cluster": launch.cluster_shape(),
         "dynamic_shared": launch.dynamic_shared,
         "assumed": run.setup.assumed,
         "lines": lines.collect::<Value>(),
         "diagnostics": run.diagnostics.iter().map(|found| output::json::diagnostic(sources, found)).collect::<Value>(),
+        "complete": run.gaps.is_empty(),
+        "skipped": run.gaps.iter().map(|gap| output::json::gap(sources, gap)).collect::<Value>(),
         "stopped": run.stop.as_ref().map(|(span, why)| output::json::at(sources, *span, json!({"message": why}))),
     })
 }
@@ -101,9 +104,9 @@ pub fn text(sources: &Sources, instance: &Instance, run: &Simulation) -> String 
     }
     let blocks = words::count(sim::volume(run.setup.launch.grid), "block");
     let ran = if run.stop.is_some() { format!("{} of {blocks}", words::number(run.blocks)) } else { blocks };
-    let hazards = match run.diagnostics.len() as u64 {
-        0 => "no hazard".into(),
-        count => words::count(count, "hazard"),
-    };
-    text + &format!("Ran {ran} and saw {hazards}.\n")
+    for gap in &run.gaps {
+        let lint::GapWords { message, remedy, .. } = lint::describe_gap(gap);
+        text += &format!("{} {message}; {remedy}.\n", paint(YELLOW, "Not all was checked:"));
+    }
+    text + &format!("Ran {ran} and {}.\n", run.verdict())
 }
