@@ -7,6 +7,7 @@ pub mod hazards;
 mod lanes;
 pub mod spaces;
 pub mod storage;
+pub mod uses;
 
 use ir::{FunctionId, Kernel, Program};
 use source::Gap;

@@ -26,6 +26,8 @@ pub struct Workspace {
     pub overrides: Settings,
     /// A settings file to use for every file, instead of the nearest.
     pub settings_file: Option<PathBuf>,
+    /// Folders that the user has named or opened. Outside a repository, each stands for a project.
+    pub folders: Vec<PathBuf>,
     pub projects: Arc<Projects>,
     pub(crate) preambles: Arc<syntax::Cache>,
     pub(crate) instances: Cache,

@@ -20,6 +20,7 @@ mod split;
 mod stream;
 mod token;
 mod unit;
+pub mod written;
 
 use std::path::PathBuf;
 use std::sync::Arc;

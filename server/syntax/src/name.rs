@@ -50,6 +50,11 @@ impl Name {
         self.0.index as usize
     }
 
+    /// Whether it is a word that is not reserved.
+    pub fn is_identifier(self) -> bool {
+        self.word() == Word::Identifier && self.as_str().starts_with(|c: char| c.is_alphabetic() || c == '_')
+    }
+
     pub(crate) fn word(self) -> Word {
         self.0.word
     }

@@ -82,16 +82,17 @@ pub fn run(mut args: Args) -> Outcome {
         args.paths.retain(|path| !is_excluded(&workspace, path));
     }
 
+    let advises = args.format == Format::Text && !args.statistics;
     let mut earlier = Visited::default();
     let mut paths = args.paths.clone();
     if args.fixes.is_asked_for() && !paths.is_empty() {
-        match fix::run(&args.fixes, &workspace, &paths, accepted.as_ref())? {
+        match fix::run(&args.fixes, &workspace, &paths, accepted.as_ref(), advises)? {
             Fixed::Shown(status) => return Ok(status),
             Fixed::Applied { untouched, stale } => (earlier, paths) = (untouched, stale),
         }
     }
 
-    let mut run = check(&workspace, &paths, args.format == Format::Text && !args.statistics, earlier)?;
+    let mut run = check(&workspace, &paths, advises, earlier)?;
     run.notes.extend(passed_over::gaps(&workspace, &args.paths, &run.read));
     if let Some(path) = &args.gate.write_baseline {
         return write_baseline(path, &run);

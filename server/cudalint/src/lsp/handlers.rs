@@ -24,7 +24,10 @@ impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         let abilities = Abilities::of(&params.capabilities);
         let root = root_of(&params);
-        self.update(|session| (session.abilities, session.root) = (abilities, root.unwrap_or_default()));
+        self.update(|session| {
+            session.workspace.folders = Vec::from_iter(root.clone());
+            (session.abilities, session.root) = (abilities, root.unwrap_or_default());
+        });
         self.configure(params.initialization_options.unwrap_or_default()).await;
         Ok(InitializeResult {
             capabilities: abilities.offer(),

@@ -15,6 +15,7 @@ mod manual;
 mod nvcc;
 mod questions;
 mod report;
+mod safe_fixes;
 mod same_result;
 mod samples;
 mod scores;

@@ -67,9 +67,10 @@ impl View {
         let found = finding.diagnostic;
         let action = |title, kind, edits| Action { title, kind, edits, finding: Some(found) };
         let fixes = finding.fixes().iter().map(|fix| {
-            let kind = if fix.is_safe { ActionKind::SafeFix } else { ActionKind::UnsafeFix };
+            let kind = if fix.is_safe() { ActionKind::SafeFix } else { ActionKind::UnsafeFix };
             let title = format!("{}: {}", fix.title, fix.effect);
-            action(title + if fix.is_safe { "" } else { " (may change behaviour)" }, kind, fix.edits.clone())
+            let doubt = fix.doubt.as_ref().map(|doubt| format!(" (may change behaviour: {doubt})"));
+            action(title + &doubt.unwrap_or_default(), kind, fix.edits.clone())
         });
         let allow = self
             .allow(found)

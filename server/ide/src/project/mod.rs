@@ -5,6 +5,7 @@ mod cmake;
 mod command;
 mod cutlass;
 mod database;
+mod dependents;
 mod headers;
 mod includer;
 mod make;
@@ -76,6 +77,7 @@ pub struct Projects {
     /// The project that each folder is in.
     roots: Memo<PathBuf, PathBuf>,
     trees: Memo<PathBuf, Arc<Tree>>,
+    indexes: Memo<PathBuf, Arc<dependents::Index>>,
     /// The code in each folder, without that in its subfolders.
     folders: Memo<PathBuf, Arc<Tree>>,
     /// With the version of the file that they were read from.
@@ -120,6 +122,7 @@ impl Projects {
         self.searches.with(FxHashMap::clear);
         self.roots.with(FxHashMap::clear);
         self.trees.with(FxHashMap::clear);
+        self.indexes.with(FxHashMap::clear);
         self.folders.with(FxHashMap::clear);
     }
 

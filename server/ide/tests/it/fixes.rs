@@ -42,7 +42,7 @@ fn transposing(element: &str, rows: &str, columns: &str) -> String {
 #[test]
 fn the_smallest_padding_is_chosen() {
     let fix = fixed(&transposing("float", "32", "32"), &[("[32][32]", "[32][32 + 1]")]);
-    assert_eq!((fix.effect.as_str(), fix.is_safe), ("32-way to none, +128 bytes, same occupancy", true));
+    assert_eq!((fix.effect.as_str(), fix.is_safe()), ("32-way to none, +128 bytes, same occupancy", true));
     fixed(&transposing("short", "32", "1 << 5"), &[("[1 << 5]", "[(1 << 5) + 2]")]);
     fixed(&transposing("float", "32", "32 + 4"), &[("[32 + 4]", "[32 + 5]")]);
 }
@@ -68,7 +68,7 @@ fn padding_keeps_vectors_aligned() {
             __syncthreads();
             io[threadIdx.x] = *reinterpret_cast<float4 *>(&tile[31 - threadIdx.x][0]);
         }";
-    assert!(fixed(code, &[("[32][32]", "[32][32 + 4]")]).is_safe);
+    assert!(fixed(code, &[("[32][32]", "[32][32 + 4]")]).is_safe());
 }
 
 #[test]
@@ -104,7 +104,7 @@ __global__ void k(float *io) {
 fn a_layout_that_other_code_relies_on_is_not_changed_safely() {
     let code = transposing("float", "32", "32");
     let flat = code.replace("tile[y][x] =", "(&tile[0][0])[y * 32 + x] =");
-    assert!(fixes(&flat).iter().all(|(fix, _)| !fix.is_safe));
+    assert!(fixes(&flat).iter().all(|(fix, _)| !fix.is_safe()));
     let sized = code.replace("= tile[x][y]", "= tile[x][y] + sizeof(tile)");
     assert!(fixes(&sized).is_empty());
     let hidden = format!(
@@ -123,7 +123,7 @@ fn a_loop_gets_its_pragma() {
     for (int i = 0; i < 32; ++i) io[i * 32 + threadIdx.x] = row[i] - total;
 }";
     let fix = fixed(code, &[("unroll 4", "unroll")]);
-    assert!(fix.is_safe && fix.effect.starts_with("256 bytes of local memory to none"), "{fix:?}");
+    assert!(fix.is_safe() && fix.effect.starts_with("256 bytes of local memory to none"), "{fix:?}");
     let costly = code
         .replace("    #pragma unroll 4\n", "")
         .replace("= io[i * 32 + threadIdx.x];", "= powf(io[i], 2.2f);");
@@ -136,14 +136,14 @@ fn a_constant_table_becomes_static() {
         const char digits[] = \"0123456789abcdef\";
         io[threadIdx.x] = digits[io[threadIdx.x]];
     }";
-    assert!(fixed(code, &[("const char", "static const char")]).is_safe);
+    assert!(fixed(code, &[("const char", "static const char")]).is_safe());
 }
 
 #[test]
 fn a_parameter_is_read_in_place() {
     let code = "struct Taps { double at[8]; };
         __global__ void k(Taps taps, double *io, int n) { io[threadIdx.x] = taps.at[n]; }";
-    assert!(fixed(code, &[("(Taps", "(const __grid_constant__ Taps")]).is_safe);
+    assert!(fixed(code, &[("(Taps", "(const __grid_constant__ Taps")]).is_safe());
     assert!(fixes(&code.replace("};", "}; __global__ void k(Taps, double *, int);")).is_empty());
 }
 
@@ -155,7 +155,7 @@ __global__ void k(int *io) {\r
     s[threadIdx.x] = io[threadIdx.x]; // stage it; then\r
     io[threadIdx.x] = s[127 - threadIdx.x];\r
 }";
-    assert!(!fixed(code, &[("then\r\n", "then\r\n    __syncthreads();\r\n")]).is_safe);
+    assert!(!fixed(code, &[("then\r\n", "then\r\n    __syncthreads();\r\n")]).is_safe());
 }
 
 #[test]
@@ -170,4 +170,120 @@ __global__ void k(int *io, int n) {
     }
 }";
     fixed(code, &[("\n    }", "\n        __syncthreads();\n    }")]);
+}
+
+/// Checks the best fix: "safe", "none", or a part of the reason why it needs review.
+#[track_caller]
+fn judged(code: &str, expected: &str) {
+    let best = fixes(code).into_iter().next();
+    let verdict = best.map_or("none".to_owned(), |(fix, _)| fix.doubt.unwrap_or("safe".to_owned()));
+    let is_right =
+        if matches!(expected, "safe" | "none") { verdict == expected } else { verdict.contains(expected) };
+    assert!(is_right, "{verdict}, and not {expected}:\n{code}");
+}
+
+const TRANSPOSE: &str = "#define TILE 32
+__global__ void k(const float *in, float *out, int w, int h) {
+    __shared__ float tile[TILE][TILE];
+    int x = blockIdx.x * TILE + threadIdx.x, y = blockIdx.y * TILE + threadIdx.y;
+    for (int j = 0; j < TILE; j += 8)
+        if (x < w && y + j < h) tile[threadIdx.y + j][threadIdx.x] = in[(y + j) * w + x];
+    __syncthreads();
+    for (int j = 0; j < TILE; j += 8) out[(y + j) * h + x] = tile[threadIdx.x][threadIdx.y + j];
+}
+void run(const float *in, float *out, int w, int h) {
+    dim3 block(TILE, 8), grid((w + TILE - 1) / TILE, (h + TILE - 1) / TILE);
+    k<<<grid, block>>>(in, out, w, h);
+}";
+
+const PRODUCT: &str = "template <int BM, int BK>
+__global__ void k(const float *a, float *c, int depth) {
+    __shared__ float as[BM][BK];
+    float sum = 0;
+    for (int step = 0; step < depth; step += BK) {
+        for (int i = threadIdx.x; i < BM * BK; i += blockDim.x) as[i / BK][i % BK] = a[step * BM + i];
+        __syncthreads();
+        for (int j = 0; j < BK; ++j) sum += as[threadIdx.x][j] * a[j];
+        __syncthreads();
+    }
+    c[threadIdx.x] = sum;
+}
+void run(const float *a, float *c, int n) { k<64, 32><<<n, 64>>>(a, c, n); }";
+
+#[test]
+fn plain_tiles_with_loops_and_run_time_sizes_are_fixed_safely() {
+    judged(TRANSPOSE, "safe");
+    judged(PRODUCT, "safe");
+    judged(&PRODUCT.replace('j', "k").replace("int n)", "int n, int k)").replace("{ k<", "{ ::k<"), "safe");
+    judged(
+        &TRANSPOSE.replace("__shared__", "__shared__ __align__(16)").replace("[threadIdx.y + j];", "[0];"),
+        "safe",
+    );
+    judged(&format!("#ifndef K_CUH\n#define K_CUH\n{TRANSPOSE}\n#endif\n"), "safe");
+    judged(&format!("#ifdef __CUDACC__\n{TRANSPOSE}\n#endif\n"), "safe");
+    judged(
+        &format!("#ifndef SIZE\n#define SIZE 64\n#endif\n{}", PRODUCT.replace("<<<n,", "<<<SIZE,")),
+        "safe",
+    );
+    judged(
+        &TRANSPOSE
+            .replace("__syncthreads();", "\n#ifdef DEBUG\nprintf(\"%d\", x);\n#endif\n__syncthreads();"),
+        "safe",
+    );
+}
+
+#[test]
+fn what_another_build_may_change_is_a_doubt() {
+    let open = |code: &str| format!("#ifndef N\n#define N 32\n#endif\n{code}");
+    judged(&open(&TRANSPOSE.replace("TILE 32", "TILE N")), "depends on `N`");
+    judged(&open(&TRANSPOSE.replace("#define TILE 32", "constexpr int TILE = N;")), "depends on `N`");
+    judged(&open(&TRANSPOSE.replace("block(TILE", "block(N")), "the block of the launch on line 15");
+    judged(&open(&TRANSPOSE.replace("; j < TILE", "; j < N")), "not shown to stay in its row");
+    judged(&open(&PRODUCT.replace("k<64, 32>", "k<64, N>")), "depends on `N`");
+    let other = "\n#ifdef BIG\nvoid big(float *a) { k<384, 32><<<1, 64>>>(a, a, 1); }\n#endif";
+    judged(&format!("{PRODUCT}{other}"), "another build may change");
+    let hidden = "\n#ifdef DEBUG\nout[0] = tile[0][w];\n#endif\n__syncthreads();";
+    judged(&TRANSPOSE.replace("__syncthreads();", hidden), "`tile` may be used on line 9");
+}
+
+#[test]
+fn a_subscript_needs_a_bound() {
+    judged(&TRANSPOSE.replace("k<<<grid, block>>>(in, out, w, h);", ""), "no launch of `k` was found");
+    judged(&TRANSPOSE.replace("[threadIdx.y + j];", "[w];"), "`tile[threadIdx.x][w]` on line 8");
+    judged(&TRANSPOSE.replace("[threadIdx.y + j];", "[unsigned(w) % TILE];"), "safe");
+    judged(
+        &TRANSPOSE
+            .replace("= tile[threadIdx.x][threadIdx.y + j]", "= w >= 0 && w < 32 ? tile[threadIdx.x][w] : 0"),
+        "safe",
+    );
+}
+
+#[test]
+fn an_instance_past_the_limit_counts() {
+    let instances: String = (1..4).map(|n| format!("k<{}, 32><<<n, 64>>>(a, c, n);", 64 + n)).collect();
+    let bulk = format!("float sum = 0; if (false) {{ {} }}", "sum += a[0];".repeat(500));
+    let many = PRODUCT.replace("{ k<64", &format!("{{ {instances} k<64")).replace("float sum = 0;", &bulk);
+    let is_padded = |code: &str| fixes(code).iter().any(|(fix, _)| fix.title.starts_with("Pad"));
+    assert!(is_padded(&many));
+    assert!(!is_padded(&many.replace("k<64, 32>", "k<384, 32>")));
+}
+
+#[test]
+fn padding_leaves_room_for_dynamic_shared_memory() {
+    let code = TRANSPOSE.replace("grid, block>>>", "grid, block, w>>>");
+    assert!(fixes(&code).iter().all(|(fix, _)| fix.is_safe() == fix.title.starts_with("Swizzle")));
+}
+
+#[test]
+fn a_loop_that_is_meant_to_stay_rolled_does() {
+    let code = "#define ROLLED _Pragma(\"unroll 1\")
+__global__ void k(double *io) {
+    double row[32], total = 0;
+    PRAGMA
+    for (int i = 0; i < 32; ++i) total += row[i] = io[i * 32 + threadIdx.x];
+    for (int i = 0; i < 32; ++i) io[i * 32 + threadIdx.x] = row[i] - total;
+}";
+    for pragma in ["#pragma unroll 1", "#pragma unroll(1)", "ROLLED"] {
+        judged(&code.replace("PRAGMA", pragma), "none");
+    }
 }

@@ -3,125 +3,85 @@
 use std::ops::Range;
 
 use analysis::access::{Object, Operation};
+use analysis::uses::Dimensions;
 use gpu::banks::Kind;
-use ir::{Op, TypeKind, VariableId};
-use opt::Origin;
+use ir::{Function, VariableId};
 use source::Span;
+use syntax::written::Subscript;
 
-use super::code::{Code, Mention, operand};
-use super::{Edit, Method, Proposal};
+use super::code::Code;
+use super::safety::namesakes;
+use super::{Declared, Edit, Method, Proposal, Texts};
 use crate::Context;
 use crate::words::count;
 
 const TRIED_PADDINGS: usize = 4;
 
-/// A static shared array whose every use is in sight and has all its subscripts.
-struct Array {
-    id: VariableId,
-    name: String,
-    code: Code,
-    lengths: Vec<u64>,
+/// A static shared array that has all its subscripts wherever it is named.
+struct Array<'a> {
+    declared: Declared,
+    name: &'a str,
+    code: Code<'a>,
     element_bytes: u64,
     /// The elements that its widest access takes at once, which have to stay side by side.
     vector: u64,
     /// The elements that span all the banks.
     period: u64,
-    declaration: Mention,
-    uses: Vec<Mention>,
-    /// Where the function that declares it starts, or its own declaration.
-    home: usize,
-    /// Whether no pointer into it can step from one element to another.
-    is_safe: bool,
+    lengths: Vec<Subscript>,
+    uses: Vec<Vec<Subscript>>,
+    owner: Option<&'a Function>,
 }
 
-pub fn propose(cx: &Context, at: Span) -> Vec<Proposal> {
+pub fn propose(cx: &Context, texts: &Texts, at: Span) -> Vec<Proposal> {
     let accesses = cx.facts.accesses.accesses.iter().filter(|access| (cx.moved)(access.span) == at);
-    let mut arrays = accesses
-        .filter_map(|access| if let Object::Variable(id) = access.object { array(cx, id) } else { None });
-    let Some(array) = arrays.next() else { return Vec::new() };
-    match array.lengths[..] {
-        [length] => flat_swizzles(&array, length),
-        [.., columns] => [paddings(cx, &array, columns), row_swizzles(&array, columns)].concat(),
-        [] => Vec::new(),
+    let mut arrays = accesses.filter_map(|access| {
+        let Object::Variable(id) = access.object else { return None };
+        let dimensions = Dimensions::of(cx.program(), id)?;
+        Some((array(cx, texts, id, &dimensions)?, dimensions.columns()))
+    });
+    match arrays.next() {
+        Some((array, length)) if array.lengths.len() == 1 => flat_swizzles(cx, &array, length),
+        Some((array, columns)) => [paddings(cx, &array, columns), row_swizzles(&array, columns)].concat(),
+        None => Vec::new(),
     }
 }
 
-fn array(cx: &Context, id: VariableId) -> Option<Array> {
+fn array<'a>(cx: &Context<'a>, texts: &'a Texts, id: VariableId, shape: &Dimensions) -> Option<Array<'a>> {
     let (program, variable) = (cx.program(), &cx.program().variables[id]);
-    let (mut lengths, mut element) = (Vec::new(), program.type_of(id));
-    while let TypeKind::Array { element: inner, length } = element.kind {
-        lengths.push(length?);
-        element = &program.types[inner];
-    }
-    let size = element.size.filter(|&size| size > 0 && !lengths.is_empty())?;
-    let (code, name) = Code::around(cx, variable.span)?;
-    let extent = variable.owner.map(|owner| (cx.moved)(program.functions[owner].extent).range());
-    let end = extent.as_ref().map_or(code.bare.len(), |extent| extent.end);
-    let mut uses = code.mentions(&variable.name, name.start..end);
-    let is_in_sight = |span: Span| {
-        let span = (cx.moved)(span);
-        span.file == (cx.moved)(variable.span).file
-            && uses.iter().any(|it| it.name.start == span.start as usize)
-    };
-    let mut addresses = program
-        .functions
-        .values()
-        .flat_map(|function| function.insts.values())
-        .filter(|inst| inst.op == Op::Address(id));
-    let is_whole = uses.first()?.name == name && uses.iter().all(|it| it.subscripts.len() == lengths.len());
-    if !is_whole || !addresses.all(|inst| is_in_sight(inst.span)) {
+    let (code, name) = Code::around(cx, texts, variable.span)?;
+    let owner = variable.owner.map(|owner| &program.functions[owner]);
+    let end = owner.map_or(code.written.file.text.len(), |owner| (cx.moved)(owner.extent).range().end);
+    let others = namesakes(&cx.subject, cx.moved, id);
+    let mentions = texts.mentions(&variable.name, code.span(name.start..end));
+    let mut own = mentions.iter().filter(|it| !it.is_hidden && !others.contains(&it.span)).peekable();
+    own.peek().filter(|first| first.span.range() == name)?;
+    let mut uses: Vec<_> = own.map(|mention| code.written.subscripts(mention.span.range().start)).collect();
+    if uses.iter().any(|subscripts| subscripts.is_empty() || subscripts.len() != shape.lengths.len()) {
         return None;
     }
-    let widths = cx
-        .facts
-        .accesses
-        .accesses
-        .iter()
-        .filter(|access| access.object == Object::Variable(id))
-        .map(|access| access.width);
-    let declaration = uses.remove(0);
+    let accesses = cx.facts.accesses.accesses.iter().filter(|access| access.object == Object::Variable(id));
+    let widest = accesses.map(|access| access.width).max()?;
     Some(Array {
-        id,
-        name: variable.name.clone(),
-        lengths,
-        element_bytes: size,
-        vector: (u64::from(widths.max()?.max(4)) / size).max(1),
-        period: (u64::from(cx.subject.target.arch.banks.period()) / size).max(1),
-        home: extent.map_or((cx.moved)(variable.declaration).start as usize, |extent| extent.start),
-        is_safe: variable.owner.is_some() && uses.iter().all(|it| stays_in_element(cx, id, &code, it)),
+        declared: Declared::new(cx, id),
+        name: &variable.name,
         code,
-        declaration,
+        element_bytes: shape.element_bytes,
+        vector: (u64::from(widest.max(4)) / shape.element_bytes).max(1),
+        period: (u64::from(cx.subject.target.arch.banks.period()) / shape.element_bytes).max(1),
+        lengths: uses.remove(0),
         uses,
+        owner,
     })
-}
-
-/// `&tile[y][x]` is harmless if it is used at once, by a cast or an atomic.
-fn stays_in_element(cx: &Context, id: VariableId, code: &Code, mention: &Mention) -> bool {
-    let before = code.bare[..mention.name.start].trim_end_matches([' ', '(']);
-    if !before.ends_with('&') || before.ends_with("&&") {
-        return true;
-    }
-    let after = code.bare[mention.end()..].trim_start_matches([' ', ')']);
-    let program = cx.program();
-    let is_atomic = |holder: VariableId| {
-        let owner = program.variables[holder].owner.map(|owner| &program.functions[owner]);
-        owner.is_some_and(|owner| owner.span.is_builtin() && owner.name.starts_with("atomic"))
-    };
-    let mut holders = cx
-        .subject
-        .compiled
-        .notes
-        .pointees
-        .iter()
-        .filter(|(_, origins)| origins.contains(&Origin::Variable(id)));
-    (after.starts_with("[0]") || !after.starts_with(['[', '+', '-']))
-        && holders.all(|(&holder, _)| is_atomic(holder))
 }
 
 /// The conflicts that would be left in the worst request of each access, with rows this much longer.
 fn conflicts_left(cx: &Context, array: &Array, row: u64, pad: u64) -> u32 {
-    let accesses =
-        cx.facts.accesses.accesses.iter().filter(|access| access.object == Object::Variable(array.id));
+    let accesses = cx
+        .facts
+        .accesses
+        .accesses
+        .iter()
+        .filter(|access| access.object == Object::Variable(array.declared.id));
     let left = accesses.filter_map(|access| {
         let offsets = access.cost()?.worst.offsets.map(|offset| offset.map(i64::unsigned_abs));
         let rows_before = |offset: u64| offset / array.element_bytes / row.max(1);
@@ -138,28 +98,34 @@ fn conflicts_left(cx: &Context, array: &Array, row: u64, pad: u64) -> u32 {
 
 /// The few smallest of those that promise the fewest conflicts.
 fn paddings(cx: &Context, array: &Array, row: u64) -> Vec<Proposal> {
-    let Some(columns) = array.declaration.subscripts.last() else { return Vec::new() };
-    let written = array.code.text(columns.clone()).trim();
+    let Some(Subscript { index: columns, .. }) = array.lengths.last() else { return Vec::new() };
     let mut sizes: Vec<u64> = (array.vector..array.period).step_by(array.vector as usize).collect();
     sizes.sort_by_cached_key(|&pad| conflicts_left(cx, array, row, pad));
     sizes.truncate(TRIED_PADDINGS);
     let proposal = |pad| Proposal {
         title: format!("Pad each row of `{}` by {}", array.name, count(pad, "element")),
-        edits: vec![array.code.replace(columns.clone(), widened(written, pad))],
-        is_safe: array.is_safe,
-        method: Method::Pad(array.id),
+        edits: vec![array.code.replace(columns.clone(), widened(array.code, columns.clone(), pad))],
+        method: Method::Pad { array: array.declared, elements: pad },
+        new_name: None,
     };
     sizes.into_iter().map(proposal).collect()
 }
 
-fn widened(length: &str, pad: u64) -> String {
-    if length.contains(['<', '>', '?', '&', '|', '^']) {
+fn widened(code: Code, written: Range<usize>, pad: u64) -> String {
+    let length = code.text(written.clone());
+    let binds_loosely = |token: &str| token.contains(['<', '>', '?', '&', '|', '^', '=']);
+    if code.texts.may_hold(code.span(written), binds_loosely) {
         return format!("({length}) + {pad}");
     }
-    match length.rsplit_once('+').and_then(|(rest, old)| Some((rest, old.trim().parse::<u64>().ok()?))) {
+    match length.rsplit_once('+').and_then(|(rest, old)| Some((rest, decimal(old.trim())?))) {
         Some((rest, old)) => format!("{rest}+ {}", old.saturating_add(pad)),
         None => format!("{length} + {pad}"),
     }
+}
+
+/// A leading zero would make it octal.
+fn decimal(text: &str) -> Option<u64> {
+    text.parse().ok().filter(|number: &u64| number.to_string() == text)
 }
 
 /// The bits of an index that can be flipped without leaving `length`, or parting a vector.
@@ -177,32 +143,47 @@ fn shifted(value: &str, down: u32, mask: u64, vector: u64) -> String {
 /// `tile[y][x]` becomes `tile[y][x ^ (y & 31)]`. Any outer subscript may serve as the row.
 fn row_swizzles(array: &Array, columns: u64) -> Vec<Proposal> {
     let Some(mask) = free_bits(array, columns) else { return Vec::new() };
-    let (last, text) = (array.lengths.len() - 1, |range: &Range<usize>| array.code.text(range.clone()));
-    // The row is then computed twice.
-    let has_effects = |row: &str| row.contains("++") || row.contains("--") || row.contains('=') || calls(row);
-    let rows =
-        (0..last).rev().filter(|&row| !array.uses.iter().any(|it| has_effects(text(&it.subscripts[row]))));
+    let (last, code) = (array.lengths.len() - 1, array.code);
+    // The row is then computed twice, and the column's text is replaced.
+    let is_plain = |axis: usize| array.uses.iter().all(|it| is_plain(array, it[axis].index.clone()));
+    let rows = (0..last).rev().filter(|&row| is_plain(row) && is_plain(last));
     let edits = |row: usize, down| {
-        let edit = |it: &Mention| {
-            let [row, column] = [row, last].map(|axis| operand(text(&it.subscripts[axis])));
+        let edit = |subscripts: &Vec<Subscript>| {
+            let [row, column] = [row, last].map(|axis| code.operand(subscripts[axis].index.clone()));
             let swizzled = format!("{column} ^ {}", shifted(&row, down, mask, array.vector));
-            array.code.replace(it.subscripts[last].clone(), swizzled)
+            code.replace(subscripts[last].index.clone(), swizzled)
         };
         array.uses.iter().map(edit).collect()
     };
-    rows.flat_map(|row| (0..4).map(move |down| swizzle(array, edits(row, down)))).collect()
+    rows.flat_map(|row| (0..4).map(move |down| swizzle(array, mask, edits(row, down)))).collect()
 }
 
-fn calls(expression: &str) -> bool {
-    expression
-        .match_indices('(')
-        .any(|(at, _)| expression[..at].trim_end().ends_with(|c: char| c.is_alphanumeric() || c == '_'))
+/// Whether an index has no effect, calls nothing, and can be copied as it is.
+fn is_plain(array: &Array, index: Range<usize>) -> bool {
+    let Code { texts, written } = array.code;
+    let assigns = |token: &str| token.ends_with('=') && !matches!(token, "==" | "!=" | "<=" | ">=");
+    let is_trouble = |token: &str| assigns(token) || matches!(token, "++" | "--") || token == array.name;
+    let words: Vec<&str> = written.words(index.clone()).map(|word| word.name.as_str()).collect();
+    let ends_name = |word: &str| word.ends_with(|c: char| c.is_alphanumeric() || c == '_' || c == '>');
+    let is_word = |token: &syntax::Name| token.as_str().starts_with(|c: char| c.is_alphabetic() || c == '_');
+    let may_call = |name| {
+        let expansion = texts.expansion(name);
+        expansion.iter().any(|token| *token == "(")
+            && expansion.iter().any(|it| is_word(it) && !texts.is_macro(*it))
+    };
+    !texts.may_hold(array.code.span(index.clone()), is_trouble)
+        && !words.windows(2).any(|pair| ends_name(pair[0]) && pair[0] != ">>" && pair[1] == "(")
+        && !written.names(index.clone()).any(|word| may_call(word.name))
+        && written.directives_in(index).is_empty()
 }
 
 /// `data[i]` becomes `data[data_slot(i)]`, with a small function above.
-fn flat_swizzles(array: &Array, length: u64) -> Vec<Proposal> {
-    let helper = format!("{}_slot", array.name);
-    let Some(mask) = free_bits(array, length).filter(|_| !array.code.bare.contains(&helper)) else {
+fn flat_swizzles(cx: &Context, array: &Array, length: u64) -> Vec<Proposal> {
+    let code = array.code;
+    let names = ["", "2", "3", "4"].map(|number| format!("{}_slot{number}", array.name));
+    let helper = names.into_iter().find(|name| !code.texts.holds(name));
+    let (Some(helper), Some(mask), Some(place)) = (helper, free_bits(array, length), helper_place(cx, array))
+    else {
         return Vec::new();
     };
     let edits = |down| {
@@ -210,24 +191,30 @@ fn flat_swizzles(array: &Array, length: u64) -> Vec<Proposal> {
             "static __device__ __forceinline__ int {helper}(int i) {{ return i ^ {}; }}",
             shifted("i", down, mask, array.vector)
         );
-        let wrap = |it: &Mention| {
-            [
-                array.code.insert(it.subscripts[0].start, format!("{helper}(")),
-                array.code.insert(it.subscripts[0].end, ")"),
-            ]
+        let wrap = |it: &Vec<Subscript>| {
+            [code.insert(it[0].index.start, format!("{helper}(")), code.insert(it[0].index.end, ")")]
         };
-        let above = array.code.lines_above(array.code.above_comments(array.home), &[&definition, ""])?;
+        let above = code.lines_above(place, &[&definition, ""])?;
         Some(array.uses.iter().flat_map(wrap).chain([above]).collect())
     };
     let lowest = array.period.ilog2();
-    (lowest..lowest + 3).filter_map(|down| Some(swizzle(array, edits(down)?))).collect()
+    let proposal = |edits| Proposal { new_name: Some(helper.clone()), ..swizzle(array, mask, edits) };
+    (lowest..lowest + 3).filter_map(edits).map(proposal).collect()
 }
 
-fn swizzle(array: &Array, edits: Vec<Edit>) -> Proposal {
-    Proposal {
-        title: format!("Swizzle `{}` with XOR", array.name),
-        edits,
-        is_safe: array.is_safe,
-        method: Method::Swizzle(array.id),
-    }
+/// Above the function that has the array, if every build that has the array has that place too, and only once.
+fn helper_place(cx: &Context, array: &Array) -> Option<usize> {
+    let (written, declared) = (array.code.written, array.declared.name.range().start);
+    let place = written.item_start(declared)?;
+    // A file in which a macro names the function may be included once for each name.
+    let is_named_plainly = |owner: &Function| cx.text(owner.span) == owner.name;
+    let starts_later = |owner: &Function| place <= (cx.moved)(owner.extent).range().start;
+    let fits = array.owner.is_none_or(|owner| is_named_plainly(owner) && starts_later(owner));
+    (fits && !written.is_conditional(place, Some(declared))).then_some(place)
+}
+
+fn swizzle(array: &Array, mask: u64, edits: Vec<Edit>) -> Proposal {
+    let method =
+        Method::Swizzle { array: array.declared, run: array.vector, stretch: (mask + 1) * array.vector };
+    Proposal { title: format!("Swizzle `{}` with XOR", array.name), edits, method, new_name: None }
 }

@@ -1,12 +1,20 @@
-//! Edits that may cure a finding. They are only proposals: `ide` tries each before it is offered.
+//! Edits that may cure a finding, and the judgement of whether each is safe.
+//!
+//! [`propose`] looks at one instance, and its edits are only proposals. [`Judge`] holds each against all the code
+//! that it would reach, and `ide` tries it before it is offered.
 
 mod barrier;
 mod code;
 mod layout;
+mod safety;
 mod storage;
+mod texts;
 
 use ir::VariableId;
 use source::Span;
+
+pub use safety::{Evidence, Judge, User, Verdict};
+pub use texts::Texts;
 
 use crate::{Context, Diagnostic};
 
@@ -23,25 +31,66 @@ pub struct Proposal {
     pub title: String,
     /// In one file, in order, and not overlapping.
     pub edits: Vec<Edit>,
-    /// Whether the analysis shows that what the program computes cannot change.
-    pub is_safe: bool,
     pub method: Method,
+    /// That of a function which the edits add.
+    pub new_name: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
-    Pad(VariableId),
-    Swizzle(VariableId),
-    LeaveLocalMemory,
+    /// Makes each row longer by so many elements.
+    Pad {
+        array: Declared,
+        elements: u64,
+    },
+    /// Exchanges runs of `run` elements, within each stretch of `stretch` elements of a row.
+    Swizzle {
+        array: Declared,
+        run: u64,
+        stretch: u64,
+    },
+    MakeStatic(Declared),
+    GridConstant(Declared),
+    Unroll,
     Barrier,
 }
 
+/// A variable of the instance that a proposal comes from. Other instances know it by where it is declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Declared {
+    pub id: VariableId,
+    /// In today's text.
+    pub name: Span,
+}
+
+impl Declared {
+    fn new(cx: &Context, id: VariableId) -> Declared {
+        Declared { id, name: (cx.moved)(cx.program().variables[id].span) }
+    }
+}
+
+impl Method {
+    /// The variable whose declaration or uses it changes.
+    pub fn variable(self) -> Option<Declared> {
+        match self {
+            Method::Pad { array, .. } | Method::Swizzle { array, .. } => Some(array),
+            Method::MakeStatic(variable) | Method::GridConstant(variable) => Some(variable),
+            Method::Unroll | Method::Barrier => None,
+        }
+    }
+}
+
+/// Whether a rule's findings ever have proposals.
+pub fn is_fixable(rule: &str) -> bool {
+    matches!(rule, "bank-conflict" | "local-memory" | "shared-race" | "warp-sync")
+}
+
 /// The least intrusive first. `found` is a finding of this instance, with spans in today's text.
-pub fn propose(cx: &Context, found: &Diagnostic) -> Vec<Proposal> {
+pub fn propose(cx: &Context, texts: &Texts, found: &Diagnostic) -> Vec<Proposal> {
     let mut proposals = match found.rule {
-        "bank-conflict" => layout::propose(cx, found.span),
-        "local-memory" => Vec::from_iter(storage::propose(cx, found.span)),
-        "shared-race" | "warp-sync" => barrier::propose(cx, found.span),
+        "bank-conflict" => layout::propose(cx, texts, found.span),
+        "local-memory" => Vec::from_iter(storage::propose(cx, texts, found.span)),
+        "shared-race" | "warp-sync" => barrier::propose(cx, texts, found.span),
         _ => Vec::new(),
     };
     proposals.iter_mut().for_each(|proposal| proposal.edits.sort_by_key(|edit| edit.span));

@@ -65,9 +65,10 @@ fn pictures(cure: &Cure) -> Markup {
 }
 
 fn offer(run: &Run, fix: &Fix) -> Markup {
-    let (tone, safety) = if fix.is_safe { ("good", "safe fix") } else { ("warning", "fix to review") };
+    let (tone, safety) = if fix.is_safe() { ("good", "safe fix") } else { ("warning", "fix to review") };
     html! { div.fix {
         p { span.chip.(tone) { (safety) } " " (prose(&fix.title)) span.muted { " · " (prose(&fix.effect)) } }
+        @if let Some(doubt) = &fix.doubt { p.muted { "It needs review, because " (prose(doubt)) "." } }
         @if let Some(edit) = fix.edits.first() { (difference(&run.sources.file(edit.span.file), fix)) }
     } }
 }

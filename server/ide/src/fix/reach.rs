@@ -1,0 +1,141 @@
+//! Gathers all the code that an edit can reach, for `lint` to judge it by.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use lint::fixes::{Evidence, Texts, User};
+use source::FileId;
+use syntax::written::Written;
+
+use crate::project::{HEADERS, SOURCES, has_extension};
+use crate::{Analysed, Workspace};
+
+/// An edit to a header with more includers than this is not called safe.
+const MOST_INCLUDERS: usize = 100;
+/// Entries of one folder that are searched for prototypes.
+const MOST_NEIGHBOURS: usize = 2_000;
+
+/// What there is beyond one file's analysis.
+#[derive(Default)]
+pub struct Reach {
+    /// The other files that include the edited one, and the file itself again if instances were left out.
+    pub others: Vec<Analysed>,
+    /// Why these may not be all.
+    pub missing: Option<String>,
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+impl Analysed {
+    pub(super) fn leaves_out_instances(&self) -> bool {
+        self.units.iter().flat_map(|unit| &unit.whole().0.gaps).any(|gap| gap.instances_left_out().is_some())
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = FileId> {
+        self.units.iter().flat_map(|unit| &unit.files).copied()
+    }
+}
+
+impl Reach {
+    pub fn of(workspace: &Workspace, analysed: &Analysed, edited: FileId) -> Reach {
+        let mut workspace = workspace.clone();
+        workspace.overrides.all_instances = Some(true);
+        let (own, target) = (&analysed.file.path, workspace.sources.file(edited).path.clone());
+        let doubted = |why: String| Reach { others: Vec::new(), missing: Some(why) };
+        let Some(includers) = workspace.includers(&target, own) else {
+            return doubted(format!(
+                "the project is too large to find all that include {}",
+                name_of(&target)
+            ));
+        };
+        if includers.len() > MOST_INCLUDERS {
+            return doubted(format!("more than {MOST_INCLUDERS} files include {}", name_of(&target)));
+        }
+        // A source file that is included may be compiled on its own too.
+        let mut paths = Vec::from_iter(includers);
+        paths.extend(has_extension(&target, SOURCES).then(|| target.clone()));
+        paths.retain(|path| path != own);
+        paths.extend(analysed.leaves_out_instances().then(|| own.clone()));
+        paths.sort_by_key(|path| has_extension(path, HEADERS));
+
+        let mut reach = Reach::default();
+        for path in paths {
+            let is_read = |other: &Analysed| other.files().any(|id| workspace.sources.file(id).path == path);
+            if has_extension(&path, HEADERS)
+                && path != *own
+                && reach.others.iter().chain([analysed]).any(is_read)
+            {
+                continue;
+            }
+            match workspace.analyse(&path) {
+                Ok(other) if !other.files().any(|id| id == edited) => {
+                    let why = format!(
+                        "{} includes {} in a way that was not analysed",
+                        name_of(&path),
+                        name_of(&target)
+                    );
+                    reach.missing.get_or_insert(why);
+                }
+                Ok(other) => {
+                    let is_cut_short = |unit: &crate::Unit| {
+                        unit.problems.iter().any(|it| it.kind == crate::ProblemKind::Limit)
+                    };
+                    if other.leaves_out_instances() || other.units.iter().any(is_cut_short) {
+                        reach
+                            .missing
+                            .get_or_insert(format!("{} is too large to analyse all of", name_of(&path)));
+                    }
+                    reach.others.push(other);
+                }
+                Err(_) => {
+                    _ = reach.missing.get_or_insert(format!("{} could not be analysed", name_of(&path)))
+                }
+            }
+        }
+        reach
+    }
+
+    pub fn evidence<'a>(&'a self, analysed: &'a Analysed, texts: &'a Texts, is_hasty: bool) -> Evidence<'a> {
+        let all = || std::iter::once(analysed).chain(&self.others);
+        let user = |instance: &'a crate::Instance| User {
+            subject: instance.subject(),
+            facts: &instance.facts,
+            moved: Box::new(|span| instance.now(span)),
+        };
+        let options = all().flat_map(|analysed| &analysed.units).map(|unit| &unit.options);
+        Evidence {
+            sources: &analysed.sources,
+            texts,
+            users: all().flat_map(Analysed::instances).map(user).collect(),
+            given: options.flat_map(|options| &options.defines).map(String::as_str).collect(),
+            missing: self.missing.clone(),
+            is_hasty,
+        }
+    }
+}
+
+/// The files that may launch a kernel through a prototype: those that have one, among the files that were read
+/// and beside the kernel's own, and all that include them. One that defines a function of that name means its own.
+pub fn launchers(workspace: &Workspace, analysed: &Analysed, home: FileId, kernel: &str) -> Vec<FileId> {
+    let (sources, home) = (&workspace.sources, workspace.sources.file(home));
+    let entries = home.path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten();
+    let beside = entries.take(MOST_NEIGHBOURS).flatten().map(|entry| entry.path());
+    let is_code =
+        |path: &PathBuf| (has_extension(path, HEADERS) || has_extension(path, SOURCES)) && path.is_file();
+    let read = analysed.files().map(|id| sources.file(id).path.clone());
+    let near: BTreeSet<PathBuf> =
+        beside.filter(is_code).chain(read).filter(|path| *path != home.path).collect();
+
+    let naming = |path: &PathBuf| {
+        let file = sources.load(path).ok().filter(|file| file.text.contains(kernel))?;
+        Some(Written::new(file)).filter(|written| !written.declares(kernel, "{"))
+    };
+    let mut found = Vec::new();
+    for declaring in near.iter().filter_map(naming).filter(|written| written.declares(kernel, ";")) {
+        let includers = workspace.includers(&declaring.file.path, &analysed.file.path).unwrap_or_default();
+        found.extend(includers.iter().filter_map(naming).chain([declaring]).map(|written| written.file.id));
+    }
+    found
+}

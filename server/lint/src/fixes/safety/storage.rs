@@ -1,0 +1,136 @@
+//! Whether a table may be `static`, and a parameter `__grid_constant__`. Either is then one object for all
+//! threads, and read-only.
+
+use analysis::uses::Touch;
+use ir::{Function, Op, Program, Scalar, Space, TypeId, TypeKind, VariableId};
+use source::Span;
+use syntax::written::Role;
+
+use super::{Case, Judge};
+
+impl Case<'_> {
+    /// Apart from its initialisation.
+    fn writes(&self) -> impl Iterator<Item = &Touch> {
+        let declaration = self.variable().declaration;
+        self.uses.touches.iter().filter(move |touch| touch.writes && !declaration.contains(touch.span))
+    }
+}
+
+/// Whether it holds only numbers that need no constructor. `half` and its kin have one.
+fn is_plain_data(program: &Program, ty: TypeId) -> bool {
+    let ty = &program.types[ty];
+    match &ty.kind {
+        TypeKind::Scalar(scalar) => !matches!(scalar, Scalar::F16 | Scalar::Bf16 | Scalar::Ptr),
+        TypeKind::Array { element, .. } => is_plain_data(program, *element),
+        TypeKind::Record { fields, .. } => {
+            !ty.name.starts_with("__") && fields.iter().all(|field| is_plain_data(program, field.ty))
+        }
+        TypeKind::Pointer(_) | TypeKind::Opaque => false,
+    }
+}
+
+impl Judge<'_> {
+    pub(super) fn cannot_be_static(&self, case: &Case) -> bool {
+        let (user, variable, texts) = (case.user, case.variable(), self.evidence.texts);
+        let Some(owner) = case.owner() else { return true };
+        let head = user.now(Span { end: owner.span.start, ..owner.extent });
+        let specifiers = user.now(Span { end: variable.span.start, ..variable.declaration });
+        // CUDA's own constants, such as `CUDART_INF_F`, may be calls.
+        let is_call = |token: &str| token.starts_with("CUDART_");
+        !is_plain_data(user.program(), variable.ty)
+            || !variable.is_const
+            || !self.has_constant_initialiser(case, owner, variable.declaration)
+            || case.writes().next().is_some()
+            || texts.may_hold(head, |token| matches!(token, "constexpr" | "consteval"))
+            || texts.may_hold(specifiers, |token| matches!(token, "register" | "static" | "volatile"))
+            || texts.may_hold(user.now(variable.declaration), is_call)
+    }
+
+    /// Whether nothing is read or called to fill it. A part of a local `const` object counts as read, though the IR
+    /// has its value.
+    fn has_constant_initialiser(&self, case: &Case, owner: &Function, declaration: Span) -> bool {
+        let program = case.user.program();
+        let is_constant = |id: VariableId| {
+            let other = &program.variables[id];
+            let is_earlier = other.declaration.start < declaration.start && other.space == Space::Local;
+            other.name.is_empty()
+                || !is_earlier
+                || self
+                    .evidence
+                    .texts
+                    .may_hold(case.user.now(other.declaration), |token| token == "constexpr")
+                || program.type_of(id).scalar().is_some()
+                    && self.has_constant_initialiser(case, owner, other.declaration)
+        };
+        let mut insts = owner.insts.values().filter(|inst| declaration.contains(inst.span));
+        insts.all(|inst| match inst.op {
+            Op::Const(_) | Op::Element { .. } | Op::Store { .. } | Op::Fill { .. } => true,
+            Op::Address(id) => is_constant(id),
+            // From a string, or from a temporary that is made there.
+            Op::Copy { from, .. } => {
+                matches!(owner[owner.root(from)].op, Op::Address(id) if program.variables[id].name.is_empty())
+            }
+            _ => false,
+        })
+    }
+
+    pub(super) fn doubt_of_static(&self, cases: &[Case]) -> Option<String> {
+        cases.iter().find_map(|case| {
+            let owner = case.owner()?;
+            if self.evidence.sources.text(case.user.now(owner.span)) != owner.name {
+                return Some(format!(
+                    "the function around `{}` may have to be `constexpr`",
+                    case.variable().name
+                ));
+            }
+            self.doubt_of_escape(case)
+        })
+    }
+
+    pub(super) fn cannot_be_grid_constant(&self, case: &Case) -> bool {
+        let (user, texts) = (case.user, self.evidence.texts);
+        // Every prototype, explicit instantiation and specialisation would have to agree.
+        let may_declare_it = |mention: &crate::fixes::texts::Mention| match texts.file(mention.span.file) {
+            _ if mention.is_hidden => {
+                texts.may_hold(mention.span, |token| matches!(token, "__global__" | "template"))
+            }
+            Some(written) => {
+                let at = mention.span.range().start;
+                matches!(written.neighbours(at), ["(" | ",", _] | [_, "(" | "<"])
+                    && !written.is_in_expression(at)
+            }
+            None => true,
+        };
+        let own = user.now(user.root().span);
+        !user.subject.target.arch.has_grid_constant
+            || case.writes().next().is_some()
+            || self.evidence.sources.text(own) != user.root().name
+            || texts.all_mentions(&user.root().name).iter().any(|it| it.span != own && may_declare_it(it))
+    }
+
+    pub(super) fn doubt_of_grid_constant(&self, cases: &[Case]) -> Option<String> {
+        cases.iter().find_map(|case| {
+            let (user, variable) = (case.user, case.variable());
+            let is_lent = !case.uses.holders.is_empty() || !case.uses.borrowers.is_empty();
+            let shows_type = |token: &str| matches!(token, "decltype" | "typeof" | "__typeof__" | "mutable");
+            if !variable.is_const
+                && (is_lent || self.evidence.texts.may_hold(user.now(user.root().extent), shows_type))
+            {
+                return Some(format!(
+                    "the code that uses `{}` may not compile once that is `const`",
+                    variable.name
+                ));
+            }
+            let excuses: &[Role] =
+                if variable.is_const { &[Role::Read, Role::Measured] } else { &[Role::Measured] };
+            self.doubt_of_escape(case)
+                .or_else(|| self.unseen_mention(cases, user, case.id, excuses))
+                .or_else(|| self.doubt_of_borrowers(cases, case))
+        })
+    }
+
+    fn doubt_of_escape(&self, case: &Case) -> Option<String> {
+        let place = self.place(case.user.now(case.uses.escape?));
+        Some(format!("the address of `{}` goes out of sight {place}", case.variable().name))
+    }
+}
