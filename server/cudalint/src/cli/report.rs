@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use super::common::Common;
-use super::{Outcome, Status, walk};
+use super::{Outcome, Status, passed_over, walk};
 use crate::output::report::{self, Details};
 use crate::output::{Format, Run, file, summary, terminal};
 
@@ -20,7 +20,10 @@ pub struct Args {
     common: Common,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(mut args: Args) -> Outcome {
+    if args.paths.is_empty() {
+        args.paths.push(".".into());
+    }
     if args.output.is_none() && std::io::stdout().is_terminal() {
         return Err("name the file to write, as in `--output report.html`".into());
     }
@@ -32,7 +35,8 @@ pub fn run(args: Args) -> Outcome {
         (checked, details)
     })?;
     let (checked, details): (Vec<_>, Vec<_>) = visited.results.into_iter().unzip();
-    let run = Run::new(&workspace.sources, checked, visited.errors);
+    let mut run = Run::new(&workspace.sources, checked, visited.errors);
+    run.notes.extend(passed_over::gaps(&workspace, &args.paths, &run.read));
     summary::complain(&run, Format::Text);
     if run.files == 0 && run.is_incomplete() {
         // An earlier page is worth more than an empty one.

@@ -151,6 +151,8 @@ const LIMITS: &[(&str, &str, &[&str])] = &[
     ("Targets of calls through pointers", "analysis/src/storage/mod.rs", &["MOST_TARGETS"]),
     ("Steps that count accesses", "analysis/src/access/mod.rs", &["QUICK"]),
     ("Steps that look for hazards", "analysis/src/hazards/mod.rs", &["QUICK", "DEEP"]),
+    ("Trips of a loop that changes a launch's block", "opt/src/expand/loops.rs", &["LAUNCH_TRIPS"]),
+    ("Different launches with the same block and shared size", "sema/src/launches/facts.rs", &["LAUNCHES"]),
     ("Search for headers", "ide/src/project/tree.rs", &["MOST_ENTRIES"]),
     ("Search for a header's includer", "ide/src/project/includer.rs", &["MOST_CANDIDATES"]),
 ];
