@@ -161,6 +161,11 @@ pub fn atomic(op: Atomic, ty: Scalar, old: u64, value: u64, expected: u64) -> Op
         Atomic::CompareAndSwap => return Some(if old == expected { value } else { old }),
         Atomic::Increment => return Some(if old >= value { 0 } else { old + 1 }),
         Atomic::Decrement => return Some(if old == 0 || old > value { value } else { old - 1 }),
+        Atomic::Vector { op, of, .. } => {
+            let mut shifts = (0..8 * ty.size()).step_by(8 * of.size().max(1) as usize);
+            let part = |shift| binary(op, of, normalize(of, old >> shift), normalize(of, value >> shift));
+            return shifts.try_fold(0, |all, shift| Some(all | part(shift)? << shift));
+        }
         Atomic::Add => Binary::Add,
         Atomic::Subtract => Binary::Subtract,
         Atomic::Min => Binary::Min,

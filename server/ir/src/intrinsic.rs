@@ -1,6 +1,6 @@
 //! The operations that only a GPU has. The prelude and inline PTX are written over these.
 
-use crate::{Bulk, Fence, Mbarrier, Named, Party, Product, Queue, TensorMemory, Wgmma};
+use crate::{Binary, Bulk, Fence, Mbarrier, Named, Party, Product, Queue, Scalar, TensorMemory, Wgmma};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Builtin {
@@ -31,6 +31,32 @@ pub enum Atomic {
     Or,
     Xor,
     CompareAndSwap,
+    /// On each of the floats of type `of` that an integer operand holds.
+    Vector {
+        op: Binary,
+        of: Scalar,
+        word: Word,
+    },
+}
+
+/// No value has 16 bytes, so an atomic on that many is two, with the same address. The first stands for
+/// the instruction, and the second costs nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Word {
+    Only,
+    Low,
+    High,
+}
+
+impl Atomic {
+    /// For an operand of this type: the bytes of the whole instruction, and where the operand's start in them.
+    pub fn extent(self, ty: Scalar) -> (u32, u32) {
+        match self {
+            Atomic::Vector { word: Word::Low, .. } => (2 * ty.size(), 0),
+            Atomic::Vector { word: Word::High, .. } => (2 * ty.size(), ty.size()),
+            _ => (ty.size(), 0),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -81,7 +107,7 @@ pub enum Intrinsic {
     /// `(mask, value)`: the lanes that hold the same value.
     MatchAny,
     /// `(mask, value)`: `__reduce_add_sync` and its kin.
-    WarpReduce(crate::Binary),
+    WarpReduce(Binary),
     /// `()`
     ActiveMask,
     /// `(pointer)`: a `U32` or `U64` offset in shared memory, as `__cvta_generic_to_shared` gives.

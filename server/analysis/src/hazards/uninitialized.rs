@@ -67,7 +67,7 @@ impl Written {
         let threads = match scene.function[visit.inst].op {
             _ if self.is_anywhere || self.suspect.is_some() => return,
             // Whichever thread's data gets there first finds a counter that nothing has reset.
-            Op::Atomic { op: Atomic::Add, .. }
+            Op::Atomic { op: Atomic::Add | Atomic::Vector { op: ir::Binary::Add, .. }, .. }
                 if self.places.is_empty() && !scene.reach(visit.reach).premises.has_mode() =>
             {
                 sure

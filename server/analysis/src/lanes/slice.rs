@@ -29,9 +29,10 @@ pub fn memory_operands(function: &Function, value: Value) -> SmallVec<[Operand; 
                 Some(values.iter().map(|&v| function[v].ty.size()).sum())
             )]
         }
-        Op::Atomic { address, value, .. } => {
-            smallvec![at(address, Operation::Atomic, Some(function[value].ty.size()))]
-        }
+        Op::Atomic { op, address, value, .. } => match op.extent(function[value].ty) {
+            (width, 0) => smallvec![at(address, Operation::Atomic, Some(width))],
+            _ => smallvec![],
+        },
         Op::Copy { to, from, .. } => {
             smallvec![at(from, Operation::Load, None), at(to, Operation::Store, None)]
         }

@@ -50,3 +50,8 @@ fn rounding_small_floats_and_pairs() {
 fn cub_s_exchanges_and_sorts() {
     agrees_with_the_gpu("cub");
 }
+
+#[test]
+fn vector_atomics_and_partitions() {
+    agrees_with_the_gpu("threads");
+}

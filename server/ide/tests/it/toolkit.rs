@@ -148,3 +148,80 @@ fn types_have_the_toolkit_s_sizes() {
         void go() { k<<<1, 1>>>(); }",
     );
 }
+
+/// The width of each access to global memory.
+fn widths(target: &str, code: &str) -> Vec<u32> {
+    let analysed = crate::support::analyse_with(on(target), code);
+    let accesses = analysed.kernels().flat_map(|kernel| &kernel.facts.accesses.accesses);
+    accesses
+        .filter(|access| access.space == ir::Space::Global && access.cost().is_some())
+        .map(|access| access.width)
+        .collect()
+}
+
+#[test]
+fn an_atomic_on_a_vector_is_one_instruction() {
+    let code = r#"__global__ void k(float4 *a, float2 *b, __half2 *c, float4 *d, float x) {
+        atomicAdd(a + threadIdx.x, make_float4(x, x, x, x));
+        atomicAdd(b + threadIdx.x, make_float2(x, x));
+        atomicAdd(c + threadIdx.x, __float2half2_rn(x));
+        asm volatile("red.global.add.v4.f32 [%0], {%1, %1, %1, %1};" :: "l"(d + threadIdx.x), "f"(x));
+    }"#;
+    check(code);
+    assert_eq!(widths("sm_90", code), [16, 8, 4, 16]);
+}
+
+#[test]
+fn thirty_two_bytes_move_at_once_from_sm_100_on() {
+    let code = "struct alignas(32) Eight { float v[8]; };
+    __global__ void k(double4_32a *a, Eight *b, double4_16a *c) {
+        __shared__ Eight s[32];
+        double4_32a v = a[threadIdx.x];
+        v.x += 1;
+        a[threadIdx.x + 32] = v;
+        s[threadIdx.x] = b[threadIdx.x];
+        __syncthreads();
+        b[threadIdx.x] = s[31 - threadIdx.x];
+        c[threadIdx.x] = c[threadIdx.x + 32];
+    }
+    void go(double4_32a *a, Eight *b, double4_16a *c) { k<<<1, 32>>>(a, b, c); }";
+    assert_eq!(widths("sm_90", code), [16; 6]);
+    assert_eq!(widths("sm_100", code), [32, 32, 32, 32, 16, 16]);
+}
+
+fn simulated(target: &str, code: &str, fill: &str) -> ide::simulate::Simulation {
+    use ide::simulate::{Request, best_launch, simulate};
+    let analysed = crate::support::analyse_with(on(target), code);
+    let kernel = analysed.kernels().next().unwrap();
+    let request = Request { fill: Some(fill.into()), elements: Some(64), ..Request::default() };
+    let run = crate::support::on_large_stack(|| {
+        simulate(&analysed, kernel, best_launch(kernel), &request, &|_, _| true)
+    })
+    .unwrap();
+    assert!(run.stop.is_none() && run.diagnostics.is_empty(), "{:?} {:?}", run.stop, run.diagnostics);
+    run
+}
+
+#[test]
+fn the_instructions_of_sm_100_run() {
+    let code = r#"__global__ void k(long4_32a *p) {
+        long4_32a v;
+        asm("ld.global.v4.u64 {%0, %1, %2, %3}, [%4];" : "=l"(v.x), "=l"(v.y), "=l"(v.z), "=l"(v.w) : "l"(p + 5));
+        float most;
+        asm("max.f32 %0, %1, %2, %3;" : "=f"(most) : "f"(1.0f), "f"(2.0f), "f"(3.0f));
+        asm volatile("st.global.v4.u64 [%0], {%1, %2, %3, %4};" :: "l"(p), "l"(v.x), "l"(v.y + 1), "l"((long)most), "l"(v.w + 2));
+    }
+    void go(long4_32a *p) { k<<<1, 1>>>(p); }"#;
+    let run = simulated("sm_100", code, "i");
+    assert_eq!(run.buffers[0].1.bytes[..32], [5u64, 6, 3, 7].map(u64::to_le_bytes).concat());
+}
+
+#[test]
+fn a_buffer_of_small_floats_is_filled_with_numbers() {
+    let code = "__global__ void k(const __nv_fp8_e4m3 *in, const __nv_fp4x2_e2m1 *pairs, float *out) {
+        out[threadIdx.x] = float(in[threadIdx.x]) + 100 * float2(pairs[threadIdx.x]).y;
+    }
+    void go(const __nv_fp8_e4m3 *in, const __nv_fp4x2_e2m1 *pairs, float *out) { k<<<1, 3>>>(in, pairs, out); }";
+    let run = simulated("sm_90", code, "i * i * i * 2.3f - 1");
+    assert_eq!(run.buffers[2].1.bytes[..12], [-101.0f32, 151.25, 618.0].map(f32::to_le_bytes).concat());
+}

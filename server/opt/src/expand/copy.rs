@@ -22,8 +22,10 @@ struct Chunk {
 }
 
 impl Chunk {
-    fn access(self) -> Access {
-        Access::aligned(self.ty.size() * self.count)
+    /// It keeps a promise of more alignment than it needs, by which two may become one of 32 bytes.
+    fn access(self, whole_align: u32) -> Access {
+        let starts_pair = whole_align > WIDEST && self.offset.is_multiple_of(2 * WIDEST);
+        Access::aligned(if starts_pair { 2 * WIDEST } else { self.ty.size() * self.count })
     }
 }
 
@@ -58,13 +60,13 @@ impl Expander<'_> {
         let loaded: Vec<Operands> = (chunks.iter())
             .map(|chunk| {
                 let address = self.code.offset(from, chunk.offset.into());
-                self.load(address, chunk.ty, chunk.count, chunk.access())
+                self.load(address, chunk.ty, chunk.count, chunk.access(align))
             })
             .collect();
         self.code.span = span;
         for (chunk, values) in chunks.iter().zip(loaded) {
             let address = self.code.offset(to, chunk.offset.into());
-            self.store(address, values, chunk.access());
+            self.store(address, values, chunk.access(align));
         }
         true
     }
@@ -82,7 +84,7 @@ impl Expander<'_> {
         for chunk in self.chunks(bytes as u32, ty, align) {
             let address = self.code.offset(to, chunk.offset.into());
             let value = self.code.constant(chunk.ty, u64::from_le_bytes([byte; 8]));
-            self.store(address, smallvec![value; chunk.count as usize], chunk.access());
+            self.store(address, smallvec![value; chunk.count as usize], chunk.access(align));
         }
         true
     }

@@ -10,7 +10,7 @@ use crate::index;
 const MOST_TERMS: usize = 8;
 
 /// No access is wider than 2 to this power.
-pub const MOST_ZEROS: u32 = 4;
+pub const MOST_ZEROS: u32 = 5;
 
 /// Values with their factors, in the order of the values.
 pub type Terms = SmallVec<[(Value, i64); 4]>;

@@ -106,6 +106,7 @@ fn promote(builder: &mut Builder, value: Value) -> Value {
 
 /// By the name that PTX has for it too.
 pub fn atomic(name: &str) -> Option<Atomic> {
+    let sums = |of, word| Atomic::Vector { op: Binary::Add, of, word };
     Some(match name {
         "add" => Atomic::Add,
         "sub" => Atomic::Subtract,
@@ -118,6 +119,11 @@ pub fn atomic(name: &str) -> Option<Atomic> {
         "or" => Atomic::Or,
         "xor" => Atomic::Xor,
         "cas" => Atomic::CompareAndSwap,
+        "add_f16" => sums(Scalar::F16, ir::Word::Only),
+        "add_bf16" => sums(Scalar::Bf16, ir::Word::Only),
+        "add_f32" => sums(Scalar::F32, ir::Word::Only),
+        "add_f32_low" => sums(Scalar::F32, ir::Word::Low),
+        "add_f32_high" => sums(Scalar::F32, ir::Word::High),
         _ => return None,
     })
 }

@@ -1,8 +1,8 @@
 //! Loads, stores, atomics and copies.
 
 use ir::{
-    Access, Atomic, Intrinsic, Manner, Mbarrier, Op, Operands, Order, Ordering, Queue, Scalar, Scope, Space,
-    Value,
+    Access, Atomic, Binary, Intrinsic, Manner, Mbarrier, Op, Operands, Order, Ordering, Queue, Scalar, Scope,
+    Space, Value, Word,
 };
 
 use super::Asm;
@@ -55,8 +55,13 @@ impl Asm<'_> {
 
     fn atomic(&mut self, instruction: &Instruction) -> Option<()> {
         let op = instruction.modifiers.iter().find_map(|name| atomic(name))?;
-        let (ty, at) = (instruction.ty()?, usize::from(instruction.name == "atom"));
+        let at = usize::from(instruction.name == "atom");
         let address = self.address(instruction.operands.get(at)?, instruction.has("shared"))?;
+        let sources = parse::elements(instruction.operands.get(at + 1)?);
+        if sources.len() > 1 || instruction.has("f16x2") || instruction.has("bf16x2") {
+            return self.vector_atomic(instruction, op, address, &sources);
+        }
+        let ty = instruction.ty()?;
         let first = self.source(instruction, at + 1, ty)?;
         let (value, expected) = match op {
             Atomic::CompareAndSwap => (self.source(instruction, at + 2, ty)?, Some(first)),
@@ -66,6 +71,43 @@ impl Asm<'_> {
             .builder
             .push(Op::Atomic { op, address, value, expected, ordering: ordering(instruction) }, ty);
         if at == 1 { self.write(instruction, old) } else { Some(()) }
+    }
+
+    /// The registers are joined into one or two words, and what was in memory is parted in the same way.
+    fn vector_atomic(
+        &mut self,
+        instruction: &Instruction,
+        op: Atomic,
+        address: Value,
+        sources: &[&str],
+    ) -> Option<()> {
+        let ops = [(Atomic::Add, Binary::Add), (Atomic::Min, Binary::Min), (Atomic::Max, Binary::Max)];
+        let (_, op) = ops.into_iter().find(|&(atomic, _)| atomic == op)?;
+        let of = instruction.modifiers.iter().find_map(|name| parse::scalar(name.trim_end_matches("x2")))?;
+        let register = Scalar::unsigned(if instruction.ty().is_some() { of.size() } else { 2 * of.size() })?;
+        let bytes = register.size() * u32::try_from(sources.len()).ok().filter(|&count| count <= 8)?;
+        let words: &[Word] = if bytes == 16 { &[Word::Low, Word::High] } else { &[Word::Only] };
+        let ty = Scalar::unsigned(bytes / words.len() as u32)?;
+        let values: Vec<Value> =
+            sources.iter().map(|source| self.read(source, register)).collect::<Option<_>>()?;
+        let mut targets =
+            parse::elements(instruction.operands[0]).into_iter().filter(|_| instruction.name == "atom");
+        for (&word, parts) in words.iter().zip(values.chunks(values.len().div_ceil(words.len()))) {
+            let shifts = (0..8 * u64::from(ty.size())).step_by(8 * register.size() as usize);
+            let mut value = self.builder.constant(ty, 0);
+            for (&part, shift) in parts.iter().zip(shifts.clone()) {
+                let part = self.builder.convert(part, ty);
+                let part = self.with_constant(Binary::ShiftLeft, part, shift);
+                value = self.builder.binary(Binary::Or, value, part);
+            }
+            let (op, ordering) = (Atomic::Vector { op, of, word }, ordering(instruction));
+            let old = self.builder.push(Op::Atomic { op, address, value, expected: None, ordering }, ty);
+            for (shift, target) in shifts.zip(&mut targets) {
+                let part = self.with_constant(Binary::ShiftRight, old, shift);
+                self.registers.insert(target.to_owned(), self.builder.convert(part, register));
+            }
+        }
+        Some(())
     }
 
     fn matrices(&mut self, instruction: &Instruction) -> Option<()> {
@@ -185,7 +227,8 @@ impl Asm<'_> {
 
 /// None if no instruction is that wide.
 fn access(instruction: &Instruction, ty: Scalar, count: u32) -> Option<Access> {
-    let align = ty.size().checked_mul(count).filter(|width| width.is_power_of_two() && *width <= 16)?;
+    let widest = if instruction.has("shared") { 16 } else { 32 };
+    let align = ty.size().checked_mul(count).filter(|width| width.is_power_of_two() && *width <= widest)?;
     let manner = match ["relaxed", "acquire", "release"].iter().any(|order| instruction.has(order)) {
         true => Manner::Atomic(ordering(instruction)),
         false if instruction.has("volatile") => Manner::Volatile,

@@ -29,16 +29,21 @@ impl Machine<'_> {
     ) -> Result<(), Reason> {
         let (size, pointers) = (step.ty.size(), *active.operand(step, 0));
         let width = size * step.to.len() as u32;
-        let data = self.read(
-            active,
-            Request { align, manner, purpose, ..request(active, Operation::Load, width, &pointers) },
-        )?;
-        for part in 0..step.to.len() {
-            let bits = match part as u32 * size * 8 {
-                0 => each(|lane| data[lane] as u64),
-                shift => each(|lane| (data[lane] >> shift) as u64),
-            };
-            active.give(step, part, &normalized(step.ty, &bits));
+        let request =
+            Request { align, manner, purpose, ..request(active, Operation::Load, width, &pointers) };
+        for first in (0..width.max(1)).step_by(WIDEST as usize) {
+            let mut data = [0; 32];
+            self.transfer_part(active, request, first, |lane, bits| {
+                data[lane] = bits;
+                bits
+            })?;
+            for at in (first..width.min(first + WIDEST)).step_by(size.max(1) as usize) {
+                let bits = match (at - first) * 8 {
+                    0 => each(|lane| data[lane] as u64),
+                    shift => each(|lane| (data[lane] >> shift) as u64),
+                };
+                active.give(step, (at / size) as usize, &normalized(step.ty, &bits));
+            }
         }
         Ok(())
     }
@@ -51,17 +56,17 @@ impl Machine<'_> {
     ) -> Result<(), Reason> {
         let (size, pointers) = (step.ty.size(), *active.operand(step, 0));
         let width = size * (step.from.len() as u32 - 1);
-        let mut data = [0; 32];
-        for part in (1..step.from.len()).rev() {
-            for (packed, &bits) in data.iter_mut().zip(active.operand(step, part)) {
-                *packed = *packed << (size * 8) | u128::from(bits) & ((1 << (size * 8)) - 1);
+        let request = Request { align, manner, ..request(active, Operation::Store, width, &pointers) };
+        for first in (0..width.max(1)).step_by(WIDEST as usize) {
+            let mut data = [0; 32];
+            for at in (first..width.min(first + WIDEST)).step_by(size.max(1) as usize).rev() {
+                for (packed, &bits) in data.iter_mut().zip(active.operand(step, 1 + (at / size) as usize)) {
+                    *packed = *packed << (size * 8) | u128::from(bits) & ((1 << (size * 8)) - 1);
+                }
             }
+            self.transfer_part(active, request, first, |lane, _| data[lane])?;
         }
-        self.transfer(
-            active,
-            Request { align, manner, ..request(active, Operation::Store, width, &pointers) },
-            |lane, _| data[lane],
-        )
+        Ok(())
     }
 
     pub(super) fn atomic(&mut self, step: &Step, active: &mut Active) -> Result<(), Reason> {
@@ -69,17 +74,19 @@ impl Machine<'_> {
         let [pointers, values, expected] = from_fn(|at| *active.operand(step, at));
         let operation =
             if op == Atomic::CompareAndSwap { Operation::CompareAndSwap } else { Operation::Atomic };
+        let (width, first) = op.extent(step.ty);
         let request = Request {
             is_count,
             is_read,
             manner: Manner::Atomic(ordering),
             kind: Kind::Atomic,
-            ..request(active, operation, step.ty.size(), &pointers)
+            ..request(active, operation, width, &pointers)
         };
         let mut old = [0; 32];
-        self.transfer(active, request, |lane, bits| {
+        self.transfer_part(active, request, first, |lane, bits| {
             old[lane] = eval::normalize(step.ty, bits as u64);
-            eval::atomic(op, step.ty, old[lane], values[lane], expected[lane]).map_or(bits, u128::from)
+            let new = eval::atomic(op, step.ty, old[lane], values[lane], expected[lane]);
+            new.map_or(bits, |new| bits >> 64 << 64 | u128::from(new))
         })?;
         active.give(step, 0, &old);
         Ok(())
@@ -171,19 +178,32 @@ impl Machine<'_> {
         &mut self,
         active: &mut Active,
         request: Request,
+        change: impl FnMut(usize, u128) -> u128,
+    ) -> Result<(), Reason> {
+        self.transfer_part(active, request, 0, change)
+    }
+
+    /// The same for up to 16 of each lane's bytes, from `first` on. Observers are told of the whole access
+    /// with its first part.
+    fn transfer_part(
+        &mut self,
+        active: &mut Active,
+        request: Request,
+        first: u32,
         mut change: impl FnMut(usize, u128) -> u128,
     ) -> Result<(), Reason> {
-        let Request { width, pointers, .. } = request;
-        if !(1..=WIDEST).contains(&width) {
+        if !(first + 1..=2 * WIDEST).contains(&request.width) {
             return Err(Reason::Unknown("the type of this access is not understood".into()));
         }
+        let (width, pointers) = (WIDEST.min(request.width - first), request.pointers);
         let mut reaches = smallvec::SmallVec::<[Reach; 1]>::new();
         for (_, mask) in partition(request.mask, |lane| memory::object_of(pointers[lane])) {
             let mut reach = self.reach(active, &request, mask)?;
             let Reach { region, index, block, .. } = reach;
             let shared = &mut self.blocks[block as usize].shared;
             for lane in gpu::lanes(reach.inside) {
-                let (at, change) = (memory::address_of(pointers[lane]) as usize, |bits| change(lane, bits));
+                let pointer = pointers[lane].wrapping_add(first.into());
+                let (at, change) = (memory::address_of(pointer) as usize, |bits| change(lane, bits));
                 let is_changed = match region.space {
                     Space::Shared => memory::update(shared, at, width, change),
                     Space::Local => memory::update(
@@ -192,7 +212,7 @@ impl Machine<'_> {
                         width,
                         change,
                     ),
-                    _ => self.overlay.update(self.memory, pointers[lane], width, change),
+                    _ => self.overlay.update(self.memory, pointer, width, change),
                 };
                 reach.changed |= u32::from(is_changed) << lane;
             }
@@ -201,7 +221,9 @@ impl Machine<'_> {
             }
             reaches.push(reach);
         }
-        self.events.access(&request, &reaches);
+        if first == 0 {
+            self.events.access(&request, &reaches);
+        }
         Ok(())
     }
 

@@ -1,4 +1,5 @@
-//! Merges neighbouring accesses into one of 4, 8 or 16 bytes, where alignment can be proved.
+//! Merges neighbouring accesses into one of 4, 8 or 16 bytes, where alignment can be proved. From
+//! sm_100 on, two of 16 bytes to global memory become one too.
 //!
 //! It happens twice. NVVM knows the alignment that types and declarations promise, and which objects
 //! are distinct. ptxas then knows where each shared variable really is, but not which accesses overlap.
@@ -17,7 +18,9 @@ use crate::Target;
 use runs::Run;
 
 enum Stage {
-    Nvvm,
+    Nvvm {
+        widest_global: u32,
+    },
     /// `counters` are those of the loops that were unrolled four times.
     Ptxas {
         offsets: FxHashMap<VariableId, u64>,
@@ -39,8 +42,11 @@ impl Stage {
         let is_extended =
             access.ty.size() < 4 && access.ty.is_integer() && !(access.is_store && access.ty.size() == 2);
         match self {
+            Stage::Nvvm { widest_global: 32 } if access.bytes() == 16 => {
+                memory.space(access.address) == Some(Space::Global)
+            }
             _ if access.bytes() >= 16 => false,
-            Stage::Nvvm => memory.is_counted(access.address),
+            Stage::Nvvm { .. } => memory.is_counted(access.address),
             Stage::Ptxas { .. } => memory.space(access.address) == Some(Space::Shared) && !is_extended,
         }
     }
@@ -79,7 +85,7 @@ pub fn run(
     counters: Vec<Register>,
     merged: &mut Vec<Merged>,
 ) {
-    if merge_all(memory, function, &Stage::Nvvm, merged) {
+    if merge_all(memory, function, &Stage::Nvvm { widest_global: target.arch.widest_global_access }, merged) {
         *memory = Memory::new(memory.program, function);
     }
     let offsets = FxHashMap::from_iter(crate::shared_layout(memory.program, function).offsets);
@@ -136,11 +142,19 @@ fn alignment(memory: &Memory, function: &Function, run: &Run, stage: &Stage, zer
 /// Takes the widest groups first. Stores must fill theirs; loads may leave a quarter unused.
 fn groups(run: &Run, (remainder, zeros): (i64, u32)) -> Vec<Group> {
     let (size, is_store) = (run[0].0.ty.size(), run[0].0.is_store);
-    let widest = if size == 2 { 8 } else { 16 }.min(1 << zeros);
+    let has_vectors = run.iter().any(|(access, _)| access.bytes() == 16);
+    let widest = if has_vectors {
+        32
+    } else if size == 2 {
+        8
+    } else {
+        16
+    }
+    .min(1 << zeros);
     let mut left: Vec<(Plain, i64)> =
         run.iter().map(|&(access, sum)| (access, sum.offset.wrapping_add(remainder))).collect();
     let mut groups = Vec::new();
-    for bytes in [16, 8, 4, 2].into_iter().filter(|&bytes| bytes <= widest && bytes > size) {
+    for bytes in [32, 16, 8, 4, 2].into_iter().filter(|&bytes| bytes <= widest && bytes > size) {
         // The sort is stable, so each chunk stays in the order of the block.
         let chunk_of = |&(_, at): &(Plain, i64)| at.div_euclid(bytes.into());
         left.sort_by_key(chunk_of);

@@ -70,14 +70,24 @@ template <class T> T atomicCAS$S(T* address, typename __same<T>::type expected, 
     return __cudalint_atomic_cas(address, value, expected, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_$W);
 }
 
-// each $V: __half2, __nv_bfloat162, float2
-$V atomicAdd($V* address, $V value) {
-    return {__cudalint_atomic_add(&address->x, value.x), __cudalint_atomic_add(&address->y, value.y)};
+template <class W, class T> W __joined(T low, T high) {
+    typedef std::conditional_t<sizeof(T) == 2, unsigned short, unsigned> Half;
+    return __cudalint_bitcast((Half)0, low) | (W)__cudalint_bitcast((Half)0, high) << 8 * sizeof(T);
 }
 
-float4 atomicAdd(float4* address, float4 value) {
-    float2 low = atomicAdd((float2*)address, {value.x, value.y}), high = atomicAdd((float2*)address + 1, {value.z, value.w});
-    return {low.x, low.y, high.x, high.y};
+// each $S=$C: =DEVICE, _block=BLOCK, _system=SYSTEM
+// each $V=$F=$W=$H: __half2=f16=unsigned=unsigned short, __nv_bfloat162=bf16=unsigned=unsigned short,
+//   float2=f32=unsigned long long=unsigned
+$V atomicAdd$S($V* address, $V value) {
+    $W old = __cudalint_atomic_add_$F(address, __joined<$W>(value.x, value.y), __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_$C);
+    return {__cudalint_bitcast(value.x, ($H)old), __cudalint_bitcast(value.x, ($H)(old >> 4 * sizeof(old)))};
+}
+
+// each $S=$C: =DEVICE, _block=BLOCK, _system=SYSTEM
+float4 atomicAdd$S(float4* address, float4 value) {
+    auto low = __cudalint_atomic_add_f32_low(address, __joined<unsigned long long>(value.x, value.y), __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_$C);
+    auto high = __cudalint_atomic_add_f32_high(address, __joined<unsigned long long>(value.z, value.w), __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_$C);
+    return {__uint_as_float(low), __uint_as_float(low >> 32), __uint_as_float(high), __uint_as_float(high >> 32)};
 }
 
 void __nv_atomic_thread_fence(int order, int scope = __NV_THREAD_SCOPE_SYSTEM) { if (order != __NV_ATOMIC_RELAXED) __cudalint_fence(order, scope); }
