@@ -71,12 +71,9 @@ pub fn shared_layout(program: &Program, function: &Function) -> SharedLayout {
         end = start.saturating_add(size(piece).unwrap_or(0));
     }
     let is_known = pieces.iter().all(|piece| size(piece).is_some());
-    if !end.is_multiple_of(DYNAMIC_ALIGN) && (!dynamic.is_empty() || uses_dynamic(program)) {
-        end = align_up(end, DYNAMIC_ALIGN);
-    }
     dynamic.sort();
-    let align = dynamic.iter().map(|&id| u64::from(program.variables[id].align)).fold(1, u64::max);
-    end = align_up(end, align);
+    let align = dynamic.iter().map(|&id| dynamic_align(&program.variables[id])).fold(1, u64::max);
+    end = align_up(end, align.max(padding_of_file(program, end)));
     layout.offsets.extend(dynamic.into_iter().map(|id| (id, end)));
     layout.bytes = is_known.then_some(end);
     layout
@@ -215,8 +212,13 @@ fn users(program: &Program, id: VariableId) -> Users {
     }
 }
 
-/// One kernel's dynamic shared memory pads the static memory of all in its file.
-fn uses_dynamic(program: &Program) -> bool {
+fn dynamic_align(variable: &ir::Variable) -> u64 {
+    DYNAMIC_ALIGN.max(variable.align.into())
+}
+
+/// One kernel's dynamic shared memory pads the static memory of all in its file. Gives the greatest
+/// alignment of any that `end` does not have.
+fn padding_of_file(program: &Program, end: u64) -> u64 {
     let has_generic = program.kernels.iter().any(|kernel| kernel.is_generic);
     let is_compiled = |function: ir::FunctionId| {
         let mut compiled = program.kernels.iter().filter(|kernel| !kernel.is_generic);
@@ -226,6 +228,10 @@ fn uses_dynamic(program: &Program) -> bool {
             _ => !program.uncalled.contains(&function),
         }
     };
-    let mut shared = program.variables.values().filter(|variable| variable.space == Space::Shared);
-    shared.any(|variable| variable.is_dynamic && variable.owner.is_none_or(is_compiled))
+    let pads = |variable: &&ir::Variable| {
+        variable.space == Space::Shared && variable.is_dynamic && !end.is_multiple_of(dynamic_align(variable))
+    };
+    let padding =
+        program.variables.values().filter(pads).filter(|variable| variable.owner.is_none_or(is_compiled));
+    padding.map(dynamic_align).fold(1, u64::max)
 }

@@ -225,3 +225,13 @@ fn a_buffer_of_small_floats_is_filled_with_numbers() {
     let run = simulated("sm_90", code, "i * i * i * 2.3f - 1");
     assert_eq!(run.buffers[2].1.bytes[..12], [-101.0f32, 151.25, 618.0].map(f32::to_le_bytes).concat());
 }
+
+#[test]
+fn dynamic_shared_memory_pads_every_kernel_of_the_file_to_its_alignment() {
+    let analysed = analyse(
+        "__global__ void fixed(int *o) { __shared__ int a[4]; a[o[0]] = 1; __syncthreads(); o[1] = a[o[2]]; }
+        __global__ void dynamic(int *o) { extern __shared__ __align__(64) int b[]; o[1] = b[o[2]]; }",
+    );
+    let bytes: Vec<_> = analysed.kernels().map(|kernel| kernel.facts.storage.shared.bytes.unwrap()).collect();
+    assert_eq!(bytes, [64, 0]);
+}
