@@ -3,18 +3,20 @@
 use std::ops::{Index, IndexMut};
 
 use ir::{FunctionId, Program};
-use rustc_hash::FxHashMap;
-use source::Span;
-use syntax::{Problem, ProblemKind, Unit};
+use rustc_hash::{FxHashMap, FxHashSet};
+use source::{FileId, Sources, Span};
+use syntax::{Problem, Unit};
 
+use crate::audit::Audit;
+use crate::budget::Budget;
 use crate::launches::Host;
-use crate::limits;
+use crate::libraries::library_files;
 use crate::lower::{Body, Var};
-use crate::names::{Namespaces, Scope};
-use crate::overloads::{Instance, Overload};
-use crate::templates::{Expansion, Template};
+use crate::names::{Scope, Scopes};
+use crate::overloads::{Choices, Instance, Overload};
+use crate::templates::{Arg, Template, Trial};
 use crate::types::{Class, Enum, Types};
-use crate::unknown::{Known, Reason};
+use crate::unknown::{Known, Reason, Words};
 
 /// Something that lives in one of the [`Tables`].
 pub trait Entry<'a> {
@@ -74,49 +76,57 @@ pub struct Sema<'a> {
     pub program: Program,
     pub problems: Vec<Problem>,
     pub types: Types,
-    pub namespaces: Namespaces,
+    pub scopes: Scopes,
+    pub choices: Choices,
+    pub library_files: FxHashSet<FileId>,
     pub host: Host,
-    pub reason_ids: FxHashMap<String, ReasonId>,
+    pub reason_ids: FxHashMap<Words, ReasonId>,
+    /// The reason for what a template's pattern leaves open until its arguments are known.
+    pub dependent: ReasonId,
+    /// The constant that stands for each struct that is a template argument.
+    pub argument_objects: FxHashMap<Arg, VarId>,
     pub instance_of: FxHashMap<FunctionId, InstanceId>,
     /// The results of `constexpr` calls.
     pub evaluated: FxHashMap<(FunctionId, Vec<u64>), Option<u64>>,
     pub memo: opt::Memo,
     /// Where names are looked up.
     pub scope: ScopeId,
-    pub expansion: Expansion,
+    /// The substitution that is being tried, if any.
+    pub trial: Option<Trial>,
     /// Where instructions go.
     pub body: Body,
     pub bodies_started: u32,
-    /// Counts what is surely not valid C++, which rules a template out if it is met in a signature.
-    pub errors: u32,
-    /// Expressions lowered so far.
-    pub steps: usize,
-    depth: usize,
+    pub budget: Budget,
+    pub audit: Option<Audit>,
     tables: Tables<'a>,
 }
 
 impl<'a> Sema<'a> {
-    pub fn new(unit: &'a Unit) -> Sema<'a> {
+    pub fn new(sources: &Sources, unit: &'a Unit) -> Sema<'a> {
         let mut sema = Sema {
             unit,
             program: Program::default(),
             problems: Vec::new(),
             types: Types::new(),
-            namespaces: Namespaces::default(),
+            scopes: Scopes::default(),
+            choices: Choices::default(),
+            library_files: library_files(sources, &unit.files),
             host: Host::default(),
             reason_ids: FxHashMap::default(),
+            dependent: ReasonId::default(),
+            argument_objects: FxHashMap::default(),
             instance_of: FxHashMap::default(),
             evaluated: FxHashMap::default(),
             memo: opt::Memo::default(),
             scope: ScopeId::GLOBAL,
-            expansion: Expansion::default(),
+            trial: None,
             body: Body::default(),
             bodies_started: 0,
-            errors: 0,
-            steps: 0,
-            depth: 0,
+            budget: Budget::default(),
+            audit: None,
             tables: Tables::default(),
         };
+        sema.dependent = sema.generic("...", Span::default());
         sema.open_global_namespace();
         sema
     }
@@ -127,51 +137,22 @@ impl<'a> Sema<'a> {
 
     /// Looks names up in another scope for a while.
     pub fn within<T>(&mut self, scope: ScopeId, work: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = (std::mem::replace(&mut self.scope, scope), std::mem::take(&mut self.expansion));
+        let outer = std::mem::replace(&mut self.scope, scope);
         let result = work(self);
-        (self.scope, self.expansion) = outer;
+        self.scope = outer;
         result
     }
 
-    /// Turns to another declaration. Errors in it are not those of the code that needed it.
+    /// Turns to another declaration, which is no part of the substitution that needed it.
     pub fn elsewhere<T>(
         &mut self,
         scope: ScopeId,
         span: Span,
         work: impl FnOnce(&mut Self) -> T,
     ) -> Known<T> {
-        let errors = self.errors;
+        let trial = self.trial.take();
         let result = self.deeper(span, |sema| sema.within(scope, work));
-        self.errors = errors;
+        self.trial = trial;
         result
-    }
-
-    /// Guards work that may come back to itself without end.
-    pub fn deeper<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> T) -> Known<T> {
-        self.spend_step(span)?;
-        if self.depth >= limits::DEPTH {
-            // A recursion that branches would come here again and again.
-            self.steps += limits::STEPS / 256;
-            return Err(self.limit(span, "instantiation depth", limits::DEPTH));
-        }
-        self.depth += 1;
-        let result = work(self);
-        self.depth -= 1;
-        Ok(result)
-    }
-
-    pub fn spend_step(&mut self, span: Span) -> Known<()> {
-        self.steps += 1;
-        if self.steps > limits::STEPS { Err(self.limit(span, "lowering", limits::STEPS)) } else { Ok(()) }
-    }
-
-    /// Reports, once, that a limit was reached.
-    pub fn limit(&mut self, span: Span, name: &str, limit: usize) -> ReasonId {
-        let message = format!("the {name} limit of {limit} was reached");
-        if !self.reason_ids.contains_key(&message) {
-            let span = span.or(self.body.builder.span).or(Span::new(self.unit.files[0], 0, 0));
-            self.problems.push(Problem { span, message: message.clone(), kind: ProblemKind::Limit });
-        }
-        self.unsupported("limit", span, message)
     }
 }

@@ -4,8 +4,11 @@
 //! a kernel or a launch reaches it. What is not understood becomes an opaque type or an `Op::Unknown` with
 //! its reason, and spoils only what depends on it.
 
+mod audit;
+mod budget;
 mod context;
 mod launches;
+mod libraries;
 mod limits;
 mod lower;
 mod names;
@@ -20,6 +23,7 @@ use std::sync::Arc;
 
 use source::{File, FileId, Shift, Sources, Span};
 
+pub use audit::{Audit, Remark};
 use context::Sema;
 
 pub struct Lowered {
@@ -39,10 +43,26 @@ pub fn lower(
     cache: &syntax::Cache,
 ) -> Lowered {
     syntax::read(sources, file, options, cache, &prelude::PRELUDE).with_read_ahead(|unit| {
-        let mut sema = Sema::new(unit);
+        let mut sema = Sema::new(sources, unit);
         sema.lower_unit(budget(options));
         finish(sema)
     })
+}
+
+/// The same, and also tells where we disagree with a compiler: see the module `audit`.
+pub fn audit(
+    sources: &Sources,
+    file: &Arc<File>,
+    options: &syntax::Options,
+    cache: &syntax::Cache,
+) -> (Lowered, Audit) {
+    let unit = syntax::read(sources, file, options, cache, &prelude::PRELUDE);
+    let mut sema = Sema::new(sources, &unit);
+    sema.audit = Some(Audit::default());
+    sema.lower_unit(budget(options));
+    sema.finish_audit();
+    let audit = sema.audit.take().unwrap_or_default();
+    (finish(sema), audit)
 }
 
 /// A file as it was lowered before an edit.
@@ -64,7 +84,7 @@ pub fn lower_edit(
 ) -> Option<(Lowered, Vec<Span>)> {
     let unit = syntax::read(sources, file, options, cache, &prelude::PRELUDE);
     let edited = unit.edited_items(before.sketches, before.shift)?;
-    let mut sema = Sema::new(&unit);
+    let mut sema = Sema::new(sources, &unit);
     let items = sema.lower_edit(edited, before.program, before.shift, budget(options))?;
     Some((finish(sema), items))
 }
@@ -88,5 +108,5 @@ pub fn add_launches(
     program: &mut ir::Program,
 ) {
     let unit = syntax::read(sources, file, options, cache, &prelude::PRELUDE);
-    Sema::new(&unit).lend_launches(program);
+    Sema::new(sources, &unit).lend_launches(program);
 }

@@ -1,9 +1,17 @@
 //! Why a type, a constant or an expression is not understood.
+//!
+//! Templates rule themselves out by failing, thousands of times in one kernel, and nobody reads of that.
+//! So a reason is kept as a sentence with holes, and is put into words only when the IR needs them.
 
+use std::rc::Rc;
+
+use smallvec::SmallVec;
 use source::Span;
+use syntax::Name;
 use syntax::ast::{Path, SyntaxError};
 
 use crate::context::{ReasonId, Sema};
+use crate::types::Ty;
 
 pub type Known<T> = Result<T, ReasonId>;
 
@@ -11,7 +19,7 @@ pub struct Reason {
     pub kind: ReasonKind,
     pub category: &'static str,
     /// Completes "unknown, because ...".
-    pub text: String,
+    words: Words,
     /// Where it was first met.
     pub span: Span,
 }
@@ -26,51 +34,116 @@ pub enum ReasonKind {
     Generic,
 }
 
+/// A sentence, and what goes in each `{}` of it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Words(pub &'static str, pub SmallVec<[Part; 2]>);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Part {
+    Word(&'static str),
+    Text(Rc<str>),
+    Type(Ty),
+    Types(Rc<[Ty]>),
+}
+
+macro_rules! words {
+    ($sentence:literal $(, $part:expr)* $(,)?) => {
+        $crate::unknown::Words($sentence, smallvec::smallvec![$($part.into()),*])
+    };
+}
+pub(crate) use words;
+
+impl From<&'static str> for Words {
+    fn from(sentence: &'static str) -> Words {
+        Words(sentence, SmallVec::new())
+    }
+}
+
+impl From<&'static str> for Part {
+    fn from(word: &'static str) -> Part {
+        Part::Word(word)
+    }
+}
+
+impl From<Name> for Part {
+    fn from(name: Name) -> Part {
+        Part::Word(name.as_str())
+    }
+}
+
+impl From<String> for Part {
+    fn from(text: String) -> Part {
+        Part::Text(text.into())
+    }
+}
+
+impl From<Ty> for Part {
+    fn from(ty: Ty) -> Part {
+        Part::Type(ty)
+    }
+}
+
 impl Sema<'_> {
     pub fn unsupported(&mut self, category: &'static str, span: Span, text: String) -> ReasonId {
-        self.reason(Reason { kind: ReasonKind::Unsupported, category, text, span })
+        self.not_understood(category, span, words!("{}", text))
     }
 
-    pub fn invalid(&mut self, category: &'static str, span: Span, text: String) -> ReasonId {
-        self.errors += 1;
-        self.reason(Reason { kind: ReasonKind::Invalid, category, text, span })
+    pub fn not_understood(&mut self, category: &'static str, span: Span, words: Words) -> ReasonId {
+        self.reason(Reason { kind: ReasonKind::Unsupported, category, words, span })
     }
 
-    pub fn generic(&mut self, name: &str, span: Span) -> ReasonId {
-        let text = format!("nothing in this file gives the template parameter `{name}` a value");
-        self.reason(Reason { kind: ReasonKind::Generic, category: "template with no instance", text, span })
+    /// For what is surely not valid C++. It fails the substitution that is being tried.
+    pub fn invalid(&mut self, category: &'static str, span: Span, words: Words) -> ReasonId {
+        let why = self.reason(Reason { kind: ReasonKind::Invalid, category, words, span });
+        self.fail_substitution(why);
+        why
     }
 
-    /// For what a template's pattern leaves open until its arguments are known.
-    pub fn dependent(&mut self) -> ReasonId {
-        self.generic("...", Span::default())
+    pub fn generic(&mut self, name: &'static str, span: Span) -> ReasonId {
+        let words = words!("nothing in this file gives the template parameter `{}` a value", name);
+        self.reason(Reason { kind: ReasonKind::Generic, category: "template with no instance", words, span })
     }
 
     pub fn undeclared(&mut self, category: &'static str, path: &Path) -> ReasonId {
         let qualifiers = path.qualifiers.iter().flat_map(|segment| [segment.name.as_str(), "::"]);
         let name: String = qualifiers.chain([path.last.name.as_str()]).collect();
-        self.unsupported(category, path.span, format!("`{name}` is not declared"))
+        self.not_understood(category, path.span, words!("`{}` is not declared", name))
     }
 
     pub fn unreadable(&mut self, error: &SyntaxError) -> ReasonId {
         let category = if error.is_limit { "limit" } else { "syntax error" };
-        let text = format!("the code could not be read: {}", error.message);
+        let words = words!("the code could not be read: {}", error.message.clone());
         // Two errors in the same words are still two places.
-        self.add(Reason { kind: ReasonKind::Unsupported, category, text, span: error.span })
+        self.add(Reason { kind: ReasonKind::Unsupported, category, words, span: error.span })
     }
 
-    /// Counts an error again, when a cached result that has it is used.
-    pub fn repeat(&mut self, why: ReasonId) {
-        self.errors += u32::from(self[why].kind == ReasonKind::Invalid);
+    pub fn reason_text(&mut self, why: ReasonId) -> String {
+        let Words(sentence, parts) = self[why].words.clone();
+        let mut pieces = sentence.split("{}");
+        let mut text = pieces.next().unwrap_or_default().to_owned();
+        for (part, piece) in parts.iter().zip(pieces) {
+            match part {
+                Part::Word(word) => text += word,
+                Part::Text(more) => text += more,
+                Part::Type(ty) => text += &self.type_name(*ty),
+                Part::Types(all) => {
+                    text += &Vec::from_iter(all.iter().map(|&ty| self.type_name(ty))).join(", ")
+                }
+            }
+            text += piece;
+        }
+        text
     }
 
     fn reason(&mut self, reason: Reason) -> ReasonId {
-        if let Some(&id) = self.reason_ids.get(&reason.text) {
-            return id;
-        }
-        let text = reason.text.clone();
-        let id = self.add(reason);
-        self.reason_ids.insert(text, id);
-        id
+        let known = self.reason_ids.get(&reason.words).copied();
+        let why = known.unwrap_or_else(|| {
+            let words = reason.words.clone();
+            let why = self.add(reason);
+            self.reason_ids.insert(words, why);
+            why
+        });
+        self.audit_reason(why);
+        why
     }
 }

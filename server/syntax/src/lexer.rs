@@ -214,6 +214,7 @@ fn scan(text: &[u8]) -> (Kind, usize) {
             };
             literal.unwrap_or((Kind::Word, length))
         }
+        [b'<', b'=', b'>', ..] => (Kind::Punct, 3),
         [b'<', b'<', b'=', ..] | [b'>', b'>', b'=', ..] | [b'.', b'.', b'.', ..] | [b'-', b'>', b'*', ..] => {
             (Kind::Punct, 3)
         }

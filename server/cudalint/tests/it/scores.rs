@@ -215,6 +215,23 @@ fn kernels_apart_from_the_corpus_agree_with_the_gpu() {
 }
 
 #[test]
+fn the_rules_of_the_language_decide_the_findings() {
+    hold("corpus/language", "language", |path, truth| {
+        let flags: Vec<&str> = each(&truth["flags"]).filter_map(Value::as_str).collect();
+        let output = run("check", path, &flags);
+        let rules = |list: &str| each(&truth[list]).filter_map(Value::as_str).collect::<Vec<_>>();
+        let is_forbidden = |found: &Value| {
+            found["severity"] != "info"
+                && rules("forbid").iter().any(|&rule| rule == "*" || found["rule"] == rule)
+        };
+        let has_all = rules("expect").iter().all(|rule| !findings(&output, &[rule]).is_empty());
+        let gate = ["check", path.to_str().unwrap(), "--fail-on", "off", "--min-understood", "100"];
+        let is_complete = truth["complete"] != true || cudalint(&[&gate[..], &flags].concat()).status == 0;
+        vec![("right".into(), has_all && is_complete && !each(&output["diagnostics"]).any(is_forbidden))]
+    });
+}
+
+#[test]
 fn kernels_apart_from_the_corpus_agree_with_nvcc() {
     hold("fresh/storage", "storage", storage);
 }

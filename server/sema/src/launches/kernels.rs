@@ -176,6 +176,7 @@ impl<'a> Sema<'a> {
     }
 
     fn size_of_kernel(&mut self, instance: InstanceId) -> usize {
+        self.renew_budget();
         let function = self.function_of(instance);
         self.complete(function);
         self.program.reachable(function).into_iter().map(|id| self.program.functions[id].insts.len()).sum()
@@ -210,12 +211,15 @@ impl<'a> Sema<'a> {
 
     /// A kernel that is handed a lambda is other code for each, so none is left out.
     fn lambdas_in(&self, args: &[Arg]) -> Vec<Span> {
-        let class = |arg: Arg| if let Arg::Type(ty) = arg { self.class_of(self.referent(ty)) } else { None };
-        let classes = Arg::flatten(args).into_iter().filter_map(class);
+        let class =
+            |arg: &Arg| if let Arg::Type(ty) = *arg { self.class_of(self.referent(ty)) } else { None };
+        let args = Arg::flatten(args);
+        let classes = args.iter().filter_map(class);
         classes.filter(|&class| self[class].captures.is_some()).map(|class| self[class].span).collect()
     }
 
     pub(super) fn lower_kernel(&mut self, instance: InstanceId) {
+        self.renew_budget();
         let function = self.function_of(instance);
         self.complete(function);
         let overload = self[instance].overload;
@@ -310,6 +314,7 @@ impl<'a> Sema<'a> {
             for instance in instances {
                 let function = self.function_of(instance);
                 if reached.insert(self.program.functions[function].extent) {
+                    self.renew_budget();
                     self.complete(function);
                     self.program.uncalled.push(function);
                 }

@@ -166,6 +166,7 @@ impl<'a> Sema<'a> {
 
     fn lower_roots(&mut self) {
         while let Some(root) = self.host.roots.pop_front() {
+            self.renew_budget();
             let function = self.function_of(root);
             self.complete(function);
         }
@@ -227,10 +228,8 @@ impl<'a> Sema<'a> {
             }
             DeclKind::Variable(variable) if decl.templates.is_empty() && variable.init.is_some() => {
                 let Some(Entity::Variable(var)) = self.resolve_path(&variable.name, false) else { return };
-                for datum in self.initial_data(var).into_iter().flatten().flat_map(|data| data.to_vec()) {
-                    if let ir::Constant::Function(function) = datum.value
-                        && let Some(&instance) = self.instance_of.get(&function)
-                    {
+                for function in self.functions_in_initializer(var, variable) {
+                    if let Some(&instance) = self.instance_of.get(&function) {
                         match self.program.functions[function].kind {
                             ir::FunctionKind::Kernel => self.note_kernel(instance),
                             _ => self.host.roots.push_back(instance),

@@ -8,6 +8,7 @@ use super::value::Subscript;
 use super::{Form, Val};
 use crate::context::Sema;
 use crate::types::{Kind, Length, Number, Ty};
+use crate::unknown::words;
 
 enum Operation {
     Binary(Binary),
@@ -25,7 +26,7 @@ fn operation(op: BinaryOp) -> Operation {
         BinaryOp::Shr => Binary::ShiftRight,
         BinaryOp::BitAnd | BinaryOp::And => Binary::And,
         BinaryOp::BitXor => Binary::Xor,
-        BinaryOp::BitOr | BinaryOp::Or | BinaryOp::Comma => Binary::Or,
+        BinaryOp::BitOr | BinaryOp::Or | BinaryOp::Comma | BinaryOp::Order => Binary::Or,
         BinaryOp::Lt => return Operation::Compare(Compare::Less),
         BinaryOp::Le => return Operation::Compare(Compare::LessOrEqual),
         BinaryOp::Gt => return Operation::Compare(Compare::Greater),
@@ -38,6 +39,13 @@ fn operation(op: BinaryOp) -> Operation {
 impl Sema<'_> {
     pub fn arithmetic(&mut self, op: BinaryOp, operands: [Val; 2]) -> Val {
         let [left, right] = operands.map(|operand| self.unwrap_class(operand));
+        if op == BinaryOp::Order
+            && [&left, &right]
+                .iter()
+                .all(|side| self.scalar(side.ty) != Scalar::Void && !self.is_aggregate(side.ty))
+        {
+            return self.call_standard("__order", vec![left, right]);
+        }
         let is_pointer = [&left, &right]
             .map(|side| !matches!(self.kind(side.ty), Kind::Class(_)) && self.scalar(side.ty) == Scalar::Ptr);
         let operation = operation(op);
@@ -45,8 +53,12 @@ impl Sema<'_> {
             (Some(a), Some(b), _, _) if a.common(b).is_integer() || !needs_integers(op) => {
                 self.on_numbers(operation, (left, a), (right, b))
             }
-            (.., [true, false], Operation::Binary(Binary::Add)) => self.move_pointer(left, right, 1),
-            (.., [false, true], Operation::Binary(Binary::Add)) => self.move_pointer(right, left, 1),
+            (.., [true, false], Operation::Binary(Binary::Add)) if self.class_of(right.ty).is_none() => {
+                self.move_pointer(left, right, 1)
+            }
+            (.., [false, true], Operation::Binary(Binary::Add)) if self.class_of(left.ty).is_none() => {
+                self.move_pointer(right, left, 1)
+            }
             (.., [true, false], Operation::Binary(Binary::Subtract)) => self.move_pointer(left, right, -1),
             (.., [true, true], Operation::Binary(Binary::Subtract)) => self.pointer_difference(left, right),
             (_, None, [true, true], &Operation::Compare(op))
@@ -57,8 +69,12 @@ impl Sema<'_> {
                 self.scalar_val(Ty::BOOL, truth)
             }
             _ => {
-                let (a, b) = (self.type_name(left.ty.plain()), self.type_name(right.ty.plain()));
-                let text = format!("no operator `{}` takes `{a}` and `{b}`", op.symbol());
+                let text = words!(
+                    "no operator `{}` takes `{}` and `{}`",
+                    op.symbol(),
+                    left.ty.plain(),
+                    right.ty.plain()
+                );
                 let may_extract = op == BinaryOp::Shr && self.body.is_host;
                 match self.why_opaque(left.ty).filter(|_| may_extract) {
                     Some(why) => self.unknown_call(why, &[left, right]),
@@ -93,7 +109,7 @@ impl Sema<'_> {
             if op == UnaryOp::Plus {
                 return self.loaded(value);
             }
-            let text = format!("no operator `{}` takes `{}`", op.symbol(), self.type_name(value.ty.plain()));
+            let text = words!("no operator `{}` takes `{}`", op.symbol(), value.ty.plain());
             return self.reject("no matching operator", text, &[value]);
         };
         let operand = self.value_as(value, number.scalar());

@@ -7,10 +7,12 @@ use syntax::ast::{Expr, ExprKind, Path};
 use super::value::is_local;
 use super::{Form, Mode, Val};
 use crate::context::{InstanceId, OverloadId, ReasonId, Sema};
-use crate::names::Entity;
-use crate::overloads::{Choice, Code, OverloadSet};
+use crate::names::{Entity, ScopeKind};
+use crate::overloads::{Choice, Code, Instance, OverloadSet};
 use crate::prelude::intrinsic;
+use crate::templates::Arg;
 use crate::types::{Kind, Number, Ty};
+use crate::unknown::{Part, words};
 
 impl<'a> Sema<'a> {
     pub fn call(&mut self, callee: &'a Expr, args: &'a [Expr]) -> Val {
@@ -62,6 +64,9 @@ impl<'a> Sema<'a> {
         }
         let args = self.exprs(written);
         match self.with_associated(entity, path, &args) {
+            Some(Entity::Functions(set)) if name.as_str().starts_with("operator\"\"") => {
+                self.call_literal(set, args)
+            }
             Some(Entity::Functions(set)) => {
                 let class = set.overloads.iter().find_map(|&overload| self[overload].class);
                 let object = class.filter(|_| self.has_object()).map(|class| self.implicit_object(class));
@@ -79,7 +84,45 @@ impl<'a> Sema<'a> {
             }
             None => {
                 let why = self.undeclared("undeclared function", path);
+                if self.is_surely_undeclared(path, &args) {
+                    self.fail_substitution(why);
+                }
                 self.unknown_call(why, &args)
+            }
+        }
+    }
+
+    /// Whether a compiler, which has the headers that we lack or only stand in for, finds no such function.
+    fn is_surely_undeclared(&self, path: &Path, args: &[Val]) -> bool {
+        let is_users = |arg: &Val| {
+            let class = self.class_of(self.pointee(arg.ty).unwrap_or(arg.ty));
+            self.why_not_known(arg.ty).is_none() && class.is_none_or(|class| !self[class].span.is_builtin())
+        };
+        let is_reserved = path.last.name.as_str().starts_with('_');
+        !self.scopes.lacks_header && !path.is_qualified() && !is_reserved && args.iter().all(is_users)
+    }
+
+    /// `12_c`, whose operator takes the number, or its digits as template arguments.
+    fn call_literal(&mut self, set: OverloadSet, args: Vec<Val>) -> Val {
+        let number = match args[..] {
+            [Val { form: Form::Scalar(value), ty, .. }] if self.scalar(ty).is_integer() => self.known(value),
+            _ => None,
+        };
+        match number.filter(|_| self[set.overloads[0]].is_template()) {
+            Some(number) => {
+                let digit = |digit: u8| {
+                    Arg::Value(Ty::of(Number::Char), ir::Constant::Bits(Scalar::I8, digit.into()))
+                };
+                let args = Some(number.to_string().bytes().map(digit).collect());
+                self.call_set(&OverloadSet { args, ..set }, None, Vec::new(), false)
+            }
+            None => {
+                let ty = Ty::of(if number.is_some() { Number::UnsignedLongLong } else { Number::LongDouble });
+                let args = args
+                    .into_iter()
+                    .map(|arg| if self.number(arg.ty).is_some() { self.convert(arg, ty) } else { arg })
+                    .collect();
+                self.call_set(&set, None, args, false)
             }
         }
     }
@@ -87,24 +130,24 @@ impl<'a> Sema<'a> {
     /// Adds what argument-dependent lookup finds.
     fn with_associated(&mut self, entity: Option<Entity>, path: &'a Path, args: &[Val]) -> Option<Entity> {
         let is_free = match &entity {
-            Some(Entity::Functions(set)) => self[set.overloads[0]].class.is_none(),
+            Some(Entity::Functions(set)) => {
+                !matches!(self[self[set.overloads[0]].header.scope].kind, ScopeKind::Class(_))
+            }
             other => other.is_none(),
         };
         if !is_free || path.is_qualified() {
             return entity;
         }
-        let more: Vec<_> =
-            args.iter().flat_map(|arg| self.associated_functions(arg.ty, path.last.name)).collect();
-        let mut set = match entity {
-            Some(Entity::Functions(set)) => set,
-            _ if more.is_empty() => return None,
-            _ => OverloadSet {
-                overloads: Default::default(),
-                args: path.last.args.as_deref().map(|args| self.resolve_args(args).into()),
-            },
+        let mut set = match &entity {
+            Some(Entity::Functions(set)) => set.clone(),
+            _ => OverloadSet::of(Default::default()),
         };
-        set.add(&more);
-        Some(Entity::Functions(set))
+        self.add_associated(&mut set, path.last.name, args.iter().map(|arg| arg.ty));
+        match entity {
+            _ if set.overloads.is_empty() => None,
+            Some(_) => Some(Entity::Functions(set)),
+            None => Some(self.with_arguments(Entity::Functions(set), &path.last)),
+        }
     }
 
     fn intrinsic(&mut self, name: &str, written: &'a [Expr]) -> Val {
@@ -154,19 +197,20 @@ impl<'a> Sema<'a> {
         args: &[Val],
     ) -> ReasonId {
         let explicit = self.gaps_in(set.args.as_deref().unwrap_or_default()).unknown;
-        let exhausted = set.overloads.iter().find_map(|&overload| self[overload].exhausted);
-        let doubt = exhausted.or(explicit).or_else(|| args.iter().find_map(|arg| self.gaps(arg.ty).unknown));
+        let doubt = explicit.or_else(|| args.iter().find_map(|arg| self.why_not_known(arg.ty)));
         let verb = match (choice, doubt) {
             (&Choice::Unknown(why), _) | (_, Some(why)) => return why,
             (Choice::Ambiguous, _) => "more than one",
             _ => "no",
         };
-        let types: Vec<_> = args.iter().map(|arg| self.type_name(arg.ty.plain())).collect();
-        self.invalid(
+        let types = Part::Types(args.iter().map(|arg| arg.ty.plain()).collect());
+        let why = self.invalid(
             "no matching function",
             self.span(),
-            format!("{verb} `{name}` takes ({})", types.join(", ")),
-        )
+            words!("{} `{}` takes ({})", verb, name, types),
+        );
+        self.audit_call(why, set);
+        why
     }
 
     /// Through a pointer, or on an object that has `operator()`.
@@ -185,9 +229,9 @@ impl<'a> Sema<'a> {
         }
         let callee = self.unwrap_class(callee);
         let Kind::Function(result, list) = self.kind(self.pointee(callee.ty).unwrap_or(callee.ty)) else {
-            let text = format!("`{}` can't be called", self.type_name(callee.ty));
+            let text = words!("`{}` can't be called", callee.ty);
             let why = self
-                .why_opaque(callee.ty)
+                .why_not_known(callee.ty)
                 .unwrap_or_else(|| self.invalid("invalid expression", callee.span, text));
             args.push(callee);
             return self.unknown_call(why, &args);
@@ -247,11 +291,23 @@ impl<'a> Sema<'a> {
         may_dispatch: bool,
     ) -> Val {
         let overload = self[instance].overload;
-        if self.body.mode == Mode::Unevaluated {
-            let result = self.result_type(instance);
-            return self.emit_call(result, Operands::new(), |_| Op::Undefined);
-        }
         let text = self[overload].text;
+        self[instance].doubt.into_iter().for_each(|why| self.doubt_substitution(why));
+        if matches!(text.code, Code::Deleted) {
+            let why = self.invalid("no matching function", self.span(), words!("`{}` is deleted", text.name));
+            return self.unknown_call(why, &args);
+        }
+        if self.body.throws == Some(false) {
+            self.body.throws = Some(!self.is_noexcept(instance));
+        }
+        if !self.body.is_run() {
+            let result = self.result_type(instance);
+            self.why_opaque(self.referent(result)).into_iter().for_each(|why| self.note_unknown(why));
+            // The type of an empty result tells all that there is to it.
+            if self.body.mode == Mode::Unevaluated || self.is_hollow(result) {
+                return self.emit_call(result, Operands::new(), |_| Op::Undefined);
+            }
+        }
         if text.extent.is_builtin()
             && matches!(text.name.as_str(), "malloc" | "calloc")
             && let Some(address) = self.host_memory(text.name.as_str())
@@ -284,7 +340,7 @@ impl<'a> Sema<'a> {
             return self.emit_call(result, arguments, |arguments| Op::CallIndirect { callee, arguments });
         }
         let callee = self.function_of(instance);
-        if self.body.mode == Mode::Constant
+        if (self.body.mode == Mode::Constant || text.specifiers.is_consteval)
             && self.number(result).is_some()
             && let Some(bits) = self.fold_call(callee, &arguments)
         {
@@ -299,7 +355,12 @@ impl<'a> Sema<'a> {
             let reason = format!("`{}` has no definition in this file", text.name);
             return Some(self.unsupported("undefined function", text.name_span, reason));
         }
-        if self.body.is_host && !self.may_shape_launch(instance, args) {
+        if let Some(why) = self.why_not_read(instance) {
+            return Some(why);
+        }
+        // What such a function gives, a layout or a tensor map, is what a kernel is handed.
+        let is_builder = self[instance].result != Some(Ty::VOID) && self.is_in_library(text.extent);
+        if self.body.is_host && !is_builder && !self.may_shape_launch(instance, args) {
             return Some(self.unsupported("host code", text.name_span, "host code is not followed".into()));
         }
         // With unknown arguments, `f<N>` calling `f<N - 1>` would pass for recursion.
@@ -336,7 +397,9 @@ impl<'a> Sema<'a> {
                 self.hand_over(arg, may_write, &mut operands);
             }
         }
-        let result = self[instance].result.unwrap_or_else(|| self.opaque(why));
+        let is_deducible = is_host && matches!(self.definition_of(instance).0.code, Code::Body(_));
+        let result = if is_deducible { Some(self.result_type(instance)) } else { self[instance].result };
+        let result = result.unwrap_or_else(|| self.opaque(why));
         if is_host && result == Ty::VOID && operands.is_empty() {
             return self.void();
         }
@@ -362,6 +425,28 @@ impl<'a> Sema<'a> {
         let reason = format!("what `{}` computes is not modelled", self[self[instance].overload].text.name);
         let value = self.computation("library function", reason, operands, self.scalar(result));
         self.result_value(result, value)
+    }
+
+    fn is_noexcept(&mut self, instance: InstanceId) -> bool {
+        let Instance { overload, scope, .. } = self[instance];
+        let (text, parameters) = (self[overload].text, self[instance].parameters.clone());
+        match &text.signature.noexcept {
+            Some(condition) => {
+                let truth =
+                    |sema: &mut Self| sema.in_signature(overload, &parameters, |sema| sema.truth(condition));
+                self.elsewhere(scope, condition.span, truth) == Ok(Ok(true))
+            }
+            None => text.extent.is_builtin() || text.kind == syntax::ast::FunctionKind::Destructor,
+        }
+    }
+
+    /// `noexcept(expr)`, negated.
+    pub fn may_throw(&mut self, expr: &'a Expr) -> bool {
+        self.unevaluated(|sema| {
+            sema.body.throws = Some(matches!(expr.kind, ExprKind::Throw(_)));
+            sema.expr(expr);
+            sema.body.throws == Some(true)
+        })
     }
 
     pub fn add_default_arguments(&mut self, instance: InstanceId, args: &mut Vec<Val>) {

@@ -1,7 +1,7 @@
 //! `?:`, `&&` and `||`: branches that hand their value on through a register.
 
 use ir::{Block, Op, Scalar, Value};
-use syntax::ast::Expr;
+use syntax::ast::{BinaryOp, Expr};
 
 use super::{Category, Form, Place, Val};
 use crate::context::Sema;
@@ -23,19 +23,31 @@ impl<'a> Sema<'a> {
         lowered
     }
 
-    pub fn short_circuit(&mut self, is_and: bool, left: Val, right: impl FnOnce(&mut Self) -> Val) -> Val {
+    /// Only the type of the right side tells whether the operator is overloaded, and so whether that side
+    /// always runs. So it is lowered aside, and put in its place afterwards.
+    pub fn logical(&mut self, op: BinaryOp, left: Val, right: impl Fn(&mut Self) -> Val) -> Val {
+        let (is_and, left) = (op == BinaryOp::And, self.loaded(left));
+        let is_deciding = matches!(left.form, Form::Scalar(value)
+            if self.scalar(left.ty).is_integer() && self.known(value).is_some_and(|bits| (bits != 0) != is_and));
+        if is_deciding && self.unevaluated(|sema| right(sema).ty).plain() == Ty::BOOL {
+            return self.literal(Ty::BOOL, (!is_and).into());
+        }
+        let (value, code) = self.arm(right);
+        let operands = [left, value];
+        if self.has_operator(op.symbol(), &operands) {
+            self.body.builder.splice(code);
+            return self.overloaded(&[op.symbol()], &operands).unwrap_or(self.void());
+        }
+        let [left, value] = operands;
         let span = left.span;
         let condition = self.truth_of(left);
         let rest = |sema: &mut Self| {
-            let right = right(sema);
-            sema.truth_of(right)
+            sema.body.builder.splice(code);
+            sema.truth_of(value)
         };
         let result = match self.known(condition) {
             Some(bits) if (bits != 0) == is_and => rest(self),
-            Some(_) => {
-                self.unevaluated(rest);
-                condition
-            }
+            Some(_) => condition,
             None => {
                 let register = self.body.builder.function.registers.alloc(Scalar::Bool);
                 let ((), more) = self.arm(|sema| {
@@ -106,10 +118,24 @@ impl<'a> Sema<'a> {
                 self.pointer_to(if takes_second { y.like(x) } else { x.like(y) })
             }
             (Kind::Class(_), _) | (_, Kind::Class(_)) => {
-                if self.rank(b, first, true).is_some() {
-                    first
-                } else {
-                    second
+                match (self.rank(b, first, true), self.rank(a, second, true)) {
+                    (Some(_), _) => first,
+                    (None, Some(_)) => second,
+                    // As for `Int<2>` and `Int<3>`, which meet as numbers.
+                    (None, None) => match [a, b].map(|side| {
+                        self.unevaluated(|sema| {
+                            let side = if sema.class_of(side.ty).is_some() {
+                                sema.nowhere(side.ty)
+                            } else {
+                                sema.val(side.ty, Form::Void)
+                            };
+                            let ty = sema.unwrap_class(side).ty;
+                            sema.number(ty)
+                        })
+                    }) {
+                        [Some(x), Some(y)] => Ty::of(if x == y { x } else { x.common(y) }),
+                        _ => second,
+                    },
                 }
             }
             _ => match (self.number(first), self.number(second)) {
@@ -147,8 +173,7 @@ impl<'a> Sema<'a> {
                 let value = sema.convert(arms[at].clone(), ty);
                 sema.copy_bytes(&target, value);
             });
-            // The arms have addresses of their own for it, so it can't be built in another's place.
-            return result.with_category(Category::Xvalue);
+            return result.with_category(Category::Merged);
         }
         if let Some(why) = self.why_opaque(ty) {
             self.extend_arms(branch, |sema, at| drop(sema.unknown(why, &arms[at..=at])));

@@ -4,22 +4,23 @@ use std::rc::Rc;
 
 use ir::{Constant, Datum, Function, FunctionId, Op, Scalar, Value};
 use source::Span;
-use syntax::ast::{Expr, ExprKind, Initializer, UnaryOp};
+use syntax::ast::{Expr, ExprKind, Initializer, Path, UnaryOp};
 
 use super::variable::Initial;
 use super::{Form, Mode, Place, Val};
 use crate::context::{ReasonId, Sema, VarId};
+use crate::names::Entity;
 use crate::templates::Arg;
 use crate::types::{Kind, Length, Ty};
 use crate::unknown::Known;
 
 impl<'a> Sema<'a> {
-    /// A `Value`, or an `Unknown`.
+    /// A `Value`, an `Object`, or an `Unknown`.
     pub fn constant(&mut self, work: impl FnOnce(&mut Self) -> Val) -> Arg {
         self.scratch(Mode::Constant, |sema| {
-            let mut value = work(sema);
+            let value = work(sema);
             if sema.class_of(value.ty).is_some() {
-                value = sema.unwrap_class(value);
+                return sema.object_constant(value);
             }
             let ty = sema.decayed(value.ty);
             let scalar = sema.rvalue(value);
@@ -30,8 +31,39 @@ impl<'a> Sema<'a> {
         })
     }
 
+    fn object_constant(&mut self, value: Val) -> Arg {
+        let ty = value.ty.plain();
+        if self.is_hollow(ty) {
+            return Arg::Object(ty, Rc::default());
+        }
+        match self.evaluate_aggregate(ty, |sema, target| sema.copy_bytes(target, value)) {
+            Ok(data) => Arg::Object(
+                ty,
+                data.iter().copied().filter(|datum| !matches!(datum.value, Constant::Bits(_, 0))).collect(),
+            ),
+            Err(why) => Arg::Unknown(ty, why),
+        }
+    }
+
+    /// Most template arguments that are names are those of constant numbers, which need no code.
+    pub fn entity_constant(&mut self, entity: Entity, path: &'a Path) -> Arg {
+        if let Entity::Variable(var) = entity
+            && self.is_compile_time(var)
+            && self.number(self[var].ty).is_some()
+            && let Some(Ok(data)) = self.initial_data(var)
+            && let [Datum { value: value @ Constant::Bits(scalar, _), .. }] = data[..]
+            && scalar == self.scalar(self[var].ty)
+        {
+            return Arg::Value(self[var].ty.plain(), value);
+        }
+        self.constant(|sema| sema.entity_value(entity, path))
+    }
+
     pub fn integer(&mut self, expr: &'a Expr) -> Known<i64> {
-        let arg = self.constant(|sema| sema.expr(expr));
+        let arg = self.constant(|sema| {
+            let value = sema.expr(expr);
+            sema.unwrap_class(value)
+        });
         self.bits_of(arg, expr.span).map(|bits| bits as i64)
     }
 
@@ -43,7 +75,7 @@ impl<'a> Sema<'a> {
         self.bits_of(arg, expr.span).map(|bits| bits != 0)
     }
 
-    fn bits_of(&mut self, arg: Arg, span: Span) -> Known<u64> {
+    pub fn bits_of(&mut self, arg: Arg, span: Span) -> Known<u64> {
         match arg {
             Arg::Value(_, Constant::Bits(scalar, bits)) if scalar.is_integer() => Ok(bits),
             Arg::Unknown(_, why) => Err(why),
@@ -138,7 +170,7 @@ impl<'a> Sema<'a> {
             Initial::Pending(init, scope) => (*init, *scope),
         };
         self[var].initial = Initial::None;
-        let (variable, ty) = (self[var].variable, self[var].ty);
+        let (variable, ty, cuts) = (self[var].variable, self[var].ty, self.cuts());
         let span = self.program.variables[variable].span;
         let data = self.elsewhere(scope, span, |sema| {
             sema.scratch(Mode::Constant, |sema| sema.at(span, |sema| sema.evaluate_object(ty, init)))
@@ -147,23 +179,44 @@ impl<'a> Sema<'a> {
         if self[var].body.is_none() {
             self.program.variables[variable].initial = data.as_deref().ok().map(<[Datum]>::to_vec);
         }
-        self[var].initial = Initial::Done(data.clone());
+        // What a spent budget cut short, the next kernel may try again.
+        let may_retry = data.is_err() && self.limit_since(cuts).is_some();
+        self[var].initial =
+            if may_retry { Initial::Pending(init, scope) } else { Initial::Done(data.clone()) };
         Some(data)
     }
 
+    /// Those that a static variable starts with or, if it is no constant, that its initialiser names.
+    pub fn functions_in_initializer(
+        &mut self,
+        var: VarId,
+        variable: &'a syntax::ast::Variable,
+    ) -> Vec<FunctionId> {
+        if let Some(Ok(data)) = self.initial_data(var) {
+            let function =
+                |datum: &Datum| if let Constant::Function(id) = datum.value { Some(id) } else { None };
+            return data.iter().filter_map(function).collect();
+        }
+        self.scratch(Mode::Constant, |sema| {
+            variable.init.iter().for_each(|init| drop(sema.initializer_values(init)));
+            let named = sema.body.builder.function.insts.values().filter_map(|inst| match inst.op {
+                Op::Call { callee, .. } | Op::FunctionAddress(callee) => Some(callee),
+                _ => None,
+            });
+            named.collect()
+        })
+    }
+
     fn evaluate_object(&mut self, ty: Ty, init: Option<&'a Initializer>) -> Known<Rc<[Datum]>> {
+        if self.is_hollow(ty) {
+            return Ok(Rc::default());
+        }
         let Some(init) = init else {
             if self.element_layout(ty).is_none_or(|layout| !layout.needs_construction) {
                 return Ok(Rc::default());
             }
             return self.evaluate_aggregate(ty, |sema, target| sema.default_initialize(target));
         };
-        if self
-            .class_of(ty)
-            .is_some_and(|class| self[class].captures.as_ref().is_some_and(|all| all.is_empty()))
-        {
-            return Ok(Rc::default());
-        }
         if let Kind::Array(element, Length::Known(length)) = self.kind(ty)
             && let Some(numbers) = self.number_table(element, init)
         {

@@ -1,10 +1,12 @@
 //! Making objects of class type.
 
+use std::rc::Rc;
+
 use ir::{Op, Scalar};
 use syntax::Name;
 use syntax::ast::{self, CastKind, Initializer};
 
-use super::{Category, Form, Val};
+use super::{Category, Form, Mode, Val};
 use crate::context::{ClassId, InstanceId, OverloadId, Sema};
 use crate::names::Entity;
 use crate::overloads::{Choice, Code, OverloadSet};
@@ -54,6 +56,9 @@ impl<'a> Sema<'a> {
     }
 
     pub fn construct(&mut self, target: &Val, class: ClassId, args: Vec<Val>, is_direct: bool) {
+        if self.body.mode == Mode::Constant && self.is_hollow(target.ty) {
+            return;
+        }
         let mut target = target.clone().with_category(Category::Lvalue);
         target.ty.is_const = false;
         if let Err(why) =
@@ -109,6 +114,9 @@ impl<'a> Sema<'a> {
                 if let Some(base) = self[self[instance].overload].class.filter(|&base| base != class) {
                     self.construct_beside(target, class, base);
                 }
+            }
+            (Choice::NoneFits, []) if self.is_substituting() && self.layout(class).has_constructor => {
+                self.why_no_choice(&choice, self[class].name, &set, &args);
             }
             (_, []) => self.construct_members(target, class, &[]),
             (_, [source]) if is_copy => {
@@ -194,6 +202,9 @@ impl<'a> Sema<'a> {
     /// Copy elision: the instruction that gave the temporary's address gives the target's instead.
     fn build_in_place(&mut self, target: &Val, source: &Val) -> bool {
         let (Some(to), Some(from)) = (target.place(), source.place()) else { return false };
+        if from.category == Category::Temporary && self.known(from.address) == Some(super::value::NOWHERE) {
+            return source.ty.plain() == target.ty.plain();
+        }
         let (&Op::Address(temporary), address) = (self.op(from.address), self.op(to.address).clone()) else {
             return false;
         };
@@ -272,29 +283,40 @@ impl<'a> Sema<'a> {
     /// What a constructor does before its body.
     pub fn construct_members(&mut self, object: &Val, class: ClassId, written: &'a [ast::MemberInitializer]) {
         let layout = self.layout(class);
-        let types: Vec<_> = written
-            .iter()
-            .map(|init| match self.resolve_path(&init.name, false) {
-                Some(Entity::Type(ty)) => Some(ty.plain()),
-                _ => None,
-            })
-            .collect();
-        if let Some(at) = types.iter().position(|ty| ty.is_some_and(|ty| self.class_of(ty) == Some(class))) {
-            return self.at(written[at].span, |sema| sema.initialize(object, &written[at].init));
+        // Each initialiser, with the element of its packs that it is for, and the class that it names.
+        let mut inits = Vec::new();
+        for init in written {
+            let packs = Rc::new(self.packs_in(|walk| {
+                if init.is_pack {
+                    walk.path(&init.name);
+                    walk.initializer(&init.init);
+                }
+            }));
+            for at in 0..packs.length {
+                let named = self.at_element(&packs, at, |sema| sema.resolve_path(&init.name, true));
+                let ty = if let Some(Entity::Type(ty)) = named { Some(ty.plain()) } else { None };
+                let is_field = self.field(class, init.name.last.name).is_some();
+                inits.push((init, packs.clone(), at, ty.filter(|_| !is_field)));
+            }
+        }
+        if let Some((init, ..)) =
+            inits.iter().find(|init| init.3.is_some_and(|ty| self.class_of(ty) == Some(class)))
+        {
+            return self.at(init.span, |sema| sema.initialize(object, &init.init));
         }
         let bases = layout.fields.iter().take_while(|field| field.is_base).count();
         for (at, field) in layout.fields.iter().enumerate() {
             if at == bases {
                 self.store_virtual_table(object, class);
             }
-            let is_for = |(init, ty): &(&ast::MemberInitializer, &Option<Ty>)| match field.name {
+            let own = inits.iter().find(|(init, .., ty)| match field.name {
                 Some(name) => init.name.last.name == name,
-                None => field.is_base && **ty == Some(field.ty.plain()),
-            };
-            match (written.iter().zip(&types).find(is_for), self.class_of(field.ty)) {
-                (Some((init, _)), _) => self.at(init.span, |sema| {
+                None => field.is_base && *ty == Some(field.ty.plain()),
+            });
+            match (own, self.class_of(field.ty)) {
+                (Some((init, packs, at, _)), _) => self.at(init.span, |sema| {
                     let part = sema.part_of(object.clone(), field);
-                    sema.initialize(&part, &init.init);
+                    sema.at_element(packs, *at, |sema| sema.initialize(&part, &init.init));
                 }),
                 (None, Some(anonymous)) if field.name.is_none() && !field.is_base => {
                     let part = self.part_of(object.clone(), field);

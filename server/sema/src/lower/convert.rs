@@ -7,6 +7,7 @@ use syntax::ast::CastKind;
 use super::{Category, Form, Val};
 use crate::context::{ClassId, InstanceId, Sema};
 use crate::types::{Kind, Ty};
+use crate::unknown::words;
 
 impl Sema<'_> {
     /// To a type that is not a reference. An object of that class is left where it is.
@@ -23,6 +24,7 @@ impl Sema<'_> {
             (_, _, Kind::Void) => self.void(),
             (_, _, Kind::Opaque(_)) if value.ty.plain() == to => value,
             (_, _, Kind::Opaque(why)) => self.unknown(why, &[value]),
+            (_, Kind::Placeholder(_), _) => self.unknown_of(to, self.dependent, smallvec![]),
             (_, Kind::Opaque(why), _) => {
                 let mut operands = smallvec![];
                 self.hand_over(&value, false, &mut operands);
@@ -67,10 +69,11 @@ impl Sema<'_> {
     }
 
     fn no_conversion(&mut self, value: Val, to: Ty) -> Val {
-        let text = format!("`{}` does not convert to `{}`", self.type_name(value.ty), self.type_name(to));
+        let text = words!("`{}` does not convert to `{}`", value.ty, to);
         let doubt = self.class_of(value.ty).and_then(|class| self.layout(class).size.err());
         let why = doubt
-            .or(self.gaps(value.ty).unknown)
+            .or(self.why_not_known(value.ty))
+            .or(self.gaps(to).has_placeholder.then_some(self.dependent))
             .unwrap_or_else(|| self.invalid("no conversion", value.span, text));
         let mut operands = smallvec![];
         self.hand_over(&value, false, &mut operands);
@@ -182,7 +185,9 @@ impl Sema<'_> {
             return Val { ty: target, ..value }.with_category(category);
         }
         let from = value.ty;
-        let both_classes = self.class_of(from).is_some() && self.class_of(target).is_some();
+        let are_related = kind != CastKind::Static
+            || self.relation(from, target).or_else(|| self.relation(target, from)).is_some();
+        let both_classes = self.class_of(from).is_some() && self.class_of(target).is_some() && are_related;
         let converts =
             kind == CastKind::Static || kind == CastKind::CStyle && target.is_const && !value.is_lvalue();
         let address = match kind {

@@ -5,12 +5,10 @@ use smallvec::smallvec;
 use syntax::Name;
 use syntax::ast::{self, Decl, DeclKind, Ident, Initializer, TypeKind};
 
+use super::Val;
 use super::variable::{Initial, static_space};
-use super::{Category, Val};
-use crate::context::{ClassId, Sema};
+use crate::context::{ClassId, Sema, VarId};
 use crate::names::Entity;
-use crate::overloads::OverloadSet;
-use crate::templates::Arg;
 use crate::types::{Kind, Length, Ty};
 
 impl<'a> Sema<'a> {
@@ -20,7 +18,12 @@ impl<'a> Sema<'a> {
             DeclKind::Binding(binding) => {
                 let mut values =
                     binding.init.as_ref().map(|init| self.initializer_values(init)).unwrap_or_default();
-                let value = values.pop().unwrap_or(self.void());
+                let mut value = values.pop().unwrap_or(self.void());
+                if let super::Form::List(items) = &value.form
+                    && let [(_, only)] = &items[..]
+                {
+                    value = only.clone();
+                }
                 self.structured_binding(binding, value);
             }
             DeclKind::Class(class) => self.local_class(class),
@@ -45,12 +48,18 @@ impl<'a> Sema<'a> {
                 let why = self.unreadable(error);
                 self.unknown_statement(why);
             }
-            DeclKind::Function(_) | DeclKind::Namespace(_) | DeclKind::StaticAssert(_) => {}
+            DeclKind::StaticAssert(condition) => self.audit_assertion(condition),
+            DeclKind::Function(_) | DeclKind::Namespace(_) | DeclKind::Concept(..) | DeclKind::Guide(_) => {}
         }
     }
 
     fn declare_as(&mut self, name: Name, path: &'a ast::Path) {
-        if let Some(entity) = self.resolve_path(path, false) {
+        if let Some(mut entity) = self.resolve_path(path, false) {
+            if let (Entity::Functions(set), Some(Entity::Functions(earlier))) =
+                (&mut entity, self.declared_here(name))
+            {
+                set.add(&earlier.overloads);
+            }
             self.declare(name, entity);
         }
     }
@@ -75,7 +84,7 @@ impl<'a> Sema<'a> {
         for field in &self.layout(class).fields {
             let part = self.part_of(object.clone(), field);
             match (field.name, self.class_of(field.ty)) {
-                (Some(name), _) => self.declare_reference(Ident { name, span: object.span }, part),
+                (Some(name), _) => _ = self.declare_reference(Ident { name, span: object.span }, part),
                 (None, Some(inner)) => self.expose_fields(&part, inner),
                 (None, None) => {}
             }
@@ -83,13 +92,14 @@ impl<'a> Sema<'a> {
     }
 
     /// Gives a name to an object that is already there.
-    fn declare_reference(&mut self, ident: Ident, object: Val) {
+    pub fn declare_reference(&mut self, ident: Ident, object: Val) -> VarId {
         let ty = self.reference_to(object.ty);
         let variable = self.new_variable(ident.name.as_str(), ident.span, ty, 8, Space::Local);
         let var = self.new_var(variable, ty);
         let storage = self.storage_of(var, variable);
         self.initialize_from(&storage, vec![object], false);
         self.declare(ident.name, Entity::Variable(var));
+        var
     }
 
     fn local_variable(&mut self, decl: &'a Decl, variable: &'a ast::Variable) {
@@ -123,6 +133,11 @@ impl<'a> Sema<'a> {
                 let storage = self.declare_local(decl, variable, ty);
                 let values = init.as_ref().map(|init| self.initializer_values(init));
                 self.initialize_local(&storage, variable, values);
+            }
+            (_, Some(Initializer::Assign(init))) if matches!(variable.ty.kind, TypeKind::DecltypeAuto) => {
+                let (value, ty) = self.expr_with_decltype(init);
+                let storage = self.declare_local(decl, variable, ty);
+                self.initialize_local(&storage, variable, Some(vec![value]));
             }
             (_, init) => {
                 let values = init.as_ref().map(|init| self.initializer_values(init));
@@ -198,44 +213,6 @@ impl<'a> Sema<'a> {
             }
             DeclKind::Binding(binding) => self.structured_binding(binding, element),
             _ => self.local_declaration(decl),
-        }
-    }
-
-    fn structured_binding(&mut self, binding: &'a ast::Binding, value: Val) {
-        let is_copy = matches!(binding.ty.kind, TypeKind::Auto) && self.is_aggregate(value.ty);
-        let whole =
-            if is_copy { self.copy_to_temporary(value) } else { value }.with_category(Category::Lvalue);
-        for (at, &ident) in binding.names.iter().enumerate() {
-            let part = self.at(ident.span, |sema| sema.binding_part(&whole, at));
-            self.declare_reference(ident, part);
-        }
-    }
-
-    fn binding_part(&mut self, whole: &Val, at: usize) -> Val {
-        let index = self.literal(Ty::SIZE, at as u64);
-        let class = match self.kind(whole.ty) {
-            Kind::Array(..) => return self.element(whole.clone(), index),
-            Kind::Class(class) => class,
-            _ => {
-                return self.reject(
-                    "invalid expression",
-                    "this can't be taken apart".into(),
-                    std::slice::from_ref(whole),
-                );
-            }
-        };
-        let getters = self.associated_functions(whole.ty, Name::new("get"));
-        let args = Some([Arg::Value(Ty::SIZE, ir::Constant::Bits(Scalar::U64, at as u64))].into());
-        let set = OverloadSet { overloads: getters.into(), args };
-        if self.choose(&set, None, std::slice::from_ref(whole)).is_viable() {
-            return self.call_set(&set, None, vec![whole.clone()], false);
-        }
-        match self.layout(class).fields.iter().filter(|field| !field.is_base).nth(at) {
-            Some(field) => {
-                let storage = self.part_of(whole.clone(), field);
-                self.through_reference(storage)
-            }
-            None => self.not_supported("this structured binding", std::slice::from_ref(whole)),
         }
     }
 }

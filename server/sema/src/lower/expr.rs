@@ -5,6 +5,7 @@ use syntax::ast::{BinaryOp, Expr, ExprKind, IntLiteral};
 
 use super::{Form, Val};
 use crate::context::Sema;
+use crate::templates::Packs;
 use crate::types::{Number, Ty};
 
 /// How far into an array `[index] = value` may reach.
@@ -13,7 +14,7 @@ const PLACED_ELEMENTS: usize = 1 << 16;
 impl<'a> Sema<'a> {
     pub fn expr(&mut self, expr: &'a Expr) -> Val {
         let outer = std::mem::replace(&mut self.body.builder.span, expr.span);
-        let value = match self.spend_step(expr.span) {
+        let value = match self.substitution_failure().map_or_else(|| self.spend_step(expr.span), Err) {
             Ok(()) => self.expr_kind(expr),
             Err(why) => self.unknown(why, &[]),
         };
@@ -43,7 +44,7 @@ impl<'a> Sema<'a> {
             ExprKind::Call(callee, args) => self.call(callee, args),
             ExprKind::Construct(ty, init) => self.construct_expr(ty, init),
             ExprKind::Index(array, index) => self.index(array, index),
-            ExprKind::Member { object, member, is_arrow } => self.member(object, member, *is_arrow),
+            ExprKind::Member { object, member, is_arrow } => self.named_member(object, member, *is_arrow).0,
             ExprKind::MemberPointer { object, pointer, is_arrow } => {
                 let operands = [self.object(object, *is_arrow), self.expr(pointer)];
                 self.pointed_field(operands)
@@ -57,9 +58,14 @@ impl<'a> Sema<'a> {
             ExprKind::SizeofPack(pack) => self.pack_size_query(*pack),
             ExprKind::TypeTrait(name, args) => self.type_trait(*name, args),
             ExprKind::List(items) => self.list(items),
-            ExprKind::Designated(_, inner) | ExprKind::Placed(_, inner) | ExprKind::Pack(inner) => {
-                self.expr(inner)
+            ExprKind::Requires(requires) => {
+                let truth = self.requires_expression(requires);
+                self.answer(Ty::BOOL, truth.map(u64::from))
             }
+            ExprKind::Designated(_, inner)
+            | ExprKind::Placed(_, inner)
+            | ExprKind::Pack(inner)
+            | ExprKind::Parenthesised(inner) => self.expr(inner),
             ExprKind::Fold { op, left, right } => self.fold(*op, left.as_deref(), right.as_deref()),
             ExprKind::Lambda(lambda) => self.lambda(lambda),
             ExprKind::New(new) => self.new_expr(new),
@@ -77,12 +83,20 @@ impl<'a> Sema<'a> {
     pub fn exprs(&mut self, exprs: &'a [Expr]) -> Vec<Val> {
         let mut values = Vec::with_capacity(exprs.len());
         for expr in exprs {
-            match expr.kind {
-                ExprKind::Pack(_) => values.extend(self.expand(|sema| sema.expr(expr))),
+            match &expr.kind {
+                ExprKind::Pack(pattern) => values.extend(self.expanded(pattern)),
                 _ => values.push(self.expr(expr)),
             }
         }
         values
+    }
+
+    fn expanded(&mut self, pattern: &'a Expr) -> Vec<Val> {
+        let packs = self.packs_of_expr(pattern);
+        match (0..packs.length).any(|at| packs.is_open(at)) && !packs.is_empty() {
+            true => vec![self.unknown(self.dependent, &[])],
+            false => self.expand(&packs, |sema| sema.expr(pattern)),
+        }
     }
 
     pub fn list(&mut self, exprs: &'a [Expr]) -> Val {
@@ -92,7 +106,9 @@ impl<'a> Sema<'a> {
         let mut items = Vec::with_capacity(exprs.len());
         for expr in exprs {
             match &expr.kind {
-                ExprKind::Pack(_) => items.extend(self.expand(|sema| (None, sema.expr(expr)))),
+                ExprKind::Pack(pattern) => {
+                    items.extend(self.expanded(pattern).into_iter().map(|item| (None, item)))
+                }
                 ExprKind::Designated(field, value) => items.push((Some(field.name), self.expr(value))),
                 _ => items.push((None, self.expr(expr))),
             }
@@ -144,17 +160,15 @@ impl<'a> Sema<'a> {
     }
 
     fn fold(&mut self, op: BinaryOp, left: Option<&'a Expr>, right: Option<&'a Expr>) -> Val {
-        let lengths = [left, right]
-            .map(|side| self.pack_length(|sema| side.into_iter().for_each(|e| drop(sema.expr(e)))));
-        let terms: Vec<_> = [left, right]
-            .into_iter()
-            .zip(lengths)
-            .flat_map(|(side, length)| {
-                side.into_iter().flat_map(move |e| (0..length.unwrap_or(1)).map(move |at| (e, at)))
-            })
+        let sides = [left, right].map(|side| side.map(|side| (side, self.packs_of_expr(side))));
+        let terms: Vec<_> = sides
+            .iter()
+            .flatten()
+            .flat_map(|(side, packs)| (0..packs.length).map(move |at| (*side, packs, at)))
             .collect();
-        let term =
-            |sema: &mut Self, (expr, at): (&'a Expr, usize)| sema.at_element(at, |sema| sema.expr(expr));
+        let term = |sema: &mut Self, (expr, packs, at): (&'a Expr, &Packs, usize)| {
+            sema.at_element(packs, at, |sema| sema.expr(expr))
+        };
         let Some((&first, rest)) = terms.split_first() else {
             return if op == BinaryOp::Comma {
                 self.void()
@@ -162,12 +176,17 @@ impl<'a> Sema<'a> {
                 self.literal(Ty::BOOL, (op == BinaryOp::And).into())
             };
         };
-        if lengths[0].is_none() || matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Comma) {
+        let leans_left = sides[0].as_ref().is_none_or(|side| side.1.is_empty());
+        if leans_left || matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Comma) {
             let first = term(self, first);
             return rest.iter().fold(first, |left, &next| self.binary(op, left, |sema| term(sema, next)));
         }
         let values: Vec<_> = terms.iter().map(|&each| term(self, each)).collect();
-        values.into_iter().rev().reduce(|right, left| self.binary(op, left, |_| right)).unwrap_or(self.void())
+        values
+            .into_iter()
+            .rev()
+            .reduce(|right, left| self.binary(op, left, |_| right.clone()))
+            .unwrap_or(self.void())
     }
 }
 

@@ -6,8 +6,8 @@ use ir::{Builder, Constant, Function, FunctionId, FunctionKind, Inline, Op, Scal
 use rustc_hash::FxHashSet;
 use syntax::ast::{self, Expr};
 
-use super::{Body, Category, Mode, Val};
-use crate::context::{InstanceId, Sema, VarId};
+use super::{Body, Category, Mode};
+use crate::context::{InstanceId, OverloadId, ScopeId, Sema, VarId};
 use crate::names::Entity;
 use crate::overloads::{Code, Parameter, Progress, Text};
 use crate::types::{Kind, Ty};
@@ -77,11 +77,17 @@ impl<'a> Sema<'a> {
             }
             pending.extend(self.named_functions(function).into_iter().filter(|&callee| seen.insert(callee)));
         }
-        visited
-            .into_iter()
-            .filter(|_| is_whole)
-            .for_each(|instance| self[instance].progress = Progress::Complete);
-        is_whole
+        if !is_whole {
+            self.note_cycle();
+            return false;
+        }
+        for instance in visited.into_iter().rev() {
+            self[instance].progress = Progress::Complete;
+            if !self.library_files.is_empty() {
+                self.remove_idle_calls(instance);
+            }
+        }
+        true
     }
 
     /// What a kernel calls is device code, even if the macro that says so is in a missing header.
@@ -91,7 +97,7 @@ impl<'a> Sema<'a> {
             let Function { name, template_args, span, extent, inline, .. } = std::mem::take(function);
             *function = Function { name, template_args, span, extent, inline, ..Function::default() };
             self.program.host_accesses.retain(|access| !extent.contains(access.1));
-            self[instance].progress = Progress::Declared;
+            (self[instance].progress, self[instance].footprint) = (Progress::Declared, None);
         }
     }
 
@@ -124,12 +130,7 @@ impl<'a> Sema<'a> {
         let head = self.program.functions[function].clone();
         let class = self[self[instance].overload].class;
         let closure = class.filter(|&class| self[class].captures.is_some());
-        let this = class.and(self.enclosing_class(outer)).map(|class| {
-            let mut ty = self.intern(Kind::Class(class));
-            (ty.is_const, ty.is_volatile) =
-                (text.signature.is_const && closure.is_none(), text.signature.is_volatile);
-            ty
-        });
+        let this = self.type_of_this(self[instance].overload, text, outer);
         let body = Body {
             is_host: head.kind == FunctionKind::Host,
             builder: Builder::new(head),
@@ -142,28 +143,75 @@ impl<'a> Sema<'a> {
             ..Body::default()
         };
         let scope = self.new_scope(outer);
+        self[scope].position =
+            self.position_of(text.extent).filter(|_| !text.specifiers.is_friend && closure.is_none());
+        let (trial, kept) = (self.trial.take(), self[instance].result);
         let ((), body) = self.in_body(body, |sema| {
             sema.within(scope, |sema| sema.receive_arguments(instance, text));
-            if let Err(why) = sema.elsewhere(scope, text.name_span, |sema| sema.function_body(instance, text))
-            {
-                sema.unknown(why, &[]);
+            let lower =
+                |sema: &mut Self| sema.audit_function(instance, |sema| sema.function_body(instance, text));
+            if let Err(why) = sema.elsewhere(scope, text.name_span, lower) {
+                let unknown = sema.unknown(why, &[]);
+                sema[instance].result = kept.or(Some(unknown.ty));
             }
             let result = *sema[instance].result.get_or_insert(Ty::VOID);
             sema.add_result(result);
         });
+        self.trial = trial;
         self[instance].first_unknown = body.first_unknown;
         self[instance].progress = Progress::Lowered;
-        self.program.functions[function] = body.builder.finish();
-        self.program.functions[function].expect_valid("lowering");
+        let mut lowered = body.builder.finish();
+        lowered.expect_valid("lowering");
+        self.forget_library_places(&mut lowered);
+        self.program.functions[function] = lowered;
     }
 
     pub fn hidden_parameter(&mut self, ty: Ty) -> ir::Parameter {
         ir::Parameter { variable: None, ty: self.export(ty), is_restrict: false, is_grid_constant: false }
     }
 
-    pub fn declare_parameters(&mut self, text: Text<'a>, parameters: &[Parameter]) -> Vec<VarId> {
+    /// Where the parameters can be named for their types, as in a `requires` expression.
+    pub fn with_parameters_declared<T>(
+        &mut self,
+        written: &'a [ast::Param],
+        parameters: &[Parameter],
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let scope = self.new_scope(self.scope);
+        let result = self.within(scope, |sema| {
+            sema.unevaluated(|sema| {
+                sema.declare_parameters(written, parameters);
+                work(sema)
+            })
+        });
+        self.release_scope(scope);
+        result
+    }
+
+    /// The same with `this`, for what follows the parameters of a function.
+    pub fn in_signature<T>(
+        &mut self,
+        overload: OverloadId,
+        parameters: &[Parameter],
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let (text, scope) = (self[overload].text, self[overload].header.scope);
+        self.with_parameters_declared(&text.signature.params, parameters, |sema| {
+            sema.body.this = sema.type_of_this(overload, text, scope);
+            work(sema)
+        })
+    }
+
+    fn type_of_this(&mut self, overload: OverloadId, text: Text, scope: ScopeId) -> Option<Ty> {
+        let is_lambda = self[self[overload].class?].captures.is_some();
+        let mut ty = self.intern(Kind::Class(self.enclosing_class(scope)?));
+        (ty.is_const, ty.is_volatile) = (text.signature.is_const && !is_lambda, text.signature.is_volatile);
+        Some(ty)
+    }
+
+    fn declare_parameters(&mut self, written: &'a [ast::Param], parameters: &[Parameter]) -> Vec<VarId> {
         let mut vars = Vec::with_capacity(parameters.len());
-        for (at, param) in text.signature.params.iter().enumerate() {
+        for (at, param) in written.iter().enumerate() {
             let first = vars.len();
             for parameter in parameters[first..].iter().take_while(|parameter| parameter.written == at) {
                 let (name, span) =
@@ -192,7 +240,8 @@ impl<'a> Sema<'a> {
             self.body.builder.function.parameters.push(this);
         }
         let parameters = self[instance].parameters.clone();
-        for (var, parameter) in self.declare_parameters(text, &parameters).into_iter().zip(parameters.iter())
+        for (var, parameter) in
+            self.declare_parameters(&text.signature.params, &parameters).into_iter().zip(parameters.iter())
         {
             let param = &text.signature.params[parameter.written];
             let (variable, ty) = (self[var].variable, parameter.ty);
@@ -265,11 +314,20 @@ impl<'a> Sema<'a> {
     }
 
     pub fn return_statement(&mut self, expr: Option<&'a Expr>) {
-        let value = expr.map(|expr| self.expr(expr));
-        let Some(instance) = self.body.instance else { return };
-        let result = match (self[instance].result, &value) {
+        let Some(instance) = self.body.instance else {
+            return expr.into_iter().for_each(|expr| _ = self.expr(expr));
+        };
+        let written = &self.definition_of(instance).0.signature.result;
+        let (value, declared) = match expr {
+            Some(expr) if matches!(written.kind, ast::TypeKind::DecltypeAuto) => {
+                let (value, ty) = self.expr_with_decltype(expr);
+                (Some(value), Some(ty))
+            }
+            _ => (expr.map(|expr| self.expr(expr)), None),
+        };
+        let result = match (self[instance].result.or(declared), &value) {
             (Some(result), _) => result,
-            (None, Some(value)) if value.ty != Ty::VOID => self.deduce_result(instance, value),
+            (None, Some(value)) if value.ty != Ty::VOID => self.deduce_auto(written, value),
             (None, _) => Ty::VOID,
         };
         self[instance].result = Some(result);
@@ -298,14 +356,5 @@ impl<'a> Sema<'a> {
 
     fn can_move(&mut self, ty: Ty) -> bool {
         self.class_of(ty).is_some_and(|class| self.has_copy_constructor(class))
-    }
-
-    fn deduce_result(&mut self, instance: InstanceId, value: &Val) -> Ty {
-        let written = &self.definition_of(instance).0.signature.result;
-        let is_own = value.place().is_some_and(|place| super::value::is_local(self, place));
-        match written.kind {
-            ast::TypeKind::DecltypeAuto if is_own => value.ty.plain(),
-            _ => self.deduce_auto(written, value),
-        }
     }
 }

@@ -133,14 +133,14 @@ impl<'a> Sema<'a> {
         }
     }
 
-    fn needs_capture(&self, var: VarId) -> bool {
+    fn needs_capture(&mut self, var: VarId) -> bool {
         let is_captured = self
             .body
             .closure
             .and_then(|class| self[class].captures.as_ref())
             .is_some_and(|all| all.contains(&Some(var)));
         let is_known = matches!(self[var].initial, Initial::Done(Ok(_))) && !self.is_aggregate(self[var].ty);
-        is_captured || self[var].body == Some(self.body.id) && !is_known
+        is_captured || self[var].body == Some(self.body.id) && !is_known && !self.is_hollow(self[var].ty)
     }
 
     /// The capture of a variable, or with None of `*this`, in the lambda that is being lowered.

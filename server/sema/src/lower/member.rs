@@ -34,7 +34,11 @@ impl<'a> Sema<'a> {
             return object;
         }
         let ty = self.body.this.unwrap_or_else(|| self.intern(Kind::Class(class)));
-        let address = if self.body.this.is_some() && self.body.is_run() && self.body.closure.is_none() {
+        // Its type alone may give a constant, as in `this->size()`.
+        if !self.body.is_run() {
+            return self.nowhere(ty);
+        }
+        let address = if self.body.this.is_some() && self.body.closure.is_none() {
             self.push(Op::Argument(0), Scalar::Ptr)
         } else {
             let why = self.unsupported(
@@ -47,18 +51,24 @@ impl<'a> Sema<'a> {
         self.at_address(ty, address)
     }
 
-    pub fn member(&mut self, object: &'a Expr, member: &'a Path, is_arrow: bool) -> Val {
+    /// Its value, and what the name stands for.
+    pub fn named_member(
+        &mut self,
+        object: &'a Expr,
+        member: &'a Path,
+        is_arrow: bool,
+    ) -> (Val, Option<Entity>) {
         if let ExprKind::Path(path) = &object.kind
             && let Some(axis) = ["x", "y", "z"].iter().position(|&axis| member.last.name == axis)
             && path.last.args.is_none()
             && let Some(Entity::Coordinates(builtin)) = self.resolve_path(path, false)
         {
             let value = self.push(Op::Builtin(builtin(axis as u8)), Scalar::U32);
-            return self.scalar_val(Ty::UNSIGNED, value);
+            return (self.scalar_val(Ty::UNSIGNED, value), None);
         }
         let object = self.object(object, is_arrow);
         let entity = self.member_entity(&object, member);
-        self.member_value(object, entity, member)
+        (self.member_value(object, entity.clone(), member), Some(entity))
     }
 
     /// The left side of `.` or `->`.
@@ -111,7 +121,7 @@ impl<'a> Sema<'a> {
                 self.through_reference(storage)
             }
             None => {
-                let why = self.layout(class).size.err().unwrap_or_else(|| self.dependent());
+                let why = self.layout(class).size.err().unwrap_or(self.dependent);
                 self.unknown_call(why, &[object])
             }
         }

@@ -3,7 +3,9 @@
 mod allocation;
 mod arithmetic;
 mod asm;
+mod binding;
 mod call;
+mod comparison;
 mod conditional;
 mod constant;
 mod construct;
@@ -12,6 +14,7 @@ mod declaration;
 mod dispatch;
 mod expr;
 mod function;
+mod idle_calls;
 mod initialize;
 mod jumps;
 mod lambda;
@@ -27,12 +30,13 @@ use ir::{Block, Builder, Function, FunctionId, Op, Operands, Scalar, UnknownKind
 use rustc_hash::FxHashMap;
 use source::Span;
 
+pub use idle_calls::Footprint;
 pub use value::{Category, Form, Place, Val};
 pub use variable::Var;
 
 use crate::context::{ClassId, InstanceId, ReasonId, Sema};
 use crate::types::{Kind, Ty};
-use crate::unknown::ReasonKind;
+use crate::unknown::{ReasonKind, Words};
 
 /// One function while it is lowered, or an expression that is lowered only to learn about it.
 pub struct Body {
@@ -53,6 +57,8 @@ pub struct Body {
     enclosing: Span,
     /// The first thing in it that was not understood.
     first_unknown: Option<ReasonId>,
+    /// Whether it has called something that may throw. None unless `noexcept` asks.
+    throws: Option<bool>,
     /// The objects to destroy, in the order in which they were made.
     cleanups: Vec<(VariableId, Ty)>,
     jumps: jumps::Jumps,
@@ -85,6 +91,7 @@ impl Default for Body {
             closure: None,
             enclosing: Span::default(),
             first_unknown: None,
+            throws: None,
             cleanups: Vec::new(),
             jumps: jumps::Jumps::default(),
             asm_flags: Default::default(),
@@ -155,13 +162,16 @@ impl Sema<'_> {
 
     pub fn unknown_op(&mut self, why: ReasonId, operands: Operands, ty: Scalar) -> Value {
         self.body.first_unknown.get_or_insert(why);
+        self.note_unknown(why);
+        let text = if self.is_substituting() { String::new() } else { self.reason_text(why) };
         let reason = &self[why];
+        let is_apart = |span: &Span| !self.span().contains(*span) || self.is_in_library(*span);
         let is_constant = reason.kind == ReasonKind::Generic && operands.is_empty() && ty != Scalar::Void;
         let unknown = ir::Unknown {
             kind: if is_constant { UnknownKind::Constant } else { UnknownKind::Opaque },
             category: reason.category,
-            reason: reason.text.clone(),
-            cause: Some(reason.span).filter(|span| !span.is_builtin() && !self.span().contains(*span)),
+            reason: text,
+            cause: Some(reason.span).filter(|span| !span.is_builtin() && is_apart(span)),
         };
         self.push(Op::Unknown(Box::new(unknown), operands), ty)
     }
@@ -224,10 +234,16 @@ impl Sema<'_> {
     }
 
     /// Fails an expression. An operand that is itself unknown is the better reason.
-    pub fn reject(&mut self, category: &'static str, text: String, operands: &[Val]) -> Val {
-        let known = operands.iter().find_map(|operand| self.gaps(operand.ty).unknown);
-        let why = known.unwrap_or_else(|| self.invalid(category, self.span(), text));
+    pub fn reject(&mut self, category: &'static str, words: Words, operands: &[Val]) -> Val {
+        let known = operands.iter().find_map(|operand| self.why_not_known(operand.ty));
+        let why = known.unwrap_or_else(|| self.invalid(category, self.span(), words));
         self.unknown(why, operands)
+    }
+
+    /// Why code that fails for this type may be valid all the same.
+    pub fn why_not_known(&self, ty: Ty) -> Option<ReasonId> {
+        let gaps = self.gaps(ty);
+        gaps.unknown.or(gaps.has_placeholder.then_some(self.dependent))
     }
 
     pub fn not_supported(&mut self, what: &str, operands: &[Val]) -> Val {

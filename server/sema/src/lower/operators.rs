@@ -5,70 +5,104 @@ use syntax::Name;
 use syntax::ast::{BinaryOp, Expr, UnaryOp};
 
 use super::{Form, Val};
-use crate::context::{OverloadId, Sema};
+use crate::context::{InstanceId, Sema};
 use crate::names::Entity;
 use crate::overloads::{Choice, OverloadSet};
 use crate::types::{Kind, Ty};
+use crate::unknown::words;
 
 impl<'a> Sema<'a> {
     /// None if the built-in operator is to be tried.
     pub fn overloaded(&mut self, symbol: &[&str], operands: &[Val]) -> Option<Val> {
-        let has_class = operands.iter().any(|operand| self.class_of(operand.ty).is_some());
-        if !has_class && !operands.iter().any(|operand| matches!(self.kind(operand.ty), Kind::Enum(_))) {
-            return None;
-        }
-        let name = Name::new(&["operator", &symbol.concat()].concat());
-        let mut set = OverloadSet::of(Default::default());
-        if let Some(class) = self.class_of(operands[0].ty)
-            && let Some(Entity::Functions(members)) = self.class_member(class, name, false)
-        {
-            set = members;
-        }
-        if !matches!(symbol, ["[]" | "->" | "="]) {
-            let free = self.free_operators(name, operands);
-            set.add(&free);
-        }
-        if !has_class {
-            set.overloads = set.overloads.iter().copied().filter(|&id| self.takes_enum(id)).collect();
-        }
-        let choice = self.choose_operator(&set.overloads, operands);
-        if !choice.is_viable()
-            && !set.overloads.is_empty()
-            && let Some(operands) = self.as_on_windows(operands)
-        {
-            return self.overloaded(symbol, &operands);
-        }
-        match choice {
-            Choice::One(instance) if self.is_implicit(instance) => None,
+        match self.operator_for(symbol, operands) {
+            Choice::One(instance) if self.is_implicit(instance) => match (symbol, operands) {
+                (["=="], [a, b]) => Some(self.compare_members(BinaryOp::Eq, &[a.clone(), b.clone()])),
+                (["<=>"], [a, b]) => Some(self.compare_members(BinaryOp::Order, &[a.clone(), b.clone()])),
+                _ => None,
+            },
             Choice::One(instance) if self[self[instance].overload].class.is_some() => {
                 Some(self.call_instance(instance, Some(operands[0].clone()), operands[1..].to_vec(), true))
             }
             Choice::One(instance) => Some(self.call_instance(instance, None, operands.to_vec(), false)),
             Choice::Unknown(why) => Some(self.unknown_call(why, operands)),
-            Choice::NoneFits | Choice::Ambiguous => None,
+            Choice::NoneFits => {
+                self.as_on_windows(operands).and_then(|operands| self.overloaded(symbol, &operands))
+            }
+            Choice::Ambiguous => None,
         }
     }
 
-    fn free_operators(&mut self, name: Name, operands: &[Val]) -> Vec<OverloadId> {
-        let mut outside = self.scope;
-        while let Some(class) = self.enclosing_class(outside) {
-            outside = self[self[class].scope].parent.unwrap_or_default();
-        }
-        let mut found = match self.within(outside, |sema| sema.lookup(name, false)) {
-            Some(Entity::Functions(set)) => set.overloads.to_vec(),
-            _ => Vec::new(),
-        };
-        operands.iter().for_each(|operand| found.extend(self.associated_functions(operand.ty, name)));
-        found
+    pub fn has_operator(&mut self, symbol: &'static str, operands: &[Val]) -> bool {
+        matches!(self.operator_for(&[symbol], operands), Choice::One(_) | Choice::Unknown(_))
     }
 
-    pub fn binary(&mut self, op: BinaryOp, left: Val, right: impl FnOnce(&mut Self) -> Val) -> Val {
+    pub fn has_defaulted_order(&mut self, operands: &[Val]) -> bool {
+        matches!(self.operator_for(&["<=>"], operands), Choice::One(instance) if self.is_implicit(instance))
+    }
+
+    fn operator_for(&mut self, symbol: &[&str], operands: &[Val]) -> Choice {
+        let has_class = operands.iter().any(|operand| self.class_of(operand.ty).is_some());
+        if !has_class && !operands.iter().any(|operand| matches!(self.kind(operand.ty), Kind::Enum(_))) {
+            return Choice::NoneFits;
+        }
+        let name = Name::new(&["operator", &symbol.concat()].concat());
+        let mut set = OverloadSet::of(Default::default());
+        if !matches!(symbol, ["[]" | "->" | "="]) {
+            if let Some(Entity::Functions(free)) = self.lookup_operator(name) {
+                set = free;
+            }
+            self.add_associated(&mut set, name, operands.iter().map(|operand| operand.ty));
+        }
+        if let Some(class) = self.class_of(operands[0].ty) {
+            // Every class has an assignment of its own, which hides those of its bases.
+            let members = match symbol {
+                ["="] => self.own_member(class, name, false),
+                _ => self.class_member(class, name, false),
+            };
+            if let Some(Entity::Functions(members)) = members {
+                set.add(&members.overloads);
+            }
+        }
+        if !has_class {
+            set.overloads = set.overloads.iter().copied().filter(|&id| self.takes_enum(id)).collect();
+        }
+        match self.choose_operator(&set, operands) {
+            Choice::One(instance) if self.loses_to_built_in(instance, symbol, operands) => Choice::NoneFits,
+            choice => choice,
+        }
+    }
+
+    /// To the compiler's own assignment of a class, or to an operator on numbers that the operands convert to.
+    fn loses_to_built_in(&mut self, instance: InstanceId, symbol: &[&str], operands: &[Val]) -> bool {
+        let parameters = self[instance].parameters.clone();
+        if let (["="], [target, source], [parameter]) = (symbol, operands, &parameters[..]) {
+            let is_own = |ty: Ty| ty.plain() == target.ty.plain();
+            let taken = self.referent(parameter.ty);
+            let is_closer =
+                !self[self[instance].overload].is_template() || !taken.is_const && taken != parameter.ty;
+            return is_own(source.ty) && !(is_own(taken) && is_closer);
+        }
+        parameters.len() == operands.len()
+            && operands.iter().any(|operand| self.class_of(operand.ty).is_some())
+            && operands.iter().zip(parameters.iter()).all(|(operand, parameter)| {
+                self.rank(operand, parameter.ty, true).is_some_and(|rank| rank.is_by_user())
+                    && self.rank(operand, Ty::INT, true).is_some()
+            })
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, left: Val, right: impl Fn(&mut Self) -> Val) -> Val {
         match op {
             BinaryOp::Comma => right(self),
-            BinaryOp::And | BinaryOp::Or => self.short_circuit(op == BinaryOp::And, left, right),
+            BinaryOp::And | BinaryOp::Or => self.logical(op, left, right),
             _ => {
                 let operands = [self.loaded(left), right(self)];
-                self.overloaded(&[op.symbol()], &operands).unwrap_or_else(|| self.arithmetic(op, operands))
+                if operands.iter().all(|operand| matches!(self.kind(operand.ty), Kind::Number(_))) {
+                    return self.arithmetic(op, operands);
+                }
+                let overloaded = self.overloaded(&[op.symbol()], &operands);
+                overloaded
+                    .or_else(|| self.rewritten_comparison(op, &operands))
+                    .unwrap_or_else(|| self.arithmetic(op, operands))
             }
         }
     }
@@ -85,7 +119,7 @@ impl<'a> Sema<'a> {
         overloaded.unwrap_or_else(|| self.assign(op, operands))
     }
 
-    fn assign(&mut self, op: Option<BinaryOp>, [mut target, mut value]: [Val; 2]) -> Val {
+    pub fn assign(&mut self, op: Option<BinaryOp>, [mut target, mut value]: [Val; 2]) -> Val {
         if let Some(why) = self.why_opaque(target.ty) {
             let value = self.loaded(value);
             return self.unknown_call(why, &[target, value]);
@@ -93,7 +127,9 @@ impl<'a> Sema<'a> {
         if op.is_some() {
             target = self.unwrap_class(target);
         }
-        if target.place().is_none() || matches!(self.kind(target.ty), Kind::Array(..)) {
+        let is_fixed = self.is_substituting()
+            && (target.ty.is_const || !target.is_lvalue() && !self.is_aggregate(target.ty));
+        if target.place().is_none() || is_fixed || matches!(self.kind(target.ty), Kind::Array(..)) {
             return self.reject("invalid expression", "this can't be assigned to".into(), &[target, value]);
         }
         if let Some(op) = op {
@@ -181,12 +217,12 @@ impl<'a> Sema<'a> {
         }
         let pointer = self.decayed(value.ty);
         match self.pointee(pointer) {
-            Some(pointee) => {
+            Some(pointee) if pointee.plain() != Ty::VOID || !self.is_substituting() => {
                 let address = self.rvalue(value);
                 self.at_address(pointee, address)
             }
-            None => {
-                let text = format!("`{}` is not a pointer", self.type_name(value.ty));
+            _ => {
+                let text = words!("`{}` is not a pointer", value.ty);
                 self.reject("invalid expression", text, &[value])
             }
         }
@@ -211,7 +247,7 @@ impl<'a> Sema<'a> {
                 self.dereference(pointer)
             }
             _ => {
-                let text = format!("`{}` can't be subscripted", self.type_name(array.ty));
+                let text = words!("`{}` can't be subscripted", array.ty);
                 self.reject("invalid expression", text, &[array, index])
             }
         }

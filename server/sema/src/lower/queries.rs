@@ -2,12 +2,12 @@
 
 use ir::Op;
 use syntax::Name;
-use syntax::ast::{Expr, ExprKind, Ident, TemplateArg};
+use syntax::ast::{Class, ClassKey, Expr, ExprKind, Ident, TemplateArg};
 
 use super::Val;
 use crate::context::Sema;
 use crate::names::Entity;
-use crate::templates::Arg;
+use crate::templates::{Arg, Outcome};
 use crate::types::{Kind, Layout, Ty};
 use crate::unknown::Known;
 
@@ -25,7 +25,7 @@ impl<'a> Sema<'a> {
         self.referent(ty)
     }
 
-    fn answer(&mut self, ty: Ty, answer: Known<u64>) -> Val {
+    pub fn answer(&mut self, ty: Ty, answer: Known<u64>) -> Val {
         match answer {
             Ok(bits) => self.literal(ty, bits),
             Err(why) => self.unknown_of(ty, why, Default::default()),
@@ -34,6 +34,10 @@ impl<'a> Sema<'a> {
 
     pub fn size_query(&mut self, operand: &'a TemplateArg) -> Val {
         let ty = self.operand_of_query(operand);
+        self.require_definition(ty);
+        if ty.plain() == Ty::VOID && self.is_substituting() {
+            self.invalid("invalid type", self.span(), "`void` has no size".into());
+        }
         let size = self.size_of(ty);
         self.answer(Ty::SIZE, size)
     }
@@ -45,16 +49,21 @@ impl<'a> Sema<'a> {
     }
 
     pub fn pack_size_query(&mut self, pack: Ident) -> Val {
-        let count = match self.lookup_whole(pack.name, false) {
-            Some(Entity::Pack(elements)) => Ok(elements.len() as u64),
-            _ => Err(self.dependent()),
+        let is_whole =
+            |elements: &[Entity]| elements.iter().all(|element| !matches!(element, Entity::Pack(_)));
+        let count = match self.pack_named(pack.name) {
+            Some(elements) if is_whole(&elements) => Ok(elements.len() as u64),
+            _ => Err(self.dependent),
         };
         self.answer(Ty::SIZE, count)
     }
 
     pub fn type_trait(&mut self, name: Name, args: &'a [TemplateArg]) -> Val {
         match (name.as_str(), args) {
-            ("noexcept", _) => return self.literal(Ty::BOOL, 1),
+            ("noexcept", [operand]) => {
+                let throws = matches!(operand, TemplateArg::Expr(expr) if self.may_throw(expr));
+                return self.literal(Ty::BOOL, (!throws).into());
+            }
             ("__builtin_bit_cast", [to, from]) => return self.bit_cast(to, from),
             ("__builtin_offsetof" | "offsetof", [class, member]) => return self.offset_of(class, member),
             _ => {}
@@ -65,27 +74,80 @@ impl<'a> Sema<'a> {
             args.iter().filter_map(|arg| if let Arg::Type(ty) = arg { Some(*ty) } else { None }).collect();
         let truth = match gaps.unknown {
             Some(why) => Err(why),
-            None if gaps.has_placeholder => Err(self.dependent()),
-            None => match self.holds(name.as_str(), &types) {
-                Some(truth) => Ok(truth.into()),
-                None => return self.not_supported(&format!("`{name}`"), &[]),
+            None if gaps.has_placeholder => Err(self.dependent),
+            None => match self.substitute(|sema| sema.holds(name.as_str(), &types)) {
+                Outcome::Fits(Some(truth)) => Ok(truth.into()),
+                Outcome::Fits(None) => return self.not_supported(&format!("`{name}`"), &[]),
+                Outcome::Fails(_) => Ok(0),
+                Outcome::Unknown(_, why) => Err(why),
             },
         };
         self.answer(Ty::BOOL, truth)
     }
 
+    /// What `std::declval` gives.
+    fn some_value(&mut self, ty: Ty) -> Val {
+        let ty = self.rvalue_reference_to(ty);
+        let address = self.push(Op::Undefined, ir::Scalar::Ptr);
+        self.result_value(ty, address)
+    }
+
+    /// Part of a substitution, whose failure means no.
+    fn is_constructible(&mut self, ty: Ty, args: &[Ty]) -> bool {
+        let values: Vec<_> = args.iter().map(|&arg| self.some_value(arg)).collect();
+        match (self.kind(ty), &values[..]) {
+            (Kind::Class(_), _) | (Kind::Array(..), []) => {
+                let target = self.temporary(ty);
+                self.initialize_from(&target, values, true);
+                true
+            }
+            (_, [only]) => {
+                self.rank(only, ty, true).is_some() || self.conversion_function(only, ty, true).is_some()
+            }
+            (Kind::Void, _) => false,
+            _ => values.is_empty() && !self.is_reference(ty),
+        }
+    }
+
+    /// None for a trait that is not known.
     fn holds(&mut self, name: &str, types: &[Ty]) -> Option<bool> {
+        match (name, types) {
+            ("__is_class" | "__is_union", &[ty]) => {
+                let definition = self.class_of(ty).map(|class| self.definition(class));
+                let is_union = |class: Known<&Class>| class.is_ok_and(|class| class.key == ClassKey::Union);
+                return Some(definition.is_some_and(|class| is_union(class) == (name == "__is_union")));
+            }
+            ("__is_function", &[ty]) => return Some(matches!(self.kind(ty), Kind::Function(..))),
+            ("__is_member_pointer", &[ty]) => return Some(matches!(self.kind(ty), Kind::MemberPointer(..))),
+            _ => {}
+        }
         let layout = types
             .first()
             .and_then(|&ty| self.class_of(ty))
             .filter(|_| types.len() == 1)
             .map(|class| self.layout(class));
         let has = |property: fn(&Layout) -> bool| layout.as_deref().is_some_and(property);
+        // A part that is not understood leaves a class's size open, but a part that is shows it not to be empty.
+        if let Some(Layout { size: Err(why), fields, .. }) = layout.as_deref()
+            && (name != "__is_empty" || fields.iter().all(|field| field.is_base))
+        {
+            self.doubt_substitution(*why);
+        }
         Some(match (name, types) {
             ("__is_same" | "__is_same_as", [a, b]) => a == b,
             ("__is_enum", &[ty]) => matches!(self.kind(ty), Kind::Enum(_)),
-            ("__is_class", [_]) => has(|layout| !layout.is_union),
-            ("__is_union", [_]) => has(|layout| layout.is_union),
+            ("__is_aggregate", &[ty]) => {
+                self.class_of(ty).map_or(self.is_aggregate(ty), |class| self.is_plain_aggregate(class))
+            }
+            ("__is_constructible", [ty, args @ ..]) => {
+                self.unevaluated(|sema| sema.is_constructible(*ty, args))
+            }
+            ("__is_assignable", &[to, from]) => self.unevaluated(|sema| {
+                let operands = [to, from].map(|ty| sema.some_value(ty));
+                sema.overloaded(&["="], &operands).is_some()
+                    || sema.rank(&operands[1], operands[0].ty.plain(), true).is_some()
+                        && sema.assign(None, operands).place().is_some()
+            }),
             ("__is_empty", [_]) => has(|layout| layout.is_empty),
             ("__is_polymorphic", [_]) => has(|layout| layout.is_polymorphic),
             ("__is_trivial" | "__is_pod", [_]) => {
@@ -99,9 +161,10 @@ impl<'a> Sema<'a> {
                 .zip(self.class_of(derived))
                 .is_some_and(|(base, derived)| self.derives_from(derived, base)),
             ("__is_convertible" | "__is_convertible_to", &[from, to]) => self.unevaluated(|sema| {
-                let from = sema.rvalue_reference_to(from);
-                let address = sema.push(Op::Undefined, ir::Scalar::Ptr);
-                let value = sema.result_value(from, address);
+                if from.plain() == Ty::VOID || to.plain() == Ty::VOID {
+                    return from.plain() == to.plain();
+                }
+                let value = sema.some_value(from);
                 sema.rank(&value, to, true).is_some()
             }),
             _ => return None,

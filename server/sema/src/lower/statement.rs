@@ -7,8 +7,8 @@ use syntax::ast::{self, BinaryOp, Decl, Expr, LoopKind, Stmt, StmtKind};
 use super::{Category, Form, Val};
 use crate::context::{ReasonId, Sema};
 use crate::names::Entity;
-use crate::overloads::OverloadSet;
 use crate::types::{Kind, Length, Ty};
+use crate::unknown::{ReasonKind, words};
 
 impl<'a> Sema<'a> {
     /// With a scope of its own, at whose end its objects are destroyed.
@@ -17,7 +17,10 @@ impl<'a> Sema<'a> {
         self.scope = self.new_scope(outer);
         let result = work(self);
         self.end_cleanups(cleanups);
-        self.scope = outer;
+        let inner = std::mem::replace(&mut self.scope, outer);
+        if self[inner].is_empty() {
+            self.release_scope(inner);
+        }
         result
     }
 
@@ -107,11 +110,22 @@ impl<'a> Sema<'a> {
             Some(Ok(true)) => return self.substatement(&branch.then),
             Some(Ok(false)) => return branch.otherwise.iter().for_each(|stmt| self.substatement(stmt)),
             Some(Err(why)) => {
+                let is_in_library = self.is_in_library(branch.condition.span);
+                // The branch that is not taken may return another type.
+                if let Some(instance) = self.body.instance.filter(|&instance| self[instance].result.is_none())
+                    && (is_in_library || self[why].kind != ReasonKind::Generic && !self.body.is_host)
+                {
+                    self[instance].result = Some(self.opaque(why));
+                }
+                if is_in_library {
+                    return self.unknown_statement(why);
+                }
                 self.at(branch.condition.span, |sema| sema.unknown_op(why, Default::default(), Scalar::Bool))
             }
             None => self.condition(&branch.condition),
         };
-        if let Some(bits) = self.known(condition).filter(|_| self.span().is_builtin()) {
+        let is_foreign = self.span().is_builtin() || self.is_in_library(self.span()) && !self.body.is_host;
+        if let Some(bits) = self.known(condition).filter(|_| is_foreign) {
             let taken = if bits != 0 { Some(&branch.then) } else { branch.otherwise.as_ref() };
             return taken.into_iter().for_each(|stmt| self.substatement(stmt));
         }
@@ -176,7 +190,7 @@ impl<'a> Sema<'a> {
         let range = range.with_category(Category::Lvalue);
         let [cursor, end] = ["begin", "end"].map(|name| self.range_end(&range, name));
         self.repeat_block(unroll, |sema, label| {
-            let more = sema.binary(BinaryOp::Ne, cursor.clone(), |_| end);
+            let more = sema.binary(BinaryOp::Ne, cursor.clone(), |_| end.clone());
             let more = sema.truth_of(more);
             sema.break_unless(more, label);
             let element = sema.unary_on(ast::UnaryOp::Deref, cursor.clone());
@@ -200,9 +214,9 @@ impl<'a> Sema<'a> {
     }
 
     /// A variable that holds what `begin` or `end` gives.
-    fn range_end(&mut self, range: &Val, name: &str) -> Val {
+    fn range_end(&mut self, range: &Val, name: &'static str) -> Val {
         let name = Name::new(name);
-        let free = OverloadSet::of(self.associated_functions(range.ty, name).into());
+        let free = self.associated_functions(range.ty, name);
         let value = match self.member_of(&Entity::Type(range.ty), name, false) {
             _ if matches!(self.kind(range.ty), Kind::Array(..)) => self.array_end(range, name == "end"),
             Some(Entity::Functions(set)) => self.call_set(&set, Some(range.clone()), Vec::new(), true),
@@ -210,7 +224,7 @@ impl<'a> Sema<'a> {
             _ if !free.overloads.is_empty() => self.call_set(&free, None, vec![range.clone()], false),
             _ => self.reject(
                 "invalid expression",
-                format!("the range has no `{name}`"),
+                words!("the range has no `{}`", name),
                 std::slice::from_ref(range),
             ),
         };

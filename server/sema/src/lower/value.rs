@@ -7,12 +7,16 @@ use smallvec::smallvec;
 use source::Span;
 use syntax::Name;
 
+use super::Mode;
 use crate::context::{Sema, VarId};
 use crate::overloads::OverloadSet;
 use crate::types::{Bits, Kind, Ty};
 
 /// The widest that one instruction moves.
 const SMALL_COPY_BYTES: u64 = 16;
+
+/// The address of the objects that need no memory, since nothing is ever read from them.
+pub const NOWHERE: u64 = 1 << 12;
 
 #[derive(Clone)]
 pub struct Val {
@@ -56,6 +60,8 @@ pub enum Category {
     Xvalue,
     /// A whole object that was made for this expression.
     Temporary,
+    /// The same, but several instructions give its address, so it can't be built in another's place.
+    Merged,
 }
 
 /// An `Op::Subscript` that is emitted only if the place is accessed.
@@ -141,8 +147,14 @@ impl Sema<'_> {
         if matches!(self.kind(ty), Kind::Function(..)) {
             return self.scalar_val(ty, address);
         }
-        let align = self.align_of(ty);
+        // A class that is only named in `decltype` need not be defined yet.
+        let align = if self.body.mode == Mode::Unevaluated { 1 } else { self.align_of(ty) };
         self.val(ty, Form::Place(Place::new(address, align, Category::Lvalue)))
+    }
+
+    pub fn nowhere(&mut self, ty: Ty) -> Val {
+        let address = self.body.builder.constant(Scalar::Ptr, NOWHERE);
+        self.at_address(ty, address)
     }
 
     /// What a call or a reference of this declared type gives, if it is not an aggregate.
@@ -156,6 +168,9 @@ impl Sema<'_> {
     }
 
     pub fn temporary(&mut self, ty: Ty) -> Val {
+        if self.body.mode == Mode::Unevaluated || self.is_hollow(ty) {
+            return self.nowhere(ty).with_category(Category::Temporary);
+        }
         let align = self.align_of(ty);
         let variable = self.new_variable("", self.span(), ty, align, Space::Local);
         let address = self.push(Op::Address(variable), Scalar::Ptr);
@@ -251,7 +266,7 @@ impl Sema<'_> {
     pub fn copy_bytes(&mut self, target: &Val, source: Val) {
         let source = self.settle(source);
         let (Some(to), Some(from)) = (target.place(), source.place()) else { return };
-        if self.class_of(target.ty).is_some_and(|class| self.layout(class).is_empty) {
+        if self.has_no_bytes_to_write(target.ty) {
             return;
         }
         let is_small = self.size_of(target.ty).is_ok_and(|size| size <= SMALL_COPY_BYTES);
@@ -280,6 +295,11 @@ impl Sema<'_> {
         });
     }
 
+    fn has_no_bytes_to_write(&mut self, ty: Ty) -> bool {
+        self.body.mode == Mode::Unevaluated
+            || self.class_of(ty).is_some_and(|class| self.layout(class).is_empty)
+    }
+
     pub fn copy_to_temporary(&mut self, value: Val) -> Val {
         let value = self.settle(value);
         if value.place().is_none_or(|place| place.category == Category::Temporary) {
@@ -292,7 +312,7 @@ impl Sema<'_> {
 
     pub fn zero(&mut self, target: &Val) {
         let Some(place) = target.place() else { return };
-        if self.class_of(target.ty).is_some_and(|class| self.layout(class).is_empty) {
+        if self.has_no_bytes_to_write(target.ty) {
             return;
         }
         match self.size_of(target.ty) {

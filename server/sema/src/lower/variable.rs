@@ -11,12 +11,14 @@ use crate::context::{ScopeId, Sema, VarId};
 use crate::names::{Entity, ScopeKind};
 use crate::templates::Arg;
 use crate::types::{Kind, Length, Number, Ty, has_auto};
-use crate::unknown::Known;
+use crate::unknown::{Known, words};
 
 pub struct Var<'a> {
     pub variable: VariableId,
     /// As declared: it may be a reference.
     pub ty: Ty,
+    /// What `decltype` gives for a structured binding, which is a reference only to us.
+    pub declared: Option<Ty>,
     /// The body that it is automatic in.
     pub body: Option<u32>,
     /// A `__grid_constant__` parameter is used where it is.
@@ -63,6 +65,7 @@ impl<'a> Sema<'a> {
             variable,
             ty,
             body,
+            declared: None,
             argument: None,
             is_on_device: false,
             initial: Initial::None,
@@ -92,7 +95,8 @@ impl<'a> Sema<'a> {
         exported.is_managed = specifiers.is_managed;
         let var = self.new_var(id, ty);
         self[var].is_on_device = specifiers.is_device || specifiers.is_constant || specifiers.is_shared;
-        let is_defined = variable.init.is_some() || !specifiers.is_extern && !ty.is_const;
+        let is_made_by_default = !ty.is_const || specifiers.is_constexpr && self.class_of(ty).is_some();
+        let is_defined = variable.init.is_some() || !specifiers.is_extern && is_made_by_default;
         let is_static = !matches!(space, Space::Local | Space::Shared);
         if is_defined && (is_static || ty.is_const && !ty.is_volatile) {
             self[var].initial = Initial::Pending(variable.init.as_ref(), self.scope);
@@ -110,7 +114,9 @@ impl<'a> Sema<'a> {
                 if let ast::DeclKind::Variable(definition) = &outside.kind
                     && let Some(inner) = self.member_scope(class, outside, &definition.name)
                 {
-                    (variable, self.scope) = (definition, inner);
+                    (variable, self.scope) = (definition, self.new_scope(inner));
+                    let (here, position) = (self.scope, self.position_of(outside.span));
+                    self[here].position = position;
                 }
             }
         }
@@ -199,8 +205,8 @@ impl<'a> Sema<'a> {
             Entity::Unknown(why) => self.unknown(why, &[]),
             other => {
                 let opaque = if let Entity::Type(ty) = other { self.why_opaque(ty) } else { None };
-                let text = format!("`{}` is not a value", path.last.name);
-                let why = opaque.unwrap_or_else(|| self.invalid("invalid expression", path.span, text));
+                let words = words!("`{}` is not a value", path.last.name);
+                let why = opaque.unwrap_or_else(|| self.invalid("invalid expression", path.span, words));
                 self.unknown(why, &[])
             }
         }
@@ -210,11 +216,25 @@ impl<'a> Sema<'a> {
         match *arg {
             Arg::Value(ty, value) => self.constant_value(ty, value, self.span()),
             Arg::Unknown(ty, why) => self.unknown_of(ty, why, Default::default()),
-            _ => {
-                let why = self.dependent();
-                self.unknown(why, &[])
+            Arg::Object(ty, _) if self.is_hollow(ty) => self.nowhere(ty.constant()),
+            Arg::Object(ty, ref data) => {
+                let var =
+                    self.argument_objects.get(arg).copied().unwrap_or_else(|| self.constant_object(ty, data));
+                self.argument_objects.insert(arg.clone(), var);
+                self.stored_value(var, self[var].variable)
             }
+            _ => self.unknown(self.dependent, &[]),
         }
+    }
+
+    fn constant_object(&mut self, ty: Ty, data: &Rc<[Datum]>) -> VarId {
+        let (ty, align) = (ty.constant(), self.align_of(ty));
+        let variable =
+            self.unevaluated(|sema| sema.new_variable("", Span::default(), ty, align, Space::Global));
+        self.program.variables[variable].initial = Some(data.to_vec());
+        let var = self.new_var(variable, ty);
+        self[var].initial = Initial::Done(Ok(data.clone()));
+        var
     }
 
     pub fn variable_value(&mut self, var: VarId) -> Val {
@@ -227,6 +247,11 @@ impl<'a> Sema<'a> {
         }
         if self.body.mode == Mode::Unevaluated {
             return self.stored_value(var, variable);
+        }
+        if self.is_hollow(if self.body.is_run() { ty } else { self.referent(ty) })
+            && (body.is_some() || !self.body.is_run())
+        {
+            return self.nowhere(self.referent(ty));
         }
         let is_constant = ty.is_const || self.is_reference(ty);
         let is_plain = body.is_some()
@@ -243,8 +268,7 @@ impl<'a> Sema<'a> {
             }
             // Its type alone may give a constant, as in `array.size()`; a read of it fails.
             _ if body.is_some() && !self.body.is_run() && self.class_of(self.referent(ty)).is_some() => {
-                let nowhere = self.body.builder.constant(Scalar::Ptr, 0);
-                self.at_address(self.referent(ty), nowhere)
+                self.nowhere(self.referent(ty))
             }
             Some(Err(why)) if is_plain && (body.is_some() || !self.is_aggregate(ty)) => {
                 self.unknown_of(ty.plain(), why, Default::default())
@@ -252,14 +276,20 @@ impl<'a> Sema<'a> {
             _ if body.is_some() => {
                 let text = format!("`{}` is not a constant", self.program.variables[variable].name);
                 let why = self.unsupported("not a constant", self.span(), text);
-                self.unknown_of(ty.plain(), why, Default::default())
+                let value = self.unknown_of(ty.plain(), why, Default::default());
+                // A lambda that only a type is wanted of has captured nothing, and must still deduce as it would.
+                if self.body.closure.is_none() || self.is_reference(ty) || self.why_opaque(ty).is_some() {
+                    return value;
+                }
+                let address = self.address_of(value);
+                self.at_address(ty, address)
             }
             _ => self.stored_value(var, variable),
         }
     }
 
     /// Whether it is a plain `const`, which has no place on the device unless its address is taken.
-    fn is_compile_time(&self, var: VarId) -> bool {
+    pub fn is_compile_time(&self, var: VarId) -> bool {
         self[var].ty.is_const && !self[var].is_on_device
     }
 

@@ -10,7 +10,7 @@ use crate::overloads::OverloadSet;
 pub fn declares(decl: &Decl, name: Name) -> bool {
     match &decl.kind {
         DeclKind::Variable(variable) => variable.name.last.name == name,
-        DeclKind::Function(function) => function.name.last.name == name,
+        DeclKind::Function(function) | DeclKind::Guide(function) => function.name.last.name == name,
         DeclKind::Class(class) => class.name.as_ref().is_some_and(|path| path.last.name == name),
         DeclKind::Enum(definition) => {
             let mut enumerators = definition.enumerators.iter().flatten();
@@ -19,7 +19,9 @@ pub fn declares(decl: &Decl, name: Name) -> bool {
         }
         DeclKind::Alias(alias) => alias.name.name == name,
         DeclKind::Using(path) => path.last.name == name,
-        DeclKind::Namespace(ident) | DeclKind::NamespaceAlias(ident, _) => ident.name == name,
+        DeclKind::Namespace(ident) | DeclKind::NamespaceAlias(ident, _) | DeclKind::Concept(ident, _) => {
+            ident.name == name
+        }
         DeclKind::Binding(_)
         | DeclKind::UsingNamespace(_)
         | DeclKind::StaticAssert(_)
@@ -31,6 +33,7 @@ pub fn declares(decl: &Decl, name: Name) -> bool {
 fn weight(decl: &Decl, name: Name, types_only: bool) -> Option<(bool, u8)> {
     let weight = match &decl.kind {
         _ if decl.is_instantiation => return None,
+        DeclKind::Guide(_) => return None,
         DeclKind::Variable(_) | DeclKind::Function(_) if types_only => return None,
         DeclKind::Variable(variable) if variable.name.last.args.is_some() => return None,
         DeclKind::Variable(variable) => {
@@ -59,28 +62,34 @@ impl<'a> Sema<'a> {
     ) -> Option<Entity> {
         let weighed = decls.iter().rev().filter_map(|&decl| Some((weight(decl, name, types_only)?, decl)));
         let (_, chief) = weighed.max_by_key(|&(weight, _)| weight)?;
-        let is_type = matches!(chief.kind, DeclKind::Class(_) | DeclKind::Alias(_));
-        if is_type && !types_only && !matches!(self[scope].kind, ScopeKind::Block) {
+        if matches!(chief.kind, DeclKind::Class(_) | DeclKind::Alias(_) | DeclKind::Concept(..))
+            && !types_only
+        {
             // Both kinds of lookup must give the very same template.
-            return self.cached_member(scope, name, true, |sema| sema.entity_of(scope, name, decls, true));
+            return match self[scope].kind {
+                ScopeKind::Class(class) => self.own_member(class, name, true),
+                _ => self.namespace_member(scope, name, true),
+            };
         }
+        let here =
+            if matches!(chief.kind, DeclKind::Namespace(_)) { scope } else { self.scope_of(chief, scope) };
         let entity =
-            self.elsewhere(scope, chief.span, |sema| sema.entity_from(chief, name, decls, types_only));
+            self.elsewhere(here, chief.span, |sema| sema.entity_from(scope, chief, name, decls, types_only));
         entity.unwrap_or_else(|why| Some(Entity::Unknown(why)))
     }
 
     fn entity_from(
         &mut self,
+        scope: ScopeId,
         chief: &'a Decl,
         name: Name,
         all: &[&'a Decl],
         types_only: bool,
     ) -> Option<Entity> {
-        let scope = self.scope;
         match &chief.kind {
-            DeclKind::Function(_) | DeclKind::Using(_) => self.functions_or_using(all, types_only),
+            DeclKind::Function(_) | DeclKind::Using(_) => self.functions_or_using(scope, all, types_only),
             _ if chief.templates.len() > usize::from(is_qualified(chief)) => {
-                Some(Entity::Template(self.declare_template(name, chief, all)))
+                Some(Entity::Template(self.declare_template(scope, name, chief, all)))
             }
             DeclKind::Variable(variable) => Some(self.static_variable(chief, variable)),
             DeclKind::Class(class) => Some(Entity::Type(self.class_type(class))),
@@ -99,15 +108,22 @@ impl<'a> Sema<'a> {
         }
     }
 
-    fn functions_or_using(&mut self, decls: &[&'a Decl], types_only: bool) -> Option<Entity> {
-        let own = if types_only { Vec::new() } else { self.declare_overloads(self.scope, decls) };
+    fn functions_or_using(&mut self, scope: ScopeId, decls: &[&'a Decl], types_only: bool) -> Option<Entity> {
+        let own = if types_only { Vec::new() } else { self.declare_overloads(scope, decls) };
         let mut set = OverloadSet { overloads: own.into(), args: None };
         for decl in decls {
             let DeclKind::Using(path) = &decl.kind else { continue };
-            match self.resolve_path(path, types_only) {
-                Some(Entity::Functions(more)) => set.add(&more.overloads),
-                Some(other) if set.overloads.is_empty() => return Some(other),
-                _ => {}
+            let here = self.scope_of(decl, scope);
+            let targets = self.within(here, |sema| {
+                let packs = sema.packs_in(|walk| walk.path(path));
+                sema.expand(&packs, |sema| sema.resolve_path(path, types_only))
+            });
+            for target in targets {
+                match target {
+                    Some(Entity::Functions(more)) => set.add(&more.overloads),
+                    Some(other) if set.overloads.is_empty() => return Some(other),
+                    _ => {}
+                }
             }
         }
         (!set.overloads.is_empty()).then_some(Entity::Functions(set))

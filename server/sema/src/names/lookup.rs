@@ -1,136 +1,123 @@
 //! Finding what a name or a path stands for.
 
-use ir::Builtin;
-use smallvec::{SmallVec, smallvec};
+use std::rc::Rc;
+
 use syntax::Name;
 use syntax::ast::{Path, PathRoot, Segment};
 
+use super::namespaces::{Query, Used};
 use super::{Entity, ScopeKind, declares};
-use crate::context::{OverloadId, ReasonId, ScopeId, Sema};
+use crate::context::{ReasonId, ScopeId, Sema};
 use crate::overloads::OverloadSet;
 use crate::templates::Arg;
-use crate::types::{Kind, Number, Ty};
+use crate::types::{Kind, Ty};
+use crate::unknown::{ReasonKind, words};
 
 impl<'a> Sema<'a> {
-    /// An unqualified name. A pack gives the element that is being expanded.
+    /// An unqualified name. A pack that nothing expands gives its first element.
     pub fn lookup(&mut self, name: Name, types_only: bool) -> Option<Entity> {
         match self.lookup_whole(name, types_only)? {
-            Entity::Pack(elements) => Some(self.pack_element(&elements)),
+            Entity::Pack(elements) => Some(self.pack_element(&elements, 0)),
             entity => Some(entity),
         }
     }
 
     pub fn lookup_whole(&mut self, name: Name, types_only: bool) -> Option<Entity> {
-        let mut next = Some(self.scope);
-        let mut doubt = None;
-        let mut used: SmallVec<[ScopeId; 4]> = SmallVec::new();
+        let query = Query { name, types_only, from: None };
+        self.lookup_from(self.scope, query, true).or_else(|| self.lookup_leniently(query))
+    }
+
+    /// An operator that is not a member, for an expression here.
+    pub fn lookup_operator(&mut self, name: Name) -> Option<Entity> {
+        self.lookup_from(self.scope, Query { name, types_only: false, from: None }, false)
+    }
+
+    fn lookup_from(&mut self, innermost: ScopeId, mut query: Query, in_classes: bool) -> Option<Entity> {
+        let (mut next, mut used) = (Some(innermost), Used::new());
         while let Some(scope) = next {
-            used.extend_from_slice(&self[scope].usings);
+            query.from = query.from.or(self[scope].position);
+            self.add_used(scope, query.from, &mut used);
             let found = match self[scope].kind {
-                ScopeKind::Block => self.local(scope, name, types_only),
-                ScopeKind::Class(class) => match self.class_member(class, name, types_only) {
-                    // A base that is not understood seldom hides a name that is declared outside.
-                    Some(Entity::Unknown(why)) if self.local(scope, name, types_only).is_none() => {
-                        doubt = Some(Entity::Unknown(why));
-                        None
-                    }
-                    found => found,
-                },
-                ScopeKind::Namespace(_) => self.in_namespaces(scope, &used, name, types_only),
+                ScopeKind::Block | ScopeKind::Element => {
+                    self[scope].local(query.name, query.types_only).cloned()
+                }
+                ScopeKind::Class(class) if in_classes => {
+                    self.member_in_scope(class, query.name, query.types_only)
+                }
+                ScopeKind::Class(_) => None,
+                ScopeKind::Namespace(_) => self.in_namespace_and_used(scope, &used, query),
             };
             if found.is_some() {
                 return found;
             }
             next = self[scope].parent;
         }
+        None
+    }
+
+    /// Where the standard finds nothing: in bases that depend on a template's parameters, as MSVC does, and
+    /// in what is declared later, since a declaration in a block or as a friend may have announced it.
+    fn lookup_leniently(&mut self, query: Query) -> Option<Entity> {
+        let (mut next, mut used, mut doubt) = (Some(self.scope), Used::new(), None);
+        while let Some(scope) = next {
+            self.add_used(scope, None, &mut used);
+            let found = match self[scope].kind {
+                ScopeKind::Class(class) => self.class_member(class, query.name, query.types_only),
+                ScopeKind::Namespace(_) => self.in_namespace_and_used(scope, &used, query),
+                ScopeKind::Block | ScopeKind::Element => None,
+            };
+            match found {
+                // A base that is not understood seldom hides a name that is declared outside.
+                Some(Entity::Unknown(_)) => doubt = doubt.or(found),
+                Some(_) => return found,
+                None => {}
+            }
+            next = self[scope].parent;
+        }
         doubt
     }
 
-    fn local(&self, scope: ScopeId, name: Name, types_only: bool) -> Option<Entity> {
-        self[scope].names.get(&(name, types_only))?.clone()
+    /// The whole of a pack, also where it is being expanded.
+    pub fn pack_named(&self, name: Name) -> Option<Rc<[Entity]>> {
+        let mut blocks =
+            self.outward(self.scope).filter(|&scope| matches!(self[scope].kind, ScopeKind::Block));
+        match blocks.find_map(|scope| self[scope].local(name, false))? {
+            Entity::Pack(elements) => Some(elements.clone()),
+            _ => None,
+        }
     }
 
-    /// Looks in a namespace and in all that `using` directives add to it. Functions are gathered.
-    fn in_namespaces(
-        &mut self,
-        scope: ScopeId,
-        used: &[ScopeId],
-        name: Name,
-        types_only: bool,
-    ) -> Option<Entity> {
-        if used.is_empty() && self[scope].usings.is_empty() {
-            return self.namespace_member(scope, name, types_only);
-        }
-        let mut scopes: SmallVec<[ScopeId; 8]> = smallvec![scope];
-        scopes.extend(used.iter().copied().filter(|&other| other != scope));
-        let mut found: Option<Entity> = None;
-        let mut next = 0;
-        while let Some(&scope) = scopes.get(next) {
-            next += 1;
-            match (&mut found, self.namespace_member(scope, name, types_only)) {
-                (Some(Entity::Functions(set)), Some(Entity::Functions(more))) => set.add(&more.overloads),
-                (None, Some(functions @ Entity::Functions(_))) => found = Some(functions),
-                (None, Some(entity)) => return Some(entity),
-                _ => {}
-            }
-            for &more in &self[scope].usings {
-                if !scopes.contains(&more) {
-                    scopes.push(more);
+    /// Whether a name is that of a template's parameter, or of something that may be made of one.
+    pub fn may_depend_on_template(&mut self, scope: ScopeId, name: Name) -> bool {
+        let (mut next, mut is_member) = (Some(scope), false);
+        while let Some(scope) = next {
+            if let ScopeKind::Class(class) = self[scope].kind {
+                is_member |= self.members(class).iter().any(|member| declares(member, name));
+                if is_member && self[class].origin.is_some() {
+                    return true;
                 }
+            } else if matches!(self[scope].kind, ScopeKind::Block) && self[scope].local(name, false).is_some()
+            {
+                return true;
             }
+            next = self[scope].parent;
         }
-        found
-    }
-
-    pub fn namespace_member(&mut self, scope: ScopeId, name: Name, types_only: bool) -> Option<Entity> {
-        self.cached_member(scope, name, types_only, |sema| {
-            let ScopeKind::Namespace(path) = &sema[scope].kind else { return None };
-            let unit = sema.unit;
-            let items = unit.lookup(name).into_iter().filter(|&id| {
-                let item = unit.item(id);
-                match (item.owner, path.last()) {
-                    (None, _) => *item.namespace == **path,
-                    (Some(owner), last) => Some(&owner) == last && path.starts_with(&item.namespace),
-                }
-            });
-            // nvcc lets no one define these again, so a copy is one meant for builds without CUDA.
-            let count = if scope == ScopeId::GLOBAL && is_vector_type(name) { 1 } else { usize::MAX };
-            let decls: Vec<_> = items
-                .take(count)
-                .flat_map(|id| unit.declarations(id))
-                .filter(|d| declares(d, name))
-                .collect();
-            let built_in = built_in(name).filter(|_| scope == ScopeId::GLOBAL);
-            built_in.or_else(|| sema.entity_of(scope, name, &decls, types_only))
-        })
-    }
-
-    /// Works a member out once. While that goes on, the scope seems to lack it.
-    pub fn cached_member(
-        &mut self,
-        scope: ScopeId,
-        name: Name,
-        types_only: bool,
-        find: impl FnOnce(&mut Self) -> Option<Entity>,
-    ) -> Option<Entity> {
-        if let Some(known) = self[scope].names.get(&(name, types_only)) {
-            return known.clone();
-        }
-        self[scope].names.insert((name, types_only), None);
-        let found = find(self);
-        self[scope].names.insert((name, types_only), found.clone());
-        found
+        false
     }
 
     /// `None` if the first name is not declared, or a namespace lacks a later one.
     pub fn resolve_path(&mut self, path: &'a Path, types_only: bool) -> Option<Entity> {
-        let entity = if path.is_qualified() {
-            let outer = self.resolve_qualifier(path)?;
-            self.required_member(&outer, &path.last, types_only)?
-        } else {
-            self.lookup(path.last.name, types_only)?
-        };
+        let entity = self.resolve_name(path, types_only)?;
         Some(self.with_arguments(entity, &path.last))
+    }
+
+    /// The same, without the template arguments of its last name.
+    pub fn resolve_name(&mut self, path: &'a Path, types_only: bool) -> Option<Entity> {
+        if !path.is_qualified() {
+            return self.lookup(path.last.name, types_only);
+        }
+        let outer = self.resolve_qualifier(path)?;
+        self.required_member(&outer, &path.last, types_only)
     }
 
     /// All of a qualified path but its last name.
@@ -154,31 +141,48 @@ impl<'a> Sema<'a> {
     fn required_member(&mut self, outer: &Entity, segment: &Segment, types_only: bool) -> Option<Entity> {
         match (self.member_of(outer, segment.name, types_only), outer) {
             (None, &Entity::Type(ty)) => Some(Entity::Unknown(self.no_member(ty, segment))),
-            (Some(Entity::Unknown(why)), _) => {
-                self.repeat(why);
-                Some(Entity::Unknown(why))
-            }
             (found, _) => found,
         }
     }
 
     pub fn no_member(&mut self, ty: Ty, segment: &Segment) -> ReasonId {
-        let text = format!("`{}` has no member `{}`", self.type_name(ty.plain()), segment.name);
-        self.invalid("missing member", segment.span, text)
+        self.invalid(
+            "missing member",
+            segment.span,
+            words!("`{}` has no member `{}`", ty.plain(), segment.name),
+        )
     }
 
     pub fn member_of(&mut self, outer: &Entity, name: Name, types_only: bool) -> Option<Entity> {
         match *outer {
-            Entity::Namespace(scope) => self.in_namespaces(scope, &[], name, types_only),
+            Entity::Namespace(scope) => {
+                let query = Query { name, types_only, from: self.current_position() };
+                let found = self.qualified_member(scope, query);
+                found.or_else(|| self.qualified_member(scope, Query { from: None, ..query }))
+            }
             Entity::Unknown(why) => Some(Entity::Unknown(why)),
-            Entity::Type(ty) if self.gaps(ty).has_placeholder => Some(Entity::Unknown(self.dependent())),
+            Entity::Constant(Arg::Placeholder(_)) => Some(Entity::Unknown(self.dependent)),
+            Entity::Type(ty) if self.is_dependent(self.gaps(ty)) => Some(Entity::Unknown(self.dependent)),
             Entity::Type(ty) => match self.kind(ty) {
-                Kind::Class(class) => self.class_member(class, name, types_only),
-                Kind::Enum(id) => self.local(self[id].scope, name, types_only),
+                Kind::Class(class) => {
+                    self.require_definition(ty);
+                    self.class_member(class, name, types_only)
+                }
+                Kind::Enum(id) => self[self[id].scope].local(name, types_only).cloned(),
                 Kind::Opaque(why) => Some(Entity::Unknown(why)),
                 _ => None,
             },
             _ => None,
+        }
+    }
+
+    /// Fails the substitution in progress if this is a class that is surely not defined.
+    pub fn require_definition(&mut self, ty: Ty) {
+        if let Some(Err(why)) = self.class_of(ty).map(|class| self.definition(class))
+            && self[why].category == "undefined class"
+            && (self[why].kind == ReasonKind::Invalid || !self.scopes.lacks_header)
+        {
+            self.fail_substitution(why);
         }
     }
 
@@ -208,58 +212,15 @@ impl<'a> Sema<'a> {
             _ => return entity,
         };
         let args = self.resolve_args(written);
-        self.instantiate(template, args, segment.span)
+        match self.substitution_failure() {
+            Some(why) => Entity::Unknown(why),
+            None => self.instantiate(template, args, segment.span),
+        }
     }
 
     pub fn use_namespace(&mut self, path: &'a Path) {
         if let Some(Entity::Namespace(used)) = self.resolve_path(path, true) {
-            let scope = self.scope;
-            self[scope].usings.push(used);
+            self.add_using(self.scope, used, None);
         }
     }
-
-    /// The functions that argument-dependent lookup finds for an argument of this type.
-    pub fn associated_functions(&mut self, ty: Ty, name: Name) -> Vec<OverloadId> {
-        let mut found = Vec::new();
-        let scopes: SmallVec<[ScopeId; 4]> = match self.kind(self.pointee(ty).unwrap_or(ty)) {
-            Kind::Enum(id) => smallvec![self[id].scope],
-            Kind::Class(class) => {
-                let ancestry = self.ancestry(class);
-                ancestry.iter().for_each(|&class| found.extend(self.friends(class, name).iter()));
-                ancestry.iter().map(|&class| self[class].scope).collect()
-            }
-            _ => return found,
-        };
-        for scope in scopes {
-            let namespace = self.outward(scope).find(|&s| matches!(self[s].kind, ScopeKind::Namespace(_)));
-            if let Some(Entity::Functions(set)) =
-                namespace.and_then(|s| self.namespace_member(s, name, false))
-            {
-                found.extend(set.overloads.iter());
-            }
-        }
-        found
-    }
-}
-
-fn built_in(name: Name) -> Option<Entity> {
-    Some(match name.as_str() {
-        "__half" => Entity::Type(Ty::of(Number::Half)),
-        "__nv_bfloat16" => Entity::Type(Ty::of(Number::Bfloat16)),
-        "threadIdx" => Entity::Coordinates(Builtin::ThreadIdx),
-        "blockIdx" => Entity::Coordinates(Builtin::BlockIdx),
-        "blockDim" => Entity::Coordinates(Builtin::BlockDim),
-        "gridDim" => Entity::Coordinates(Builtin::GridDim),
-        "warpSize" => Entity::WarpSize,
-        _ => return None,
-    })
-}
-
-fn is_vector_type(name: Name) -> bool {
-    let element = name.as_str().strip_suffix(['1', '2', '3', '4']).unwrap_or_default();
-    matches!(element, "float" | "double")
-        || matches!(
-            element.strip_prefix('u').unwrap_or(element),
-            "char" | "short" | "int" | "long" | "longlong"
-        )
 }

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use ir::FunctionId;
 use syntax::ast::{self, Decl, FunctionKind};
 
-use super::{Code, Overload, OverloadSet, Parameter, Text, as_function, same_types};
+use super::{Code, Overload, OverloadSet, Parameter, Substituted, Text, as_function, same_types};
 use crate::context::{InstanceId, OverloadId, ReasonId, ScopeId, Sema};
 use crate::limits;
 use crate::names::{Entity, ScopeKind};
-use crate::templates::{Arg, Deduction, Header, own_parameters};
+use crate::templates::{Arg, Constraints, Deduction, Header, Outcome, Slots, own_parameters};
 use crate::types::{Kind, Ty, has_auto};
 
 pub struct Instance<'a> {
@@ -28,6 +28,10 @@ pub struct Instance<'a> {
     pub progress: Progress,
     /// The first thing in its body that was not understood.
     pub first_unknown: Option<ReasonId>,
+    /// Why it is not sure that the arguments fit the template.
+    pub doubt: Option<ReasonId>,
+    /// Once it is complete, and if it is a library's.
+    pub footprint: Option<crate::lower::Footprint>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,41 +45,67 @@ pub enum Progress {
 
 impl<'a> Sema<'a> {
     /// None if the arguments do not fit, or make the signature invalid.
-    pub fn instance(&mut self, overload: OverloadId, slots: Vec<Option<Arg>>) -> Option<InstanceId> {
-        if let Some(&known) = self[overload].instances.get(&slots) {
-            return known;
+    pub fn instance(&mut self, overload: OverloadId, slots: Slots) -> Option<InstanceId> {
+        match self[overload].instances.get(&slots) {
+            Some(&Substituted::Gives(instance)) => return Some(instance),
+            Some(Substituted::Fails) => return None,
+            Some(Substituted::Pending) => {
+                self.note_cycle();
+                return None;
+            }
+            None => {}
         }
-        let Overload { header, text, .. } = self[overload];
+        let (Overload { header, text, .. }, cuts) = (&self[overload], self.cuts());
+        let (scope, span) = (header.scope, text.name_span);
         if self[overload].instances.len() >= limits::INSTANCES {
-            self[overload].exhausted =
-                Some(self.limit(text.name_span, "template instance", limits::INSTANCES));
+            self.limit(span, "template instance", limits::INSTANCES);
             return None;
         }
-        self[overload].instances.insert(slots.clone(), None);
+        self[overload].instances.insert(slots.clone(), Substituted::Pending);
         let made =
-            self.elsewhere(header.scope, text.name_span, |sema| sema.substitute(overload, slots.clone()));
-        let made = made.ok().flatten();
-        self[overload].instances.insert(slots, made);
+            self.elsewhere(scope, span, |sema| sema.new_instance(overload, slots.clone())).ok().flatten();
+        match made {
+            Some(instance) => self[overload].instances.insert(slots, Substituted::Gives(instance)),
+            None if self.cuts() == cuts => self[overload].instances.insert(slots, Substituted::Fails),
+            None => self[overload].instances.remove(&slots),
+        };
         made
     }
 
-    fn substitute(&mut self, overload: OverloadId, slots: Vec<Option<Arg>>) -> Option<InstanceId> {
-        let Overload { header, text, .. } = self[overload];
-        let errors = self.errors;
-        let (scope, args) = self.bind(header, slots)?;
-        let full: Vec<_> = args.iter().cloned().map(Some).collect();
-        if let Some(&Some(known)) = self[overload].instances.get(&full) {
+    /// One step of a substitution. None if it fails.
+    fn step_of<T>(
+        &mut self,
+        overload: OverloadId,
+        doubt: &mut Option<ReasonId>,
+        step: impl FnOnce(&mut Self) -> T,
+    ) -> Option<T> {
+        match self.substitute(step) {
+            Outcome::Fits(value) => Some(value),
+            Outcome::Unknown(value, why) => {
+                doubt.get_or_insert(why);
+                Some(value)
+            }
+            Outcome::Fails(why) => {
+                self[overload].last_failure = Some(why);
+                None
+            }
+        }
+    }
+
+    fn new_instance(&mut self, overload: OverloadId, slots: Slots) -> Option<InstanceId> {
+        let (header, mut doubt) = (self[overload].header, None);
+        let (scope, args) = self.step_of(overload, &mut doubt, |sema| sema.bind(header, slots))??;
+        let full: Slots = args.iter().cloned().map(Some).collect();
+        if let Some(&Substituted::Gives(known)) = self[overload].instances.get(&full) {
+            self.release_scope(scope);
             return Some(known);
         }
-        let invented = &args[header.written.len()..];
-        let parameters: Rc<[_]> =
-            self.within(scope, |sema| sema.resolve_parameters(&text.signature.params, invented)).into();
-        let result =
-            (!has_auto(&text.signature.result)).then(|| self.resolve_result(text, scope, &parameters));
-        if self.errors != errors && self[overload].is_template() {
+        let Some((parameters, result)) =
+            self.within(scope, |sema| sema.signature_of(overload, &args, &mut doubt))
+        else {
+            self.release_scope(scope);
             return None;
-        }
-
+        };
         let instance = self.add(Instance {
             overload,
             args,
@@ -87,32 +117,78 @@ impl<'a> Sema<'a> {
             function: None,
             progress: Progress::Declared,
             first_unknown: None,
+            doubt,
+            footprint: None,
         });
-        self[overload].instances.insert(full, Some(instance));
+        self[overload].instances.insert(full, Substituted::Gives(instance));
         Some(instance)
     }
 
-    /// A trailing return type may name the parameters.
-    fn resolve_result(&mut self, text: Text<'a>, mut scope: ScopeId, parameters: &[Parameter]) -> Ty {
-        let result = &text.signature.result;
-        if result.span.start > text.name_span.start && text.kind == FunctionKind::Ordinary {
-            scope = self.new_scope(scope);
-            self.within(scope, |sema| sema.unevaluated(|sema| sema.declare_parameters(text, parameters)));
+    /// The parameters, and the result unless it is to be deduced. None if they or a constraint fail.
+    fn signature_of(
+        &mut self,
+        overload: OverloadId,
+        args: &[Arg],
+        doubt: &mut Option<ReasonId>,
+    ) -> Option<(Rc<[Parameter]>, Option<Ty>)> {
+        let Overload { header, text, .. } = self[overload];
+        let ast::Signature { params, result, requires, .. } = text.signature;
+        let is_template = self[overload].is_template();
+        let leading = Constraints::of(header, params, args);
+        self.step_of(overload, doubt, |sema| sema.require(&leading))?;
+        let resolve = |sema: &mut Self| sema.resolve_parameters(params, &args[header.written.len()..]);
+        let parameters: Rc<[_]> =
+            if is_template { self.step_of(overload, doubt, resolve)? } else { resolve(self) }.into();
+        if !requires.is_empty() {
+            let trailing = Constraints::default().and(requires);
+            self.step_of(overload, doubt, |sema| {
+                sema.in_signature(overload, &parameters, |sema| sema.require(&trailing))
+            })?;
         }
-        self.within(scope, |sema| sema.resolve_type(result))
+        let mut is_trailing = matches!(result.kind, ast::TypeKind::Decltype(_));
+        let visit =
+            |name| is_trailing |= params.iter().any(|param| param.name.is_some_and(|own| own.name == name));
+        ast::NameWalk { enters_expansions: true, visit }.ty(result);
+        let resolve = |sema: &mut Self| match is_trailing {
+            true => sema.in_signature(overload, &parameters, |sema| sema.resolve_type(result)),
+            false => sema.resolve_type(result),
+        };
+        let result = match (has_auto(result), is_template) {
+            (true, _) => None,
+            (false, true) => Some(self.step_of(overload, doubt, resolve)?),
+            (false, false) => Some(resolve(self)),
+        };
+        Some((parameters, result))
+    }
+
+    pub fn constraints_of(&self, instance: InstanceId) -> Constraints<'a> {
+        let Overload { header, text, .. } = self[self[instance].overload];
+        Constraints::of(header, &text.signature.params, &self[instance].args).and(&text.signature.requires)
     }
 
     /// What it returns; for `auto` that takes lowering it.
     pub fn result_type(&mut self, instance: InstanceId) -> Ty {
         if self[instance].result.is_none() {
+            if let Some(why) = self.why_not_read(instance) {
+                return self.opaque(why);
+            }
             self.lower_function(instance);
         }
         let text = self[self[instance].overload].text;
+        if self[instance].result.is_none() {
+            self.note_cycle();
+        }
         self[instance].result.unwrap_or_else(|| {
             let reason = format!("what `{}` returns could not be deduced", text.name);
             let why = self.unsupported("deduced result", text.name_span, reason);
             self.opaque(why)
         })
+    }
+
+    /// A library's templates branch on their arguments at every turn, so unknown ones lead nowhere.
+    pub fn why_not_read(&self, instance: InstanceId) -> Option<ReasonId> {
+        let why = self.gaps_in(&self[instance].args).unknown?;
+        self.is_in_library(self[self[instance].overload].text.extent).then_some(why)
     }
 
     pub fn instance_type(&mut self, instance: InstanceId) -> Ty {
@@ -137,7 +213,11 @@ impl<'a> Sema<'a> {
         if found.iter().any(|&id| !self[self[id].overload].text.extent.is_builtin()) {
             found.retain(|&id| !self[self[id].overload].text.extent.is_builtin());
         }
-        if let [only] = found[..] { Some(only) } else { None }
+        let is_best = |&a: &InstanceId| {
+            let count = self[a].parameters.len();
+            found.iter().all(|&b| a == b || wanted.is_some() && self.is_preferred((a, count), (b, count)))
+        };
+        found.iter().copied().find(is_best)
     }
 
     fn with_parameters(
@@ -151,7 +231,9 @@ impl<'a> Sema<'a> {
         if self[overload].is_template() != explicit.is_some() && (explicit.is_some() || wanted.is_none()) {
             return None;
         }
-        let mut deduction = Deduction::for_call(header, explicit.unwrap_or_default())?;
+        let params = &self[overload].text.signature.params;
+        let mut deduction =
+            Deduction::for_call(header, explicit.unwrap_or_default())?.with_invented(header, params);
         if let Some(wanted) = wanted.filter(|_| self[overload].is_template()) {
             let as_arg = |p: &Parameter| match Arg::Type(p.ty.plain()) {
                 arg if p.is_open_pack => Arg::Expansion(arg.into()),

@@ -1,6 +1,7 @@
 //! Functions: their declarations, their instances, and the choice between them.
 
 mod instance;
+mod ordering;
 mod rank;
 mod select;
 
@@ -13,11 +14,11 @@ use syntax::Name;
 use syntax::ast::{self, Decl, DeclKind, Definition, FunctionKind, Param, Signature, Specifiers};
 
 pub use instance::{Instance, Progress};
-pub use select::Choice;
+pub use select::{Choice, Choices};
 
 use crate::context::{ClassId, InstanceId, OverloadId, ReasonId, ScopeId, Sema};
-use crate::names::ScopeKind;
-use crate::templates::{Arg, Header, own_parameters};
+use crate::names::{Position, ScopeKind};
+use crate::templates::{Arg, Header, Slots};
 use crate::types::{Kind, Ty, has_auto};
 
 /// What a name stands for, with the template arguments that follow it.
@@ -32,9 +33,11 @@ impl OverloadSet {
         OverloadSet { overloads, args: None }
     }
 
-    pub fn add(&mut self, more: &[OverloadId]) {
-        if more.is_empty() || *self.overloads == *more {
+    pub fn add(&mut self, more: &Rc<[OverloadId]>) {
+        if self.overloads.starts_with(more) {
             return;
+        } else if more.starts_with(&self.overloads) {
+            return self.overloads = more.clone();
         }
         let mut seen: FxHashSet<OverloadId> = self.overloads.iter().copied().collect();
         let new: Vec<OverloadId> = more.iter().copied().filter(|&id| seen.insert(id)).collect();
@@ -105,10 +108,19 @@ pub struct Overload<'a> {
     /// handed to their instances.
     specializations: Rc<[&'a Decl]>,
     pattern: Option<Rc<[Parameter]>>,
-    /// The limit that keeps it from having more instances.
-    pub exhausted: Option<ReasonId>,
-    /// By deduced arguments. None where they make the signature invalid.
-    instances: FxHashMap<Vec<Option<Arg>>, Option<InstanceId>>,
+    /// Of its first declaration.
+    pub position: Position,
+    /// Why the last arguments that did not fit it did not.
+    pub last_failure: Option<ReasonId>,
+    /// By deduced arguments.
+    instances: FxHashMap<Slots, Substituted>,
+}
+
+#[derive(Clone, Copy)]
+enum Substituted {
+    Pending,
+    Fails,
+    Gives(InstanceId),
 }
 
 #[derive(Clone, Copy)]
@@ -133,7 +145,8 @@ impl<'a> Overload<'a> {
             is_in_device_code: false,
             specializations,
             pattern: None,
-            exhausted: None,
+            position: None,
+            last_failure: None,
             instances,
         }
     }
@@ -177,19 +190,21 @@ impl<'a> Sema<'a> {
                 }
                 _ => None,
             };
-            let overload =
-                Overload::new(Text::new(decl, function), Header::new(own_parameters(decl), scope), class);
-            let id = self.add(Overload { specializations: specializations.clone(), ..overload });
+            let is_member = matches!(self[scope].kind, ScopeKind::Class(_));
+            let position = self.position_of(decl.span).filter(|_| !is_member);
+            let header = Header::of(decl, self.scope_at(scope, position));
+            let overload = Overload::new(Text::new(decl, function), header, class);
+            let id = self.add(Overload { specializations: specializations.clone(), position, ..overload });
             let may_repeat = |sema: &Self, other: OverloadId| {
                 !sema[other].text.is_defined() || !sema[id].text.is_defined()
             };
-            let is_member = matches!(self[scope].kind, ScopeKind::Class(_));
             match overloads
                 .iter()
                 .position(|&other| !is_member && may_repeat(self, other) && self.same_function(other, id))
             {
                 Some(at) if self[id].text.is_defined() => {
-                    self[id].first = self[overloads[at]].first;
+                    (self[id].first, self[id].position) =
+                        (self[overloads[at]].first, self[overloads[at]].position);
                     self[id].header.earlier = self[overloads[at]].header.written;
                     overloads[at] = id;
                 }
@@ -207,18 +222,22 @@ impl<'a> Sema<'a> {
 
     /// Whether any instance of it has been lowered.
     pub fn is_used(&self, overload: OverloadId) -> bool {
-        self[overload]
-            .instances
-            .values()
-            .flatten()
-            .any(|&instance| self[instance].progress != Progress::Declared)
+        let mut instances = self[overload].instances.values();
+        instances
+            .any(|each| matches!(*each, Substituted::Gives(id) if self[id].progress != Progress::Declared))
     }
 
     fn same_function(&mut self, a: OverloadId, b: OverloadId) -> bool {
         let shape = |overload: &Overload| {
-            let kinds: Vec<_> =
-                overload.header.written.iter().map(|p| std::mem::discriminant(&p.kind)).collect();
-            (kinds, overload.text.signature.params.len(), overload.text.signature.is_const)
+            let concept = |p: &ast::TemplateParam| p.concept.as_ref().map(|path| path.last.name);
+            let kinds: Vec<_> = overload
+                .header
+                .written
+                .iter()
+                .map(|p| (std::mem::discriminant(&p.kind), concept(p)))
+                .collect();
+            let Signature { params, is_const, is_variadic, requires, .. } = overload.text.signature;
+            (kinds, params.len(), *is_const, *is_variadic, requires.len(), overload.header.requires.is_some())
         };
         shape(&self[a]) == shape(&self[b]) && {
             let (a, b) = (self.pattern(a), self.pattern(b));
@@ -232,7 +251,7 @@ impl<'a> Sema<'a> {
             return pattern.clone();
         }
         let Overload { header, text, .. } = self[overload];
-        let scope = self.pattern_scope(header);
+        let (scope, cuts) = (self.pattern_scope(header), self.cuts());
         let invented = header.written.len()..header.count();
         let invented: Vec<_> =
             invented.map(|at| Arg::Type(self.intern(Kind::Placeholder(at as u32)))).collect();
@@ -240,7 +259,8 @@ impl<'a> Sema<'a> {
             sema.resolve_parameters(&text.signature.params, &invented)
         });
         let pattern: Rc<[Parameter]> = pattern.unwrap_or_default().into();
-        self[overload].pattern = Some(pattern.clone());
+        self.release_scope(scope);
+        self[overload].pattern = (self.cuts() == cuts).then(|| pattern.clone());
         pattern
     }
 
@@ -258,11 +278,10 @@ impl<'a> Sema<'a> {
             };
             if let Some(Arg::Pack(autos)) = auto {
                 parameters.extend(autos.iter().map(|auto| resolve(self, Some(auto), false)));
-            } else if param.is_pack
-                && let Some(length) = self.pack_length(|sema| _ = resolve(sema, auto, false))
-            {
-                parameters
-                    .extend((0..length).map(|at| self.at_element(at, |sema| resolve(sema, auto, false))));
+            } else if param.is_pack && auto.is_none() {
+                let packs = self.packs_of_type(&param.ty);
+                let element = |at| self.at_element(&packs, at, |sema| resolve(sema, None, packs.is_open(at)));
+                parameters.extend((0..packs.length).map(element));
             } else {
                 parameters.push(resolve(self, auto, param.is_pack));
             }

@@ -37,6 +37,10 @@ impl Rank {
         Rank { grade, detail, binding: None }
     }
 
+    pub fn is_by_user(self) -> bool {
+        self.grade == Grade::User
+    }
+
     pub fn is_better_than(self, other: Rank) -> bool {
         match self.binding.and(other.binding) {
             Some(_) => self < other,
@@ -81,7 +85,7 @@ impl Sema<'_> {
             let is_function = matches!(self.kind(target), Kind::Function(..));
             return (takes_temporary
                 || is_function
-                || rank.grade == Grade::User && self.class_of(target).is_none())
+                || rank.grade == Grade::User && self.converts_to_lvalue(value, target))
             .then_some(rank.bound(u32::from(wants_lvalue)));
         };
         let is_lvalue = value.is_lvalue() || matches!(self.kind(target), Kind::Function(..));
@@ -90,6 +94,12 @@ impl Sema<'_> {
         binds.then_some(
             related.bound(added_qualifiers(value.ty, target) + u32::from(!is_lvalue && wants_lvalue)),
         )
+    }
+
+    fn converts_to_lvalue(&mut self, value: &Val, to: Ty) -> bool {
+        let result =
+            self.conversion_function(value, to, false).map(|(instance, _)| self.result_type(instance));
+        result.is_some_and(|result| matches!(self.kind(result), Kind::Reference(_)))
     }
 
     /// If an object of type `from` is also one of type `to`.
@@ -136,7 +146,9 @@ impl Sema<'_> {
                     .map(|_| Rank::new(Grade::User, 0)),
                 None => self.conversion_function(value, to, false).map(|(_, rank)| rank.through_user()),
             },
-            (_, Kind::Number(_), Kind::Pointer(_)) if self.is_zero(value) => {
+            (_, Kind::Number(_), Kind::Pointer(_) | Kind::Null | Kind::MemberPointer(..))
+                if self.is_zero(value) =>
+            {
                 Some(Rank::new(Grade::Conversion, 0))
             }
             _ => self.rank_scalar(value.ty, to).filter(|rank| allow_user || rank.grade != Grade::User),
@@ -151,7 +163,7 @@ impl Sema<'_> {
             (Kind::Enum(id), Kind::Number(to)) if !self[id].is_scoped => {
                 Some(rank_number(self[id].underlying, to).max(Rank::new(Grade::Promotion, 0)))
             }
-            (Kind::Null, Kind::Pointer(_)) => Some(Rank::new(Grade::Conversion, 0)),
+            (Kind::Null, Kind::Pointer(_) | Kind::MemberPointer(..)) => Some(Rank::new(Grade::Conversion, 0)),
             (Kind::Pointer(_), Kind::Number(Number::Bool)) => Some(Rank::new(Grade::Conversion, 500)),
             (Kind::Pointer(from), Kind::Pointer(to)) if to.has_qualifiers_of(from) => {
                 let rank = match (self.kind(from), self.kind(to)) {
@@ -200,7 +212,7 @@ impl Sema<'_> {
         items.iter().try_fold(Rank::EXACT, |worst, item| Some(worst.max(self.rank(&item.1, element, true)?)))
     }
 
-    fn is_zero(&self, value: &Val) -> bool {
+    pub fn is_zero(&self, value: &Val) -> bool {
         self.number(value.ty).is_some_and(Number::is_integer)
             && matches!(value.form, Form::Scalar(bits) if self.known(bits) == Some(0))
     }
@@ -220,9 +232,12 @@ impl Sema<'_> {
         allow_explicit: bool,
     ) -> Vec<InstanceId> {
         let Some(class) = self.class_of(value.ty) else { return Vec::new() };
-        let Some(Entity::Functions(set)) = self.class_member(class, Name::new("operator"), false) else {
-            return Vec::new();
-        };
+        let mut set = OverloadSet::of(Rc::default());
+        for &class in self.ancestry(class).iter() {
+            if let Some(Entity::Functions(own)) = self.own_member(class, Name::new("operator"), false) {
+                set.add(&own.overloads);
+            }
+        }
         let usable = |&overload: &OverloadId| {
             if !allow_explicit && self[overload].has(|s| s.is_explicit)
                 || self.rank_object(overload, Some(value)).is_none()
@@ -250,7 +265,11 @@ impl Sema<'_> {
             };
             Some((instance, rank?, self.rank_object(self[instance].overload, Some(value))))
         });
-        ranked.min_by_key(|&(_, rank, object)| (object, rank)).map(|(instance, rank, _)| (instance, rank))
+        let ranked: Vec<_> = ranked.collect();
+        let best = ranked
+            .into_iter()
+            .min_by_key(|&(id, rank, object)| (object, rank, self[self[id].overload].is_template()));
+        best.map(|(instance, rank, _)| (instance, rank))
     }
 }
 

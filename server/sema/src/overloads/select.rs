@@ -1,14 +1,16 @@
 //! Overload resolution.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::rank::Rank;
 use super::{Overload, OverloadSet, Parameter};
 use crate::context::{InstanceId, OverloadId, ReasonId, ScopeId, Sema};
-use crate::lower::{Category, Val};
-use crate::templates::{Arg, Deduction};
-use crate::types::{Kind, Ty, has_auto};
+use crate::lower::{Category, Form, Val};
+use crate::templates::{Arg, Deduction, Slots};
+use crate::types::Ty;
 
+#[derive(Clone, Copy)]
 pub enum Choice {
     One(InstanceId),
     NoneFits,
@@ -27,19 +29,79 @@ struct Candidate {
     instance: InstanceId,
     /// The object first, if there is one.
     ranks: SmallVec<[Rank; 8]>,
+    /// How many of its parameters have an argument.
+    count: usize,
 }
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Use {
+    Call,
+    /// The first operand is the object.
+    MemberCall,
+    /// A member takes the first operand as its object.
+    Operator,
+    /// A conversion by a constructor, whose argument no function may convert once more.
+    Conversion,
+}
+
+/// All that a choice can tell of an operand: its type, whether it is an lvalue, and whether it is a plain 0.
+type Shape = (Ty, bool, bool);
+
+/// The choices made so far. Libraries of templates ask the same of the same many overloads again and again.
+#[derive(Default)]
+pub struct Choices(FxHashMap<(OverloadSet, Use, SmallVec<[Shape; 4]>), Choice>);
 
 impl Sema<'_> {
     pub fn choose(&mut self, set: &OverloadSet, object: Option<&Val>, args: &[Val]) -> Choice {
+        self.choose_for(set, if object.is_some() { Use::MemberCall } else { Use::Call }, object, args)
+    }
+
+    pub fn choose_operator(&mut self, set: &OverloadSet, operands: &[Val]) -> Choice {
+        self.choose_for(set, Use::Operator, None, operands)
+    }
+
+    pub fn choose_without_user_conversions(&mut self, set: &OverloadSet, args: &[Val]) -> Option<InstanceId> {
+        if let Choice::One(instance) = self.choose_for(set, Use::Conversion, None, args) {
+            Some(instance)
+        } else {
+            None
+        }
+    }
+
+    fn choose_for(&mut self, set: &OverloadSet, usage: Use, object: Option<&Val>, args: &[Val]) -> Choice {
+        let explicit = self.gaps_in(set.args.as_deref().unwrap_or_default());
+        let operands = || object.into_iter().chain(args);
+        if set.overloads.is_empty() {
+            return Choice::NoneFits;
+        } else if self.is_dependent(explicit) || operands().any(|arg| self.is_dependent(self.gaps(arg.ty))) {
+            return Choice::Unknown(self.dependent);
+        }
+        let shape = |arg: &Val| {
+            (!matches!(arg.form, Form::List(_) | Form::Functions(_)))
+                .then(|| (arg.ty, arg.is_lvalue(), self.is_zero(arg)))
+        };
+        let key = operands().map(shape).collect::<Option<_>>().map(|shapes| (set.clone(), usage, shapes));
+        if let Some(&known) = key.as_ref().and_then(|key| self.choices.0.get(key)) {
+            return known;
+        }
+        let cuts = self.cuts();
         // Thousands of overloads make each call as costly as many expressions.
-        self.steps += set.overloads.len().saturating_sub(64);
-        let candidates = set
-            .overloads
-            .iter()
-            .filter_map(|&id| self.candidate(id, set.args.as_deref(), object, args, true));
-        let mut candidates = candidates.collect();
-        self.drop_stand_ins(&mut candidates, args);
-        self.best(candidates, args)
+        self.budget.steps += set.overloads.len().saturating_sub(64);
+        let candidate = |&id: &OverloadId| match usage {
+            Use::Operator if self[id].class.is_some() => {
+                self.candidate(id, None, args.first(), &args[1..], true)
+            }
+            _ => self.candidate(id, set.args.as_deref(), object, args, usage != Use::Conversion),
+        };
+        let mut candidates = set.overloads.iter().filter_map(candidate).collect();
+        if matches!(usage, Use::Call | Use::MemberCall) {
+            self.drop_stand_ins(&mut candidates, args);
+        }
+        let choice = self.limit_since(cuts).map_or_else(|| self.best(candidates, args), Choice::Unknown);
+        if let Some(key) = key.filter(|_| self.cuts() == cuts) {
+            self.choices.0.insert(key, choice);
+        }
+        choice
     }
 
     /// One template of the prelude stands for the toolkit's overloads for each kind of number, so it must
@@ -66,23 +128,9 @@ impl Sema<'_> {
         let named = |arg: &Val| {
             if is_temporary(arg) { arg.clone().with_category(Category::Lvalue) } else { arg.clone() }
         };
-        (self.body.is_run() && args.iter().any(is_temporary)).then(|| args.iter().map(named).collect())
-    }
-
-    /// For an operator: a member takes the first operand as its object.
-    pub fn choose_operator(&mut self, overloads: &[OverloadId], operands: &[Val]) -> Choice {
-        let candidates = overloads.iter().filter_map(|&id| match self[id].class {
-            Some(_) => self.candidate(id, None, operands.first(), &operands[1..], true),
-            None => self.candidate(id, None, None, operands, true),
-        });
-        let candidates = candidates.collect();
-        self.best(candidates, operands)
-    }
-
-    pub fn choose_without_user_conversions(&mut self, set: &OverloadSet, args: &[Val]) -> Option<InstanceId> {
-        let candidates =
-            set.overloads.iter().filter_map(|&id| self.candidate(id, None, None, args, false)).collect();
-        if let Choice::One(instance) = self.best(candidates, args) { Some(instance) } else { None }
+        let may_differ =
+            self.body.is_run() && args.iter().any(is_temporary) && !self.is_in_library(self.span());
+        may_differ.then(|| args.iter().map(named).collect())
     }
 
     fn candidate(
@@ -105,6 +153,7 @@ impl Sema<'_> {
             false => Vec::new(),
         };
         let instance = self.instance(overload, slots)?;
+        let count = args.len();
         let parameters = self[instance].parameters.clone();
         for (at, arg) in args.iter().enumerate() {
             ranks.push(match parameters.get(at) {
@@ -114,7 +163,7 @@ impl Sema<'_> {
         }
         let has_default =
             |parameter: &Parameter| self[overload].default_argument(parameter.written).is_some();
-        parameters.iter().skip(args.len()).all(has_default).then_some(Candidate { instance, ranks })
+        parameters.iter().skip(args.len()).all(has_default).then_some(Candidate { instance, ranks, count })
     }
 
     pub fn rank_object(&mut self, overload: OverloadId, object: Option<&Val>) -> Option<Rank> {
@@ -125,23 +174,15 @@ impl Sema<'_> {
         if signature.is_rvalue && object.is_lvalue() {
             return None;
         }
-        let wanted =
-            if object.is_lvalue() { self.reference_to(wanted) } else { self.rvalue_reference_to(wanted) };
+        let wants_lvalue = object.is_lvalue() || signature.is_lvalue;
+        let wanted = if wants_lvalue { self.reference_to(wanted) } else { self.rvalue_reference_to(wanted) };
         self.rank(object, wanted, false)
     }
 
-    pub fn deduce_call(
-        &mut self,
-        overload: OverloadId,
-        explicit: &[Arg],
-        args: &[Val],
-    ) -> Option<Vec<Option<Arg>>> {
+    pub fn deduce_call(&mut self, overload: OverloadId, explicit: &[Arg], args: &[Val]) -> Option<Slots> {
         let Overload { header, text, .. } = self[overload];
-        let mut deduction = Deduction::for_call(header, explicit)?;
-        let invented = text.signature.params.iter().filter(|param| has_auto(&param.ty));
-        for (at, _) in invented.enumerate().filter(|(_, param)| param.is_pack) {
-            deduction.mark_pack(header.written.len() + at);
-        }
+        let mut deduction =
+            Deduction::for_call(header, explicit)?.with_invented(header, &text.signature.params);
         for (at, parameter) in self.pattern(overload).iter().enumerate() {
             let rest = args.get(at..).unwrap_or_default();
             let fits = match rest.first() {
@@ -165,7 +206,10 @@ impl Sema<'_> {
         let mut deduction = Deduction::for_call(header, &[])?;
         if self[overload].is_template() {
             let scope = self.pattern_scope(header);
-            let pattern = self.within(scope, |sema| sema.resolve_type(&text.signature.result));
+            let pattern = self
+                .elsewhere(scope, text.name_span, |sema| sema.resolve_type(&text.signature.result))
+                .ok()?;
+            self.release_scope(scope);
             self.deduce(self.referent(pattern), to?.plain(), &mut deduction).then_some(())?;
         }
         self.instance(overload, deduction.finish())
@@ -183,7 +227,12 @@ impl Sema<'_> {
         }
         let is_best =
             candidates.iter().all(|other| other.instance == best.instance || self.beats(best, other));
-        if is_best { Choice::One(best.instance) } else { Choice::Ambiguous }
+        // In code that compiles, a lone candidate fits whatever the doubt.
+        let doubt = |candidate: &Candidate| self[candidate.instance].doubt.filter(|_| candidates.len() > 1);
+        match is_best {
+            true => doubt(best).map_or(Choice::One(best.instance), Choice::Unknown),
+            false => candidates.iter().find_map(doubt).map_or(Choice::Ambiguous, Choice::Unknown),
+        }
     }
 
     /// Why the candidates can't be compared, if they differ where an argument is not understood.
@@ -205,52 +254,7 @@ impl Sema<'_> {
         if is_better || is_worse {
             return !is_worse;
         }
-        let (a, b) = (self[a.instance].overload, self[b.instance].overload);
-        let preference = |overload: &Overload| (!overload.is_template(), !overload.text.extent.is_builtin());
-        let (mine, theirs) = (preference(&self[a]), preference(&self[b]));
-        if !mine.0 && !theirs.0 {
-            let (is_narrower, is_wider) = (self.accepts_all_of(b, a), self.accepts_all_of(a, b));
-            let strictness = [a, b].map(|overload| self.strictness(overload));
-            if is_narrower != is_wider {
-                return is_narrower;
-            } else if is_narrower && strictness.iter().all(Option::is_some) && strictness[0] != strictness[1]
-            {
-                return strictness[0] > strictness[1];
-            }
-        }
-        // A class's own member hides the one that it takes from a base.
-        let hides = match (self[a].class, self[b].class) {
-            (Some(mine), Some(theirs)) => mine != theirs && self.derives_from(mine, theirs),
-            _ => false,
-        };
-        mine > theirs || mine == theirs && hides
-    }
-
-    /// Of two templates that are alike but for their references, `const T&` is narrower than `T&`, and
-    /// that than `T&&`. A parameter taken by value is on a par with any.
-    fn strictness(&mut self, overload: OverloadId) -> Option<usize> {
-        let of = |sema: &Self, parameter: &Parameter| match sema.kind(parameter.ty) {
-            Kind::Reference(to) => Some(1 + usize::from(to.is_const)),
-            Kind::RvalueReference(_) => Some(0),
-            _ => None,
-        };
-        self.pattern(overload).iter().filter_map(|parameter| of(self, parameter)).reduce(|a, b| a + b)
-    }
-
-    /// The partial ordering of function templates.
-    fn accepts_all_of(&mut self, wide: OverloadId, narrow: OverloadId) -> bool {
-        let patterns = [wide, narrow].map(|overload| self.pattern(overload));
-        let has_pack =
-            patterns.iter().flat_map(|pattern| pattern.iter()).any(|parameter| parameter.is_open_pack);
-        let shared = if has_pack { usize::MAX } else { patterns[0].len().min(patterns[1].len()) };
-        let [pattern, args] = patterns.map(|pattern| {
-            let as_arg = |parameter: &Parameter| match Arg::Type(self.referent(parameter.ty).plain()) {
-                arg if parameter.is_open_pack => Arg::Expansion(arg.into()),
-                arg => arg,
-            };
-            pattern.iter().take(shared).map(as_arg).collect::<Vec<_>>()
-        });
-        self.deduce_args(&pattern, &args, &mut Deduction::exact(self[wide].header))
+        self.is_preferred((a.instance, a.count), (b.instance, b.count))
     }
 }
 
@@ -259,6 +263,6 @@ fn takes(overload: &Overload, count: usize) -> bool {
     let signature = overload.text.signature;
     let is_open = signature.is_variadic || signature.params.iter().any(|param| param.is_pack);
     let mut missing = signature.params.iter().enumerate().skip(count);
-    is_open
-        || count <= signature.params.len() && missing.all(|(at, _)| overload.default_argument(at).is_some())
+    (is_open || count <= signature.params.len())
+        && missing.all(|(at, param)| param.is_pack || overload.default_argument(at).is_some())
 }

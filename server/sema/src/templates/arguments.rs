@@ -1,19 +1,28 @@
 //! Template arguments, and how they are given to parameters.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
-use ir::Constant;
-use syntax::ast::{ExprKind, TemplateArg, TemplateParam, TemplateParamKind, TypeKind};
+use ir::{Constant, Datum, Scalar};
+use smallvec::{SmallVec, smallvec};
+use syntax::ast::{self, Decl, ExprKind, TemplateArg, TemplateParam, TemplateParamKind, TypeKind};
 
+use super::{Outcome, own_parameters};
 use crate::context::{ReasonId, ScopeId, Sema, TemplateId};
 use crate::names::Entity;
 use crate::overloads::OverloadSet;
 use crate::types::{Gaps, Kind, Ty, has_auto};
+use crate::unknown::words;
+
+/// An argument for each parameter of a template, as far as they are known yet.
+pub type Slots = Vec<Option<Arg>>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Arg {
     Type(Ty),
     Value(Ty, Constant),
+    /// A constant struct, with those of its scalars that are not zero.
+    Object(Ty, Rc<[Datum]>),
     Template(TemplateId),
     Pack(Rc<[Arg]>),
     /// Until the parameter's type picks one.
@@ -27,12 +36,24 @@ pub enum Arg {
 }
 
 impl Arg {
-    pub fn flatten(args: &[Arg]) -> Vec<Arg> {
-        let elements = |arg: &Arg| match arg {
-            Arg::Pack(all) => all.to_vec(),
-            other => vec![other.clone()],
-        };
-        args.iter().flat_map(elements).collect()
+    /// With the elements of each pack in its place.
+    pub fn flatten(args: &[Arg]) -> Cow<'_, [Arg]> {
+        fn elements(arg: &Arg) -> &[Arg] {
+            if let Arg::Pack(all) = arg { all } else { std::slice::from_ref(arg) }
+        }
+        match args {
+            [only] => elements(only).into(),
+            _ if args.iter().all(|arg| !matches!(arg, Arg::Pack(_))) => args.into(),
+            _ => args.iter().flat_map(elements).cloned().collect(),
+        }
+    }
+
+    /// Or a pack of them.
+    pub fn is_type(&self) -> bool {
+        match self {
+            Arg::Pack(all) => all.first().is_some_and(Arg::is_type),
+            _ => matches!(self, Arg::Type(_)),
+        }
     }
 
     fn entity(&self) -> Entity {
@@ -42,7 +63,9 @@ impl Arg {
             Arg::Pack(all) => Entity::Pack(all.iter().map(Arg::entity).collect()),
             Arg::Functions(set) => Entity::Functions(set.clone()),
             Arg::Expansion(pattern) => Entity::Pack([pattern.entity()].into()),
-            Arg::Value(..) | Arg::Placeholder(_) | Arg::Unknown(..) => Entity::Constant(self.clone()),
+            Arg::Value(..) | Arg::Object(..) | Arg::Placeholder(_) | Arg::Unknown(..) => {
+                Entity::Constant(self.clone())
+            }
         }
     }
 }
@@ -53,6 +76,7 @@ pub struct Header<'a> {
     pub written: &'a [TemplateParam],
     /// The same in an earlier declaration, which may give defaults and use other names.
     pub earlier: &'a [TemplateParam],
+    pub requires: Option<&'a ast::Expr>,
     /// One more type for each `auto` parameter of a function.
     pub invented: usize,
     /// Where the template stands.
@@ -61,7 +85,11 @@ pub struct Header<'a> {
 
 impl<'a> Header<'a> {
     pub fn new(written: &'a [TemplateParam], scope: ScopeId) -> Header<'a> {
-        Header { written, earlier: &[], invented: 0, scope }
+        Header { written, earlier: &[], requires: None, invented: 0, scope }
+    }
+
+    pub fn of(decl: &'a Decl, scope: ScopeId) -> Header<'a> {
+        Header { requires: decl.requires.as_deref(), ..Header::new(own_parameters(decl), scope) }
     }
 
     pub fn count(self) -> usize {
@@ -73,7 +101,7 @@ impl<'a> Header<'a> {
     }
 
     /// Hands arguments out in order; a pack takes all that are left. None if there are too many.
-    pub fn assign(self, given: &[Arg]) -> Option<Vec<Option<Arg>>> {
+    pub fn assign(self, given: &[Arg]) -> Option<Slots> {
         let mut rest = given;
         let mut slots = vec![None; self.count()];
         for (at, slot) in slots.iter_mut().enumerate() {
@@ -92,24 +120,24 @@ impl<'a> Sema<'a> {
     pub fn resolve_args(&mut self, written: &'a [TemplateArg]) -> Vec<Arg> {
         let mut args = Vec::with_capacity(written.len());
         for arg in written {
-            let is_pack = match arg {
-                TemplateArg::Type(ty) => matches!(ty.kind, TypeKind::Pack(_)),
-                TemplateArg::Expr(expr) => matches!(expr.kind, ExprKind::Pack(_)),
+            let packs = match arg {
+                TemplateArg::Type(ast::Type { kind: TypeKind::Pack(pattern), .. }) => {
+                    self.packs_of_type(pattern)
+                }
+                TemplateArg::Expr(ast::Expr { kind: ExprKind::Pack(pattern), .. }) => {
+                    self.packs_of_expr(pattern)
+                }
+                _ => {
+                    args.push(self.resolve_arg(arg));
+                    continue;
+                }
             };
-            match is_pack.then(|| self.pack_length(|sema| drop(sema.resolve_arg(arg)))) {
-                None => args.push(self.resolve_arg(arg)),
-                Some(None) => args.push(Arg::Expansion(self.resolve_arg(arg).into())),
-                Some(Some(length)) => args.extend((0..length).map(|at| self.element_arg(arg, at))),
+            for at in 0..packs.length {
+                let element = self.at_element(&packs, at, |sema| sema.resolve_arg(arg));
+                args.push(if packs.is_open(at) { Arg::Expansion(element.into()) } else { element });
             }
         }
         args
-    }
-
-    fn element_arg(&mut self, pattern: &'a TemplateArg, at: usize) -> Arg {
-        self.at_element(at, |sema| match sema.resolve_arg(pattern) {
-            arg if sema.expansion.is_open => Arg::Expansion(arg.into()),
-            arg => arg,
-        })
     }
 
     pub fn resolve_arg(&mut self, arg: &'a TemplateArg) -> Arg {
@@ -140,7 +168,7 @@ impl<'a> Sema<'a> {
             Some(Entity::Functions(set)) => return Arg::Functions(set),
             Some(Entity::Constant(arg)) => return arg,
             Some(Entity::Unknown(why)) => why,
-            Some(entity) => return self.constant(|sema| sema.entity_value(entity, path)),
+            Some(entity) => return self.entity_constant(entity, path),
             None => self.undeclared(category, path),
         };
         Arg::Unknown(self.opaque(why), why)
@@ -153,7 +181,7 @@ impl<'a> Sema<'a> {
                 Arg::Pack(all) => self.gaps_in(all),
                 Arg::Placeholder(_) | Arg::Expansion(_) => Gaps::PLACEHOLDER,
                 Arg::Unknown(_, why) => Gaps::unknown(*why),
-                Arg::Value(..) | Arg::Template(_) | Arg::Functions(_) => Gaps::default(),
+                Arg::Value(..) | Arg::Object(..) | Arg::Template(_) | Arg::Functions(_) => Gaps::default(),
             })
         })
     }
@@ -166,13 +194,15 @@ impl<'a> Sema<'a> {
                 TemplateParamKind::Type => Entity::Type(self.intern(Kind::Placeholder(at))),
                 _ => Entity::Constant(Arg::Placeholder(at)),
             };
+            let entity =
+                if parameter.is_pack { Entity::Pack([Entity::Pack([entity].into())].into()) } else { entity };
             parameter.name.into_iter().for_each(|ident| self.declare_in(scope, ident.name, entity.clone()));
         }
         scope
     }
 
     /// Arguments for a template that nothing instantiates: its defaults, and unknown ones.
-    pub fn generic_arguments(&mut self, header: Header<'a>) -> Vec<Option<Arg>> {
+    pub fn generic_arguments(&mut self, header: Header<'a>) -> Slots {
         let argument = |at| {
             let parameter: Option<&TemplateParam> = header.written.get(at);
             let name = parameter.and_then(|parameter| parameter.name);
@@ -192,13 +222,20 @@ impl<'a> Sema<'a> {
     }
 
     /// Fills empty slots with defaults and converts values. Gives a scope that has the parameters.
-    pub fn bind(&mut self, header: Header<'a>, slots: Vec<Option<Arg>>) -> Option<(ScopeId, Rc<[Arg]>)> {
+    pub fn bind(&mut self, header: Header<'a>, mut slots: Slots) -> Option<(ScopeId, Rc<[Arg]>)> {
+        deduce_types_of_values(header, &mut slots);
         let scope = self.new_scope(header.scope);
         let args = self.within(scope, |sema| {
-            let bound = slots.into_iter().enumerate().map(|(at, slot)| sema.bind_one(header, at, slot));
-            bound.collect::<Option<Rc<[Arg]>>>()
-        })?;
-        Some((scope, args))
+            let mut args: SmallVec<[Arg; 8]> = smallvec![];
+            for (at, slot) in slots.into_iter().enumerate() {
+                args.push(sema.bind_one(header, at, slot).filter(|_| sema.substitution_failure().is_none())?);
+            }
+            Some(args.into_iter().collect())
+        });
+        if args.is_none() {
+            self.release_scope(scope);
+        }
+        Some((scope, args?))
     }
 
     fn bind_one(&mut self, header: Header<'a>, at: usize, slot: Option<Arg>) -> Option<Arg> {
@@ -208,20 +245,28 @@ impl<'a> Sema<'a> {
         let earlier = header.earlier.get(at);
         let arg = match (slot, parameter.default.as_ref().or(earlier.and_then(|p| p.default.as_ref()))) {
             (Some(arg), _) => arg,
-            (None, Some(default)) => self.resolve_arg(default),
+            (None, Some(default)) => {
+                let arg = self.resolve_arg(default);
+                self.gaps_in(std::slice::from_ref(&arg))
+                    .unknown
+                    .into_iter()
+                    .for_each(|why| self.note_unknown(why));
+                arg
+            }
             (None, None) if parameter.is_pack => Arg::Pack(Rc::default()),
             (None, None) => return None,
         };
         let arg = self.fit(parameter, arg)?;
-        for ident in earlier.and_then(|p| p.name).into_iter().chain(parameter.name) {
-            self.declare(ident.name, arg.entity());
+        let [own, other] = [Some(parameter), earlier].map(|parameter| Some(parameter?.name?.name));
+        for name in other.filter(|_| other != own).into_iter().chain(own) {
+            self.declare(name, arg.entity());
         }
         Some(arg)
     }
 
     fn as_type_argument(&mut self, arg: Arg) -> Option<Arg> {
         match arg {
-            Arg::Unknown(_, why) => Some(Arg::Type(self.opaque(why))),
+            Arg::Unknown(_, why) => Some(Arg::Type(self.intern(Kind::Opaque(why)))),
             Arg::Type(_) | Arg::Pack(_) => Some(arg),
             _ => None,
         }
@@ -235,6 +280,9 @@ impl<'a> Sema<'a> {
             (_, open @ (Arg::Placeholder(_) | Arg::Expansion(_))) => Some(open),
             (TemplateParamKind::Type, arg) => self.as_type_argument(arg),
             (TemplateParamKind::Template, Arg::Type(ty)) => {
+                if let Some(why) = self.why_opaque(ty) {
+                    return Some(Arg::Unknown(ty, why));
+                }
                 Some(Arg::Template(self[self.class_of(ty)?].origin.as_ref()?.0))
             }
             (TemplateParamKind::Template, arg) => {
@@ -249,34 +297,74 @@ impl<'a> Sema<'a> {
         }
     }
 
-    fn is_concept(&mut self, written: &'a syntax::ast::Type) -> bool {
+    fn is_concept(&mut self, written: &'a ast::Type) -> bool {
         let TypeKind::Named(path) = &written.kind else { return false };
-        let errors = self.errors;
-        let is_type = matches!(self.resolve_path(path, true), Some(Entity::Type(_)));
-        self.errors = errors;
-        !is_type
+        let found = self.substitute(|sema| sema.resolve_name(path, true));
+        match found {
+            Outcome::Fits(Some(Entity::Template(template))) => {
+                matches!(self[template].decl.kind, ast::DeclKind::Concept(..))
+            }
+            _ => matches!(found, Outcome::Fits(None)),
+        }
     }
 
     fn fit_value(&mut self, arg: Arg, wanted: Option<Ty>) -> Option<Arg> {
-        let span = self.body.builder.span;
         match arg {
             Arg::Type(ty) => self.why_opaque(ty).map(|why| Arg::Unknown(wanted.unwrap_or(ty), why)),
-            Arg::Unknown(ty, why) => Some(Arg::Unknown(wanted.unwrap_or(ty), why)),
+            Arg::Unknown(ty, why) => {
+                // The parser may have taken a condition from a missing header for a type.
+                if self[why].category == "undeclared type" {
+                    self.doubt_substitution(why);
+                }
+                Some(Arg::Unknown(wanted.unwrap_or(ty), why))
+            }
             Arg::Functions(set) => {
                 let instance = self.select_by_type(&set, wanted)?;
                 let ty = self.instance_type(instance);
                 Some(Arg::Value(self.pointer_to(ty), Constant::Function(self.function_of(instance))))
             }
-            Arg::Value(ty, value) => {
+            Arg::Value(ty, _) | Arg::Object(ty, _) => {
                 match wanted.filter(|&wanted| wanted != ty && self.gaps(wanted).is_none()) {
                     None => Some(arg),
-                    Some(wanted) => Some(self.constant(|sema| {
-                        let value = sema.constant_value(ty, value, span);
-                        sema.convert(value, wanted)
-                    })),
+                    Some(wanted) => Some(self.converted_argument(&arg, ty, wanted)),
                 }
             }
             _ => None,
+        }
+    }
+
+    fn converted_argument(&mut self, arg: &Arg, from: Ty, to: Ty) -> Arg {
+        let is_whole = |ty| self.number(ty).is_some_and(|number| number.is_integer());
+        match (arg, self.kind(from), self.kind(to)) {
+            (_, Kind::Null, Kind::Pointer(_)) => Arg::Value(to, Constant::Bits(Scalar::Ptr, 0)),
+            (Arg::Value(..), _, Kind::Enum(_)) | (Arg::Value(..), Kind::Pointer(_), Kind::Number(_))
+                if self.is_substituting() && to != Ty::BOOL =>
+            {
+                let words = words!("`{}` does not convert to `{}`", from, to);
+                Arg::Unknown(to, self.invalid("no conversion", self.span(), words))
+            }
+            (&Arg::Value(_, Constant::Bits(_, bits)), ..) if is_whole(from) && is_whole(to) => {
+                let bits = if to == Ty::BOOL { (bits != 0).into() } else { bits };
+                Arg::Value(to, Constant::Bits(self.scalar(to), ir::eval::normalize(self.scalar(to), bits)))
+            }
+            _ => self.constant(|sema| {
+                let value = sema.argument_value(arg);
+                sema.convert(value, to)
+            }),
+        }
+    }
+}
+
+/// In `template <class T, T value>`, a deduced `value` tells `T`.
+fn deduce_types_of_values(header: Header, slots: &mut Slots) {
+    for (at, parameter) in header.written.iter().enumerate() {
+        if let TemplateParamKind::Value(ast::Type { kind: TypeKind::Named(path), .. }) = &parameter.kind
+            && let Some(&Some(Arg::Value(ty, _))) = slots.get(at)
+            && let Some(name) = path.as_name()
+            && let Some(own) =
+                header.written[..at].iter().position(|p| p.name.is_some_and(|ident| ident.name == name))
+        {
+            slots[own].get_or_insert(Arg::Type(ty));
         }
     }
 }

@@ -1,64 +1,92 @@
 //! Template argument deduction: matching a pattern against a type.
 
 use ir::{Constant, Scalar};
+use smallvec::{SmallVec, smallvec};
 use syntax::ast;
 
-use super::{Arg, Header};
+use super::{Arg, Header, Slots};
 use crate::context::{ClassId, Sema};
 use crate::lower::{Form, Val};
 use crate::types::{Kind, Length, Ty};
 
-#[derive(Clone)]
+/// What has been learnt so far of the parameters of one template.
 pub struct Deduction {
-    slots: Vec<Option<Arg>>,
+    slots: Slots,
     /// How many slots were given explicitly. Arguments convert to those, and need not match.
     given: usize,
-    is_pack: Vec<bool>,
+    is_pack: SmallVec<[bool; 16]>,
     /// In a call, a pattern may add qualifiers, name a base, or be something that the argument converts to.
     is_call: bool,
+    /// The other side is a pattern too, whose placeholders stand for types that are like no other.
+    is_ordering: bool,
 }
 
 impl Deduction {
     pub fn exact(header: Header) -> Deduction {
+        Deduction::starting_with(header, vec![None; header.count()])
+    }
+
+    fn starting_with(header: Header, slots: Slots) -> Deduction {
         let is_pack = (0..header.count()).map(|at| header.is_pack(at)).collect();
-        Deduction { slots: vec![None; header.count()], given: 0, is_pack, is_call: false }
+        Deduction {
+            given: slots.iter().flatten().count(),
+            slots,
+            is_pack,
+            is_call: false,
+            is_ordering: false,
+        }
+    }
+
+    pub fn for_ordering(header: Header) -> Deduction {
+        Deduction { is_ordering: true, ..Deduction::exact(header) }
     }
 
     pub fn for_call(header: Header, explicit: &[Arg]) -> Option<Deduction> {
-        let slots = header.assign(explicit)?;
-        let given = slots.iter().flatten().count();
-        Some(Deduction { slots, given, is_call: true, ..Deduction::exact(header) })
+        Some(Deduction { is_call: true, ..Deduction::starting_with(header, header.assign(explicit)?) })
     }
 
     /// For the one `auto` of a variable or a result.
     fn for_auto() -> Deduction {
-        Deduction { slots: vec![None], given: 0, is_pack: vec![false], is_call: true }
+        Deduction {
+            slots: vec![None],
+            given: 0,
+            is_pack: smallvec![false],
+            is_call: true,
+            is_ordering: false,
+        }
     }
 
-    pub fn mark_pack(&mut self, at: usize) {
-        self.is_pack[at] = true;
+    /// Marks those of a function's `auto` parameters that are packs.
+    pub fn with_invented(mut self, header: Header, params: &[ast::Param]) -> Deduction {
+        let invented = params.iter().filter(|param| crate::types::has_auto(&param.ty));
+        self.is_pack[header.written.len()..]
+            .iter_mut()
+            .zip(invented)
+            .for_each(|(mark, param)| *mark = param.is_pack);
+        self
     }
 
     pub fn is_complete(&self) -> bool {
         self.slots.iter().all(Option::is_some)
     }
 
-    pub fn finish(self) -> Vec<Option<Arg>> {
+    pub fn finish(self) -> Slots {
         self.slots
     }
 
     fn set(&mut self, at: u32, arg: Arg) -> bool {
         let Some(slot) = self.slots.get_mut(at as usize) else { return true };
+        let is_given = (at as usize) < self.given;
         match (&*slot, &arg) {
-            _ if (at as usize) < self.given => true,
+            (Some(Arg::Value(_, Constant::Bits(_, old))), Arg::Value(_, Constant::Bits(_, new))) => {
+                old == new
+            }
+            _ if is_given => true,
             (None | Some(Arg::Unknown(..)), _) => {
                 *slot = Some(arg);
                 true
             }
             (_, Arg::Unknown(..)) => true,
-            (Some(Arg::Value(_, Constant::Bits(_, old))), Arg::Value(_, Constant::Bits(_, new))) => {
-                old == new
-            }
             (Some(old), new) => old == new,
         }
     }
@@ -145,13 +173,16 @@ impl<'a> Sema<'a> {
 
     pub fn deduce(&mut self, pattern: Ty, actual: Ty, deduction: &mut Deduction) -> bool {
         if !self.gaps(pattern).has_placeholder {
-            return deduction.is_call || pattern == actual || self.gaps(pattern).unknown.is_some();
+            let is_wider = deduction.is_ordering && matches!(self.kind(actual), Kind::Placeholder(_));
+            return deduction.is_call
+                || pattern == actual
+                || self.gaps(pattern).unknown.is_some() && !is_wider;
         }
         if !deduction.is_call && !actual.has_qualifiers_of(pattern) {
             return false;
         }
         match (self.kind(pattern), self.kind(actual)) {
-            (_, Kind::Opaque(why)) => {
+            (_, Kind::Opaque(why)) if !deduction.is_ordering => {
                 self.each_placeholder(&Arg::Type(pattern), &mut |at| {
                     _ = deduction.set(at, Arg::Unknown(actual.plain(), why))
                 });
@@ -215,28 +246,32 @@ impl<'a> Sema<'a> {
     }
 
     fn deduce_class(&mut self, pattern: ClassId, actual: ClassId, deduction: &mut Deduction) -> bool {
-        let Some((template, patterns)) = self[pattern].origin.clone() else { return false };
-        let candidates = if deduction.is_call { self.ancestry(actual) } else { smallvec::smallvec![actual] };
-        candidates.into_iter().any(|class| {
-            let args = match self[class].origin.clone() {
-                Some((own, args)) if self[pattern].has_open_template && !self[class].has_open_template => {
-                    [&[Arg::Template(own)], &args[..]].concat().into()
-                }
-                Some((own, args))
-                    if own == template
-                        && self[pattern].has_open_template == self[class].has_open_template =>
-                {
-                    args
-                }
-                _ => return false,
-            };
-            let mut trial = Deduction { is_call: false, ..deduction.clone() };
-            let fits = self.deduce_args(&patterns, &args, &mut trial);
-            if fits {
-                deduction.slots = trial.slots;
-            }
-            fits
-        })
+        self.deduce_instance(pattern, actual, deduction)
+            || deduction.is_call
+                && self.ancestry(actual)[1..]
+                    .iter()
+                    .any(|&base| self.deduce_instance(pattern, base, deduction))
+    }
+
+    /// In a call, a failure leaves the deduction as it was, so that a base can be tried.
+    fn deduce_instance(&mut self, pattern: ClassId, actual: ClassId, deduction: &mut Deduction) -> bool {
+        let (Some((template, patterns)), Some((own, args))) = (&self[pattern].origin, &self[actual].origin)
+        else {
+            return false;
+        };
+        let args = match (self[pattern].has_open_template, self[actual].has_open_template) {
+            (true, false) => [&[Arg::Template(*own)], &args[..]].concat().into(),
+            (a, b) if a == b && own == template => args.clone(),
+            _ => return false,
+        };
+        let before = deduction.is_call.then(|| deduction.slots.clone());
+        deduction.is_call = false;
+        let fits = self.deduce_args(&patterns.clone(), &args, deduction);
+        deduction.is_call = before.is_some();
+        if let Some(before) = before.filter(|_| !fits) {
+            deduction.slots = before;
+        }
+        fits
     }
 
     pub fn deduce_args(&mut self, patterns: &[Arg], actuals: &[Arg], deduction: &mut Deduction) -> bool {
@@ -261,6 +296,7 @@ impl<'a> Sema<'a> {
             (_, Arg::Expansion(_)) => false,
             (Arg::Type(pattern), Arg::Type(actual)) => self.deduce(*pattern, *actual, deduction),
             (Arg::Placeholder(at), _) => deduction.set(*at, actual.clone()),
+            (Arg::Unknown(..), Arg::Placeholder(_)) => !deduction.is_ordering,
             (Arg::Unknown(..), _) => true,
             (Arg::Value(_, Constant::Bits(_, a)), Arg::Value(_, Constant::Bits(_, b))) => a == b,
             _ => pattern == actual,
@@ -300,7 +336,7 @@ impl<'a> Sema<'a> {
     /// The type of a variable or a result that is written with `auto`.
     pub fn deduce_auto(&mut self, written: &'a ast::Type, value: &Val) -> Ty {
         if matches!(written.kind, ast::TypeKind::DecltypeAuto) {
-            return if value.is_lvalue() { self.reference_to(value.ty) } else { value.ty };
+            return self.type_with_category(value);
         }
         let placeholder = self.intern(Kind::Placeholder(0));
         let pattern = self.resolve_with_auto(written, Some(placeholder));

@@ -1,9 +1,11 @@
-//! Class template argument deduction.
+//! Class template argument deduction: by the guides, the constructors, or the fields of an aggregate.
 
-use syntax::ast::{self, FunctionKind, TypeKind};
+use std::rc::Rc;
 
-use super::Arg;
-use crate::context::{Sema, TemplateId};
+use syntax::ast::{self, Decl, DeclKind, FunctionKind, TypeKind};
+
+use super::{Arg, Deduction, Header};
+use crate::context::{OverloadId, Sema, TemplateId};
 use crate::lower::{Form, Val};
 use crate::names::Entity;
 use crate::overloads::{Choice, Overload, OverloadSet, Text, as_function};
@@ -21,43 +23,90 @@ impl<'a> Sema<'a> {
         }
     }
 
-    /// From the constructors; written deduction guides are not read.
     pub fn deduce_class_arguments(&mut self, template: TemplateId, values: &[Val]) -> Ty {
         let args: Vec<_> = match values {
             [Val { form: Form::List(items), .. }] => items.iter().map(|item| item.1.clone()).collect(),
             _ => values.to_vec(),
         };
-        let is_instance = |sema: &Self, ty| {
-            sema.class_of(ty).and_then(|class| sema[class].origin.as_ref()).is_some_and(|o| o.0 == template)
-        };
+        if let Some(why) = args.iter().find_map(|arg| self.why_opaque(arg.ty)) {
+            return self.opaque(why);
+        }
         if let [only] = &args[..]
-            && is_instance(self, only.ty)
+            && let Some(copied) = self.instance_in(only.ty, template)
         {
-            return only.ty.plain();
+            return copied;
         }
-        let (decl, header) = (self[template].decl, self[template].header);
-        let members = match &decl.kind {
-            ast::DeclKind::Class(class) => class.members.as_deref().unwrap_or_default(),
-            _ => &[],
-        };
-        let mut guides = Vec::new();
-        for member in members.iter().filter(|member| member.templates.is_empty()) {
-            if let Some(function) =
-                as_function(member).filter(|function| function.kind == FunctionKind::Constructor)
-            {
-                guides.push(self.add(Overload::new(Text::new(member, function), header, None)));
-            }
+        let [written, implied] = self.guides(template).map(OverloadSet::of);
+        if let Choice::One(guide) = self.choose(&written, None, &args) {
+            return self.result_type(guide);
         }
-        let given = match self.choose(&OverloadSet::of(guides.into()), None, &args) {
-            Choice::One(guide) => Arg::flatten(&self[guide].args),
-            _ => Vec::new(),
+        let given = match self.choose(&implied, None, &args) {
+            Choice::One(guide) => Some(self[guide].args.clone()),
+            _ => self.deduce_from_fields(template, &args),
         };
-        match self.instantiate(template, given, self.span()) {
-            Entity::Type(ty) if matches!(self.kind(ty), Kind::Class(_)) => ty,
+        match given.map(|given| self.instantiate(template, Arg::flatten(&given).into(), self.span())) {
+            Some(Entity::Type(ty)) if matches!(self.kind(ty), Kind::Class(_)) => ty,
             _ => self.unsupported_type(
                 self.span(),
                 &format!("deducing the arguments of `{}` here", self[template].name),
             ),
         }
+    }
+
+    /// The class or its base that a copy takes its arguments from.
+    fn instance_in(&mut self, ty: Ty, template: TemplateId) -> Option<Ty> {
+        let class = self.class_of(ty)?;
+        if matches!(self[template].decl.kind, DeclKind::Alias(_)) {
+            return Some(ty.plain());
+        }
+        let ancestry = self.ancestry(class);
+        let found =
+            ancestry.iter().find(|&&class| self[class].origin.as_ref().is_some_and(|o| o.0 == template))?;
+        Some(self.intern(Kind::Class(*found)))
+    }
+
+    fn members_of_template(&self, template: TemplateId) -> &'a [Decl] {
+        match &self[template].decl.kind {
+            DeclKind::Class(class) => class.members.as_deref().unwrap_or_default(),
+            _ => &[],
+        }
+    }
+
+    fn guides(&mut self, template: TemplateId) -> [Rc<[OverloadId]>; 2] {
+        if let Some(guides) = &self[template].guides {
+            return guides.clone();
+        }
+        let header = self[template].header;
+        let (mut written, mut implied) = (Vec::new(), Vec::new());
+        for decl in self[template].written_guides.clone() {
+            let DeclKind::Guide(function) = &decl.kind else { continue };
+            let header = Header::of(decl, self.scope_of(decl, self.namespace_around(header.scope)));
+            written.push(self.add(Overload::new(Text::new(decl, function), header, None)));
+        }
+        for member in self.members_of_template(template).iter().filter(|member| member.templates.is_empty()) {
+            if let Some(function) =
+                as_function(member).filter(|function| function.kind == FunctionKind::Constructor)
+            {
+                implied.push(self.add(Overload::new(Text::new(member, function), header, None)));
+            }
+        }
+        self[template].guides.insert([written.into(), implied.into()]).clone()
+    }
+
+    fn deduce_from_fields(&mut self, template: TemplateId, args: &[Val]) -> Option<Rc<[Arg]>> {
+        let fields = self.members_of_template(template).iter().filter_map(|member| match &member.kind {
+            DeclKind::Variable(field) if !field.specifiers.is_static => Some(&field.ty),
+            _ => None,
+        });
+        let header = self[template].header;
+        let (scope, mut deduction) = (self.pattern_scope(header), Deduction::for_call(header, &[])?);
+        for (field, arg) in fields.zip(args) {
+            let mut pattern = self.elsewhere(scope, field.span, |sema| sema.resolve_type(field)).ok()?;
+            if matches!(self.kind(pattern), Kind::Array(..)) {
+                pattern = self.reference_to(pattern.constant());
+            }
+            self.deduce_from(pattern, arg, &mut deduction).then_some(())?;
+        }
+        Some(self.bind(header, deduction.finish())?.1)
     }
 }

@@ -1,36 +1,51 @@
 //! Templates. Nothing is substituted in the tree: an instance is the same tree, read in a scope that
-//! gives each parameter its argument. A pattern is the tree read with placeholders for arguments.
+//! gives each parameter its argument. A pattern is the tree read with placeholders for arguments, and is
+//! what deduction matches types against. What a pattern can't tell, such as `typename T::type`, is
+//! "dependent" there, and is compared once the deduced arguments have been substituted.
 
 mod arguments;
+mod constraints;
 mod deduce;
 mod guides;
 mod packs;
+mod specializations;
+mod substitution;
 
 use std::rc::Rc;
 
+use ir::{Constant, Scalar};
 use rustc_hash::FxHashMap;
 use source::Span;
 use syntax::Name;
-use syntax::ast::{self, Decl, DeclKind, TemplateArg, TemplateParam};
+use syntax::ast::{self, Decl, DeclKind, TemplateParam};
 
-pub use arguments::{Arg, Header};
+pub use arguments::{Arg, Header, Slots};
+pub use constraints::Constraints;
 pub use deduce::Deduction;
-pub use packs::Expansion;
+pub use packs::Packs;
+pub use substitution::{Outcome, Trial};
 
-use crate::context::{ClassId, ReasonId, ScopeId, Sema, TemplateId};
+use crate::context::{ClassId, OverloadId, ScopeId, Sema, TemplateId};
 use crate::limits;
 use crate::names::Entity;
-use crate::types::Kind;
-use crate::unknown::Known;
+use crate::types::{Kind, Ty};
+use crate::unknown::{Known, words};
+use specializations::{Specialization, specialized_for};
 
-/// Of a class, an alias or a variable.
+/// Of a class, an alias, a variable or a concept.
 pub struct Template<'a> {
     pub name: Name,
     pub decl: &'a Decl,
     pub header: Header<'a>,
     /// Partial and explicit.
-    specializations: Rc<[&'a Decl]>,
-    /// By the arguments as they were written, and by the full list too.
+    specializations: Vec<Specialization<'a>>,
+    /// The deduction guides that are written.
+    written_guides: Vec<&'a Decl>,
+    /// Those, and the ones that the constructors give. None until they are needed.
+    guides: Option<[Rc<[OverloadId]>; 2]>,
+    /// By the arguments as they were written.
+    uses: FxHashMap<Rc<[Arg]>, Outcome<Entity>>,
+    /// By the full list of arguments.
     instances: FxHashMap<Rc<[Arg]>, Entity>,
 }
 
@@ -39,80 +54,134 @@ pub fn own_parameters(decl: &Decl) -> &[TemplateParam] {
     decl.templates.last().map_or(&[], Vec::as_slice)
 }
 
-/// The arguments after the name of a specialisation.
-fn specialized_for(decl: &Decl) -> Option<&[TemplateArg]> {
-    match &decl.kind {
-        _ if decl.is_instantiation => None,
-        DeclKind::Class(class) => class.name.as_ref()?.last.args.as_deref(),
-        DeclKind::Variable(variable) => variable.name.last.args.as_deref(),
-        _ => None,
-    }
-}
-
 impl<'a> Sema<'a> {
-    pub fn declare_template(&mut self, name: Name, decl: &'a Decl, all: &[&'a Decl]) -> TemplateId {
-        let same_side = |other: &&&Decl| other.span.is_builtin() == decl.span.is_builtin();
-        let first =
-            all.iter().filter(same_side).find(|d| specialized_for(d).is_none() && !d.templates.is_empty());
-        let earlier = first.map_or(&[][..], |first| own_parameters(first));
-        let header = Header { written: own_parameters(decl), earlier, invented: 0, scope: self.scope };
+    /// `all` are the declarations of its name in `scope`.
+    pub fn declare_template(
+        &mut self,
+        scope: ScopeId,
+        name: Name,
+        decl: &'a Decl,
+        all: &[&'a Decl],
+    ) -> TemplateId {
+        let is_guide = |other: &&Decl| matches!(other.kind, DeclKind::Guide(_));
+        let has_defaults = |other: &&Decl| {
+            other.span.is_builtin() == decl.span.is_builtin()
+                && specialized_for(other).is_none()
+                && !is_guide(other)
+                && own_parameters(other).iter().any(|parameter| parameter.default.is_some())
+        };
+        let earlier = all.iter().copied().find(has_defaults).map_or(&[][..], own_parameters);
+        let header = Header { earlier, ..Header::of(decl, self.scope_of(decl, scope)) };
         let is_special = |other: &&Decl| {
             specialized_for(other).is_some() && (decl.span.is_builtin() || !other.span.is_builtin())
         };
-        let specializations = all.iter().copied().filter(is_special).collect();
-        self.add(Template { name, decl, header, specializations, instances: FxHashMap::default() })
+        let special = all.iter().copied().filter(is_special);
+        let specializations =
+            special.map(|decl| Specialization::new(decl, self.scope_of(decl, scope))).collect();
+        self.add(Template {
+            name,
+            decl,
+            header,
+            specializations,
+            written_guides: all.iter().copied().filter(is_guide).collect(),
+            guides: None,
+            uses: FxHashMap::default(),
+            instances: FxHashMap::default(),
+        })
     }
 
     pub fn instantiate(&mut self, template: TemplateId, given: Vec<Arg>, span: Span) -> Entity {
-        let entity = match self[template].instances.get(&given[..]) {
-            Some(entity) => entity.clone(),
-            None => {
-                let made = self.deeper(span, |sema| sema.make_instance(template, &given, span));
-                let entity = made.flatten().unwrap_or_else(Entity::Unknown);
-                self[template].instances.insert(given.into(), entity.clone());
-                entity
+        let outcome = self[template].uses.get(&given[..]).cloned().unwrap_or_else(|| {
+            let cuts = self.cuts();
+            let outcome = self.substitute(|sema| {
+                let made = sema.deeper(span, |sema| sema.make_instance(template, &given, span));
+                made.flatten().unwrap_or_else(Entity::Unknown)
+            });
+            let is_class = matches!(outcome, Outcome::Fits(Entity::Type(ty)) if self.class_of(ty).is_some());
+            if is_class || self.cuts() == cuts {
+                self[template].uses.insert(given.into(), outcome.clone());
             }
-        };
-        match entity {
-            Entity::Unknown(why) => self.repeat(why),
-            Entity::Type(ty) => self.why_opaque(ty).into_iter().for_each(|why| self.repeat(why)),
-            _ => {}
-        }
-        entity
+            outcome
+        });
+        self.adopt(outcome).unwrap_or_else(Entity::Unknown)
     }
 
     fn make_instance(&mut self, template: TemplateId, given: &[Arg], span: Span) -> Known<Entity> {
         let Template { name, decl, header, .. } = self[template];
-        if self[template].instances.len() >= 2 * limits::INSTANCES {
+        if self[template].uses.len() >= limits::INSTANCES {
             return Err(self.limit(span, "template instance", limits::INSTANCES));
         }
+        let is_pattern = self.is_dependent(self.gaps_in(given));
         let Some((scope, args)) = header.assign(given).and_then(|slots| self.bind(header, slots)) else {
-            if self.gaps_in(given).has_placeholder {
-                return Err(self.dependent());
-            }
-            return Err(self.invalid(
-                "template arguments",
-                span,
-                format!("the arguments do not fit `{name}`"),
-            ));
+            return match decl.kind {
+                // As in `Pair<T...>`: which parameter gets what is known only once the pack is.
+                DeclKind::Class(_) if is_pattern => {
+                    Ok(self.class_instance(template, given.into(), header.scope))
+                }
+                _ if is_pattern => Err(self.dependent),
+                _ => Err(self.invalid(
+                    "template arguments",
+                    span,
+                    words!("the arguments do not fit `{}`", name),
+                )),
+            };
         };
-        if let Some(entity) = self[template].instances.get(&args) {
-            return Ok(entity.clone());
-        }
-        let entity = match &decl.kind {
-            DeclKind::Alias(alias) => Entity::Type(self.within(scope, |sema| sema.resolve_type(&alias.ty))),
-            DeclKind::Variable(_) if self.gaps_in(&args).has_placeholder => return Err(self.dependent()),
-            DeclKind::Variable(_) => {
-                let (decl, scope) = self.choose_specialization(template, &args)?.unwrap_or((decl, scope));
-                let DeclKind::Variable(variable) = &decl.kind else { return Err(self.dependent()) };
-                self.elsewhere(scope, span, |sema| sema.static_variable(decl, variable))?
+        let constraints = Constraints::of(header, &[], &args);
+        let entity = match (self[template].instances.get(&args).cloned(), &decl.kind) {
+            (Some(entity), _) => Ok(entity),
+            (_, DeclKind::Variable(_) | DeclKind::Concept(..)) if is_pattern => Err(self.dependent),
+            _ if !is_pattern && !self.within(scope, |sema| sema.require(&constraints)) => Err(self.dependent),
+            (_, DeclKind::Alias(alias)) => {
+                match decl.span.is_builtin().then(|| self.built_in_alias(name, &args)).flatten() {
+                    Some(ty) => ty.map(Entity::Type),
+                    None => Ok(Entity::Type(self.within(scope, |sema| sema.resolve_type(&alias.ty)))),
+                }
             }
-            _ => {
-                let class = self.new_class(name, decl.span, scope);
-                self[class].origin = Some((template, args.clone()));
-                Entity::Type(self.intern(Kind::Class(class)))
+            (_, DeclKind::Concept(_, condition)) => {
+                Ok(Entity::Constant(match self.within(scope, |sema| sema.is_satisfied(condition)) {
+                    Ok(truth) => Arg::Value(Ty::BOOL, Constant::Bits(Scalar::Bool, truth.into())),
+                    Err(why) => Arg::Unknown(Ty::BOOL, why),
+                }))
             }
+            (_, DeclKind::Variable(_)) => return self.variable_instance(template, args, scope),
+            _ => Ok(self.class_instance(template, args, scope)),
         };
+        self.release_scope(scope);
+        entity
+    }
+
+    /// Those of the prelude that C++ can't express, or only slowly.
+    fn built_in_alias(&self, name: Name, args: &[Arg]) -> Option<Known<Ty>> {
+        let open = self.gaps_in(args).unknown.unwrap_or(self.dependent);
+        Some(match (name.as_str(), &Arg::flatten(args)[..]) {
+            ("__type_pack_element" | "__underlying_type", _) if self.gaps_in(args).has_placeholder => {
+                Err(open)
+            }
+            ("__type_pack_element", [Arg::Value(_, Constant::Bits(_, at)), all @ ..]) => {
+                match all.get(*at as usize) {
+                    Some(&Arg::Type(element)) => Ok(element),
+                    _ => Ok(Ty::VOID),
+                }
+            }
+            ("__underlying_type", &[Arg::Type(ty)]) => self.number(ty).map(Ty::of).ok_or(open),
+            ("__type_pack_element", _) => Err(open),
+            _ => return None,
+        })
+    }
+
+    fn class_instance(&mut self, template: TemplateId, args: Rc<[Arg]>, scope: ScopeId) -> Entity {
+        let class = self.new_class(self[template].name, self[template].decl.span, scope);
+        self[class].origin = Some((template, args.clone()));
+        let entity = Entity::Type(self.intern(Kind::Class(class)));
+        self[template].instances.insert(args, entity.clone());
+        entity
+    }
+
+    fn variable_instance(&mut self, template: TemplateId, args: Rc<[Arg]>, scope: ScopeId) -> Known<Entity> {
+        let (decl, scope) =
+            self.choose_specialization(template, &args)?.unwrap_or((self[template].decl, scope));
+        let DeclKind::Variable(variable) = &decl.kind else { return Err(self.dependent) };
+        let entity = self.elsewhere(scope, decl.span, |sema| sema.static_variable(decl, variable))?;
         self[template].instances.insert(args, entity.clone());
         Ok(entity)
     }
@@ -120,134 +189,24 @@ impl<'a> Sema<'a> {
     /// Picks the definition of a class template's instance, the first time that it is looked into.
     pub fn instantiate_class(&mut self, class: ClassId) -> Known<&'a ast::Class> {
         let Some((template, args)) =
-            self[class].origin.clone().filter(|o| !self.gaps_in(&o.1).has_placeholder)
+            self[class].origin.clone().filter(|origin| !self.is_dependent(self.gaps_in(&origin.1)))
         else {
-            return Err(self.dependent());
+            return Err(self.dependent);
         };
-        let (name, span) = (self[class].name, self[class].span);
-        let cycle = self.unsupported("undefined class", span, format!("`{name}` has no definition"));
-        self[class].definition = Some(Err(cycle));
         let mut decl = self[template].decl;
         if let Some((special, scope)) = self.choose_specialization(template, &args)? {
-            let members = self[class].scope;
-            self[members].parent = Some(scope);
+            self.move_scope(self[class].scope, scope);
             decl = special;
         }
         match &decl.kind {
             DeclKind::Class(definition) if definition.members.is_some() => Ok(definition),
             _ => {
-                // It counts as an error only where a member is asked for.
-                let errors = self.errors;
-                let why = self.invalid(
-                    "undefined class",
-                    span,
-                    format!("`{name}` is not defined for these arguments"),
-                );
-                self.errors = errors;
-                Err(why)
+                let words = words!("`{}` is not defined for these arguments", self[class].name);
+                // It fails only the substitutions that look into the class.
+                self.elsewhere(self.scope, decl.span, |sema| {
+                    Err(sema.invalid("undefined class", decl.span, words))
+                })?
             }
         }
-    }
-
-    /// None where the primary template applies.
-    fn choose_specialization(
-        &mut self,
-        template: TemplateId,
-        args: &[Arg],
-    ) -> Known<Option<(&'a Decl, ScopeId)>> {
-        let specializations = self[template].specializations.clone();
-        if let Some(why) = self.gaps_in(args).unknown.filter(|_| !specializations.is_empty()) {
-            return Err(why);
-        }
-        let mut best: Option<(&'a Decl, ScopeId)> = None;
-        for &decl in specializations.iter() {
-            let (header, written) = self.specialization_header(template, decl);
-            let Some(scope) = self.match_arguments(template, header, written, args)? else { continue };
-            let is_announced = matches!(&decl.kind, DeclKind::Class(class) if class.members.is_none());
-            let wins = best.is_none_or(|(other, _)| {
-                self.covers(template, other, decl) && !(is_announced && self.covers(template, decl, other))
-            });
-            if wins {
-                best = Some((decl, scope));
-            }
-        }
-        Ok(best)
-    }
-
-    fn specialization_header(&self, template: TemplateId, decl: &'a Decl) -> (Header<'a>, &'a [TemplateArg]) {
-        (Header::new(own_parameters(decl), self[template].header.scope), specialized_for(decl).unwrap_or(&[]))
-    }
-
-    /// Whether all that `narrow` is for, `wide` is for too.
-    fn covers(&mut self, template: TemplateId, wide: &'a Decl, narrow: &'a Decl) -> bool {
-        let [wide, narrow] = [wide, narrow].map(|decl| {
-            let (header, written) = self.specialization_header(template, decl);
-            let scope = self.pattern_scope(header);
-            (header, self.full_arguments(template, scope, written))
-        });
-        match (wide.1, narrow.1) {
-            (Some(pattern), Some(args)) => self.deduce_args(&pattern, &args, &mut Deduction::exact(wide.0)),
-            _ => false,
-        }
-    }
-
-    /// Written arguments with the template's defaults added.
-    fn full_arguments(
-        &mut self,
-        template: TemplateId,
-        scope: ScopeId,
-        written: &'a [TemplateArg],
-    ) -> Option<Rc<[Arg]>> {
-        let given = self.within(scope, |sema| sema.resolve_args(written));
-        let header = self[template].header;
-        Some(self.bind(header, header.assign(&given)?)?.1)
-    }
-
-    /// A scope in which the parameters of `header` make `written` equal to `args`, if there is one.
-    pub fn match_arguments(
-        &mut self,
-        template: TemplateId,
-        header: Header<'a>,
-        written: &'a [TemplateArg],
-        args: &[Arg],
-    ) -> Known<Option<ScopeId>> {
-        let matched = self.elsewhere(header.scope, self[template].decl.span, |sema| {
-            let mut deduction = Deduction::exact(header);
-            if !header.written.is_empty() {
-                let scope = sema.pattern_scope(header);
-                let pattern = sema.full_arguments(template, scope, written)?;
-                sema.deduce_args(&pattern, args, &mut deduction).then_some(())?;
-            }
-            let errors = sema.errors;
-            let (scope, _) = sema.bind(header, deduction.finish())?;
-            let substituted =
-                sema.full_arguments(template, scope, written).filter(|_| sema.errors == errors)?;
-            let (mine, theirs) = (Arg::flatten(&substituted), Arg::flatten(args));
-            let mut differences = mine.iter().zip(&theirs).filter(|(mine, theirs)| mine != theirs);
-            match differences.try_fold(None, |_, (mine, _)| sema.why_undecided(mine).map(Some))? {
-                Some(why) => Some(Err(why)),
-                None => (mine.len() == theirs.len()).then_some(Ok(scope)),
-            }
-        });
-        matched?.transpose()
-    }
-
-    /// Why an argument of a specialisation may be anything. A type from a missing header is a type of its
-    /// own, so that `Traits<at::Half>` casts no doubt on `Traits<float>`.
-    fn why_undecided(&self, arg: &Arg) -> Option<ReasonId> {
-        let why = self.gaps_in(std::slice::from_ref(arg)).unknown?;
-        (!matches!(arg, Arg::Type(_)) || !self[why].category.starts_with("undeclared")).then_some(why)
-    }
-
-    /// The scope of a member that is defined outside its class, if it is for this instance of the class.
-    pub fn member_scope(&mut self, class: ClassId, decl: &'a Decl, name: &'a ast::Path) -> Option<ScopeId> {
-        let members = self[class].scope;
-        let (Some((template, args)), Some(written)) =
-            (self[class].origin.clone(), &name.qualifiers.last()?.args)
-        else {
-            return Some(members);
-        };
-        let parameters = decl.templates.first().map_or(&[][..], Vec::as_slice);
-        self.match_arguments(template, Header::new(parameters, members), written, &args).ok()?
     }
 }

@@ -1,54 +1,86 @@
-//! Pack expansion: a pattern is read once for each element, and each pack in it gives that element.
+//! Pack expansion: a pattern is read once for each element, in a scope where each of its packs names that
+//! element.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+use syntax::Name;
+use syntax::ast::{Expr, NameWalk, Type};
 
 use crate::context::Sema;
 use crate::limits;
-use crate::names::Entity;
+use crate::names::{Entity, ScopeKind};
 
-#[derive(Clone, Copy, Default)]
-pub struct Expansion {
-    index: usize,
-    /// Of the last pack that was looked up.
-    length: Option<usize>,
-    /// The element was itself an expansion, as when a pattern hands its pack to an alias.
-    pub is_open: bool,
+pub type Walk<'w> = NameWalk<&'w mut dyn FnMut(Name)>;
+
+/// The packs that one `...` expands.
+pub struct Packs {
+    named: SmallVec<[(Name, Rc<[Entity]>); 2]>,
+    /// 1 if the pattern names no pack that is known.
+    pub length: usize,
+}
+
+impl Packs {
+    pub fn is_empty(&self) -> bool {
+        self.named.is_empty()
+    }
+
+    /// Whether the element stands for any number of them, as in the pattern of a template.
+    pub fn is_open(&self, at: usize) -> bool {
+        self.is_empty() || self.named.iter().any(|pack| matches!(pack.1.get(at), Some(Entity::Pack(_))))
+    }
 }
 
 impl Sema<'_> {
-    pub fn pack_element(&mut self, elements: &[Entity]) -> Entity {
-        self.expansion.length = Some(elements.len());
-        match elements.get(self.expansion.index) {
-            Some(Entity::Pack(pattern)) if pattern.len() == 1 => {
-                self.expansion.is_open = true;
-                pattern[0].clone()
+    pub fn packs_in(&mut self, pattern: impl FnOnce(&mut Walk)) -> Packs {
+        let mut named: SmallVec<[(Name, Rc<[Entity]>); 2]> = SmallVec::new();
+        let visit = &mut |name| {
+            if named.iter().all(|pack| pack.0 != name) {
+                named.extend(self.pack_named(name).map(|elements| (name, elements)));
             }
+        };
+        pattern(&mut NameWalk { enters_expansions: false, visit });
+        let mut packs = Packs { length: named.first().map_or(1, |pack| pack.1.len()), named };
+        let is_open = |pack: &(Name, Rc<[Entity]>)| pack.1.iter().any(|each| matches!(each, Entity::Pack(_)));
+        if packs.length > limits::PACK {
+            self.limit(self.span(), "parameter pack", limits::PACK);
+            packs = Packs { named: SmallVec::new(), length: 1 };
+        } else if packs.named.iter().any(|pack| pack.1.len() != packs.length) {
+            match packs.named.iter().find(|pack| is_open(pack)) {
+                Some(open) => packs.length = open.1.len(),
+                None => _ = self.invalid("template arguments", self.span(), "packs differ in length".into()),
+            }
+        }
+        packs
+    }
+
+    pub fn packs_of_type(&mut self, pattern: &Type) -> Packs {
+        self.packs_in(|walk| walk.ty(pattern))
+    }
+
+    pub fn packs_of_expr(&mut self, pattern: &Expr) -> Packs {
+        self.packs_in(|walk| walk.expr(pattern))
+    }
+
+    pub fn pack_element(&self, elements: &[Entity], at: usize) -> Entity {
+        match elements.get(at) {
+            Some(Entity::Pack(open)) => self.pack_element(open, 0),
             Some(element) => element.clone(),
-            None => Entity::Unknown(self.dependent()),
+            None => Entity::Unknown(self.dependent),
         }
     }
 
-    /// Reads a pattern on trial. None if it names no pack whose elements are known.
-    pub fn pack_length(&mut self, pattern: impl FnOnce(&mut Self)) -> Option<usize> {
-        let (outer, errors) = (std::mem::take(&mut self.expansion), self.errors);
-        self.unevaluated(pattern);
-        self.errors = errors;
-        let length = std::mem::replace(&mut self.expansion, outer).length?;
-        if length > limits::PACK {
-            self.limit(self.body.builder.span, "parameter pack", limits::PACK);
-            return None;
+    pub fn at_element<T>(&mut self, packs: &Packs, at: usize, pattern: impl FnOnce(&mut Self) -> T) -> T {
+        let scope = self.add_scope(Some(self.scope), ScopeKind::Element);
+        for (name, elements) in &packs.named {
+            self.declare_in(scope, *name, self.pack_element(elements, at));
         }
-        Some(length)
-    }
-
-    pub fn at_element<T>(&mut self, index: usize, pattern: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.expansion, Expansion { index, ..Expansion::default() });
-        let result = pattern(self);
-        self.expansion = outer;
+        let result = self.within(scope, pattern);
+        self.release_scope(scope);
         result
     }
 
-    /// A pattern with no known pack gives one result.
-    pub fn expand<T>(&mut self, mut pattern: impl FnMut(&mut Self) -> T) -> Vec<T> {
-        let length = self.pack_length(|sema| drop(pattern(sema))).unwrap_or(1);
-        (0..length).map(|at| self.at_element(at, &mut pattern)).collect()
+    pub fn expand<T>(&mut self, packs: &Packs, mut pattern: impl FnMut(&mut Self) -> T) -> Vec<T> {
+        (0..packs.length).map(|at| self.at_element(packs, at, &mut pattern)).collect()
     }
 }

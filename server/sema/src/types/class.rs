@@ -2,17 +2,25 @@
 
 use std::rc::Rc;
 
-use smallvec::{SmallVec, smallvec};
 use source::Span;
 use syntax::Name;
 use syntax::ast::{self, Decl, DeclKind, Definition, FunctionKind, TypeKind};
 
 use super::{Kind, Layout, Ty};
 use crate::context::{ClassId, OverloadId, ScopeId, Sema, TemplateId, VarId};
-use crate::names::{Entity, ScopeKind, declares};
+use crate::names::{Associated, Entity, ScopeKind, declares};
 use crate::overloads::as_function;
 use crate::templates::Arg;
-use crate::unknown::Known;
+use crate::unknown::{Known, words};
+
+/// Something about a class that is worked out once.
+#[derive(Clone, Default)]
+pub enum Lazy<T> {
+    #[default]
+    Unasked,
+    Pending,
+    Done(T),
+}
 
 pub struct Class<'a> {
     pub name: Name,
@@ -22,9 +30,13 @@ pub struct Class<'a> {
     pub has_open_template: bool,
     /// Holds the members.
     pub scope: ScopeId,
-    /// None until a template's instance is looked into.
-    pub definition: Option<Known<&'a ast::Class>>,
-    pub bases: Option<Rc<[Ty]>>,
+    /// That of a template's instance is chosen when it is first looked into.
+    definition: Lazy<Known<&'a ast::Class>>,
+    bases: Lazy<Rc<[Ty]>>,
+    /// The bases that depend on no template parameter, which are those that unqualified names are found in.
+    plain_bases: Lazy<Rc<[ClassId]>>,
+    ancestry: Option<Rc<[ClassId]>>,
+    pub associated: Option<Rc<Associated>>,
     pub layout: Option<Rc<Layout<'a>>>,
     pub constructors: Option<Rc<[OverloadId]>>,
     /// None until it is asked for.
@@ -45,8 +57,11 @@ impl<'a> Sema<'a> {
             origin: None,
             has_open_template: false,
             scope,
-            definition: None,
-            bases: None,
+            definition: Lazy::Unasked,
+            bases: Lazy::Unasked,
+            plain_bases: Lazy::Unasked,
+            ancestry: None,
+            associated: None,
             layout: None,
             constructors: None,
             has_copy_constructor: None,
@@ -65,7 +80,7 @@ impl<'a> Sema<'a> {
         }
         let name = definition.name.as_ref().map_or(Name::new(""), |path| path.last.name);
         let class = self.new_class(name, definition.span, self.scope);
-        self[class].definition = Some(self.defined(definition, name));
+        self[class].definition = Lazy::Done(self.defined(definition, name));
         let ty = self.intern(Kind::Class(class));
         self.types.defined.insert(key, ty);
         ty
@@ -73,8 +88,9 @@ impl<'a> Sema<'a> {
 
     /// The class of a lambda has no text, and no member but its `operator()`.
     pub fn define_closure(&mut self, class: ClassId, layout: Layout<'a>, captures: Rc<[Option<VarId>]>) {
-        let why = self.unsupported("missing member", self[class].span, "a lambda has no such member".into());
-        self[class].definition = Some(Err(why));
+        let why =
+            self.not_understood("missing member", self[class].span, "a lambda has no such member".into());
+        self[class].definition = Lazy::Done(Err(why));
         self[class].layout = Some(Rc::new(layout));
         self[class].captures = Some(captures);
     }
@@ -89,11 +105,19 @@ impl<'a> Sema<'a> {
     }
 
     pub fn definition(&mut self, class: ClassId) -> Known<&'a ast::Class> {
-        if let Some(definition) = self[class].definition {
-            return definition;
+        match self[class].definition {
+            Lazy::Done(definition) => return definition,
+            Lazy::Pending => {
+                self.note_cycle();
+                let words = words!("`{}` is needed to choose its own definition", self[class].name);
+                return Err(self.not_understood("unsupported type", self[class].span, words));
+            }
+            Lazy::Unasked => self[class].definition = Lazy::Pending,
         }
+        let cuts = self.cuts();
         let definition = self.instantiate_class(class);
-        self[class].definition = Some(definition);
+        let is_lasting = definition.is_ok() || self.cuts() == cuts;
+        self[class].definition = if is_lasting { Lazy::Done(definition) } else { Lazy::Unasked };
         definition
     }
 
@@ -103,18 +127,26 @@ impl<'a> Sema<'a> {
 
     /// The direct ones: classes, or opaque types.
     pub fn bases(&mut self, class: ClassId) -> Rc<[Ty]> {
-        if let Some(bases) = &self[class].bases {
-            return bases.clone();
+        match &self[class].bases {
+            Lazy::Done(bases) => return bases.clone(),
+            Lazy::Pending => {
+                self.note_cycle();
+                return Rc::default();
+            }
+            Lazy::Unasked => {}
         }
-        let written = self.definition(class).map_or(&[][..], |definition| &definition.bases);
-        self[class].bases = Some(Rc::default());
+        let Ok(definition) = self.definition(class) else { return Rc::default() };
+        self[class].bases = Lazy::Pending;
         let outside = self[self[class].scope].parent.unwrap_or(ScopeId::GLOBAL);
         let resolved = self.elsewhere(outside, self[class].span, |sema| {
             let mut bases = Vec::new();
-            for base in written {
-                match base.ty.kind {
-                    TypeKind::Pack(_) => bases.extend(sema.expand(|sema| sema.resolve_type(&base.ty))),
-                    _ => bases.push(sema.resolve_type(&base.ty)),
+            for base in &definition.bases {
+                match &base.ty.kind {
+                    TypeKind::Pack(pattern) => {
+                        let packs = sema.packs_of_type(pattern);
+                        bases.extend(sema.expand(&packs, |sema| sema.resolve_type(pattern).plain()))
+                    }
+                    _ => bases.push(sema.resolve_type(&base.ty).plain()),
                 }
             }
             // Knowing the bases of each base first keeps a class from deriving from itself.
@@ -122,20 +154,50 @@ impl<'a> Sema<'a> {
             bases
         });
         let bases: Rc<[Ty]> = resolved.unwrap_or_else(|why| vec![self.opaque(why)]).into();
-        self[class].bases = Some(bases.clone());
+        self[class].bases = Lazy::Done(bases.clone());
         bases
     }
 
+    fn plain_bases(&mut self, class: ClassId) -> Rc<[ClassId]> {
+        match &self[class].plain_bases {
+            Lazy::Done(bases) => return bases.clone(),
+            Lazy::Pending => return Rc::default(),
+            Lazy::Unasked => {}
+        }
+        let Ok(definition) = self.definition(class) else { return Rc::default() };
+        self[class].plain_bases = Lazy::Pending;
+        let (outside, mut plain) = (self[self[class].scope].parent.unwrap_or_default(), Vec::new());
+        for base in &definition.bases {
+            let mut is_dependent = false;
+            let visit = |name| is_dependent = is_dependent || self.may_depend_on_template(outside, name);
+            ast::NameWalk { enters_expansions: true, visit }.ty(&base.ty);
+            if !is_dependent
+                && let Ok(ty) = self.elsewhere(outside, base.ty.span, |sema| sema.resolve_type(&base.ty))
+            {
+                plain.extend(self.class_of(ty));
+            }
+        }
+        let plain: Rc<[ClassId]> = plain.into();
+        self[class].plain_bases = Lazy::Done(plain.clone());
+        plain
+    }
+
     /// The class itself and all its bases, nearest first.
-    pub fn ancestry(&mut self, class: ClassId) -> SmallVec<[ClassId; 4]> {
-        let mut all: SmallVec<_> = smallvec![class];
-        let mut next = 0;
+    pub fn ancestry(&mut self, class: ClassId) -> Rc<[ClassId]> {
+        if let Some(known) = &self[class].ancestry {
+            return known.clone();
+        }
+        let (mut all, mut next, mut is_lasting) = (vec![class], 0, true);
         while let Some(&class) = all.get(next) {
             next += 1;
             for &base in self.bases(class).iter() {
                 all.extend(self.class_of(base).filter(|base| !all.contains(base)));
             }
+            is_lasting &= matches!(self[class].bases, Lazy::Done(_))
+                || matches!(self[class].definition, Lazy::Done(Err(_)));
         }
+        let all: Rc<[ClassId]> = all.into();
+        self[class].ancestry = is_lasting.then(|| all.clone());
         all
     }
 
@@ -149,7 +211,7 @@ impl<'a> Sema<'a> {
         if let Some(found) = self.own_member(class, name, types_only) {
             return Some(found);
         }
-        for class in self.ancestry(class) {
+        for &class in self.ancestry(class).iter() {
             if let Some(found) = self.own_member(class, name, types_only) {
                 return Some(found);
             }
@@ -160,45 +222,65 @@ impl<'a> Sema<'a> {
         doubt.map(Entity::Unknown)
     }
 
-    fn own_member(&mut self, class: ClassId, name: Name, types_only: bool) -> Option<Entity> {
-        let scope = self[class].scope;
-        let members = self.members(class);
-        self.cached_member(scope, name, types_only, |sema| {
-            if name == sema[class].name {
-                return Some(Entity::Type(sema.intern(Kind::Class(class))));
-            }
-            if !types_only && has_field(members, name) {
-                return Some(Entity::Field(class, name));
-            }
-            let mut decls: Vec<_> = members.iter().filter(|d| !is_friend(d) && declares(d, name)).collect();
-            if decls.iter().any(|d| matches!(&d.kind, DeclKind::Class(_))) {
-                decls.extend(sema.defined_outside(class, name));
-            }
-            sema.entity_of(scope, name, &decls, types_only)
+    /// What an unqualified name inside the class finds in it.
+    pub fn member_in_scope(&mut self, class: ClassId, name: Name, types_only: bool) -> Option<Entity> {
+        self.own_member(class, name, types_only).or_else(|| {
+            let bases = self.plain_bases(class);
+            let is_sure = |entity: &Entity| !matches!(entity, Entity::Unknown(_));
+            bases.iter().find_map(|&base| self.class_member(base, name, types_only).filter(is_sure))
         })
     }
 
+    pub fn own_member(&mut self, class: ClassId, name: Name, types_only: bool) -> Option<Entity> {
+        let scope = self[class].scope;
+        let members = self.members(class);
+        if name == self[class].name && self[class].captures.is_none() {
+            return Some(Entity::Type(self.intern(Kind::Class(class))));
+        } else if !matches!(self[class].definition, Lazy::Done(_)) {
+            return None;
+        }
+        let found = self.cached_member(scope, name, types_only, |sema| {
+            if !types_only && has_field(members, name) {
+                return Some((Entity::Field(class, name), None));
+            }
+            let mut decls: Vec<_> = members.iter().filter(|d| declares(d, name) && !is_friend(d)).collect();
+            if decls.iter().any(|d| matches!(&d.kind, DeclKind::Class(_))) {
+                decls.extend(sema.defined_outside(class, name));
+            }
+            Some((sema.entity_of(scope, name, &decls, types_only)?, None))
+        });
+        Some(found?.0)
+    }
+
     /// The declarations of a member that stand at namespace scope, for any class of this name.
-    pub fn defined_outside(&self, class: ClassId, name: Name) -> Vec<&'a Decl> {
-        let unit = self.unit;
-        let items = unit.lookup(name).into_iter().filter(|&id| unit.item(id).owner == Some(self[class].name));
-        items.flat_map(|id| unit.declarations(id)).filter(|decl| declares(decl, name)).collect()
+    pub fn defined_outside(&mut self, class: ClassId, name: Name) -> Vec<&'a Decl> {
+        let (unit, owner, mut found) = (self.unit, self[class].name, Vec::new());
+        for id in unit.lookup(name).into_iter().filter(|&id| unit.item(id).owner == Some(owner)) {
+            for decl in unit.declarations(id).iter().filter(|decl| declares(decl, name)) {
+                self.note_position(decl, id);
+                found.push(decl);
+            }
+        }
+        found
+    }
+
+    pub fn defines_friends(&mut self, class: ClassId) -> bool {
+        self.members(class).iter().any(defines_friend)
     }
 
     /// The friends of this name that the class defines, which only their arguments can find.
     pub fn friends(&mut self, class: ClassId, name: Name) -> Rc<[OverloadId]> {
-        let members = self.members(class);
-        let is_defined =
-            |decl| as_function(decl).is_some_and(|f| matches!(f.definition, Definition::Body(_)));
         let decls: Vec<_> =
-            members.iter().filter(|d| is_friend(d) && is_defined(d) && declares(d, name)).collect();
+            self.members(class).iter().filter(|d| defines_friend(d) && declares(d, name)).collect();
         if decls.is_empty() {
             return Rc::default();
         }
         let scope = self[class].scope;
         let key = Name::new(&format!("friend {name}"));
-        match self.cached_member(scope, key, false, |sema| sema.entity_of(scope, name, &decls, false)) {
-            Some(Entity::Functions(set)) => set.overloads.clone(),
+        match self.cached_member(scope, key, false, |sema| {
+            Some((sema.entity_of(scope, name, &decls, false)?, None))
+        }) {
+            Some((Entity::Functions(set), _)) => set.overloads,
             _ => Rc::default(),
         }
     }
@@ -208,8 +290,10 @@ impl<'a> Sema<'a> {
         if let Some(constructors) = &self[class].constructors {
             return constructors.clone();
         }
+        let Ok(ast::Class { members: Some(members), .. }) = self.definition(class) else {
+            return Rc::default();
+        };
         self[class].constructors = Some(Rc::default());
-        let members = self.members(class);
         let scope = self[class].scope;
         let decls: Vec<_> =
             members.iter().filter(|d| function_kind(d) == Some(FunctionKind::Constructor)).collect();
@@ -217,7 +301,8 @@ impl<'a> Sema<'a> {
         for member in members {
             if let DeclKind::Using(path) = &member.kind
                 && path.qualifiers.last().is_some_and(|base| base.name == path.last.name)
-                && let Some(Entity::Type(base)) = self.within(scope, |sema| sema.resolve_qualifier(path))
+                && let Ok(Some(Entity::Type(base))) =
+                    self.elsewhere(scope, path.span, |sema| sema.resolve_qualifier(path))
                 && let Some(base) = self.class_of(base)
             {
                 all.extend(self.constructors(base).iter());
@@ -242,6 +327,13 @@ pub fn function_kind(decl: &Decl) -> Option<FunctionKind> {
         DeclKind::Function(function) if !function.specifiers.is_friend => Some(function.kind),
         _ => None,
     }
+}
+
+fn defines_friend(decl: &Decl) -> bool {
+    as_function(decl).is_some_and(|function| {
+        function.specifiers.is_friend
+            && matches!(function.definition, Definition::Body(_) | Definition::Default)
+    })
 }
 
 fn is_friend(decl: &Decl) -> bool {

@@ -9,7 +9,10 @@ use syntax::ast::{self, ClassKey, Decl, DeclKind, Definition, FunctionKind};
 use super::{Kind, Length, Ty};
 use crate::context::{ClassId, ReasonId, Sema};
 use crate::limits;
-use crate::unknown::Known;
+use crate::unknown::{Known, words};
+
+/// Two empty objects of one class may not share an address. They can meet only near the start of a part.
+const REACH_OF_EMPTY_PARTS: u64 = 64;
 
 pub struct Layout<'a> {
     pub size: Known<u64>,
@@ -27,6 +30,10 @@ pub struct Layout<'a> {
     pub needs_destruction: bool,
     /// Where the fields of a derived class may start.
     data_size: u64,
+    /// It is as a C struct, whose padding at the end no derived class may use.
+    is_plain: bool,
+    /// The empty classes among itself and its parts, with their offsets.
+    empty_parts: Vec<(Ty, u64)>,
     /// It stands for one that is still being worked out.
     is_pending: bool,
 }
@@ -40,6 +47,8 @@ pub struct Field<'a> {
     pub offset: Known<u64>,
     pub bits: Option<Bits>,
     pub is_base: bool,
+    /// An empty base, or an empty member with `[[no_unique_address]]`.
+    pub takes_no_room: bool,
     pub is_mutable: bool,
     pub init: Option<&'a ast::Initializer>,
 }
@@ -53,14 +62,25 @@ pub struct Bits {
 
 impl<'a> Field<'a> {
     pub fn new(name: Option<Name>, ty: Ty) -> Field<'a> {
-        Field { name, ty, offset: Ok(0), bits: None, is_base: false, is_mutable: false, init: None }
+        Field {
+            name,
+            ty,
+            offset: Ok(0),
+            bits: None,
+            is_base: false,
+            takes_no_room: false,
+            is_mutable: false,
+            init: None,
+        }
     }
 }
 
 /// A layout while its fields are placed.
 struct Placer<'a> {
     layout: Layout<'a>,
+    /// Of the data, which empty parts are not.
     end_bit: u64,
+    least_size: u64,
     max_align: u32,
 }
 
@@ -77,6 +97,8 @@ impl<'a> Layout<'a> {
             needs_construction: false,
             needs_destruction: false,
             data_size: 0,
+            is_plain: true,
+            empty_parts: Vec::new(),
             is_pending: false,
         }
     }
@@ -84,15 +106,41 @@ impl<'a> Layout<'a> {
 
 impl<'a> Placer<'a> {
     fn new() -> Placer<'a> {
-        Placer { layout: Layout::of_size(Ok(0)), end_bit: 0, max_align: u32::MAX }
+        Placer { layout: Layout::of_size(Ok(0)), end_bit: 0, least_size: 0, max_align: u32::MAX }
     }
 
     fn give_up(&mut self, why: ReasonId) {
         self.layout.size = self.layout.size.and(Err(why));
     }
 
-    fn place(&mut self, mut field: Field<'a>, size: Known<u64>, align: u32) {
-        let offset = self.end_bit.div_ceil(8).next_multiple_of(align.into());
+    /// The first offset that is free for a part with this layout.
+    fn free_offset(&mut self, inner: Option<&Layout>, align: u32, may_overlap: bool) -> u64 {
+        let after_data = self.end_bit.div_ceil(8).next_multiple_of(align.into());
+        let Some(inner) = inner.filter(|_| !self.layout.is_union) else { return after_data };
+        let taken = &mut self.layout.empty_parts;
+        let shifted = |offset: u64| inner.empty_parts.iter().map(move |&(ty, own)| (ty, own + offset));
+        let mut offsets = may_overlap.then_some(0).into_iter().chain((after_data..).step_by(align as usize));
+        let offset =
+            offsets.find(|&offset| !shifted(offset).any(|part| taken.contains(&part))).unwrap_or(after_data);
+        taken.extend(shifted(offset).filter(|part| may_overlap || part.1 < REACH_OF_EMPTY_PARTS));
+        self.layout.is_plain &= inner.is_plain;
+        offset
+    }
+
+    /// A base, or a member with `[[no_unique_address]]`: what follows may use its padding.
+    fn place_overlapping(&mut self, field: Field<'a>, inner: &Layout, align: u32) {
+        self.layout.is_plain = false;
+        if !inner.is_empty {
+            return self.place(field, inner.size.and(Ok(inner.data_size)), align, Some(inner));
+        }
+        let offset = if self.layout.is_union { 0 } else { self.free_offset(Some(inner), align, true) };
+        self.least_size = self.least_size.max(offset + inner.size.unwrap_or(1));
+        self.layout.align = self.layout.align.max(align);
+        self.layout.fields.push(Field { offset: Ok(offset), takes_no_room: true, ..field });
+    }
+
+    fn place(&mut self, mut field: Field<'a>, size: Known<u64>, align: u32, inner: Option<&Layout>) {
+        let offset = self.free_offset(inner, align, false);
         field.offset = if self.layout.is_union { Ok(0) } else { self.layout.size.and(Ok(offset)) };
         match size {
             Ok(size) => self.extend_to(field.offset.unwrap_or(0).saturating_add(size).saturating_mul(8)),
@@ -123,11 +171,12 @@ impl<'a> Placer<'a> {
     }
 
     fn finish(self) -> Layout<'a> {
-        let Placer { mut layout, end_bit, .. } = self;
-        let size = end_bit.div_ceil(8).max(1).next_multiple_of(layout.align.into());
-        let is_plain = !layout.has_constructor && !layout.needs_construction && !layout.needs_destruction;
+        let Placer { mut layout, end_bit, least_size, .. } = self;
+        let end = end_bit.div_ceil(8).max(least_size);
+        let size = end.max(1).next_multiple_of(layout.align.into());
+        layout.is_plain &= !layout.has_constructor && !layout.needs_construction && !layout.needs_destruction;
         layout.is_empty = end_bit == 0 && layout.size.is_ok();
-        layout.data_size = if is_plain && end_bit > 0 { size } else { end_bit.div_ceil(8) };
+        layout.data_size = if layout.is_plain { size } else { end };
         layout.size = layout.size.and(Ok(size));
         layout
     }
@@ -149,7 +198,7 @@ impl<'a> Sema<'a> {
                 Err(self.unsupported("unknown size", Span::default(), "an array has no length".into()))
             }
             Kind::Array(_, Length::Unknown(why)) | Kind::Opaque(why) => Err(why),
-            Kind::Array(_, Length::Placeholder(_)) | Kind::Placeholder(_) => Err(self.dependent()),
+            Kind::Array(_, Length::Placeholder(_)) | Kind::Placeholder(_) => Err(self.dependent),
             _ => Ok(self.scalar(ty).size().into()),
         }
     }
@@ -196,12 +245,19 @@ impl<'a> Sema<'a> {
     }
 
     pub fn layout(&mut self, class: ClassId) -> Rc<Layout<'a>> {
-        if let Some(layout) = &self[class].layout {
-            return layout.clone();
+        if let Some(layout) = self[class].layout.clone() {
+            if layout.is_pending {
+                self.note_cycle();
+            }
+            return layout;
         }
-        let (name, span) = (self[class].name, self[class].span);
-        let laid_out = self.definition(class).and_then(|definition| {
-            let cycle = self.unsupported("unknown size", span, format!("`{name}` needs its own size"));
+        let (name, span, cuts) = (self[class].name, self[class].span, self.cuts());
+        let definition = self.definition(class);
+        if let (Err(why), true) = (definition, self.cuts() != cuts) {
+            return Rc::new(Layout::of_size(Err(why)));
+        }
+        let laid_out = definition.and_then(|definition| {
+            let cycle = self.not_understood("unknown size", span, words!("`{}` needs its own size", name));
             self[class].layout = Some(Rc::new(Layout { is_pending: true, ..Layout::of_size(Err(cycle)) }));
             self.elsewhere(self[class].scope, span, |sema| sema.lay_out(class, definition))
         });
@@ -214,7 +270,7 @@ impl<'a> Sema<'a> {
     pub fn lay_out_fields(&mut self, fields: impl IntoIterator<Item = Field<'a>>) -> Layout<'a> {
         let mut placer = Placer::new();
         for field in fields {
-            placer.place(field, self.size_of(field.ty), self.align_of(field.ty));
+            placer.place(field, self.size_of(field.ty), self.align_of(field.ty), None);
         }
         placer.finish()
     }
@@ -244,7 +300,18 @@ impl<'a> Sema<'a> {
             placer.layout.needs_destruction |= inner.is_some_and(|layout| layout.needs_destruction);
         }
         placer.layout.needs_construction |= placer.layout.is_polymorphic;
-        placer.finish()
+        let mut layout = placer.finish();
+        if layout.is_empty {
+            layout.empty_parts.push((self.intern(Kind::Class(class)), 0));
+        }
+        layout
+    }
+
+    /// An object of such a type holds nothing, and nothing happens at its end.
+    pub fn is_hollow(&mut self, ty: Ty) -> bool {
+        self.class_of(ty)
+            .map(|class| self.layout(class))
+            .is_some_and(|layout| layout.is_empty && !layout.needs_destruction)
     }
 
     /// A part that holds the class around it is opaque, so that every walk over fields has an end.
@@ -272,9 +339,8 @@ impl<'a> Sema<'a> {
         for (&base, layout) in bases.iter().zip(layouts) {
             let field = Field { is_base: true, ..Field::new(None, base) };
             match layout {
-                Some(layout) if layout.is_empty => placer.layout.fields.push(field),
-                Some(layout) => placer.place(field, layout.size.and(Ok(layout.data_size)), layout.align),
-                None => placer.place(field, self.size_of(base), 1),
+                Some(layout) => placer.place_overlapping(field, &layout, layout.align),
+                None => placer.place(field, self.size_of(base), 1, None),
             }
         }
     }
@@ -287,7 +353,12 @@ impl<'a> Sema<'a> {
             DeclKind::Class(inner) if inner.is_anonymous => {
                 let ty = self.class_type(inner);
                 let ty = self.part_type(ty);
-                placer.place(Field::new(None, ty), self.size_of(ty), self.align_of(ty).min(placer.max_align));
+                placer.place(
+                    Field::new(None, ty),
+                    self.size_of(ty),
+                    self.align_of(ty).min(placer.max_align),
+                    None,
+                );
             }
             DeclKind::Error(error) => placer.give_up(self.unreadable(error)),
             _ => {}
@@ -313,8 +384,13 @@ impl<'a> Sema<'a> {
             (Ok(Some(width)), _) if self.number(ty).is_some() => {
                 placer.place_bits(field, self.scalar(ty).size(), width as u64)
             }
-            (Ok(_), Ok(requested)) => placer.place(field, size, natural.max(requested)),
-            (Err(why), _) | (_, Err(why)) => placer.place(field, Err(why), natural),
+            (Ok(_), Ok(requested)) => match self.element_layout(ty) {
+                Some(inner) if variable.specifiers.may_overlap && self.class_of(ty).is_some() => {
+                    placer.place_overlapping(field, &inner, natural.max(requested))
+                }
+                inner => placer.place(field, size, natural.max(requested), inner.as_deref()),
+            },
+            (Err(why), _) | (_, Err(why)) => placer.place(field, Err(why), natural, None),
         }
     }
 

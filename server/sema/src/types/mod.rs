@@ -6,6 +6,7 @@ mod export;
 mod layout;
 mod number;
 mod resolve;
+mod spelling;
 
 use std::rc::Rc;
 
@@ -189,7 +190,13 @@ impl Sema<'_> {
         ty
     }
 
+    /// Whether it is part of a pattern, and so stands for something that is not known yet.
+    pub fn is_dependent(&self, gaps: Gaps) -> bool {
+        gaps.has_placeholder || gaps.unknown == Some(self.dependent)
+    }
+
     pub fn opaque(&mut self, why: ReasonId) -> Ty {
+        self.note_unknown(why);
         self.intern(Kind::Opaque(why))
     }
 

@@ -5,9 +5,10 @@ use syntax::ast::{self, Builtin, Expr, ExprKind, TypeKind};
 
 use super::{Kind, Length, Number, Ty};
 use crate::context::Sema;
-use crate::lower::Category;
+use crate::lower::{Category, Val};
 use crate::names::Entity;
 use crate::templates::Arg;
+use crate::unknown::words;
 
 impl<'a> Sema<'a> {
     pub fn resolve_type(&mut self, ty: &'a ast::Type) -> Ty {
@@ -26,6 +27,9 @@ impl<'a> Sema<'a> {
             TypeKind::Decltype(expr) => self.decltype(expr),
             TypeKind::Pointer(inner) => {
                 let inner = self.resolve_with_auto(inner, auto);
+                if self.is_reference(inner) && self.is_substituting() {
+                    self.invalid("invalid type", ty.span, "a pointer to a reference".into());
+                }
                 self.pointer_to(inner)
             }
             TypeKind::Reference(inner) | TypeKind::RvalueReference(inner) => {
@@ -40,7 +44,11 @@ impl<'a> Sema<'a> {
                 }
             }
             TypeKind::MemberPointer { class, pointee } => {
-                let kind = Kind::MemberPointer(self.named_type(class), self.resolve_with_auto(pointee, auto));
+                let class = self.named_type(class);
+                if self.class_of(class).is_none() && self.gaps(class).is_none() {
+                    self.invalid("invalid type", ty.span, words!("`{}` is not a class", class));
+                }
+                let kind = Kind::MemberPointer(class, self.resolve_with_auto(pointee, auto));
                 self.intern(kind)
             }
             TypeKind::Array(element, length) => {
@@ -74,7 +82,7 @@ impl<'a> Sema<'a> {
             Some(Entity::Type(ty)) => return ty,
             Some(Entity::Constant(Arg::Placeholder(at))) => return self.intern(Kind::Placeholder(at)),
             Some(Entity::Unknown(why)) => why,
-            Some(_) => self.invalid("invalid type", path.span, format!("`{}` is not a type", path.last.name)),
+            Some(_) => self.invalid("invalid type", path.span, words!("`{}` is not a type", path.last.name)),
             None => self.undeclared("undeclared type", path),
         };
         self.opaque(why)
@@ -111,24 +119,49 @@ impl<'a> Sema<'a> {
             return Length::Placeholder(at);
         }
         match self.integer(length) {
-            Ok(value) if value >= 0 => Length::Known(value as u64),
+            Ok(value) if value > 0 || value == 0 && !self.is_substituting() => Length::Known(value as u64),
             Ok(_) => {
-                Length::Unknown(self.invalid("invalid type", length.span, "a length is negative".into()))
+                Length::Unknown(self.invalid("invalid type", length.span, "a length is not above 0".into()))
             }
             Err(why) => Length::Unknown(why),
         }
     }
 
     pub fn decltype(&mut self, expr: &'a Expr) -> Ty {
-        if let ExprKind::Path(path) = &expr.kind
-            && let Some(Entity::Variable(var)) = self.resolve_path(path, false)
-        {
-            return self[var].ty;
-        }
+        self.unevaluated(|sema| sema.expr_with_decltype(expr).1)
+    }
+
+    /// A name or a member gives the type that it was declared with.
+    pub fn expr_with_decltype(&mut self, expr: &'a Expr) -> (Val, Ty) {
+        let (value, entity) = match &expr.kind {
+            ExprKind::Path(path) => (self.expr(expr), self.resolve_path(path, false)),
+            ExprKind::Member { object, member, is_arrow } => {
+                self.at(expr.span, |sema| sema.named_member(object, member, *is_arrow))
+            }
+            _ => {
+                let value = self.expr(expr);
+                return (value.clone(), self.type_with_category(&value));
+            }
+        };
+        let declared = match entity {
+            Some(Entity::Variable(var)) => Some(self[var].declared.unwrap_or(self[var].ty)),
+            Some(Entity::Field(class, name)) => self.field(class, name).map(|field| field.ty),
+            _ => None,
+        };
+        let ty = declared.unwrap_or(value.ty);
+        self.why_opaque(ty).into_iter().for_each(|why| self.note_unknown(why));
+        (value, ty)
+    }
+
+    /// `decltype((expr))`
+    pub fn type_of_expression(&mut self, expr: &'a Expr) -> Ty {
         let value = self.unevaluated(|sema| sema.expr(expr));
+        self.type_with_category(&value)
+    }
+
+    /// A reference, unless the value is a temporary.
+    pub fn type_with_category(&mut self, value: &Val) -> Ty {
         match value.place().map(|place| place.category) {
-            _ if matches!(expr.kind, ExprKind::Path(_)) => value.ty,
-            _ if matches!(expr.kind, ExprKind::Member { .. }) => value.ty.plain(),
             _ if matches!(self.kind(value.ty), Kind::Opaque(_)) => value.ty,
             Some(Category::Lvalue) => self.reference_to(value.ty),
             Some(Category::Xvalue) => self.rvalue_reference_to(value.ty),

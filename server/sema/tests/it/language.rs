@@ -1,15 +1,15 @@
-//! Each file in `tests/language` checks itself with `assert`, and passes under g++ as well.
+//! Each file in `tests/language` checks itself with `assert` and `static_assert`, and passes under g++ as well.
 
 use std::path::Path;
 
 use source::Sources;
 
-use crate::support::{gaps, lower_in};
+use crate::support::{audit_in, gaps};
 
 fn run(name: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/language/{name}.cu"));
     let sources = Sources::default();
-    let lowered = lower_in(&sources, &std::fs::read_to_string(path).unwrap());
+    let (lowered, audit) = audit_in(&sources, &std::fs::read_to_string(path).unwrap());
     let problems = lowered
         .problems
         .iter()
@@ -17,6 +17,7 @@ fn run(name: &str) {
     let mut faults: Vec<_> = problems.map(|problem| (problem.span, problem.message.clone())).collect();
     let kernel = &lowered.program.kernels[0];
     faults.extend(gaps(&lowered, kernel));
+    faults.extend(audit.faults.into_iter().flatten().filter(|(span, _)| !span.is_builtin()));
 
     let launch = sim::Launch { grid: [1; 3], block: [1; 3], ..Default::default() };
     let function = &lowered.program.functions[kernel.function];
@@ -34,4 +35,4 @@ macro_rules! files {
     ($($name:ident)*) => { $(#[test] fn $name() { run(stringify!($name)) })* };
 }
 
-files!(classes constants conversions idioms lambdas statements templates);
+files!(classes concepts constants conversions idioms lambdas libraries statements templates);

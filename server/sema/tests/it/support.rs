@@ -10,6 +10,13 @@ pub fn lower_in(sources: &Sources, code: &str) -> Lowered {
     syntax::limits::on_large_stack(work).unwrap()
 }
 
+/// Also evaluates each `static_assert`.
+pub fn audit_in(sources: &Sources, code: &str) -> (Lowered, cudalint_sema::Audit) {
+    let file = sources.set_buffer(Path::new("/snippet/test.cu"), code.to_owned());
+    let work = || cudalint_sema::audit(sources, &file, &Default::default(), &Default::default());
+    syntax::limits::on_large_stack(work).unwrap()
+}
+
 pub fn lower(code: &str) -> Lowered {
     lower_in(&Sources::default(), code)
 }

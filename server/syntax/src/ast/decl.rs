@@ -13,6 +13,8 @@ pub struct Decl {
     /// One list for each `template <..>`, outermost first: a member template defined outside its class
     /// template has two. An explicit specialisation has an empty list.
     pub templates: Vec<Vec<TemplateParam>>,
+    /// The `requires` clause after the last of those lists.
+    pub requires: Option<Box<Expr>>,
     /// `template void f<1>(int);`. With `extern` before it, `specifiers.is_extern` is set too.
     pub is_instantiation: bool,
     pub span: Span,
@@ -36,6 +38,9 @@ pub enum DeclKind {
     Namespace(Ident),
     NamespaceAlias(Ident, Path),
     StaticAssert(Expr),
+    Concept(Ident, Expr),
+    /// A deduction guide, as a function that has the name of its class.
+    Guide(Box<Function>),
     /// A member or an item that could not be read. A class that holds one has no known layout.
     Error(SyntaxError),
 }
@@ -64,6 +69,9 @@ pub struct Specifiers {
     pub is_noinline: bool,
     pub is_noreturn: bool,
     pub is_packed: bool,
+    /// `[[no_unique_address]]`.
+    pub may_overlap: bool,
+    pub is_consteval: bool,
     /// `alignas`, `__align__` and the attribute `aligned`. `alignas(T)` comes as `alignof(T)`.
     pub alignments: Vec<Expr>,
     /// The arguments of `__launch_bounds__`.
@@ -139,6 +147,8 @@ pub struct FunctionBody {
 pub struct MemberInitializer {
     pub name: Path,
     pub init: Initializer,
+    /// `Bases(values)...`
+    pub is_pack: bool,
     pub span: Span,
 }
 
@@ -213,6 +223,8 @@ pub struct Alias {
 pub struct TemplateParam {
     pub name: Option<Ident>,
     pub kind: TemplateParamKind,
+    /// The concept that its type must satisfy, with all arguments but the first.
+    pub concept: Option<Box<Path>>,
     pub default: Option<TemplateArg>,
     pub is_pack: bool,
     pub span: Span,

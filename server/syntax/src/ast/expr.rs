@@ -2,7 +2,7 @@
 
 use source::Span;
 
-use super::{Block, Ident, Name, Path, Signature, Specifiers, TemplateParam, Type};
+use super::{Block, Ident, Name, Param, Path, Signature, Specifiers, TemplateParam, Type};
 
 #[derive(Clone, Debug)]
 pub struct Expr {
@@ -79,6 +79,26 @@ pub enum ExprKind {
     Launch(Box<Launch>),
     /// GNU's `({ ..; value; })`.
     Block(Box<Block>),
+    Requires(Box<Requires>),
+    /// Only around a name or a member that is the operand of `decltype`, whose meaning they change.
+    Parenthesised(Box<Expr>),
+}
+
+/// `requires (T a) { .. }`
+#[derive(Clone, Debug)]
+pub struct Requires {
+    pub params: Vec<Param>,
+    pub requirements: Vec<Requirement>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Requirement {
+    /// `expr;` or `{ expr } noexcept -> concept;`
+    Valid { expr: Expr, is_noexcept: bool, concept: Option<Box<Path>> },
+    /// `typename T::U;`
+    Type(Type),
+    /// `requires condition;`
+    Holds(Expr),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -114,6 +134,8 @@ pub enum BinaryOp {
     Sub,
     Shl,
     Shr,
+    /// `<=>`
+    Order,
     Lt,
     Le,
     Gt,
@@ -153,6 +175,7 @@ impl BinaryOp {
             BinaryOp::Sub => "-",
             BinaryOp::Shl => "<<",
             BinaryOp::Shr => ">>",
+            BinaryOp::Order => "<=>",
             BinaryOp::Lt => "<",
             BinaryOp::Le => "<=",
             BinaryOp::Gt => ">",

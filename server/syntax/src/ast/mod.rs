@@ -4,11 +4,13 @@
 
 mod decl;
 mod expr;
+mod names;
 mod stmt;
 mod ty;
 
 pub use decl::*;
 pub use expr::*;
+pub use names::NameWalk;
 pub use stmt::*;
 pub use ty::*;
 

@@ -78,6 +78,12 @@ pub struct Signature {
     pub is_volatile: bool,
     /// A method marked `&&`.
     pub is_rvalue: bool,
+    /// A method marked `&`.
+    pub is_lvalue: bool,
+    /// The condition of `noexcept`, which is `true` if none is written.
+    pub noexcept: Option<Box<Expr>>,
+    /// The `requires` clause after the parameters. A lambda has that of its template parameters here too.
+    pub requires: Vec<Expr>,
 }
 
 #[derive(Clone, Debug)]
@@ -85,6 +91,8 @@ pub struct Param {
     pub name: Option<Ident>,
     /// As written: arrays have not decayed. For a pack, the pattern without the `...`.
     pub ty: Type,
+    /// The `C` of `C auto x`.
+    pub concept: Option<Box<Path>>,
     pub default: Option<Expr>,
     pub is_pack: bool,
     pub is_grid_constant: bool,

@@ -88,8 +88,8 @@ impl Parser<'_> {
         while self.eat(if initializers.is_empty() { ":" } else { "," }) {
             let start = self.at;
             let (name, init) = (self.path(Context::Declaration)?, self.arguments()?);
-            self.eat("...");
-            initializers.push(MemberInitializer { name, init, span: self.span_from(start) });
+            let is_pack = self.eat("...");
+            initializers.push(MemberInitializer { name, init, is_pack, span: self.span_from(start) });
         }
         Ok(initializers)
     }

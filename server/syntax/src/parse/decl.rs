@@ -37,17 +37,19 @@ impl Parser<'_> {
         self.eat("__extension__");
         let is_extern = self.text() == "extern" && self.ahead(1) == "template";
         self.at += usize::from(is_extern);
-        let (mut templates, mut is_instantiation) = (Vec::new(), false);
+        let (mut templates, mut requires, mut is_instantiation) = (Vec::new(), None, false);
         while self.eat("template") {
             match self.text() {
                 "<" => templates.push(self.template_params()?),
                 _ => is_instantiation = true,
             }
+            requires = self.requires_clause()?.map(Box::new);
         }
         let mut kinds = match self.text() {
             "using" => vec![self.using()?],
             "namespace" => vec![self.namespace_alias()?],
             "static_assert" => vec![self.static_assert()?],
+            _ if self.is_at_concept() => vec![self.concept()?],
             _ if place == Place::Namespace && self.is_at_macro_with_body() => vec![self.macro_with_body()?],
             _ => self.declarators(place, is_extern)?,
         };
@@ -57,7 +59,7 @@ impl Parser<'_> {
         }
         let (span, last) = (self.span_from(start), kinds.pop());
         let mut decls: Vec<Decl> = kinds.into_iter().map(|kind| plain(kind, span)).collect();
-        decls.extend(last.map(|kind| Decl { kind, templates, is_instantiation, span }));
+        decls.extend(last.map(|kind| Decl { kind, templates, requires, is_instantiation, span }));
         Ok(decls)
     }
 
@@ -134,9 +136,8 @@ impl Parser<'_> {
             _ if head.specifiers.is_friend && self.text() == ";" => return Ok(Vec::new()),
             TypeKind::Class(class) => vec![DeclKind::Class(class.clone())],
             TypeKind::Enum(enumeration) => vec![DeclKind::Enum(enumeration.clone())],
-            TypeKind::Named(_) if self.is_at_deduction_guide() => {
-                self.at = self.end.saturating_sub(1);
-                return Ok(Vec::new());
+            TypeKind::Named(name) if self.is_at_deduction_guide() => {
+                return Ok(vec![self.deduction_guide((**name).clone(), head.specifiers)?]);
             }
             _ => Vec::new(),
         };
@@ -156,6 +157,13 @@ impl Parser<'_> {
 
     fn is_at_deduction_guide(&self) -> bool {
         self.text() == "(" && self.stream.text(self.stream.after(self.at)) == "->" && self.depth == 0
+    }
+
+    fn deduction_guide(&mut self, name: Path, mut specifiers: Specifiers) -> Res<DeclKind> {
+        let params = self.params()?;
+        let signature = self.function_suffix(params, &mut specifiers)?;
+        let (kind, definition, directives) = (FunctionKind::Ordinary, Definition::None, Vec::new());
+        Ok(DeclKind::Guide(Box::new(Function { name, kind, signature, specifiers, definition, directives })))
     }
 
     /// One declarator, with its initialiser or its body.

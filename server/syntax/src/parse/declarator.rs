@@ -3,7 +3,7 @@
 use super::decl::Place;
 use super::path::Context;
 use super::{PARENS, Parser, Res, SQUARE};
-use crate::ast::{Builtin, Expr, Ident, Param, Path, Signature, Specifiers, Type, TypeKind};
+use crate::ast::{Builtin, Expr, ExprKind, Ident, Param, Path, Signature, Specifiers, Type, TypeKind};
 use crate::limits;
 use crate::split::{Meaning, is_macro_like};
 use crate::token::Word;
@@ -48,7 +48,7 @@ struct Shape {
 
 #[derive(Default)]
 pub struct Params {
-    list: Vec<Param>,
+    pub list: Vec<Param>,
     is_variadic: bool,
 }
 
@@ -261,7 +261,8 @@ impl Parser<'_> {
         let name = name.map(|path| Ident { name: path.last.name, span: path.last.span });
         let default = self.eat("=").then(|| self.assignment()).transpose()?;
         let is_grid_constant = head.specifiers.is_grid_constant;
-        let param = Param { name, ty, default, is_pack, is_grid_constant, span: self.span_from(start) };
+        let (concept, span) = (head.concept, self.span_from(start));
+        let param = Param { name, ty, concept, default, is_pack, is_grid_constant, span };
         self.declare_params(std::slice::from_ref(&param));
         Ok(param)
     }
@@ -275,15 +276,17 @@ impl Parser<'_> {
     /// All that may follow a list of parameters.
     pub(super) fn function_suffix(&mut self, params: Params, specifiers: &mut Specifiers) -> Res<Signature> {
         let auto = Type::new(TypeKind::Auto, self.span_from(self.at.saturating_sub(1)));
-        let (mut qualified, mut result, mut is_rvalue) = (auto.clone(), auto, false);
+        let (mut qualified, mut result, mut reference) = (auto.clone(), auto, "");
+        let (mut noexcept, mut requires) = (None, Vec::new());
         loop {
             match self.text() {
                 _ if self.word() == Word::Qualifier => self.qualifier(&mut qualified),
-                "&" | "&&" if self.is_before_end_of_signature() => {
-                    is_rvalue = self.text() == "&&";
+                text @ ("&" | "&&") if self.is_before_end_of_signature() => {
+                    reference = text;
                     self.at += 1;
                 }
-                "noexcept" | "throw" | "asm" | "__asm__" | "__asm" => {
+                "noexcept" => noexcept = Some(Box::new(self.with_params(&params, Self::noexcept_condition)?)),
+                "throw" | "asm" | "__asm__" | "__asm" => {
                     self.at += 1;
                     if self.text() == "(" {
                         self.skip();
@@ -295,18 +298,41 @@ impl Parser<'_> {
                 }
                 "->" => {
                     self.at += 1;
-                    result = self.scoped(|parser| {
-                        parser.declare_params(&params.list);
-                        parser.nested(Self::type_id)
-                    })?;
+                    result = self.with_params(&params, Self::type_id)?;
                 }
-                "requires" => self.skip_constraint(),
+                "requires" => requires.extend(self.with_params(&params, Self::requires_clause)?),
                 _ if self.specifier(specifiers)? => {}
                 _ => break,
             }
         }
         let (Params { list: params, is_variadic }, Type { is_const, is_volatile, .. }) = (params, qualified);
-        Ok(Signature { result, params, is_variadic, is_const, is_volatile, is_rvalue })
+        let (is_lvalue, is_rvalue) = (reference == "&", reference == "&&");
+        Ok(Signature {
+            result,
+            params,
+            is_variadic,
+            is_const,
+            is_volatile,
+            is_rvalue,
+            is_lvalue,
+            noexcept,
+            requires,
+        })
+    }
+
+    fn with_params<T>(&mut self, params: &Params, parse: impl FnOnce(&mut Self) -> Res<T>) -> Res<T> {
+        self.scoped(|parser| {
+            parser.declare_params(&params.list);
+            parser.nested(parse)
+        })
+    }
+
+    fn noexcept_condition(&mut self) -> Res<Expr> {
+        self.at += 1;
+        match self.text() {
+            "(" => self.bracketed(PARENS, Self::expression),
+            _ => Ok(self.finish(self.at - 1, ExprKind::Bool(true))),
+        }
     }
 
     fn is_before_end_of_signature(&self) -> bool {

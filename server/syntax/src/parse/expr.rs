@@ -11,13 +11,14 @@ use crate::token::{Kind, Spacing, Word};
 /// With its precedence: the higher binds tighter.
 fn binary_operator(text: &str) -> Option<(BinaryOp, u8)> {
     Some(match text {
-        "*" => (BinaryOp::Mul, 10),
-        "/" => (BinaryOp::Div, 10),
-        "%" => (BinaryOp::Rem, 10),
-        "+" => (BinaryOp::Add, 9),
-        "-" => (BinaryOp::Sub, 9),
-        "<<" => (BinaryOp::Shl, 8),
-        ">>" => (BinaryOp::Shr, 8),
+        "*" => (BinaryOp::Mul, 11),
+        "/" => (BinaryOp::Div, 11),
+        "%" => (BinaryOp::Rem, 11),
+        "+" => (BinaryOp::Add, 10),
+        "-" => (BinaryOp::Sub, 10),
+        "<<" => (BinaryOp::Shl, 9),
+        ">>" => (BinaryOp::Shr, 9),
+        "<=>" => (BinaryOp::Order, 8),
         "<" => (BinaryOp::Lt, 7),
         "<=" => (BinaryOp::Le, 7),
         ">" => (BinaryOp::Gt, 7),
@@ -95,6 +96,19 @@ impl Parser<'_> {
         self.lengthen_chain()?;
         let otherwise = self.assignment()?;
         Ok(self.finish(start, ExprKind::Conditional(Box::new(test), Box::new(then), Box::new(otherwise))))
+    }
+
+    /// The parentheses after `decltype`, and what they hold.
+    pub(super) fn decltype_operand(&mut self) -> Res<Box<Expr>> {
+        let start = self.at + 1;
+        let is_enclosed = self.ahead(1) == "(" && self.stream.after(start) + 1 == self.stream.after(self.at);
+        let operand = Box::new(self.bracketed(PARENS, Self::expression)?);
+        Ok(match operand.kind {
+            ExprKind::Path(_) | ExprKind::Member { .. } if is_enclosed => {
+                Box::new(Expr { span: operand.span, kind: ExprKind::Parenthesised(operand) })
+            }
+            _ => operand,
+        })
     }
 
     /// An element of a list of arguments or initialisers.

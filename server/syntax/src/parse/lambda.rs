@@ -17,11 +17,13 @@ impl Parser<'_> {
             Ok(None)
         })?;
         let template_params = if self.text() == "<" { self.template_params()? } else { Vec::new() };
+        let requires = self.requires_clause()?;
         let mut specifiers = Specifiers::default();
         while self.specifier(&mut specifiers)? {}
         let params = if self.text() == "(" { self.params()? } else { Default::default() };
         let mut signature = self.function_suffix(params, &mut specifiers)?;
         signature.is_const = !specifiers.is_mutable;
+        signature.requires.splice(..0, requires);
         self.declare_params(&signature.params);
         let start = self.at;
         let body = self.nested(Self::block)?;

@@ -62,7 +62,7 @@ pub fn condition(stream: &Arc<Stream>) -> Option<Expr> {
 }
 
 fn plain(kind: DeclKind, span: Span) -> Decl {
-    Decl { kind, templates: Vec::new(), is_instantiation: false, span }
+    Decl { kind, templates: Vec::new(), requires: None, is_instantiation: false, span }
 }
 
 /// Cheap to make, as most are thrown away with the reading that was tried.

@@ -1,6 +1,6 @@
 //! Qualified names, and whether a `<` after one opens template arguments.
 
-use super::{ANGLES, PARENS, Parser, Res};
+use super::{ANGLES, Parser, Res};
 use crate::Name;
 use crate::ast::{Path, PathRoot, Segment, TemplateArg, Type, TypeKind};
 use crate::split::{Meaning, operator_name};
@@ -19,9 +19,9 @@ impl Parser<'_> {
     pub(super) fn path(&mut self, context: Context) -> Res<Path> {
         let start = self.at;
         let root = if self.eat("decltype") {
-            let operand = self.bracketed(PARENS, Self::expression)?;
+            let operand = self.decltype_operand()?;
             self.expect("::")?;
-            PathRoot::Decltype(Box::new(operand))
+            PathRoot::Decltype(operand)
         } else if self.eat("::") {
             PathRoot::Global
         } else {
@@ -59,7 +59,7 @@ impl Parser<'_> {
         } else {
             match if is_member { Meaning::Unknown } else { self.scopes.meaning(qualifier, name) } {
                 Meaning::Value => None,
-                Meaning::TypeTemplate | Meaning::ValueTemplate | Meaning::Type => {
+                Meaning::TypeTemplate | Meaning::ValueTemplate | Meaning::Type | Meaning::Concept => {
                     self.attempt(Self::template_args)?
                 }
                 _ => self.attempt(Self::plausible_template_args)?,

@@ -2,9 +2,9 @@
 
 use super::path::Context;
 use super::{ANGLES, PARENS, Parser, Res};
-use crate::ast::{CastKind, Expr, ExprKind, Type, TypeKind};
-use crate::literal;
+use crate::ast::{CastKind, Expr, ExprKind, Path, PathRoot, Segment, Type, TypeKind};
 use crate::token::{Kind, Token, Word};
+use crate::{Name, literal};
 
 fn takes_types(name: &str) -> bool {
     name.starts_with("__is_")
@@ -27,6 +27,7 @@ impl Parser<'_> {
             "(" if self.ahead(1) == "{" => ExprKind::Block(Box::new(self.bracketed(PARENS, Self::block)?)),
             "(" => return self.bracketed(PARENS, Self::expression_or_fold),
             "[" => ExprKind::Lambda(Box::new(self.scoped(Self::lambda)?)),
+            "requires" => ExprKind::Requires(Box::new(self.scoped(Self::requires_expression)?)),
             "static_cast" => self.named_cast(CastKind::Static)?,
             "reinterpret_cast" => self.named_cast(CastKind::Reinterpret)?,
             "const_cast" => self.named_cast(CastKind::Const)?,
@@ -83,9 +84,19 @@ impl Parser<'_> {
     }
 }
 
+/// `2_c` comes as `operator""_c(2)`.
+fn user_literal(token: &Token) -> Option<ExprKind> {
+    let (digits, suffix) = token.text().split_once('_')?;
+    let (name, span) = (Name::new(&format!("operator\"\"_{suffix}")), token.span);
+    let last = Segment { name, args: None, span };
+    let path = Path { root: PathRoot::Relative, qualifiers: Vec::new(), last, span };
+    let callee = Expr { kind: ExprKind::Path(Box::new(path)), span };
+    Some(ExprKind::Call(Box::new(callee), vec![Expr { kind: literal::number(digits)?, span }]))
+}
+
 fn single_token(token: &Token) -> Option<ExprKind> {
     Some(match token.text() {
-        text if token.kind == Kind::Number => literal::number(text)?,
+        text if token.kind == Kind::Number => literal::number(text).or_else(|| user_literal(token))?,
         text if token.kind == Kind::Char => ExprKind::Char(literal::character(text)),
         "true" => ExprKind::Bool(true),
         "false" => ExprKind::Bool(false),

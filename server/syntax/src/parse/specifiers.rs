@@ -13,6 +13,8 @@ pub struct Head {
     pub is_typedef: bool,
     /// `None` before a constructor, a destructor or a conversion function.
     pub ty: Option<Type>,
+    /// The `C` of `C auto`.
+    pub concept: Option<Box<Path>>,
     /// Where a name was passed over as a macro of a missing header.
     pub unknown_macro: Option<usize>,
 }
@@ -89,6 +91,10 @@ impl Parser<'_> {
                     if self.names_special_member(&path, place) {
                         self.at = start;
                         break;
+                    }
+                    if self.text() == "auto" {
+                        head.concept = Some(Box::new(path));
+                        continue;
                     }
                     kind = Some(TypeKind::Named(Box::new(path)));
                 }
@@ -200,7 +206,7 @@ impl Parser<'_> {
             }
             _ => {
                 self.at += 1;
-                Ok(TypeKind::Decltype(Box::new(self.bracketed(PARENS, Self::expression)?)))
+                self.decltype_operand().map(TypeKind::Decltype)
             }
         }
     }
@@ -219,7 +225,8 @@ impl Parser<'_> {
             "static" => into.is_static = true,
             "extern" => into.is_extern = true,
             "inline" | "__inline__" | "__inline" => into.is_inline = true,
-            "constexpr" | "consteval" => into.is_constexpr = true,
+            "constexpr" => into.is_constexpr = true,
+            "consteval" => (into.is_constexpr, into.is_consteval) = (true, true),
             "virtual" => into.is_virtual = true,
             "friend" => into.is_friend = true,
             "mutable" => into.is_mutable = true,
@@ -276,6 +283,7 @@ impl Parser<'_> {
             "noinline" => into.is_noinline = true,
             "noreturn" => into.is_noreturn = true,
             "packed" => into.is_packed = true,
+            "no_unique_address" => into.may_overlap = true,
             "global" => into.is_global = true,
             "device" => into.is_device = true,
             "shared" => into.is_shared = true,

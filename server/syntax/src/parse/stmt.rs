@@ -209,7 +209,12 @@ impl Parser<'_> {
             "[" => self.stream.text(start) == "auto",
             "(" => {
                 let after = self.stream.text(self.stream.after(self.at));
-                is_type && self.is_at_pointer_group() && matches!(after, "[" | "(" | "=")
+                // In `S::Row(&r)[2] = ..` the name is new, which that of a call's argument is not.
+                let is_new_name = self.ahead(3) == ")"
+                    && self.stream.is_identifier(self.at + 2)
+                    && self.scopes.meaning(None, self.stream.tokens[self.at + 2].name) == Meaning::Unknown
+                    && after == "[";
+                (is_type || is_new_name) && self.is_at_pointer_group() && matches!(after, "[" | "(" | "=")
             }
             _ => self.is_identifier() || self.word().begins_declaration(),
         };

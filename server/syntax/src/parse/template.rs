@@ -1,17 +1,16 @@
-//! Template parameters and constraints.
+//! Template parameters, concepts and constraints.
 
-use super::{ANGLES, Parser, Res};
-use crate::ast::{TemplateArg, TemplateParam, TemplateParamKind};
-use crate::split::Meaning;
+use super::path::Context;
+use super::{ANGLES, BRACES, Parser, Res};
+use crate::ast::{
+    DeclKind, Expr, Path, Requirement, Requires, TemplateArg, TemplateParam, TemplateParamKind,
+};
+use crate::split::{Meaning, constraint_end};
 
 impl Parser<'_> {
     /// Declares each in the current scope.
     pub(super) fn template_params(&mut self) -> Res<Vec<TemplateParam>> {
-        let params = self.list(ANGLES, Self::template_param)?;
-        if self.text() == "requires" {
-            self.skip_constraint();
-        }
-        Ok(params)
+        self.list(ANGLES, Self::template_param)
     }
 
     fn template_param(&mut self) -> Res<TemplateParam> {
@@ -21,20 +20,21 @@ impl Parser<'_> {
             self.scoped(Self::template_params)?;
         }
         let after_name = if self.stream.is_identifier(self.at + 1) { 2 } else { 1 };
-        let is_type = matches!(self.text(), "class" | "typename")
+        let has_keyword = matches!(self.text(), "class" | "typename")
             && matches!(self.ahead(after_name), "," | ">" | "=" | "...");
-        if !is_type {
+        self.at += usize::from(has_keyword);
+        let concept = if has_keyword { None } else { self.attempt(Self::concept_of_type)? };
+        if !has_keyword && concept.is_none() {
             let param = self.param()?;
-            let (kind, default) = (TemplateParamKind::Value(param.ty), param.default.map(TemplateArg::Expr));
             return Ok(TemplateParam {
                 name: param.name,
-                kind,
-                default,
+                kind: TemplateParamKind::Value(param.ty),
+                concept: param.concept,
+                default: param.default.map(TemplateArg::Expr),
                 is_pack: param.is_pack,
                 span: param.span,
             });
         }
-        self.at += 1;
         let is_pack = self.eat("...");
         let name = self.identifier().ok();
         let default = self.eat("=").then(|| self.type_id().map(TemplateArg::Type)).transpose()?;
@@ -45,20 +45,69 @@ impl Parser<'_> {
         if let Some(name) = name {
             self.scopes.declare(name.name, meaning);
         }
-        Ok(TemplateParam { name, kind, default, is_pack, span: self.span_from(start) })
+        Ok(TemplateParam { name, kind, concept, default, is_pack, span: self.span_from(start) })
     }
 
-    /// Passes over a `requires` clause.
-    pub(super) fn skip_constraint(&mut self) {
-        while matches!(self.text(), "requires" | "&&" | "||" | "::") {
-            self.at += 1;
-            if self.eat("requires") && self.text() == "(" {
-                self.skip();
-            }
-            self.skip();
-            if self.text() == "<" {
-                self.at = self.stream.after_angles(self.at, self.end).unwrap_or(self.at);
-            }
+    /// A concept that stands in place of `typename`.
+    fn concept_of_type(&mut self) -> Res<Box<Path>> {
+        let path = self.path(Context::Declaration)?;
+        let is_concept = self.path_meaning(&path) == Meaning::Concept && self.text() != "auto";
+        if is_concept { Ok(Box::new(path)) } else { self.expected("a concept") }
+    }
+
+    pub(super) fn is_at_concept(&self) -> bool {
+        self.text() == "concept" && self.ahead(2) == "="
+    }
+
+    pub(super) fn concept(&mut self) -> Res<DeclKind> {
+        self.at += 1;
+        let name = self.identifier()?;
+        self.expect("=")?;
+        Ok(DeclKind::Concept(name, self.assignment()?))
+    }
+
+    /// A `requires` clause, if one is here.
+    pub(super) fn requires_clause(&mut self) -> Res<Option<Expr>> {
+        if !self.eat("requires") {
+            return Ok(None);
         }
+        let tokens = self.at..constraint_end(self.stream, self.at..self.end);
+        self.whole(tokens, |parser| parser.nested(|parser| parser.binary(1))).map(Some)
+    }
+
+    /// `requires (T a) { .. }`, as an expression.
+    pub(super) fn requires_expression(&mut self) -> Res<Requires> {
+        self.at += 1;
+        let params = if self.text() == "(" { self.params()?.list } else { Vec::new() };
+        self.declare_params(&params);
+        let requirements = self.bracketed(BRACES, |parser| {
+            let mut requirements = Vec::new();
+            while parser.text() != "}" {
+                requirements.push(parser.requirement()?);
+                parser.expect(";")?;
+            }
+            Ok(requirements)
+        })?;
+        Ok(Requires { params, requirements })
+    }
+
+    fn requirement(&mut self) -> Res<Requirement> {
+        let as_type = |parser: &mut Self| match (parser.base_type()?, parser.text()) {
+            (ty, ";") => Ok(ty),
+            _ => parser.expected("a type"),
+        };
+        if self.text() == "typename"
+            && let Some(ty) = self.attempt(as_type)?
+        {
+            return Ok(Requirement::Type(ty));
+        }
+        if self.eat("requires") {
+            return self.assignment().map(Requirement::Holds);
+        }
+        let expr =
+            if self.text() == "{" { self.bracketed(BRACES, Self::expression)? } else { self.expression()? };
+        let is_noexcept = self.eat("noexcept");
+        let concept = self.eat("->").then(|| self.path(Context::Declaration).map(Box::new)).transpose()?;
+        Ok(Requirement::Valid { expr, is_noexcept, concept })
     }
 }

@@ -214,6 +214,7 @@ fn apply(op: BinaryOp, left: Number, right: Number) -> Option<Number> {
         BinaryOp::Ge => return Some((a >= b).into()),
         BinaryOp::Eq => return Some((a == b).into()),
         BinaryOp::Ne => return Some((a != b).into()),
+        BinaryOp::Order => return None,
         BinaryOp::And | BinaryOp::Or => return Some((b != 0).into()),
     };
     Some(Number { bits: result as u64, is_unsigned })

@@ -42,6 +42,9 @@ impl Preprocessor<'_> {
                     self.pending.push(token);
                     return None;
                 }
+                Some(token) if token.kind == Kind::Punct && self.is_at_pragma(token) => {
+                    self.expanded_pragma(token.span)
+                }
                 Some(mut token) => {
                     token.is_painted |= self.macros.is_expanding(token.name);
                     return Some(token);
@@ -60,6 +63,17 @@ impl Preprocessor<'_> {
             }
         }
         None
+    }
+
+    fn is_at_pragma(&self, hash: Token) -> bool {
+        hash.text() == "#" && self.pending.last().is_some_and(|next| next.text() == "pragma")
+    }
+
+    /// nvcc obeys a `#pragma` that a macro gives, as in `#define UNROLL #pragma unroll`.
+    fn expanded_pragma(&mut self, span: Span) {
+        let is_text = |token: &mut Token| !matches!(token.kind, Kind::MacroEnd | Kind::Barrier);
+        let line: Vec<_> = std::iter::from_fn(|| self.pending.pop_if(is_text)).skip(1).collect();
+        self.pragma(&line, span);
     }
 
     pub(super) fn push_back(&mut self, tokens: &[Token]) {

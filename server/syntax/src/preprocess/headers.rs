@@ -82,7 +82,7 @@ impl Include {
 }
 
 const SYSTEM_FOLDERS: &str =
-    "sys bits linux cuda cub thrust nv crt cooperative_groups nvtx3 torch ATen c10 pybind11 GL";
+    "sys bits linux cccl cuda cub thrust nv crt cooperative_groups nvtx3 torch ATen c10 pybind11 GL";
 
 const SYSTEM_HEADERS: &str = "
     assert complex ctype errno fenv float inttypes limits locale malloc math memory setjmp signal stdarg stdbool

@@ -49,3 +49,27 @@ pub fn group_end(stream: &Stream, range: Range<usize>, is_class: bool) -> Result
     let end = kernel.unwrap_or(end);
     Err((open + 1..end).find(|&at| starts_at_margin(stream, at)).unwrap_or(end))
 }
+
+/// The index after the condition of a `requires` clause that `range` starts with. Its operands are only
+/// names, literals, parentheses and `requires` expressions, which is what tells it from the code after it.
+pub fn constraint_end(stream: &Stream, range: Range<usize>) -> usize {
+    let mut at = range.start;
+    while at < range.end {
+        if stream.text(at) == "requires" {
+            at = if stream.text(at + 1) == "(" { stream.after(at + 1) } else { at + 1 };
+        }
+        at += usize::from(stream.text(at) == "::");
+        at = stream.after(at);
+        while at < range.end && matches!(stream.text(at), "<" | "::") {
+            at = match stream.text(at) {
+                "<" => stream.after_angles(at, range.end).unwrap_or(range.end),
+                _ => at + 2 + usize::from(stream.text(at + 1) == "template"),
+            };
+        }
+        if !matches!(stream.text(at), "&&" | "||" | "and" | "or") {
+            break;
+        }
+        at += 1;
+    }
+    at.min(range.end)
+}

@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 use source::Span;
 
+pub use extent::constraint_end;
 pub use survey::{Meaning, Survey, continues_head, is_macro_like, members, operator_name};
 
 use crate::ast::{Decl, Ident};
@@ -167,6 +168,11 @@ impl Splitter {
             if self.namespace.len() >= limits::NESTING {
                 self.refuse(at, "nesting", limits::NESTING);
                 return Some(stream.after(open));
+            }
+            // The prelude makes `cuda::std` another name of `std`.
+            if name.name == "std" && matches!(*self.namespace, [outer] if outer == "cuda") {
+                self.namespace = [name.name].into();
+                continue;
             }
             self.add(at..at + 1, Survey { names: vec![(name, Meaning::Namespace)], ..Survey::default() });
             self.namespace = self.namespace.iter().copied().chain([name.name]).collect();

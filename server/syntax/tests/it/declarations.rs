@@ -48,7 +48,26 @@ fn templates_specialise_and_instantiate() {
         "<> global k<1>: fn() void {  }; instantiate extern g<2>: fn(int) void",
     );
     check("template <class T> template <class U> S<T>::S(U) {}", "<T> <U> S<T>::S: fn(U) void {  }");
-    check("template <class T> requires A<T> && (1) void f();", "<T> f: fn() void");
+}
+
+#[test]
+fn a_requires_clause_ends_where_its_operands_do() {
+    check("template <class T> requires A<T> && (1) void f();", "<T> if (A<T> && 1) f: fn() void");
+    check(
+        "template <int N> requires (N > 4) __global__ void k() {}",
+        "<N> if (N > 4) global k: fn() void {  }",
+    );
+    check("template <class T> requires a::B<T>::c struct S {};", "<T> if a::B<T>::c class S {  }");
+    check("template <class T> void f(T t) requires requires { t.x; } {}", "<T> f: fn(T) void {  }");
+}
+
+#[test]
+fn a_concept_makes_its_parameter_a_type() {
+    check(
+        "template <class T> concept C = requires(T t) { typename T::U; { *t } -> D<int>; requires T::v; };
+        template <C T> int f() { return (T) + 1; }",
+        "<T> concept C = requires { type T::U; (*t) -> D<int>; holds T::v }; <T> f: fn() int { return ((+1) as T) }",
+    );
 }
 
 #[test]
@@ -61,7 +80,7 @@ fn template_arguments_may_compare() {
 fn a_deduction_guide_leaves_its_class_a_type() {
     check(
         "template <class T> struct S; template <class T> S(T) -> S<T>; void f(S<int>&);",
-        "<T> class S {  }; f: fn(ref S<int>) void",
+        "<T> class S {  }; <T> guide S: fn(T) S<T>; f: fn(ref S<int>) void",
     );
 }
 

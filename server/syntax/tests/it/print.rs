@@ -124,6 +124,17 @@ impl Printer<'_> {
             }
             ExprKind::Block(block) => self.block(&block.stmts),
             ExprKind::Throw(_) => "throw".into(),
+            ExprKind::Parenthesised(inner) => format!("({})", e(inner)),
+            ExprKind::Requires(requires) => {
+                let requirements = join(&requires.requirements, "; ", |requirement| match requirement {
+                    Requirement::Valid { expr, concept, .. } => {
+                        e(expr) + &join(concept, "", |concept| format!(" -> {}", self.path(concept)))
+                    }
+                    Requirement::Type(ty) => format!("type {}", self.ty(ty)),
+                    Requirement::Holds(condition) => format!("holds {}", e(condition)),
+                });
+                format!("requires {{ {requirements} }}")
+            }
             plain => format!("{plain:?}").to_lowercase(),
         }
     }
@@ -229,6 +240,7 @@ impl Printer<'_> {
     fn decl(&self, decl: &Decl) -> String {
         let name = |param: &TemplateParam| join(param.name, "", |name| name.name.to_string());
         join(&decl.templates, "", |params| format!("<{}> ", join(params, ", ", name)))
+            + &join(&decl.requires, "", |condition| format!("if {} ", self.expr(condition)))
             + &flags([(decl.is_instantiation, "instantiate")])
             + &match &decl.kind {
                 DeclKind::Variable(it) => {
@@ -245,6 +257,10 @@ impl Printer<'_> {
                     format!("[{}]: {}", join(&it.names, ", ", |it| it.name.to_string()), self.ty(&it.ty))
                 }
                 DeclKind::Function(it) => self.function(it),
+                DeclKind::Guide(it) => format!("guide {}", self.function(it)),
+                DeclKind::Concept(name, condition) => {
+                    format!("concept {} = {}", name.name, self.expr(condition))
+                }
                 DeclKind::Class(it) => {
                     let head = join(&it.name, "", |name| self.path(name))
                         + &join(&it.bases, "", |base| format!(" : {}", self.ty(&base.ty)))

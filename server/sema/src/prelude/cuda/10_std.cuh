@@ -3,6 +3,9 @@
 namespace std {
 template <class T> constexpr remove_reference_t<T>&& move(T&& value) { return static_cast<remove_reference_t<T>&&>(value); }
 template <class T> constexpr T&& forward(remove_reference_t<T>& value) { return static_cast<T&&>(value); }
+template <class T> constexpr T&& forward(remove_reference_t<T>&& value) { return static_cast<T&&>(value); }
+template <class T> constexpr const T& as_const(T& value) { return value; }
+template <class F, class... A> constexpr decltype(auto) invoke(F&& f, A&&... args) { return f(static_cast<A&&>(args)...); }
 template <class T> constexpr T* addressof(T& value) { return &value; }
 template <class T> constexpr void swap(T& a, T& b) { T kept = a; a = b; b = kept; }
 template <class T, class U> constexpr T exchange(T& place, U value) { T old = place; place = value; return old; }
@@ -36,6 +39,8 @@ template <class T> constexpr int bit_width(T x) { return 8 * sizeof(T) - __cudal
 template <class T> constexpr T bit_ceil(T x) { return x < 2 ? 1 : (T)1 << bit_width((T)(x - 1)); }
 template <class T> constexpr bool has_single_bit(T x) { return __cudalint_popc(x) == 1; }
 template <class T> constexpr T gcd(T a, T b) { while (b != 0) { T rest = a % b; a = b; b = rest; } return a; }
+
+template <class T, class U> constexpr auto lcm(T a, U b) { return a == 0 || b == 0 ? 0 : a / gcd<decltype(a + b)>(a, b) * b; }
 
 // each $F=$O: plus=+, minus=-, multiplies=*, divides=/, bit_and=&, bit_or=|, bit_xor=^, less=<, greater=>,
 //   equal_to===
@@ -79,6 +84,7 @@ template <class T, size_t N> struct array {
     constexpr bool empty() const { return N == 0; }
     constexpr void fill(const T& value) { for (size_t i = 0; i < N; ++i) __elements[i] = value; }
 };
+template <class T, class... R> array(T, R...) -> array<T, 1 + sizeof...(R)>;
 template <class T, size_t N> constexpr size_t size(const T (&)[N]) { return N; }
 template <class C> constexpr size_t size(const C& all) { return all.size(); }
 template <class T, size_t N> constexpr T* begin(T (&elements)[N]) { return elements; }
@@ -120,6 +126,7 @@ template <class T> struct tuple<T> {
     constexpr tuple() : __head() {}
     constexpr tuple(const T& head) : __head(head) {}
 };
+template <class... T> tuple(T...) -> tuple<T...>;
 template <class... T> constexpr tuple<T...> make_tuple(T... values) { return tuple<T...>(values...); }
 
 template <class... T> struct __tied {};
@@ -152,14 +159,16 @@ template <class T, class... R> struct vector {
 };
 
 template <class T> struct tuple_size;
-template <class T> struct tuple_size<const T> : tuple_size<T> {};
+template <class T> requires requires { tuple_size<T>::value; } struct tuple_size<const T> : tuple_size<T> {};
 template <class... T> struct tuple_size<tuple<T...>> : integral_constant<size_t, sizeof...(T)> {};
 template <class A, class B> struct tuple_size<pair<A, B>> : integral_constant<size_t, 2> {};
 template <class T, size_t N> struct tuple_size<array<T, N>> : integral_constant<size_t, N> {};
 template <class T> constexpr size_t tuple_size_v = tuple_size<T>::value;
 template <size_t I, class T> struct tuple_element;
-template <size_t I, class T, class... R> struct tuple_element<I, tuple<T, R...>> : tuple_element<I - 1, tuple<R...>> {};
-template <class T, class... R> struct tuple_element<0, tuple<T, R...>> { typedef T type; };
+template <size_t I, class T> struct tuple_element<I, const T> : add_const<typename tuple_element<I, T>::type> {};
+template <size_t I, class... T> struct tuple_element<I, tuple<T...>> : enable_if<(I < sizeof...(T)), __type_pack_element<I, T...>> {};
+template <size_t I, class A, class B> struct tuple_element<I, pair<A, B>> : conditional<I == 0, A, B> {};
+template <size_t I, class T, size_t N> struct tuple_element<I, array<T, N>> { typedef T type; };
 template <size_t I, class T> using tuple_element_t = typename tuple_element<I, T>::type;
 
 // each $C: , const
@@ -170,6 +179,14 @@ template <size_t I, class A, class B> constexpr $C auto& get($C pair<A, B>& both
     if constexpr (I == 0) return both.first; else return both.second;
 }
 template <size_t I, class T, size_t N> constexpr $C T& get($C array<T, N>& all) { return all[I]; }
+
+// each $H=$T: class... T=tuple<T...>, class A,class B=pair<A,B>, class T,size_t N=array<T,N>
+template <size_t I, $H> constexpr tuple_element_t<I, $T>&& get($T&& all) { return static_cast<tuple_element_t<I, $T>&&>(get<I>(all)); }
+
+template <class F, class T, size_t... I> constexpr decltype(auto) __apply(F& f, T& all, index_sequence<I...>) { return f(get<I>(all)...); }
+template <class F, class T> constexpr decltype(auto) apply(F&& f, T&& all) {
+    return __apply(f, all, make_index_sequence<tuple_size<remove_cvref_t<T>>::value>());
+}
 
 }
 

@@ -5,7 +5,7 @@ mod class;
 use std::ops::Range;
 
 use super::USING_NAMESPACE;
-use super::extent::{group_end, kernel_start, starts_at_margin};
+use super::extent::{constraint_end, group_end, kernel_start, starts_at_margin};
 use crate::Name;
 use crate::ast::Ident;
 use crate::stream::Stream;
@@ -20,16 +20,18 @@ pub enum Meaning {
     Value,
     TypeTemplate,
     ValueTemplate,
+    Concept,
 }
 
 impl Meaning {
-    pub const ALL: [Meaning; 6] = [
+    pub const ALL: [Meaning; 7] = [
         Meaning::Unknown,
         Meaning::Namespace,
         Meaning::Type,
         Meaning::Value,
         Meaning::TypeTemplate,
         Meaning::ValueTemplate,
+        Meaning::Concept,
     ];
 
     pub fn is_type(self) -> bool {
@@ -63,6 +65,7 @@ pub fn survey(stream: &Stream, range: Range<usize>) -> (Range<usize>, Survey) {
         is_kernel: false,
         is_function: false,
         is_named: false,
+        after_constraint: 0,
     };
     while surveyor.at < surveyor.range.end && surveyor.step() {}
     surveyor.name_candidate();
@@ -118,6 +121,8 @@ struct Surveyor<'a> {
     is_function: bool,
     /// The current declarator has had its name.
     is_named: bool,
+    /// Where the last `requires` clause ended.
+    after_constraint: usize,
 }
 
 impl Surveyor<'_> {
@@ -139,7 +144,8 @@ impl Surveyor<'_> {
             "__global__" if std::mem::replace(&mut self.is_kernel, true) => return false,
             "__global__" => {
                 let start = kernel_start(stream, at, self.range.start);
-                if start > self.range.start && !self.is_macro_call(self.range.start, start) {
+                let is_own = start == self.after_constraint || self.is_macro_call(self.range.start, start);
+                if start > self.range.start && !is_own {
                     self.at = start;
                     return false;
                 }
@@ -148,6 +154,7 @@ impl Surveyor<'_> {
             "template" if matches!(before, "::" | "." | "->") => self.at += 1,
             "template" | "namespace" | "using"
                 if at > self.range.start
+                    && at != self.after_constraint
                     && !matches!(before, ">" | "extern" | "__extension__" | "\"C\"" | "\"C++\"") =>
             {
                 return false;
@@ -156,6 +163,14 @@ impl Surveyor<'_> {
                 self.is_template = true;
                 self.at += 1;
                 self.skip_angles();
+            }
+            "requires" => {
+                self.at = constraint_end(stream, at + 1..self.range.end);
+                self.after_constraint = self.at;
+            }
+            "concept" if self.is_template && stream.text(at + 2) == "=" => {
+                self.found.names.push((stream.tokens[at + 1].ident(), Meaning::Concept));
+                (self.at, self.is_named) = (at + 2, true);
             }
             "using" | "namespace" => return self.using(),
             "static_assert" | "friend" if !self.may_be_friend_function() => {
@@ -282,8 +297,9 @@ impl Surveyor<'_> {
             self.candidate = None;
             return self.skip_group();
         } else if stream.text(after) == "->" && (self.range.start..open).all(|at| stream.text(at) != "auto") {
-            // A deduction guide declares nothing.
-            (self.candidate, self.is_named) = (None, true);
+            // A deduction guide is filed under its class, whose meaning it leaves alone.
+            self.found.names.extend(self.candidate.take().map(|(class, _)| (class, Meaning::Unknown)));
+            self.is_named = true;
         }
         self.name_candidate();
         self.is_function = true;

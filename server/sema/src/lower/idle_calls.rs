@@ -1,0 +1,115 @@
+//! Removes the calls of a library that do nothing at run time.
+//!
+//! Most of CuTe's calls only compute a type: they take empty objects and give one. Each would be inlined
+//! again in every trip of every unrolled loop, which costs more than all the rest of a kernel.
+
+use ir::{Function, FunctionId, FunctionKind, Op, Space, Value};
+
+use crate::context::{InstanceId, Sema};
+
+/// What a function may do, besides reading memory and giving its result.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Footprint {
+    /// It always returns this.
+    Constant(u64),
+    Nothing,
+    /// It writes to `*this`, or to the place of its result.
+    OwnObjects,
+    Anything,
+}
+
+impl Sema<'_> {
+    /// For a function that is complete.
+    pub fn remove_idle_calls(&mut self, instance: InstanceId) -> Footprint {
+        if let Some(known) = self[instance].footprint {
+            return known;
+        }
+        // That is the answer for a function that calls itself.
+        self[instance].footprint = Some(Footprint::Anything);
+        let Some(id) =
+            self[instance].function.filter(|&id| self.program.functions[id].kind != FunctionKind::Host)
+        else {
+            return Footprint::Anything;
+        };
+        let calls = self.program.functions[id].insts.iter().filter_map(|(value, inst)| match inst.op {
+            Op::Call { callee, .. } => Some((value, callee, *self.instance_of.get(&callee)?)),
+            _ => None,
+        });
+        for (call, callee, instance) in Vec::from_iter(calls) {
+            let replacement = match self.remove_idle_calls(instance) {
+                _ if !self.is_in_library(self.program.functions[callee].extent) => continue,
+                Footprint::Constant(bits) => Op::Const(bits),
+                Footprint::Nothing if self.program.functions[callee].result.is_none() => Op::Undefined,
+                _ => continue,
+            };
+            self.program.functions[id][call].op = replacement;
+        }
+        let function = &self.program.functions[id];
+        let is_foreign = function.extent.is_builtin() || self.is_in_library(function.extent);
+        let footprint = if is_foreign { self.footprint_of(function) } else { Footprint::Anything };
+        self[instance].footprint = Some(footprint);
+        footprint
+    }
+
+    fn footprint_of(&self, function: &Function) -> Footprint {
+        let is_return = |&value: &Value| matches!(function[value].op, Op::Return(_));
+        let end = function.body.iter().position(is_return).map_or(function.body.len(), |at| at + 1);
+        let (mut footprint, mut returned) = (Footprint::Nothing, Vec::new());
+        let mut pending = function.body[..end].to_vec();
+        while let Some(value) = pending.pop() {
+            let op = &function[value].op;
+            if let Op::Return(result) = op {
+                returned.push(result.and_then(|result| function.constant(result)));
+            }
+            pending.extend(op.blocks().flatten());
+            footprint = footprint.max(self.footprint_of_op(function, op));
+        }
+        match returned[..] {
+            [Some(bits)] if footprint == Footprint::Nothing => Footprint::Constant(bits),
+            _ => footprint,
+        }
+    }
+
+    fn footprint_of_op(&self, function: &Function, op: &Op) -> Footprint {
+        match op {
+            Op::Load { access, .. } | Op::Store { access, .. } if !access.is_plain() => Footprint::Anything,
+            Op::Store { address: to, .. } | Op::Copy { to, .. } | Op::Fill { to, .. } => {
+                self.footprint_of_write(function, *to)
+            }
+            Op::Call { callee, arguments } => self.footprint_of_call(function, *callee, arguments),
+            Op::Load { .. } | Op::Get(_) | Op::Set(..) | Op::Subscript { .. } => Footprint::Nothing,
+            Op::If { .. } | Op::Scope(_) | Op::Break(_) | Op::Return(_) => Footprint::Nothing,
+            _ if op.is_pure() => Footprint::Nothing,
+            _ => Footprint::Anything,
+        }
+    }
+
+    fn footprint_of_call(&self, function: &Function, callee: FunctionId, arguments: &[Value]) -> Footprint {
+        match self.instance_of.get(&callee).and_then(|&instance| self[instance].footprint) {
+            Some(Footprint::Constant(_) | Footprint::Nothing) => Footprint::Nothing,
+            Some(Footprint::OwnObjects) => {
+                let pairs = self.program.functions[callee].parameters.iter().zip(arguments);
+                let hidden = pairs.filter(|(parameter, _)| parameter.variable.is_none());
+                hidden
+                    .map(|(_, &address)| self.footprint_of_write(function, address))
+                    .fold(Footprint::Nothing, Ord::max)
+            }
+            _ => Footprint::Anything,
+        }
+    }
+
+    fn footprint_of_write(&self, function: &Function, address: Value) -> Footprint {
+        match function[function.root(address)].op {
+            Op::Address(variable) if self.program.variables[variable].space == Space::Local => {
+                Footprint::Nothing
+            }
+            Op::Const(super::value::NOWHERE) => Footprint::Nothing,
+            Op::Argument(at)
+                if function.parameters.get(at as usize).is_some_and(|p| p.variable.is_none()) =>
+            {
+                Footprint::OwnObjects
+            }
+            _ => Footprint::Anything,
+        }
+    }
+}
