@@ -8,7 +8,8 @@ use crate::Subject;
 use crate::storage::callees::targets;
 
 /// In the order in which they are reached, each reason once. Code that folding removes is no gap.
-pub fn find(subject: &Subject) -> Vec<Gap> {
+/// `skipped` are the gaps of the analyses, which come last: most often the others are their cause.
+pub fn find(subject: &Subject, skipped: Vec<Gap>) -> Vec<Gap> {
     let program = subject.program;
     let home = program.functions[subject.function].span;
     let mut gaps = Vec::new();
@@ -24,6 +25,7 @@ pub fn find(subject: &Subject) -> Vec<Gap> {
     if subject.compiled.notes.is_over_budget {
         gaps.push(Gap::in_code(home, Skipped::TooLarge));
     }
+    gaps.extend(skipped);
     let mut reasons = FxHashSet::default();
     gaps.retain(|gap| reasons.insert(gap.reason.clone()));
     gaps.iter_mut().for_each(|gap| gap.span = gap.span.or(home));

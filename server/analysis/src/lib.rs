@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod budget;
+mod calls;
 mod gaps;
 pub mod hazards;
 mod lanes;
@@ -10,7 +11,7 @@ pub mod storage;
 pub mod uses;
 
 use ir::{FunctionId, Kernel, Program};
-use source::Gap;
+use source::{Gap, Skipped};
 
 /// One kernel instance, or one device function on its own.
 #[derive(Clone, Copy)]
@@ -37,9 +38,19 @@ pub struct Facts {
 pub fn analyse(subject: &Subject) -> Facts {
     let storage = storage::analyse(subject);
 
-    let accesses = access::analyse(subject, &storage);
-    let hazards = hazards::analyse(subject, &storage);
+    let resolved = calls::Resolved::new(subject);
+    let followed = &resolved.as_ref().map_or(*subject, |resolved| resolved.subject(subject));
+    let (quiet_calls, mut skipped) = calls::left(followed);
+
+    let accesses = access::analyse(followed, &storage, &mut skipped);
+    let mut hazards = hazards::analyse(followed, &storage, quiet_calls, &mut skipped);
+    hazards.retain(|hazard| {
+        let call = resolved.as_ref().and_then(|it| hazard.spans().find_map(|span| it.guess_behind(span)));
+        skipped.extend(call.map(|call| Gap::in_code(call, Skipped::PossibleCallee)));
+        call.is_none()
+    });
 
     let budget = budget::analyse(subject, &storage, &accesses);
-    Facts { storage, accesses, hazards, spaces: spaces::analyse(subject), budget, gaps: gaps::find(subject) }
+    let gaps = gaps::find(subject, skipped);
+    Facts { storage, accesses, hazards, spaces: spaces::analyse(subject), budget, gaps }
 }

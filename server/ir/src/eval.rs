@@ -179,7 +179,11 @@ pub fn atomic(op: Atomic, ty: Scalar, old: u64, value: u64, expected: u64) -> Op
 
 /// The value of an operation of type `ty`, if its operands in `function` are constants.
 pub fn fold(function: &Function, op: &Op, ty: Scalar) -> Option<u64> {
-    let known = |value| function.constant(value);
+    fold_with(function, op, ty, |value| function.constant(value))
+}
+
+/// The same, where `known` gives the bits of the operands.
+pub fn fold_with(function: &Function, op: &Op, ty: Scalar, known: impl Fn(crate::Value) -> Option<u64>) -> Option<u64> {
     match *op {
         Op::Unary(op, a) => Some(unary(op, ty, known(a)?)),
         Op::Binary(op, a, b) => binary(op, ty, known(a)?, known(b)?),

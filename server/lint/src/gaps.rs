@@ -4,6 +4,8 @@ use source::{Gap, Skipped, UnreadLaunch};
 
 use crate::words;
 
+const SIMULATE: &str = "run the kernel with `cudalint sim`";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GapWords {
     /// The sort of thing, for statistics and scripts. A released one never changes.
@@ -103,6 +105,57 @@ pub fn describe_gap(gap: &Gap) -> GapWords {
             "work limit",
             "it is too large to inline and unroll within the work limit",
             "check an instance with smaller loop bounds",
+        ),
+        Skipped::Steps => say("work limit", "the work limit ended the analysis before the kernel's end", SIMULATE),
+        Skipped::Iterations => {
+            say("long loop", "the last iterations of this loop were not checked for hazards", SIMULATE)
+        }
+        Skipped::LateAccess => say(
+            "long loop",
+            "this access to shared memory runs only in iterations that were not checked for hazards",
+            SIMULATE,
+        ),
+        Skipped::Undecided => say(
+            "unknown condition",
+            "it is not known which threads make this access to shared memory, so it was not checked for hazards",
+            SIMULATE,
+        ),
+        Skipped::Condition => say(
+            "unknown condition",
+            "this access is out of bounds or misaligned if it runs, which depends on a value that is not known",
+            "guard it by the thread's index, or run the kernel with `cudalint sim`",
+        ),
+        Skipped::Pointer => {
+            say("untraced pointer", "this pointer could not be traced to one array, so the access was not checked", SIMULATE)
+        }
+        Skipped::OtherSync { array } => say(
+            "synchronisation",
+            &format!("whether this orders the accesses to {} was not checked", words::code(array)),
+            SIMULATE,
+        ),
+        Skipped::IndirectCall => say(
+            "indirect call",
+            "the functions that this call may reach are not known",
+            "define them in this file or a header that it includes, and take their addresses there",
+        ),
+        Skipped::PossibleCallee => {
+            say("indirect call", "one of the functions that this call may reach would have a hazard here", SIMULATE)
+        }
+        Skipped::Recursion { callee } => say(
+            "recursion",
+            &format!("the calls that {} makes of itself were not checked for hazards", words::code(callee)),
+            SIMULATE,
+        ),
+        Skipped::Launches { count } => say(
+            "launches left out",
+            &format!("the work limit left out {} of it", words::count(*count as u64, "launch")),
+            "`cudalint verify` runs every launch",
+        ),
+        Skipped::Blocks => say("blocks left out", "this branch singles out more blocks than were checked", SIMULATE),
+        Skipped::BlockShape => say(
+            "block shape",
+            "no launch gives the block's shape, and no likely shape suits the kernel, so it was not checked for hazards",
+            "give the shape with `// cudalint: block(x, y, z)` above the kernel",
         ),
 
         Skipped::BlocksNotRun { count } => say(

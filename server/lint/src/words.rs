@@ -22,7 +22,7 @@ pub fn number(value: u64) -> String {
 pub fn count(value: u64, noun: &str) -> String {
     let ending = match value {
         1 => "",
-        _ if noun.ends_with(['s', 'x']) => "es",
+        _ if noun.ends_with(['s', 'x']) || noun.ends_with("ch") => "es",
         _ => "s",
     };
     format!("{} {noun}{ending}", number(value))

@@ -78,6 +78,32 @@ pub enum Skipped {
     },
     /// Loops stayed loops, and calls stayed calls, for lack of budget.
     TooLarge,
+    /// The run of a block ended for lack of steps, or a search in it did.
+    Steps,
+    /// A loop whose last iterations could be neither reached nor jumped to.
+    Iterations,
+    /// An access to shared memory that only the iterations make which were not run one by one.
+    LateAccess,
+    /// An access to shared memory that no thread is known to make.
+    Undecided,
+    /// An access that is wrong if it runs, under a condition that is not known.
+    Condition,
+    /// An access through a pointer that could not be traced to one array.
+    Pointer,
+    /// Threads may meet in this array, unless something orders them that is not followed.
+    OtherSync { array: String },
+    /// A call through a pointer or a virtual table, with no known callee or too many.
+    IndirectCall,
+    /// A function that such a call may or may not reach would have a hazard there.
+    PossibleCallee,
+    /// The deeper levels of a recursion that uses shared memory or waits for other threads.
+    Recursion { callee: String },
+    /// This many launches that differ from all that were evaluated.
+    Launches { count: usize },
+    /// Branches on `blockIdx` single out more blocks than were judged.
+    Blocks,
+    /// The block's shape is not known, and none of the likely ones suits the kernel.
+    BlockShape,
 
     // The simulator.
     /// The run stopped before this many blocks had ended.

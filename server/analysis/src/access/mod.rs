@@ -11,12 +11,14 @@ use std::collections::BTreeMap;
 use ir::{Function, Launch, Space};
 use opt::{Origin, Origins};
 use rustc_hash::{FxHashMap, FxHashSet};
+use source::{Gap, Skipped};
 
 pub use self::facts::*;
-use self::shapes::Scenario;
+use self::shapes::{Scenario, Scenarios};
 use self::tally::{Counter, Site, has_cost};
 use crate::Subject;
-use crate::lanes::{self, Budget, Purpose, Setup, Slice, memory_operands};
+use crate::calls::Resolved;
+use crate::lanes::{self, Budget, Orderings, Purpose, Setup, Slice, memory_operands};
 use crate::storage::Storage;
 
 const QUICK: Budget = Budget { repeating_loop: 600, one_loop: 8_000, run: 60_000 };
@@ -27,30 +29,30 @@ const MAX_BLOCKS: usize = 256;
 type Sites = BTreeMap<Site, (Object, Outcome)>;
 
 /// The costs in any one block, under each shape that the kernel is known or assumed to run with.
-pub fn analyse(subject: &Subject, storage: &Storage) -> Accesses {
-    let mut scenarios = shapes::scenarios(subject);
-    scenarios.extend(shapes::column(subject, scenarios[0]));
+pub(crate) fn analyse(subject: &Subject, storage: &Storage, gaps: &mut Vec<Gap>) -> Accesses {
     let job = Job::new(subject, storage);
-    let mut kept = Sites::new();
-    let mut shapes = Vec::new();
-    for scenario in scenarios {
-        // A second guess at the shape only serves to take back a warning.
-        let is_second_guess = scenario.shape.is_assumed() && !shapes.is_empty();
-        if is_second_guess && kept.values().all(|(_, outcome)| severity(outcome) < 2.0) {
-            break;
-        }
-        for (site, new) in job.count(scenario, QUICK, &[None]) {
-            let is_replaced = kept.get(&site).is_none_or(|(_, old)| match is_second_guess {
-                true => (1.0..severity(old) / 1.9).contains(&severity(&new.1)),
-                false => severity(&new.1) > severity(old),
-            });
-            if is_replaced {
-                kept.insert(site, new);
-            }
-        }
-        shapes.push(scenario.shape);
+    let Scenarios { known, assumed, left_out } = shapes::scenarios(subject, &job.slice);
+    gaps.extend(left_out);
+    // No warning rests on a guess where there is evidence.
+    let launches = if known.is_empty() { assumed } else { known.into_iter().map(|it| vec![it]).collect() };
+    let (mut kept, mut shapes) = (Sites::new(), Vec::new());
+    for guesses in launches {
+        let sites = job.under_likeliest(guesses, &mut shapes);
+        replace_where(&mut kept, sites, |old, new| new > old);
     }
-    Accesses { shapes, accesses: job.list(kept) }
+    let accesses = job.list(kept);
+    let is_cut_off = |access: &&Access| matches!(access.outcome, Outcome::Unknown(Unknown { reason: Reason::Budget, .. }));
+    gaps.extend(accesses.iter().find(is_cut_off).map(|access| Gap::in_code(access.span, Skipped::Steps)));
+    Accesses { shapes, accesses }
+}
+
+/// `test` gets the old severity and the new.
+fn replace_where(kept: &mut Sites, sites: Sites, test: impl Fn(f64, f64) -> bool) {
+    for (site, new) in sites {
+        if kept.get(&site).is_none_or(|(_, old)| test(severity(old), severity(&new.1))) {
+            kept.insert(site, new);
+        }
+    }
 }
 
 /// The costs of a whole launch, with every iteration of every block counted where that is possible.
@@ -61,6 +63,8 @@ pub fn analyse_launch(subject: &Subject, storage: &Storage, launch: &Launch) -> 
     else {
         return Accesses::default();
     };
+    let resolved = Resolved::new(subject);
+    let subject = &resolved.as_ref().map_or(*subject, |resolved| resolved.subject(subject));
     let all = (0..z).flat_map(|k| (0..y).flat_map(move |j| (0..x).map(move |i| Some([i, j, k]))));
     let blocks: Vec<_> = all.take(if x == 0 || y == 0 { 0 } else { MAX_BLOCKS + 1 }).collect();
     let (job, shape) = (Job::new(subject, storage), Shape { block, evidence: Evidence::Launch(launch.span) });
@@ -103,6 +107,20 @@ impl<'a> Job<'a> {
         Job { emitted: sites(subject, function, origins), subject, storage, origins, slice }
     }
 
+    /// A second guess at the shape only serves to take back a warning. Adds to `shapes` those that it tries.
+    fn under_likeliest(&self, guesses: Vec<Scenario>, shapes: &mut Vec<Shape>) -> Sites {
+        let mut kept = self.count(guesses[0], QUICK, &[None]);
+        shapes.push(guesses[0].shape);
+        for guess in guesses[1..].iter().copied().chain(shapes::column(self.subject, guesses[0])) {
+            if kept.values().all(|(_, outcome)| severity(outcome) < 2.0) {
+                break;
+            }
+            replace_where(&mut kept, self.count(guess, QUICK, &[None]), |old, new| (1.0..old / 1.9).contains(&new));
+            shapes.push(guess.shape);
+        }
+        kept
+    }
+
     fn count(
         &self,
         Scenario { shape, launch }: Scenario,
@@ -120,6 +138,7 @@ impl<'a> Job<'a> {
                 function,
                 origins,
                 slice,
+                orderings: &Orderings::default(),
                 purpose: Purpose::Costs,
                 budget,
                 block: shape.block,

@@ -1,13 +1,18 @@
 //! The block shapes under which a kernel is evaluated: a directive's, its launches', or assumed ones.
 
+use std::hash::Hash;
+
+use rustc_hash::FxHashSet;
 use ir::{Argument, Builtin, Function, Intrinsic, Launch, Op, Program, Space, TypeKind, Value, VariableId};
+
+use source::{Gap, Skipped};
 
 use super::{Assumption, Evidence, Shape};
 use crate::Subject;
-use crate::lanes::MAX_THREADS;
+use crate::lanes::{MAX_THREADS, Slice};
 
-/// More launches of one kernel than this are not evaluated.
-const MAX_LAUNCHES: usize = 6;
+/// Of one kernel's launches that differ in what matters, more than this are not evaluated.
+const MAX_LAUNCHES: usize = 32;
 const USUAL_THREADS: u32 = 256;
 
 #[derive(Clone, Copy, Debug)]
@@ -16,46 +21,56 @@ pub struct Scenario<'a> {
     pub launch: Option<&'a Launch>,
 }
 
-/// Never empty. Either all are evidence, or all are assumed and the first is the likeliest.
-pub fn scenarios<'a>(subject: &Subject<'a>) -> Vec<Scenario<'a>> {
-    let launches = subject.kernel.map_or(&[][..], |kernel| &kernel.launches);
-    if let Some((block, span)) =
-        subject.kernel.and_then(|kernel| kernel.block_directive).filter(|&(block, _)| is_valid(block))
-    {
-        let fits = |launch: &&Launch| {
-            launch.block.iter().zip(block).all(|(size, own)| size.is_none_or(|size| size == own))
-        };
-        return vec![Scenario {
-            shape: Shape { block, evidence: Evidence::Directive(span) },
-            launch: launches.iter().find(fits),
-        }];
-    }
-    let mut known: Vec<Scenario> = Vec::new();
-    for launch in launches {
-        let Some(block) = launch.block_shape().filter(|&block| is_valid(block)) else { continue };
-        if known.len() < MAX_LAUNCHES
-            && !known.iter().filter_map(|other| other.launch).any(|other| runs_alike(launch, other))
-        {
-            known.push(Scenario {
-                shape: Shape { block, evidence: Evidence::Launch(launch.span) },
-                launch: Some(launch),
-            });
+/// The ways in which a kernel runs. There is at least one.
+#[derive(Default)]
+pub struct Scenarios<'a> {
+    pub known: Vec<Scenario<'a>>,
+    /// For each launch whose shape is not known, or for a kernel with no launch: the shapes that it
+    /// may have, the likeliest first.
+    pub assumed: Vec<Vec<Scenario<'a>>>,
+    pub left_out: Option<Gap>,
+}
+
+/// Launches that differ only in what `slice` does not read count once.
+pub fn scenarios<'a>(subject: &Subject<'a>, slice: &Slice) -> Scenarios<'a> {
+    let directive = subject.kernel.and_then(|kernel| kernel.block_directive).filter(|&(block, _)| is_valid(block));
+    let fits = |launch: &&Launch| {
+        directive.is_none_or(|(block, _)| launch.block.iter().zip(block).all(|(size, own)| size.is_none_or(|size| size == own)))
+    };
+    let mut launches: Vec<&Launch> = subject.kernel.iter().flat_map(|kernel| &kernel.launches).filter(fits).collect();
+    let mut seen = FxHashSet::default();
+    launches.retain(|launch| seen.insert(what_matters(launch, slice)));
+    let left_out = launches.get(MAX_LAUNCHES).map(|first| {
+        Gap::in_code(first.span, Skipped::Launches { count: launches.len() - MAX_LAUNCHES })
+    });
+
+    let mut all = Scenarios { left_out, ..Scenarios::default() };
+    let none = launches.is_empty().then_some(None);
+    for launch in launches.into_iter().take(MAX_LAUNCHES).map(Some).chain(none) {
+        let directed = directive.map(|(block, span)| Shape { block, evidence: Evidence::Directive(span) });
+        let launched = launch.and_then(|launch| {
+            let block = launch.block_shape().filter(|&block| is_valid(block))?;
+            Some(Shape { block, evidence: Evidence::Launch(launch.span) })
+        });
+        match directed.or(launched) {
+            Some(shape) => all.known.push(Scenario { shape, launch }),
+            None => all.assumed.push(assumed(subject, launch)),
         }
     }
-    if known.is_empty() { assumed(subject, launches.first()) } else { known }
+    all
 }
 
 pub fn is_valid(block: [u32; 3]) -> bool {
     (1..=u64::from(MAX_THREADS)).contains(&gpu::volume(block))
 }
 
-fn runs_alike(a: &Launch, b: &Launch) -> bool {
-    let is_alike = |pair: (&Argument, &Argument)| match pair {
-        (Argument::Buffer { offset: a, .. }, Argument::Buffer { offset: b, .. }) => a == b,
-        (a, b) => a == b,
-    };
-    (a.grid, a.block, a.dynamic_shared) == (b.grid, b.block, b.dynamic_shared)
-        && a.arguments.iter().zip(&b.arguments).all(is_alike)
+fn what_matters(launch: &Launch, slice: &Slice) -> impl Eq + Hash + use<> {
+    let read = slice.arguments.iter().filter_map(|&n| launch.arguments.get(n));
+    let arguments = read.map(|argument| match *argument {
+        Argument::Buffer { offset, .. } => Argument::Buffer { name: String::new(), element: None, offset },
+        _ => argument.clone(),
+    });
+    (slice.reads_grid.then_some(launch.grid), launch.block, launch.dynamic_shared, arguments.collect::<Vec<_>>())
 }
 
 fn assumed<'a>(subject: &Subject, launch: Option<&'a Launch>) -> Vec<Scenario<'a>> {

@@ -2,35 +2,45 @@
 
 use ir::{Argument, Space, VariableId};
 use rustc_hash::FxHashSet;
+use source::{Gap, Skipped};
 
 use super::scene::{Scene, known_offsets, touch};
 use super::{Hazard, HazardKind};
 use crate::access::Object;
-use crate::lanes::{Algebra, Event, Form, Visit};
+use crate::lanes::{Algebra, Event, Form, Premises, Threads, Visit};
 
 /// How far after a subscript its access is looked for.
 const SUBSCRIPT_REACH: usize = 64;
 
-pub fn find(scene: &Scene, algebra: &mut Algebra) -> Vec<Hazard> {
+pub fn find(scene: &Scene, algebra: &mut Algebra, gaps: &mut Vec<Gap>) -> Vec<Hazard> {
+    // The threads that code which is not understood may have ended. No error rests on them.
+    let mut ended = Threads::default();
     let (mut hazards, mut rows) = (Vec::new(), Vec::new());
     let (mut seen, mut failed) = (FxHashSet::default(), FxHashSet::default());
     for (at, event) in scene.events.iter().enumerate() {
         match *event {
-            Event::Access(ref visit) if scene.is_unconditional(visit.reach) => {
+            Event::Opaque { ref may_end } => ended = ended | **may_end,
+            // A loop over an unknown size may well be promised a small one.
+            Event::Access(ref visit) if !scene.reach(visit.reach).premises.implies(Premises::LARGE) => {
                 // A repeat can differ only in whether its value is used.
                 let is_repeat = scene.uses.is_none() && !seen.insert((visit.inst, visit.offset, visit.reach));
                 if is_repeat || failed.contains(&scene.span(visit.inst)) {
                     continue;
                 }
-                let found =
-                    outside(scene, algebra, at, visit).or_else(|| misaligned(scene, algebra, at, visit));
-                failed.extend(found.as_ref().map(|hazard| hazard.span));
-                hazards.extend(found);
+                let threads = scene.witnesses(at, visit) - ended;
+                let found = outside(scene, algebra, threads, visit).or_else(|| misaligned(scene, algebra, threads, visit));
+                let Some(hazard) = found else { continue };
+                if scene.is_unconditional(visit.reach) {
+                    failed.insert(hazard.span);
+                    hazards.push(hazard);
+                } else {
+                    gaps.push(Gap::in_code(hazard.span, Skipped::Condition));
+                }
             }
             Event::Subscript { inst, array, index, length, reach }
                 if scene.is_unconditional(reach) && seen.insert((inst, index, reach)) =>
             {
-                rows.extend(row_overrun(scene, algebra, at, scene.span(inst), [array, index], length));
+                rows.extend(row_overrun(scene, algebra, at, scene.span(inst), [array, index], length, ended));
             }
             _ => {}
         }
@@ -39,7 +49,7 @@ pub fn find(scene: &Scene, algebra: &mut Algebra) -> Vec<Hazard> {
     hazards
 }
 
-fn outside(scene: &Scene, algebra: &mut Algebra, at: usize, visit: &Visit) -> Option<Hazard> {
+fn outside(scene: &Scene, algebra: &mut Algebra, threads: Threads, visit: &Visit) -> Option<Hazard> {
     let Object::Variable(variable) = visit.object else { return None };
     let (size, width) = (scene.size(variable), i64::from(visit.width?));
     let end = size.map_or(i64::MAX, |size| i64::try_from(size).unwrap_or(i64::MAX));
@@ -49,7 +59,7 @@ fn outside(scene: &Scene, algebra: &mut Algebra, at: usize, visit: &Visit) -> Op
         return None;
     }
     let is_dynamic = scene.program.variables[variable].is_dynamic;
-    let mut threads = scene.witnesses(at, visit).iter();
+    let mut threads = threads.iter();
     let (thread, offset) = match known_offsets(algebra, visit) {
         Some(offset) => {
             threads.find(|&thread| !is_inside(offset(thread))).map(|thread| (thread, Some(offset(thread))))?
@@ -83,7 +93,7 @@ fn dynamic_bytes_used(scene: &Scene, algebra: &mut Algebra) -> u64 {
     ends.max().unwrap_or(0)
 }
 
-fn misaligned(scene: &Scene, algebra: &mut Algebra, at: usize, visit: &Visit) -> Option<Hazard> {
+fn misaligned(scene: &Scene, algebra: &mut Algebra, threads: Threads, visit: &Visit) -> Option<Hazard> {
     let bits = visit.align.trailing_zeros();
     if algebra.zeros(visit.offset) >= bits
         || algebra.as_symbol(visit.start).is_none()
@@ -93,7 +103,6 @@ fn misaligned(scene: &Scene, algebra: &mut Algebra, at: usize, visit: &Visit) ->
     }
     let (known, symbolic) = algebra.split(visit.offset);
     let (column, align) = (algebra.known(known), 1_i64 << bits);
-    let threads = scene.witnesses(at, visit);
     let offset = |thread: usize| column.values[thread].wrapping_add(known.constant);
     let remainder = |thread: usize| offset(thread) & (align - 1);
     // Where the start is not known to be aligned, two threads that disagree can't both be right.
@@ -133,6 +142,7 @@ fn row_overrun(
     span: source::Span,
     [array, index]: [Form; 2],
     length: u64,
+    ended: Threads,
 ) -> Option<Hazard> {
     let is_inside = |index: i64| u64::try_from(index).is_ok_and(|index| index < length);
     let range = algebra.range(index);
@@ -155,8 +165,7 @@ fn row_overrun(
         if let Object::Variable(variable) = visit.object { variable } else { return None };
     let column = algebra.known(index);
     let index = |thread: usize| column.values[thread].wrapping_add(index.constant);
-    let thread = scene
-        .witnesses(at, visit)
+    let thread = (scene.witnesses(at, visit) - ended)
         .iter()
         .filter(|_| scene.is_unconditional(visit.reach))
         .find(|&thread| !is_inside(index(thread)))?;

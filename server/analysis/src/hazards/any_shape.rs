@@ -3,45 +3,58 @@
 //! A shape under which a kernel overruns an array, leaves one unfilled or writes an element twice is
 //! not one that it was written for, and says nothing of its barriers.
 
-use super::{Hazard, HazardKind, Judge, interest, repeats};
+use source::{Gap, Skipped};
+
+use super::{Hazard, HazardKind, Judge, Verdict, interest, repeats};
 use crate::access::shapes::{self, Scenario};
 
-const FIRST_BLOCK: [u32; 3] = [0; 3];
+/// `guesses` are the assumed shapes, and not empty.
+pub fn find(judge: &Judge, guesses: &[Scenario], block: [u32; 3]) -> Verdict {
+    let first = judge.suspects(guesses[0], block);
+    let mut verdict = match first.hazards.is_empty() && !first.has_trapped {
+        true => first,
+        false => common_to_all(judge, guesses, block, first),
+    };
+    // An address that is wrong under one guess, and only under a condition, says nothing.
+    verdict.gaps.retain(|gap| gap.reason != Skipped::Condition);
+    verdict
+}
 
-/// `scenarios` are the assumed ones, and not empty.
-pub fn find(judge: &Judge, mut scenarios: Vec<Scenario>) -> Vec<Hazard> {
-    let first = judge.suspects(scenarios[0], FIRST_BLOCK);
-    if first.is_empty() {
-        return Vec::new();
-    }
-    let [narrow, single] = shapes::smallest(scenarios[0]);
-    let mut hazards = bad_addresses(judge, single, &first);
-    let likeliest = scenarios[0].shape;
+/// `first` is the verdict under the likeliest shape.
+fn common_to_all(judge: &Judge, guesses: &[Scenario], block: [u32; 3], first: Verdict) -> Verdict {
+    let function = &judge.subject.compiled.expanded;
+    let [narrow, single] = shapes::smallest(guesses[0]);
+    let hazards = bad_addresses(judge, single, block, &first.hazards);
+    let mut scenarios = guesses.to_vec();
     scenarios.retain(|scenario| scenario.shape != narrow.shape);
     // The witness comes from the first shape that fits. With no barrier, that may be a single warp.
-    let has_barrier = interest::has_barrier(&judge.subject.compiled.expanded);
-    scenarios.insert(if has_barrier { scenarios.len() } else { 0 }, narrow);
-    let suspects = |scenario: Scenario| match scenario.shape == likeliest {
+    scenarios.insert(if interest::has_barrier(function) { scenarios.len() } else { 0 }, narrow);
+    let suspects = |scenario: Scenario| match scenario.shape == guesses[0].shape {
         true => first.clone(),
-        false => judge.suspects(scenario, FIRST_BLOCK),
+        false => judge.suspects(scenario, block),
     };
-    let fits = |(_, suspects): &(_, Vec<Hazard>)| {
-        suspects.iter().all(|suspect| !is_misfit(suspect) || is_among(suspect, &hazards))
+    let fits = |(_, suspects): &(_, Verdict)| {
+        !suspects.has_trapped
+            && suspects.hazards.iter().all(|suspect| !is_misfit(suspect) || is_among(suspect, &hazards))
     };
     let mut fitting = scenarios.into_iter().map(|scenario| (scenario, suspects(scenario))).filter(fits);
-    let Some((scenario, mut common)) = fitting.next() else { return hazards };
-    common.retain(|suspect| !is_misfit(suspect));
-    while let Some((_, others)) = (!common.is_empty()).then(|| fitting.next()).flatten() {
-        common.retain(|suspect| is_among(suspect, &others));
+    let Some((scenario, mut common)) = fitting.next() else {
+        let place = first.hazards.iter().find(|suspect| is_misfit(suspect)).map_or(function.span, |it| it.span);
+        let gaps = Vec::from_iter(hazards.is_empty().then(|| Gap::in_code(place, Skipped::BlockShape)));
+        return Verdict { hazards, gaps, ..first };
+    };
+    common.hazards.retain(|suspect| !is_misfit(suspect));
+    while let Some((_, others)) = (!common.hazards.is_empty()).then(|| fitting.next()).flatten() {
+        common.hazards.retain(|suspect| is_among(suspect, &others.hazards));
     }
-    let mut confirmed = judge.confirm(scenario, FIRST_BLOCK, common.clone());
-    confirmed.retain(|hazard| !is_misfit(hazard) && is_among(hazard, &common));
-    hazards.extend(confirmed);
-    hazards
+    let mut confirmed = judge.confirm(scenario, block, common.clone());
+    confirmed.hazards.retain(|hazard| !is_misfit(hazard) && is_among(hazard, &common.hazards));
+    confirmed.hazards.splice(..0, hazards);
+    confirmed
 }
 
 /// The bad addresses of the likeliest shape that the smallest block has too.
-fn bad_addresses(judge: &Judge, smallest: Scenario, likeliest: &[Hazard]) -> Vec<Hazard> {
+fn bad_addresses(judge: &Judge, smallest: Scenario, block: [u32; 3], likeliest: &[Hazard]) -> Vec<Hazard> {
     if likeliest.iter().all(|hazard| bad_address(hazard).is_none()) {
         return Vec::new();
     }
@@ -50,12 +63,13 @@ fn bad_addresses(judge: &Judge, smallest: Scenario, likeliest: &[Hazard]) -> Vec
         let is_same = |other| repeats(hazard, other) && bad_address(hazard) == bad_address(other);
         bad_address(hazard).is_some() && likeliest.iter().any(is_same)
     };
-    let suspects = judge.suspects(smallest, FIRST_BLOCK).into_iter().filter(is_common).collect();
-    judge.confirm(smallest, FIRST_BLOCK, suspects).into_iter().filter(is_common).collect()
+    let mut suspects = judge.suspects(smallest, block);
+    suspects.hazards.retain(is_common);
+    judge.confirm(smallest, block, suspects).hazards.into_iter().filter(is_common).collect()
 }
 
 /// The offset, index or remainder that is wrong. Any offset is, where there is no memory at all.
-fn bad_address(hazard: &Hazard) -> Option<i64> {
+pub fn bad_address(hazard: &Hazard) -> Option<i64> {
     match &hazard.kind {
         HazardKind::DynamicOverrun { size: 0, .. } => Some(0),
         HazardKind::OutOfBounds { touch, .. } | HazardKind::DynamicOverrun { touch, .. } => touch.offset,

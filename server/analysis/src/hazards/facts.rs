@@ -18,6 +18,14 @@ pub struct Hazard {
     pub shape: Shape,
 }
 
+impl Hazard {
+    /// Its place, and for a race that of the other access.
+    pub fn spans(&self) -> impl Iterator<Item = Span> {
+        let other = if let HazardKind::Race(race) = &self.kind { Some(race.other_span) } else { None };
+        [self.span].into_iter().chain(other)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum HazardKind {
     /// Two threads touch one byte, at least one writes it, and nothing orders them.

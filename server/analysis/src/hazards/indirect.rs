@@ -2,6 +2,7 @@
 
 use ir::Space;
 use rustc_hash::FxHashMap;
+use source::{Gap, Skipped};
 
 use super::races::{Pending, report};
 use super::scene::{Scene, known_offsets};
@@ -11,14 +12,22 @@ use crate::lanes::{Algebra, Definition, Depth, Form, Premises, Spread, SymbolId}
 
 /// How many operations may lie between a load and the index that is made from it.
 const INDEX_DEPTH: u32 = 6;
-/// The accesses through data that are judged between two barriers.
-const MAX_ACCESSES: usize = 16;
+/// The accesses through data that are judged between two barriers: of one place, and in all.
+const MAX_REPEATS: u32 = 4;
+const MAX_ACCESSES: usize = 64;
 
 /// `accesses` are to one region, between two barriers.
-pub fn find(scene: &Scene, algebra: &mut Algebra, accesses: &[Pending]) -> Vec<Hazard> {
+pub fn find(scene: &Scene, algebra: &mut Algebra, accesses: &[Pending], gaps: &mut Vec<Gap>) -> Vec<Hazard> {
     let by_data = |&index: &usize| algebra.traits(accesses[index].visit.offset).is_data();
-    let indexes: Vec<usize> = (0..accesses.len()).filter(by_data).take(MAX_ACCESSES).collect();
-    let found = indexes.into_iter().filter_map(|index| {
+    let span = |index: usize| scene.span(accesses[index].visit.inst);
+    let mut repeats: FxHashMap<_, u32> = FxHashMap::default();
+    let is_early = |&index: &usize| {
+        let key = (span(index), accesses[index].visit.operation);
+        *repeats.entry(key).and_modify(|count| *count += 1).or_default() < MAX_REPEATS
+    };
+    let indexes: Vec<usize> = (0..accesses.len()).filter(by_data).filter(is_early).collect();
+    gaps.extend(indexes.get(MAX_ACCESSES).map(|&index| Gap::in_code(span(index), Skipped::Steps)));
+    let found = indexes.into_iter().take(MAX_ACCESSES).filter_map(|index| {
         lost_update(scene, algebra, &accesses[..index], accesses[index])
             .or_else(|| meeting(scene, algebra, accesses, accesses[index]))
     });

@@ -1,7 +1,8 @@
 //! What can be told without a run: which accesses could be wrong, and whether flags order threads.
 
-use ir::{Function, Op, Program, Space, Sync, Value};
+use ir::{Atomic, Function, Op, Program, Space, Sync, Value};
 use opt::{Origin, Origins};
+use rustc_hash::FxHashSet;
 
 use crate::lanes::{Depth, Slice, memory_operands};
 
@@ -70,13 +71,30 @@ fn may_be_misaligned(function: &Function, value: Value) -> bool {
     false
 }
 
+/// The accesses by which threads may order each other: those that can take a lock in shared memory,
+/// and all `volatile` and atomic ones there if there is a protocol.
+pub fn signals(program: &Program, function: &Function, origins: &Origins) -> FxHashSet<Value> {
+    let (has_protocol, mut signals) = (has_protocol(program, function, origins), FxHashSet::default());
+    function.walk(&function.body, &mut |value, inst| {
+        let address = match inst.op {
+            Op::Atomic { op: Atomic::CompareAndSwap | Atomic::Exchange, address, .. } => address,
+            Op::Atomic { address, .. } if has_protocol => address,
+            Op::Load { address, access, .. } | Op::Store { address, access, .. } if has_protocol && access.is_signal() => address,
+            _ => return,
+        };
+        let is_shared = origins.of(address).iter().any(|origin| origin.space(program) == Some(Space::Shared));
+        signals.extend(is_shared.then_some(value));
+    });
+    signals
+}
+
 /// Whether threads signal each other through shared memory: a loop waits on a `volatile` or atomic
 /// read of it, or such accesses come with a fence.
-pub fn has_protocol(program: &Program, function: &Function, origins: &Origins) -> bool {
+fn has_protocol(program: &Program, function: &Function, origins: &Origins) -> bool {
     let is_shared =
         |address| origins.of(address).iter().any(|origin| origin.space(program) == Some(Space::Shared));
     let is_signal = |op: &Op| match *op {
-        Op::Load { address, access, .. } => !access.is_plain() && is_shared(address),
+        Op::Load { address, access, .. } => access.is_signal() && is_shared(address),
         Op::Atomic { address, .. } => is_shared(address),
         _ => false,
     };

@@ -1,10 +1,12 @@
 //! Races, bad addresses and divergent barriers, judged on the accesses as they are written.
 //!
 //! A first run follows only addresses. If it finds suspects, later runs follow values too, to clear
-//! writes that agree and reads that are never used.
+//! writes that agree and reads that are never used. Each launch is judged, and in it each block that a
+//! branch tells from the others. What a run cannot judge becomes a gap.
 
 mod addresses;
 mod any_shape;
+mod blocks;
 mod facts;
 mod indirect;
 mod interest;
@@ -12,33 +14,38 @@ mod order;
 mod races;
 mod sameness;
 mod scene;
+mod unchecked;
 mod uninitialized;
 mod uses;
 
 use std::cell::OnceCell;
 
+use ir::Value;
 use opt::Origins;
+use rustc_hash::FxHashSet;
+use source::{Gap, Skipped, Span};
 
 pub use self::facts::*;
 use self::scene::Scene;
 use self::uses::Uses;
 use crate::Subject;
 use crate::access::Operation;
-use crate::access::shapes::{self, Scenario};
-use crate::lanes::{self, Budget, Depth, Purpose, Setup, Slice, Trace};
+use crate::access::shapes::{self, Scenario, Scenarios};
+use crate::lanes::{self, Budget, Depth, Event, Orderings, Purpose, Setup, Slice, Trace};
 use crate::storage::Storage;
 
 const QUICK: Budget = Budget { repeating_loop: 1_000, one_loop: 30_000, run: 100_000 };
 /// Following every value takes more steps for the same iterations.
 const DEEP: Budget = Budget { repeating_loop: 5_000, one_loop: 100_000, run: 300_000 };
 
-pub fn analyse(subject: &Subject, storage: &Storage) -> Vec<Hazard> {
-    let Some(judge) = Judge::new(subject, storage) else { return Vec::new() };
-    let scenarios = shapes::scenarios(subject);
-    let mut hazards = match scenarios.first() {
-        Some(first) if first.shape.is_assumed() => any_shape::find(&judge, scenarios),
-        _ => scenarios.into_iter().flat_map(|scenario| judge.under(scenario)).collect(),
-    };
+pub(crate) fn analyse(subject: &Subject, storage: &Storage, quiet_calls: FxHashSet<Value>, gaps: &mut Vec<Gap>) -> Vec<Hazard> {
+    let Some(judge) = Judge::new(subject, storage, quiet_calls) else { return Vec::new() };
+    let Scenarios { known, assumed, left_out } = shapes::scenarios(subject, &judge.addresses);
+    gaps.extend(left_out);
+    let mut hazards = Vec::new();
+    for guesses in known.into_iter().map(|scenario| vec![scenario]).chain(assumed) {
+        hazards.extend(judge.in_each_block(&guesses, gaps));
+    }
     let mut kept: Vec<Hazard> = Vec::new();
     hazards.sort_by_key(is_within_warp);
     for hazard in hazards {
@@ -107,20 +114,29 @@ struct Judge<'a> {
     addresses: Slice,
     stores: OnceCell<Slice>,
     uses: OnceCell<Slice>,
-    /// Threads wait for each other through flags in shared memory.
-    has_protocol: bool,
+    orderings: Orderings,
+}
+
+/// What came of judging one block.
+#[derive(Clone, Default)]
+struct Verdict {
+    hazards: Vec<Hazard>,
+    gaps: Vec<Gap>,
+    /// The accesses that it may make.
+    accesses: FxHashSet<Span>,
+    has_trapped: bool,
 }
 
 impl<'a> Judge<'a> {
     /// None if there is nothing to judge.
-    fn new(subject: &'a Subject<'a>, storage: &'a Storage) -> Option<Judge<'a>> {
+    fn new(subject: &'a Subject<'a>, storage: &'a Storage, quiet_calls: FxHashSet<Value>) -> Option<Judge<'a>> {
         let (program, function) = (subject.program, &subject.compiled.expanded);
         if subject.kernel.is_none() || !interest::has_any(program, function) {
             return None;
         }
         let origins = &subject.compiled.expanded_origins;
         let addresses = interest::slice(program, function, origins, Depth::Addresses);
-        let has_protocol = interest::has_protocol(program, function, origins);
+        let signals = interest::signals(program, function, origins);
         Some(Judge {
             subject,
             storage,
@@ -128,46 +144,65 @@ impl<'a> Judge<'a> {
             addresses,
             stores: OnceCell::new(),
             uses: OnceCell::new(),
-            has_protocol,
+            orderings: Orderings { signals, quiet_calls },
         })
     }
 
-    /// Judges the first block, and the last where the grid is known.
-    fn under(&self, scenario: Scenario) -> Vec<Hazard> {
-        let last = scenario
-            .launch
-            .map_or([0; 3], |launch| launch.grid.map(|size| size.unwrap_or(1).saturating_sub(1)));
-        let mut hazards = self.confirm(scenario, [0; 3], self.suspects(scenario, [0; 3]));
-        if last != [0; 3] && self.addresses.reads_block_index {
-            let mut suspects = self.suspects(scenario, last);
-            suspects.retain(|suspect| !hazards.iter().any(|earlier| repeats(suspect, earlier)));
-            let confirmed = self.confirm(scenario, last, suspects);
-            hazards.extend(confirmed.into_iter().map(|hazard| Hazard { block: Some(last), ..hazard }));
+    /// Judges the first block, the last where the shape is known, and those that a branch singles out.
+    /// `guesses` are one known scenario, or several assumed ones.
+    fn in_each_block(&self, guesses: &[Scenario], gaps: &mut Vec<Gap>) -> Vec<Hazard> {
+        let (likeliest, function) = (guesses[0], &self.subject.compiled.expanded);
+        let mut chosen = vec![blocks::FIRST];
+        if !likeliest.shape.is_assumed() && self.addresses.reads_block_index {
+            chosen.push(blocks::last(likeliest));
+            chosen.dedup();
+        }
+        let (more, crowded_at) = blocks::singled_out(function, &self.addresses, likeliest, &chosen);
+        gaps.extend(crowded_at.map(|branch| Gap::in_code(branch, Skipped::Blocks)));
+
+        let (mut hazards, mut accesses) = (Vec::new(), FxHashSet::default());
+        for block in chosen.into_iter().chain(more) {
+            let mut verdict = if likeliest.shape.is_assumed() {
+                any_shape::find(self, guesses, block)
+            } else {
+                let mut suspects = self.suspects(likeliest, block);
+                suspects.hazards.retain(|suspect| !hazards.iter().any(|earlier| repeats(suspect, earlier)));
+                self.confirm(likeliest, block, suspects)
+            };
+            // That such a block exists is presumed only for the code that needs it.
+            if !blocks::is_launched(likeliest, block) {
+                verdict.hazards.retain(|it| any_shape::bad_address(it).is_none() || !accesses.contains(&it.span));
+                verdict.gaps.retain(|gap| !accesses.contains(&gap.span));
+            }
+            let block = (block != blocks::FIRST).then_some(block);
+            hazards.extend(verdict.hazards.into_iter().map(|hazard| Hazard { block, ..hazard }));
+            gaps.extend(verdict.gaps);
+            accesses.extend(verdict.accesses);
         }
         hazards
     }
 
-    fn suspects(&self, scenario: Scenario, block_index: [u32; 3]) -> Vec<Hazard> {
+    fn suspects(&self, scenario: Scenario, block_index: [u32; 3]) -> Verdict {
         self.run(scenario, block_index, &self.addresses)
     }
 
     /// Runs again as deeply as the suspects need.
-    fn confirm(&self, scenario: Scenario, block_index: [u32; 3], suspects: Vec<Hazard>) -> Vec<Hazard> {
+    fn confirm(&self, scenario: Scenario, block_index: [u32; 3], suspects: Verdict) -> Verdict {
         let (program, function) = (self.subject.program, &self.subject.compiled.expanded);
-        let slice = match suspects.iter().map(depth_needed).max() {
+        let slice = match suspects.hazards.iter().map(depth_needed).max() {
             None | Some(Depth::Addresses) => return suspects,
             Some(Depth::Stores) => {
                 self.stores.get_or_init(|| interest::slice(program, function, self.origins, Depth::Stores))
             }
             Some(Depth::Uses) => self.uses.get_or_init(|| Slice::whole(function)),
         };
-        let mut hazards = self.run(scenario, block_index, slice);
-        hazards.retain(|hazard| depth_needed(hazard) <= slice.depth);
-        hazards
+        let mut verdict = self.run(scenario, block_index, slice);
+        verdict.hazards.retain(|hazard| depth_needed(hazard) <= slice.depth);
+        verdict
     }
 
-    fn run(&self, Scenario { shape, launch }: Scenario, block_index: [u32; 3], slice: &Slice) -> Vec<Hazard> {
-        let Judge { subject, storage, origins, .. } = self;
+    fn run(&self, Scenario { shape, launch }: Scenario, block_index: [u32; 3], slice: &Slice) -> Verdict {
+        let Judge { subject, storage, origins, orderings, .. } = self;
         let (program, function, depth) = (subject.program, &subject.compiled.expanded, slice.depth);
         let budget = if depth == Depth::Uses { DEEP } else { QUICK };
         let (purpose, block, block_index) = (Purpose::Hazards, shape.block, Some(block_index));
@@ -177,6 +212,7 @@ impl<'a> Judge<'a> {
             function,
             origins,
             slice,
+            orderings,
             purpose,
             budget,
             block,
@@ -184,7 +220,7 @@ impl<'a> Judge<'a> {
             block_index,
         });
         let uses = (depth == Depth::Uses).then(|| Uses::find(program, &mut trace));
-        let Trace { mut algebra, events, reaches, has_other_sync, has_split_warp_sync, .. } = trace;
+        let Trace { mut algebra, events, reaches, is_finished, has_trapped, mut gaps } = trace;
         let scene = Scene {
             program,
             function,
@@ -196,13 +232,13 @@ impl<'a> Judge<'a> {
             depth,
             uses,
         };
-        let mut hazards = addresses::find(&scene, &mut algebra);
-        if !has_other_sync && !self.has_protocol {
-            let races = races::find(&scene, &mut algebra).into_iter();
-            hazards.extend(races.filter(|race| !(has_split_warp_sync && is_within_warp(race))));
-            hazards.extend(uninitialized::find(&scene, &mut algebra));
-        }
+        let mut hazards = addresses::find(&scene, &mut algebra, &mut gaps);
+        hazards.extend(races::find(&scene, &mut algebra, &mut gaps));
+        hazards.extend(uninitialized::find(&scene, &mut algebra, &mut gaps));
         hazards.extend(scene.divergent_barriers());
-        hazards
+        gaps.extend(scene.unjudged(origins));
+        gaps.extend((!is_finished && !has_trapped).then(|| Gap::in_code(function.span, Skipped::Steps)));
+        let accesses = events.iter().filter_map(Event::visit).map(|visit| scene.span(visit.inst)).collect();
+        Verdict { hazards, gaps, accesses, has_trapped }
     }
 }

@@ -2,10 +2,11 @@
 
 use ir::{Value, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
-use source::Span;
+use source::{Gap, Skipped, Span};
 
 use super::sameness::{Fingerprints, hash};
 use super::scene::{Region, Scene, region, shared_variable, touch};
+use super::unchecked::OtherSyncs;
 use super::{Hazard, HazardKind, Race, indirect, order};
 use crate::access::Operation;
 use crate::lanes::{Algebra, Depth, Event, Form, Premises, Spread, SymbolId, Visit};
@@ -62,11 +63,15 @@ struct Search<'a> {
     touches: u64,
     /// Where the last access stands that was reported for lack of a barrier, in this region and epoch.
     too_early: usize,
+    syncs: OtherSyncs,
     hazards: Vec<Hazard>,
+    gaps: &'a mut Vec<Gap>,
+    /// The pairs of places that race unless something that is not followed orders them.
+    doubted: FxHashSet<(Span, Span, bool)>,
 }
 
-pub fn find(scene: &Scene, algebra: &mut Algebra) -> Vec<Hazard> {
-    let (fingerprints, searched, pairs) = Default::default();
+pub fn find(scene: &Scene, algebra: &mut Algebra, gaps: &mut Vec<Gap>) -> Vec<Hazard> {
+    let (fingerprints, searched, pairs, doubted) = Default::default();
     let mut search = Search {
         scene,
         algebra,
@@ -75,7 +80,10 @@ pub fn find(scene: &Scene, algebra: &mut Algebra) -> Vec<Hazard> {
         pairs,
         touches: 0,
         too_early: 0,
+        syncs: OtherSyncs::new(scene.events),
         hazards: Vec::new(),
+        gaps,
+        doubted,
     };
     let (mut all, mut pending, mut phase) = (Vec::<Pending>::new(), Vec::new(), 0);
     let mut addresses: FxHashMap<Value, Option<Form>> = FxHashMap::default();
@@ -89,7 +97,7 @@ pub fn find(scene: &Scene, algebra: &mut Algebra) -> Vec<Hazard> {
                 pending.push(Pending { at, visit, variable, phase });
             }
             Event::WarpBarrier => phase += 1,
-            Event::Barrier { .. } | Event::Opaque => search.epoch(&mut pending),
+            Event::Barrier { .. } | Event::Opaque { .. } => search.epoch(&mut pending),
             Event::Resume { after } => {
                 search.epoch(&mut pending);
                 // Which iteration of a loop is the last is not known, so its addresses must not matter.
@@ -130,7 +138,12 @@ impl<'a> Search<'a> {
                 .copied()
                 .collect();
             if self.searched.insert(hash(accesses.iter().map(key).collect::<Vec<_>>())) {
-                self.hazards.extend(indirect::find(self.scene, self.algebra, &accesses));
+                let found = indirect::find(self.scene, self.algebra, &accesses, self.gaps);
+                let (first, last) = (accesses[0], accesses[accesses.len() - 1]);
+                match self.syncs.ordering(first.at, last.at, false).filter(|_| !found.is_empty()) {
+                    Some(sync) => self.gaps.push(self.scene.ordered_otherwise(sync, first.variable)),
+                    None => self.hazards.extend(found),
+                }
                 self.region(accesses);
             }
         }
@@ -165,6 +178,7 @@ impl<'a> Search<'a> {
                 (self.scene.witnesses(access.at, access.visit), i64::from(width(access) >> shift));
             self.touches += u64::from(threads.count()) * count as u64;
             if self.touches > MAX_TOUCHES || self.hazards.len() > MAX_RACES {
+                self.gaps.push(Gap::in_code(self.scene.span(access.visit.inst), Skipped::Steps));
                 return;
             }
             for thread in threads.iter() {
@@ -244,6 +258,12 @@ impl<'a> Search<'a> {
             _ => false,
         };
         if is_benign {
+            return;
+        }
+        if let Some(sync) = self.syncs.ordering(first.at, second.at, is_one_warp) {
+            if self.doubted.insert(pair) {
+                self.gaps.push(scene.ordered_otherwise(sync, second.variable));
+            }
             return;
         }
         self.pairs.insert(pair);

@@ -62,7 +62,7 @@ impl Scene<'_> {
 
     pub fn divergent_barriers(&self) -> impl Iterator<Item = Hazard> {
         self.events.iter().filter_map(|event| {
-            let &Event::Barrier { inst, divergence: Some((present, divergence)) } = event else {
+            let &Event::Barrier { inst, divergence: Some((present, divergence)), .. } = event else {
                 return None;
             };
             let (absent, condition) =

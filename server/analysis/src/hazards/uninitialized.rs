@@ -2,7 +2,7 @@
 
 use ir::{Atomic, Op, Space, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
-use source::Span;
+use source::{Gap, Span};
 
 use super::scene::{Region, Scene, known_offsets, region, shared_variable, touch};
 use super::{Hazard, HazardKind};
@@ -24,20 +24,27 @@ struct Written {
     suspect: Option<(usize, Option<i64>, Hazard)>,
 }
 
-pub fn find(scene: &Scene, algebra: &mut Algebra) -> Vec<Hazard> {
+pub fn find(scene: &Scene, algebra: &mut Algebra, gaps: &mut Vec<Gap>) -> Vec<Hazard> {
+    // Past this, a write may have come from a thread whose code is later in the trace, or from a copy engine.
+    let mut other_sync = None;
     let mut regions: FxHashMap<Region, Written> = FxHashMap::default();
     let (mut hazards, mut seen) = (Vec::new(), FxHashSet::default());
     for (at, event) in scene.events.iter().enumerate() {
         match event {
             Event::Barrier { .. } => hazards.extend(regions.values_mut().filter_map(Written::confirm)),
-            Event::Opaque => return hazards,
+            Event::Opaque { .. } => return hazards,
+            &Event::OtherSync { inst, is_within_warp: false } => other_sync = Some(inst),
             Event::Access(visit) => match shared_variable(visit) {
                 Some(variable) => {
                     let written = regions.entry(region(scene.program, variable)).or_default();
                     if (!written.is_anywhere || written.suspect.is_some())
                         && seen.insert((visit.inst, visit.offset, visit.reach))
                     {
+                        let had_suspect = written.suspect.is_some();
                         written.read(scene, algebra, at, visit, variable);
+                        if let Some(sync) = other_sync.filter(|_| !had_suspect) {
+                            gaps.extend(written.confirm().map(|_| scene.ordered_otherwise(sync, variable)));
+                        }
                         written.write(scene, algebra, visit);
                     }
                 }

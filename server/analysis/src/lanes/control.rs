@@ -1,11 +1,11 @@
 //! Branches, scopes and barriers: which threads are where.
 
-use ir::{Intrinsic, Op, Sync, Value};
+use ir::{Intrinsic, Op, Scalar, Sync, Value};
 use opt::index;
 
 use super::machine::{Escapes, Flow, Frame, Machine};
 use super::symbol::{Spread, Traits};
-use super::{Divergence, Event, Form, Premises, Reach};
+use super::{Divergence, Event, Form, Premises, Reach, Threads};
 use crate::hazards::Split;
 
 /// The epoch of threads whose paths passed different barriers.
@@ -56,7 +56,7 @@ impl Machine<'_> {
             Op::Intrinsic(Intrinsic::Trap, _) => {
                 let is_certain = !flow.reach.sure.is_empty() && flow.reach.premises == Premises::NONE;
                 if is_certain && self.setup.purpose == super::Purpose::Hazards {
-                    self.trace.is_finished = false;
+                    (self.trace.is_finished, self.trace.has_trapped) = (false, true);
                 }
                 return false;
             }
@@ -234,11 +234,14 @@ impl Machine<'_> {
 
     fn synchronise(&mut self, inst: Value, flow: &mut Flow) {
         let is_by_all = (self.living - flow.reach.may).is_empty();
+        let (orderings, other) = (self.setup.orderings, Event::OtherSync { inst, is_within_warp: false });
         let op = &self.setup.function[inst].op;
         match (op.sync(), op) {
+            _ if orderings.signals.contains(&inst) => self.trace.events.push(other),
+            _ if orderings.quiet_calls.contains(&inst) => {}
             (Sync::Block, _) => {
                 let divergence = self.divergence(flow);
-                self.start_epoch(Event::Barrier { inst, divergence }, flow);
+                self.start_epoch(Event::Barrier { inst, is_by_all, divergence }, flow);
             }
             (Sync::Warp, Op::Intrinsic(_, operands)) => {
                 let mask = operands
@@ -246,24 +249,31 @@ impl Machine<'_> {
                     .and_then(|&mask| self.setup.function.constant(mask))
                     .map_or(u32::MAX, |mask| mask as u32);
                 let (present, absent) = (flow.reach.may, self.living - flow.reach.may);
-                self.trace.has_split_warp_sync |= (0..self.trace.algebra.threads.div_ceil(32))
+                let is_split = (0..self.trace.algebra.threads.div_ceil(32))
                     .any(|warp| present.warp(warp) != 0 && absent.warp(warp) & mask != 0);
+                self.trace.events.extend(is_split.then_some(Event::OtherSync { inst, is_within_warp: true }));
                 self.trace.events.push(Event::WarpBarrier);
             }
             (Sync::Warp | Sync::Exchange, _) => self.trace.events.push(Event::WarpBarrier),
             // It orders no two threads.
             (_, Op::Intrinsic(Intrinsic::WaitGroups { .. }, _)) => {}
-            (Sync::Pipeline, _) => {
-                self.trace.has_other_sync = true;
-                self.start_epoch(Event::Opaque, flow);
-            }
+            (Sync::Pipeline, _) => self.trace.events.push(other),
             (Sync::Unknown, _) => {
                 // Producers and consumers may meet in calls on different paths.
-                self.trace.has_other_sync |= !is_by_all;
-                self.start_epoch(Event::Opaque, flow);
+                self.trace.events.extend((!is_by_all).then_some(other));
+                let may_end = if !is_by_all || self.may_be_guard(inst) { flow.reach.may } else { Threads::default() };
+                self.start_epoch(Event::Opaque { may_end: Box::new(may_end) }, flow);
             }
             (Sync::Nobody | Sync::Fence, _) => {}
         }
+    }
+
+    /// Whether code that is not understood may hide a `return` of some threads: it is handed a
+    /// condition, as `CHECK(i < n)` is, or could not be taken apart at all.
+    fn may_be_guard(&self, inst: Value) -> bool {
+        let function = self.setup.function;
+        let Op::Unknown(_, operands) = &function[inst].op else { return false };
+        operands.is_empty() || operands.iter().any(|&operand| function[operand].ty == Scalar::Bool)
     }
 
     /// A thread that is on this path, and one that has gone another way and not returned.

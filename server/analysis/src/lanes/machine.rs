@@ -17,6 +17,7 @@ pub struct Setup<'a> {
     pub function: &'a Function,
     pub origins: &'a Origins,
     pub slice: &'a Slice,
+    pub orderings: &'a Orderings,
     pub purpose: Purpose,
     pub budget: Budget,
     /// At least one thread and at most [`super::MAX_THREADS`].
@@ -25,6 +26,15 @@ pub struct Setup<'a> {
     pub launch: Option<&'a Launch>,
     /// None stands for any block.
     pub block_index: Option<[u32; 3]>,
+}
+
+/// The instructions that order threads though they do not look it, and the other way round.
+#[derive(Default)]
+pub struct Orderings {
+    /// The accesses to flags and locks in shared memory.
+    pub signals: FxHashSet<Value>,
+    /// The calls that neither wait for a thread nor touch shared memory.
+    pub quiet_calls: FxHashSet<Value>,
 }
 
 /// The threads that are on one path, and what they hold.
@@ -122,8 +132,8 @@ pub fn run(setup: Setup) -> Trace {
             events: Vec::new(),
             reaches: vec![reach],
             is_finished: true,
-            has_other_sync: false,
-            has_split_warp_sync: false,
+            has_trapped: false,
+            gaps: Vec::new(),
         },
         values: vec![undefined; setup.function.insts.len()],
         parts: FxHashMap::default(),

@@ -1,6 +1,6 @@
 //! Accesses: their events, and the values that loads give.
 
-use ir::{Argument, Atomic, Constant, Datum, Intrinsic, Op, Scalar, Space, Value, eval};
+use ir::{Argument, Constant, Datum, Intrinsic, Op, Scalar, Space, Value, eval};
 use smallvec::SmallVec;
 
 use super::machine::Machine;
@@ -9,8 +9,8 @@ use super::symbol::{Base, Definition, Interval, Spread, SymbolId, Traits};
 use super::{Depth, Event, Form, Purpose, Reach, Threads, Visit};
 use crate::access::{Object, Operation, Reason};
 
-/// A longer `memcpy` or `memset` counts as touching an unknown part of its object.
-const MAX_COPY_BYTES: i64 = 256;
+/// A `memcpy` or `memset` of more bytes, over all its threads, touches an unknown part of its object.
+const MAX_COPY_BYTES: i64 = 256 << 10;
 
 impl Machine<'_> {
     /// Runs an instruction that is not pure, and gives its value.
@@ -68,7 +68,7 @@ impl Machine<'_> {
             Op::Copy { bytes, .. } | Op::Fill { bytes, .. } => (
                 self.value(bytes)
                     .as_number()
-                    .filter(|bytes| (1..=MAX_COPY_BYTES).contains(bytes))
+                    .filter(|bytes| (1..=MAX_COPY_BYTES / i64::from(reach.may.count().max(1))).contains(bytes))
                     .map(|bytes| bytes as u32),
                 1,
             ),
@@ -94,8 +94,6 @@ impl Machine<'_> {
                 .base_of(start)
                 .unwrap_or(Base { object: Object::Other, space: self.space_of(operand.address) });
             let reach = self.reach_id(&reach);
-            let is_lock = matches!(op, Op::Atomic { op: Atomic::CompareAndSwap | Atomic::Exchange, .. });
-            self.trace.has_other_sync |= is_lock && space == Some(Space::Shared);
             self.writes += u32::from(operand.operation.writes());
             // Moving an address by whole lines of memory changes no cost.
             let is_periodic = self.setup.purpose == Purpose::Costs || matches!(object, Object::Argument(_));

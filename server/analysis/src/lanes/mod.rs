@@ -7,6 +7,7 @@ mod algebra;
 mod arithmetic;
 mod condition;
 mod control;
+mod counted;
 mod form;
 mod loops;
 mod machine;
@@ -23,7 +24,7 @@ mod values;
 
 pub use algebra::Algebra;
 pub use form::{Form, Term};
-pub use machine::{Setup, run};
+pub use machine::{Orderings, Setup, run};
 pub use sample::{Choice, Sampler};
 pub use slice::{Depth, Slice, memory_operands};
 pub use symbol::{Definition, Spread, SymbolId};

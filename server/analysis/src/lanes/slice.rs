@@ -91,6 +91,9 @@ pub struct Slice {
     needs: Vec<Need>,
     pub depth: Depth,
     pub reads_block_index: bool,
+    /// What it reads of a launch: the size of the grid, and the arguments of these indexes.
+    pub reads_grid: bool,
+    pub arguments: Vec<usize>,
 }
 
 impl Slice {
@@ -111,6 +114,10 @@ impl Slice {
                 && op.blocks().next().is_none()
                 && !matches!(op, Op::Get(_) | Op::Set(..) | Op::Break(_))
         })
+    }
+
+    pub fn runs(&self, value: Value) -> bool {
+        self.need(value).runs
     }
 
     pub(super) fn need(&self, value: Value) -> Need {
@@ -138,7 +145,15 @@ impl Slice {
             }
         }
         let reads_block_index = needs.iter().any(|need| need.runs && need.spans_blocks);
-        Slice { needs, depth, reads_block_index }
+        let (mut reads_grid, mut arguments) = (reads_block_index, Vec::new());
+        for (_, inst) in function.insts.iter().filter(|&(value, _)| needs[index(value)].runs) {
+            match inst.op {
+                Op::Builtin(Builtin::GridDim(_)) => reads_grid = true,
+                Op::Argument(n) => arguments.push(n as usize),
+                _ => {}
+            }
+        }
+        Slice { needs, depth, reads_block_index, reads_grid, arguments }
     }
 }
 

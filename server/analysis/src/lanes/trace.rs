@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use ir::{Space, Value};
+use source::Gap;
 
-use super::{Algebra, Form, Reach};
+use super::{Algebra, Form, Reach, Threads};
 use crate::access::{Object, Operation};
 use crate::hazards::Split;
 
@@ -14,10 +15,10 @@ pub struct Trace {
     pub reaches: Vec<Reach>,
     /// Whether the run got to the end within its budget.
     pub is_finished: bool,
-    /// Whether threads may be ordered by something other than the barriers in `events`.
-    pub has_other_sync: bool,
-    /// Whether a `__syncwarp` waits for lanes on another path, whose events are not in order with it.
-    pub has_split_warp_sync: bool,
+    /// Whether it ended early because a thread surely fails an assertion.
+    pub has_trapped: bool,
+    /// The loops that it left too early.
+    pub gaps: Vec<Gap>,
 }
 
 impl Trace {
@@ -48,14 +49,24 @@ pub enum Event {
     },
     Barrier {
         inst: Value,
-
+        /// Whether no thread goes another way.
+        is_by_all: bool,
         /// With a thread that does reach it.
         divergence: Option<(usize, Divergence)>,
     },
     /// `__syncwarp`, a shuffle or a vote.
     WarpBarrier,
     /// Code that is not understood: it may be a barrier, and may write anything.
-    Opaque,
+    Opaque {
+        /// The threads for which it may be a guard or an exit.
+        may_end: Box<Threads>,
+    },
+    /// Something that may order threads in a way that is not followed: a named barrier, a flag, or a
+    /// `__syncwarp` that waits for lanes on another path.
+    OtherSync {
+        inst: Value,
+        is_within_warp: bool,
+    },
     /// What follows comes after these events, and after no other since a barrier.
     Resume {
         after: Range<usize>,
