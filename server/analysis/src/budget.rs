@@ -13,6 +13,9 @@ pub struct Budget {
     /// A thread's stack frame.
     pub local_bytes: Option<u64>,
     pub static_shared_bytes: Option<u64>,
+    /// The parts of those two that only code under a condition that is not understood needs.
+    pub doubtful_local_bytes: u64,
+    pub doubtful_shared_bytes: u64,
     /// The most that a launch under `shape` gives.
     pub dynamic_shared_bytes: Option<u64>,
     /// Those of the variables that it uses.
@@ -33,15 +36,21 @@ impl Budget {
 }
 
 /// None for a function that is not a kernel.
-pub fn analyse(subject: &Subject, storage: &Storage, accesses: &Accesses) -> Option<Budget> {
+pub fn analyse(subject: &Subject, storage: &Storage, accesses: &Accesses, doubtful: &[VariableId]) -> Option<Budget> {
     let (program, kernel) = (subject.program, subject.kernel?);
     let shape = accesses.shapes.first().copied();
     let constants = storage.variables.iter().filter(|placement| placement.place == Place::Constant);
     let parameters =
         program.functions[subject.function].parameters.iter().map(|parameter| &program.types[parameter.ty]);
+    let doubtful_in = |place: Place| {
+        let placed = storage.variables.iter().filter(|it| it.place == place && doubtful.contains(&it.variable));
+        placed.filter_map(|it| program.type_of(it.variable).size).fold(0, u64::saturating_add)
+    };
     let mut budget = Budget {
         local_bytes: storage.frame.bytes,
         static_shared_bytes: storage.shared.bytes,
+        doubtful_local_bytes: doubtful_in(Place::Local),
+        doubtful_shared_bytes: doubtful_in(Place::Shared),
         dynamic_shared_bytes: dynamic_shared_bytes(program, kernel, storage, shape),
         constant_bytes: packed(constants.map(|placement| layout(program, placement.variable))),
         param_bytes: packed(parameters.map(|ty| (ty.size, ty.align))),

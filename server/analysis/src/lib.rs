@@ -3,6 +3,7 @@
 pub mod access;
 pub mod budget;
 mod calls;
+mod doubt;
 mod gaps;
 pub mod hazards;
 mod lanes;
@@ -50,7 +51,8 @@ pub fn analyse(subject: &Subject) -> Facts {
         call.is_none()
     });
 
-    let budget = budget::analyse(subject, &storage, &accesses);
+    let doubt = doubt::find(subject);
+    let budget = budget::analyse(subject, &storage, &accesses, &doubt.variables);
     let gaps = gaps::find(subject, skipped);
-    Facts { storage, accesses, hazards, spaces: spaces::analyse(subject), budget, gaps }
+    Facts { storage, accesses, hazards, spaces: spaces::analyse(subject, &doubt.code), budget, gaps }
 }

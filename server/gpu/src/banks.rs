@@ -22,12 +22,18 @@ pub enum Banks {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Load,
-    /// Also `atomicAdd(p, 1)` with its result unused, from 8.0 on.
     Store,
     /// Lanes on one word take turns too.
     Atomic,
     /// `ldmatrix` or `stmatrix`, with 8 active lanes for each matrix.
     Matrix,
+}
+
+impl Kind {
+    /// That of `atomicAdd(p, 1)` with its result unused.
+    pub fn of_count(arch: &crate::Arch) -> Kind {
+        if arch.counts_increments { Kind::Store } else { Kind::Atomic }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -91,6 +91,13 @@ impl Function {
         }
     }
 
+    /// Whether an instruction is `atomicAdd(p, 1)` on 32 bits with its result unused, which some GPUs
+    /// do for a whole warp at once.
+    pub fn is_count(&self, atomic: Value, is_read: bool) -> bool {
+        let Op::Atomic { op: crate::Atomic::Add, value, .. } = self[atomic].op else { return false };
+        !is_read && self.constant(value) == Some(1) && matches!(self[value].ty, Scalar::I32 | Scalar::U32)
+    }
+
     /// A pointer without any of its offsets.
     pub fn root(&self, mut pointer: Value) -> Value {
         while let Op::Element { base, .. } = self[pointer].op {

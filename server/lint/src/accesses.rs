@@ -112,6 +112,7 @@ pub(crate) fn why_unknown(cx: &Context, unknown: &Unknown) -> String {
         Reason::Opaque => format!("the address depends on {}, which is not understood", cause()),
         Reason::Arithmetic => format!("{} mixes the thread's index with run-time values", cause()),
         Reason::Bulk => "it is a long copy or a library routine, whose instructions are not known".into(),
+        Reason::Space => "it is not known which kind of memory the pointer leads to".into(),
         Reason::Budget => "the kernel is too large to evaluate in full".into(),
     }
 }

@@ -115,15 +115,15 @@ pub fn describe_gap(gap: &Gap) -> GapWords {
             "this access to shared memory runs only in iterations that were not checked for hazards",
             SIMULATE,
         ),
-        Skipped::Undecided => say(
-            "unknown condition",
-            "it is not known which threads make this access to shared memory, so it was not checked for hazards",
-            SIMULATE,
-        ),
         Skipped::Condition => say(
             "unknown condition",
             "this access is out of bounds or misaligned if it runs, which depends on a value that is not known",
             "guard it by the thread's index, or run the kernel with `cudalint sim`",
+        ),
+        Skipped::PossibleRace => say(
+            "unknown condition",
+            "whether this access races with another thread's depends on a value that is not known",
+            "put a barrier between the two, or run the kernel with `cudalint sim`",
         ),
         Skipped::Pointer => {
             say("untraced pointer", "this pointer could not be traced to one array, so the access was not checked", SIMULATE)
@@ -154,7 +154,7 @@ pub fn describe_gap(gap: &Gap) -> GapWords {
         Skipped::Blocks => say("blocks left out", "this branch singles out more blocks than were checked", SIMULATE),
         Skipped::BlockShape => say(
             "block shape",
-            "no launch gives the block's shape, and no likely shape suits the kernel, so it was not checked for hazards",
+            "no launch gives the block's shape, and whether there is a hazard here depends on it",
             "give the shape with `// cudalint: block(x, y, z)` above the kernel",
         ),
 

@@ -113,6 +113,15 @@ impl Origins {
     fn visit(&mut self, program: &Program, function: &Function, value: Value) {
         let inst = &function[value];
         let is_pointer = inst.ty == Scalar::Ptr;
+        if matches!(inst.op, Op::Unknown(ref unknown, _) if unknown.kind == ir::UnknownKind::Opaque) {
+            // It may put any pointer in what it is handed.
+            let unknown = self.single(Origin::Unknown);
+            inst.op.for_each_operand(|operand| {
+                if self.variables(operand).next().is_some() {
+                    self.write(operand, unknown);
+                }
+            });
+        }
         let found = match inst.op {
             Op::Address(variable) => self.single(Origin::Variable(variable)),
             Op::Argument(n) if is_pointer => {
@@ -155,6 +164,12 @@ impl Origins {
                 self.write(to, pointers);
                 0
             }
+            // Whatever the offset was made from, the instruction that takes it reaches shared memory.
+            Op::Intrinsic(Intrinsic::FromShared, ref all) => {
+                let made_from = all.first().map_or(&[][..], |&offset| self.of(offset)).iter().copied();
+                let shared: Set = made_from.filter(|it| it.space(program) == Some(Space::Shared)).collect();
+                if shared.is_empty() { self.single(Origin::Shared) } else { self.intern(shared) }
+            }
             Op::Intrinsic(Intrinsic::Allocate, _) => self.single(Origin::Heap),
             Op::Intrinsic(Intrinsic::Alloca, _) => self.single(Origin::Alloca),
             // Another block's copy of a variable counts as that variable.
@@ -162,8 +177,7 @@ impl Origins {
                 if intrinsic.results() == Results::Same || intrinsic == Intrinsic::InBlock =>
             {
                 match all.first().map_or(0, |&a| self.id(a)) {
-                    0 if intrinsic == Intrinsic::FromShared => self.single(Origin::Shared),
-                    0 if is_pointer => self.single(Origin::Unknown),
+                        0 if is_pointer => self.single(Origin::Unknown),
                     set => set,
                 }
             }

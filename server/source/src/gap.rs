@@ -84,10 +84,10 @@ pub enum Skipped {
     Iterations,
     /// An access to shared memory that only the iterations make which were not run one by one.
     LateAccess,
-    /// An access to shared memory that no thread is known to make.
-    Undecided,
     /// An access that is wrong if it runs, under a condition that is not known.
     Condition,
+    /// An access that races if the threads make it that may, such as all with `tid < n`.
+    PossibleRace,
     /// An access through a pointer that could not be traced to one array.
     Pointer,
     /// Threads may meet in this array, unless something orders them that is not followed.
@@ -102,7 +102,7 @@ pub enum Skipped {
     Launches { count: usize },
     /// Branches on `blockIdx` single out more blocks than were judged.
     Blocks,
-    /// The block's shape is not known, and none of the likely ones suits the kernel.
+    /// The block's shape is not known, and none of the likely ones suits the kernel or only some show a race.
     BlockShape,
 
     // The simulator.

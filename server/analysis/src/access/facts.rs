@@ -102,6 +102,8 @@ pub enum Reason {
     Arithmetic,
     /// It is a long copy or a library routine, whose instructions are not known.
     Bulk,
+    /// The pointer may lead into more than one kind of memory, or was made from a number.
+    Space,
     /// The work that one kernel may take was spent first.
     Budget,
 }

@@ -90,8 +90,15 @@ struct Job<'a> {
     storage: &'a Storage,
     origins: &'a Origins,
     slice: Slice,
-    /// The accesses of the optimised function whose space is certain.
-    emitted: Vec<(Site, Object)>,
+    emitted: Vec<Listed>,
+}
+
+/// One access in one of the spaces that it may reach.
+#[derive(Clone, Copy, PartialEq)]
+struct Listed {
+    site: Site,
+    object: Object,
+    is_space_certain: bool,
 }
 
 impl<'a> Job<'a> {
@@ -148,13 +155,15 @@ impl<'a> Job<'a> {
             is_finished &= trace.is_finished;
             counter.add(trace);
         }
-        let unseen = |site: Site| match is_finished {
-            true => Outcome::Unreached,
-            false => Outcome::Unknown(Unknown { reason: Reason::Budget, cause: site.span }),
-        };
         let mut sites = Sites::new();
-        for &(site, object) in emitted {
-            let (known, _) = sites.entry(site).or_insert((object, unseen(site)));
+        for &Listed { site, object, is_space_certain } in emitted {
+            let unknown = |reason| Outcome::Unknown(Unknown { reason, cause: site.span });
+            let (known, unseen) = sites.entry(site).or_insert((object, Outcome::Unreached));
+            if !is_space_certain {
+                *unseen = unknown(Reason::Space);
+            } else if !is_finished {
+                *unseen = unknown(Reason::Budget);
+            }
             *known = if *known == object { object } else { Object::Other };
         }
         for (site, mut tally) in counter.tallies {
@@ -174,7 +183,7 @@ impl<'a> Job<'a> {
         let mut places: FxHashSet<_> = survivors.keys().copied().collect();
         let merged = compiled.merged.iter().rev().filter(|(gone, into)| gone != into);
         let merged_into: FxHashMap<_, _> = merged.copied().collect();
-        for (site, object) in self::sites(self.subject, &compiled.expanded, &compiled.expanded_origins) {
+        for Listed { site, object, .. } in self::sites(self.subject, &compiled.expanded, &compiled.expanded_origins) {
             if !places.insert((site.span, site.operation)) {
                 continue;
             }
@@ -199,7 +208,7 @@ impl<'a> Job<'a> {
     }
 }
 
-fn sites(subject: &Subject, function: &Function, origins: &Origins) -> Vec<(Site, Object)> {
+fn sites(subject: &Subject, function: &Function, origins: &Origins) -> Vec<Listed> {
     let mut sites = Vec::new();
     function.walk(&function.body, &mut |value, inst| {
         for operand in memory_operands(function, value) {
@@ -209,15 +218,16 @@ fn sites(subject: &Subject, function: &Function, origins: &Origins) -> Vec<(Site
                 [Origin::Argument(n)] => Object::Argument(n),
                 _ => Object::Other,
             };
-            let space =
-                origins.space(subject.program, operand.address).filter(|&space: &Space| has_cost(space));
+            let is_space_certain = origins.space(subject.program, operand.address).is_some();
+            // A number that the host hands over can only be an address in global memory.
+            let spaces = origins.of(operand.address).iter().map(|it| it.space(subject.program).unwrap_or(Space::Global));
             let site = |space| Site {
                 span: inst.span,
                 operation: operand.operation,
                 space,
                 width: operand.width.unwrap_or(0),
             };
-            sites.extend(space.map(|space| (site(space), object)));
+            sites.extend(spaces.filter(|&space| has_cost(space)).map(|space| Listed { site: site(space), object, is_space_certain }));
         }
     });
     sites.dedup();

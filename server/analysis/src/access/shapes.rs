@@ -141,6 +141,19 @@ pub fn smallest(assumed: Scenario) -> [Scenario; 2] {
     })
 }
 
+/// The shapes to try where none of the likely ones suits a kernel. They keep the sizes that the launch gives.
+pub fn unlikely(assumed: Scenario) -> Vec<Scenario> {
+    let (given, [_, _, z]) = (assumed.launch.map_or([None; 3], |launch| launch.block), assumed.shape.block);
+    let blocks = match assumed.shape.block[1..] == [1, 1] {
+        true => [64, 128, 512, 1024].map(|x| [x, 1, 1]),
+        false => [[32, 32, z], [16, 16, z], [32, 4, z], [4, 4, z]],
+    };
+    let fits = |block: &[u32; 3]| {
+        is_valid(*block) && given.iter().zip(block).all(|(size, own)| size.is_none_or(|size| size == *own))
+    };
+    blocks.into_iter().filter(fits).map(|block| Scenario { shape: Shape { block, ..assumed.shape }, ..assumed }).collect()
+}
+
 /// Fills in the missing sizes so that there are about this many threads, in rows of `width`.
 fn complete(given: [Option<u32>; 3], width: u32, threads: u32) -> [u32; 3] {
     let left = |sizes: [u32; 2]| (threads / sizes[0] / sizes[1]).max(1);

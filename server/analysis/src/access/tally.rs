@@ -1,7 +1,7 @@
 //! Adds up a trace's requests by their place in the source.
 
 use gpu::banks::Kind;
-use ir::{Atomic, Function, Op, Space, Value};
+use ir::{Function, Op, Space, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
@@ -72,8 +72,8 @@ impl Tally {
 pub struct Counter<'a> {
     arch: &'a gpu::Arch,
     function: &'a Function,
-    /// The atomics that compile to a counting instruction, which conflicts as a store does.
-    increments: FxHashSet<Value>,
+    /// The atomics whose result is used.
+    read_atomics: FxHashSet<Value>,
     pub tallies: FxHashMap<Site, Tally>,
 }
 
@@ -94,19 +94,13 @@ struct Pass {
 
 impl<'a> Counter<'a> {
     pub fn new(arch: &'a gpu::Arch, function: &'a Function) -> Counter<'a> {
-        let mut increments = FxHashSet::default();
-        function.walk(&function.body, &mut |value, inst| {
-            if !increments.is_empty() {
-                inst.op.for_each_operand(|operand| _ = increments.remove(&operand));
-            }
-            if let Op::Atomic { op: Atomic::Add, value: added, .. } = inst.op
-                && arch.counts_increments
-                && function.constant(added) == Some(1)
-            {
-                increments.insert(value);
-            }
+        let mut read_atomics = FxHashSet::default();
+        function.walk(&function.body, &mut |_, inst| {
+            inst.op.for_each_operand(|operand| {
+                read_atomics.extend(matches!(function[operand].op, Op::Atomic { .. }).then_some(operand))
+            });
         });
-        Counter { arch, function, increments, tallies: FxHashMap::default() }
+        Counter { arch, function, read_atomics, tallies: FxHashMap::default() }
     }
 
     pub fn add(&mut self, trace: Trace) {
@@ -207,8 +201,9 @@ impl<'a> Counter<'a> {
     ) -> Result<Execution, Unknown> {
         let kind = match visit.operation {
             Operation::Load => Kind::Load,
-            Operation::Atomic if !self.increments.contains(&visit.inst) => Kind::Atomic,
-            Operation::Store | Operation::Atomic => Kind::Store,
+            Operation::Atomic if self.function.is_count(visit.inst, self.read_atomics.contains(&visit.inst)) => Kind::of_count(self.arch),
+            Operation::Atomic => Kind::Atomic,
+            Operation::Store => Kind::Store,
             Operation::LoadMatrix | Operation::StoreMatrix => Kind::Matrix,
         };
         let memory = Memory { space: site.space, kind, width: site.width };

@@ -37,18 +37,27 @@ fn common_to_all(judge: &Judge, guesses: &[Scenario], block: [u32; 3], first: Ve
         !suspects.has_trapped
             && suspects.hazards.iter().all(|suspect| !is_misfit(suspect) || is_among(suspect, &hazards))
     };
-    let mut fitting = scenarios.into_iter().map(|scenario| (scenario, suspects(scenario))).filter(fits);
+    let mut fitting = scenarios.into_iter().map(|scenario| (scenario, suspects(scenario))).filter(fits).peekable();
+    let mut others = shapes::unlikely(guesses[0]).into_iter().map(|scenario| (scenario, suspects(scenario))).filter(fits);
+    let is_likely = fitting.peek().is_some();
+    let mut fitting = std::iter::from_fn(|| if is_likely { fitting.next() } else { others.next() });
     let Some((scenario, mut common)) = fitting.next() else {
         let place = first.hazards.iter().find(|suspect| is_misfit(suspect)).map_or(function.span, |it| it.span);
         let gaps = Vec::from_iter(hazards.is_empty().then(|| Gap::in_code(place, Skipped::BlockShape)));
         return Verdict { hazards, gaps, ..first };
     };
     common.hazards.retain(|suspect| !is_misfit(suspect));
+    let is_race = |suspect: &&Hazard| matches!(suspect.kind, HazardKind::Race(_));
+    let likeliest = if first.hazards.iter().any(is_misfit) { &common } else { &first };
+    let race = likeliest.hazards.iter().find(is_race).map(|suspect| suspect.span);
     while let Some((_, others)) = (!common.hazards.is_empty()).then(|| fitting.next()).flatten() {
         common.hazards.retain(|suspect| is_among(suspect, &others.hazards));
     }
     let mut confirmed = judge.confirm(scenario, block, common.clone());
     confirmed.hazards.retain(|hazard| !is_misfit(hazard) && is_among(hazard, &common.hazards));
+    // Another likely shape does not have it, so it is no finding, but neither is it cleared.
+    let race = race.filter(|_| common.hazards.is_empty());
+    confirmed.gaps.extend(race.map(|span| Gap::in_code(span, Skipped::BlockShape)));
     confirmed.hazards.splice(..0, hazards);
     confirmed
 }

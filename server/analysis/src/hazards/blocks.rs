@@ -66,7 +66,7 @@ struct Grid<'a> {
     function: &'a Function,
     slice: &'a Slice,
     scenario: Scenario<'a>,
-    /// The truth values that `blockIdx` decides alone.
+    /// The truth values that `blockIdx` decides, as the block's first thread has them.
     tests: Vec<Value>,
     /// Those, and all that they are made from, in order.
     inputs: Vec<Value>,
@@ -74,21 +74,22 @@ struct Grid<'a> {
 
 impl Grid<'_> {
     fn find_tests(&mut self) {
-        // For each value that is the same across a block, whether it depends on which block that is.
-        let mut uniform: FxHashMap<Value, bool> = FxHashMap::default();
+        // For each value that can be worked out, whether it depends on the block.
+        let mut workable: FxHashMap<Value, bool> = FxHashMap::default();
         let mut order = Vec::new();
         self.function.walk(&self.function.body, &mut |value, inst| {
             if !self.slice.runs(value) || !inst.op.is_pure() {
                 return;
             }
-            let (mut operands, mut is_uniform, mut is_by_block) = (0, true, false);
+            let (mut operands, mut is_workable, mut is_by_block) = (0, true, false);
             inst.op.for_each_operand(|operand| {
                 operands += 1;
-                is_uniform &= uniform.contains_key(&operand);
-                is_by_block |= uniform.get(&operand) == Some(&true);
+                is_workable &= workable.contains_key(&operand);
+                is_by_block |= workable.get(&operand) == Some(&true);
             });
-            if is_uniform && (operands > 0 || self.leaf(value, FIRST).is_some()) {
-                uniform.insert(value, is_by_block || matches!(inst.op, Op::Builtin(Builtin::BlockIdx(_))));
+            // A test of the thread alone goes both ways in every block.
+            if is_workable && (is_by_block || inst.ty != Scalar::Bool) && (operands > 0 || self.leaf(value, FIRST).is_some()) {
+                workable.insert(value, is_by_block || matches!(inst.op, Op::Builtin(Builtin::BlockIdx(_))));
                 order.push(value);
                 self.tests.extend((is_by_block && inst.ty == Scalar::Bool).then_some(value));
             }
@@ -109,6 +110,7 @@ impl Grid<'_> {
         match inst.op {
             Op::Const(bits) => Some(bits),
             Op::Builtin(Builtin::BlockIdx(at)) => Some(block[axis(at)].into()),
+            Op::Builtin(Builtin::ThreadIdx(_)) => Some(0),
             Op::Builtin(Builtin::BlockDim(at)) => Some(shape.block[axis(at)].into()),
             Op::Builtin(Builtin::GridDim(at)) => launch?.grid[axis(at)].map(u64::from),
             Op::Argument(n) => match launch?.arguments.get(n as usize)? {

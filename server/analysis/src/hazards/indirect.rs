@@ -37,7 +37,7 @@ pub fn find(scene: &Scene, algebra: &mut Algebra, accesses: &[Pending], gaps: &m
 /// `bins[key] += x` by more threads than there are bins, or `bins[key] += 1` by any two.
 fn lost_update(scene: &Scene, algebra: &Algebra, earlier: &[Pending], write: Pending) -> Option<Hazard> {
     let Pending { visit, variable, .. } = write;
-    if visit.operation != Operation::Store || !scene.is_unconditional(visit.reach) {
+    if visit.operation != Operation::Store || scene.is_atomic(visit) || !scene.is_unconditional(visit.reach) {
         return None;
     }
     let read = earlier
@@ -72,7 +72,7 @@ fn meeting(scene: &Scene, algebra: &mut Algebra, accesses: &[Pending], indirect:
     accesses.iter().find_map(|&sweep| {
         let operations = [sweep, indirect].map(|access| access.visit.operation);
         let clashes =
-            operations.iter().any(|operation| operation.writes()) && operations != [Operation::Atomic; 2];
+            operations.iter().any(|operation| operation.writes()) && !(scene.is_atomic(sweep.visit) && scene.is_atomic(indirect.visit));
         // One thread may clear the counters alone, in a loop.
         let is_sweep = algebra.traits(sweep.visit.offset).spread == Spread::Lane
             || operations == [Operation::Store, Operation::Atomic];

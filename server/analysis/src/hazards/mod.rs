@@ -6,6 +6,7 @@
 
 mod addresses;
 mod any_shape;
+mod barriers;
 mod blocks;
 mod facts;
 mod indirect;
@@ -235,7 +236,7 @@ impl<'a> Judge<'a> {
         let mut hazards = addresses::find(&scene, &mut algebra, &mut gaps);
         hazards.extend(races::find(&scene, &mut algebra, &mut gaps));
         hazards.extend(uninitialized::find(&scene, &mut algebra, &mut gaps));
-        hazards.extend(scene.divergent_barriers());
+        hazards.extend(barriers::find(&scene));
         gaps.extend(scene.unjudged(origins));
         gaps.extend((!is_finished && !has_trapped).then(|| Gap::in_code(function.span, Skipped::Steps)));
         let accesses = events.iter().filter_map(Event::visit).map(|visit| scene.span(visit.inst)).collect();

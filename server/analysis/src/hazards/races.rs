@@ -1,6 +1,6 @@
 //! Two threads on one byte of shared memory between the same two barriers.
 
-use ir::{Value, VariableId};
+use ir::{Op, Value, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::{Gap, Skipped, Span};
 
@@ -64,6 +64,8 @@ struct Search<'a> {
     /// Where the last access stands that was reported for lack of a barrier, in this region and epoch.
     too_early: usize,
     syncs: OtherSyncs,
+    /// Whether the threads count that may pass a guard. That gives no witness, only a gap.
+    passes_guards: bool,
     hazards: Vec<Hazard>,
     gaps: &'a mut Vec<Gap>,
     /// The pairs of places that race unless something that is not followed orders them.
@@ -81,6 +83,7 @@ pub fn find(scene: &Scene, algebra: &mut Algebra, gaps: &mut Vec<Gap>) -> Vec<Ha
         touches: 0,
         too_early: 0,
         syncs: OtherSyncs::new(scene.events),
+        passes_guards: false,
         hazards: Vec::new(),
         gaps,
         doubted,
@@ -89,11 +92,13 @@ pub fn find(scene: &Scene, algebra: &mut Algebra, gaps: &mut Vec<Gap>) -> Vec<Ha
     let mut addresses: FxHashMap<Value, Option<Form>> = FxHashMap::default();
     for (at, event) in scene.events.iter().enumerate() {
         match event {
-            Event::Access(visit) if !scene.reach(visit.reach).sure.is_empty() && visit.width.is_some() => {
+            Event::Access(visit) if !visit.is_summary && has_known_start(scene, visit) => {
                 let Some(variable) = shared_variable(visit) else { continue };
-                let address = addresses.entry(visit.inst).or_insert(Some(visit.offset));
-                *address = address.filter(|&address| address == visit.offset);
-                all.push(Pending { at, visit, variable, phase });
+                if !scene.reach(visit.reach).sure.is_empty() {
+                    let address = addresses.entry(visit.inst).or_insert(Some(visit.offset));
+                    *address = address.filter(|&address| address == visit.offset);
+                    all.push(Pending { at, visit, variable, phase });
+                }
                 pending.push(Pending { at, visit, variable, phase });
             }
             Event::WarpBarrier => phase += 1,
@@ -111,6 +116,11 @@ pub fn find(scene: &Scene, algebra: &mut Algebra, gaps: &mut Vec<Gap>) -> Vec<Ha
     }
     search.epoch(&mut pending);
     search.hazards
+}
+
+/// A `memcpy` or `memset` of unknown length still touches its first byte.
+fn has_known_start(scene: &Scene, visit: &Visit) -> bool {
+    visit.width.is_some() || matches!(scene.function[visit.inst].op, Op::Copy { .. } | Op::Fill { .. })
 }
 
 impl<'a> Search<'a> {
@@ -144,10 +154,24 @@ impl<'a> Search<'a> {
                     Some(sync) => self.gaps.push(self.scene.ordered_otherwise(sync, first.variable)),
                     None => self.hazards.extend(found),
                 }
+                let (found, is_guarded) = (self.hazards.len(), accesses.iter().any(|it| self.is_guarded(it.visit)));
+                let again = is_guarded.then(|| accesses.clone());
                 self.region(accesses);
+                if let Some(accesses) = again.filter(|_| self.hazards.len() == found) {
+                    self.passes_guards = true;
+                    self.region(accesses);
+                    self.passes_guards = false;
+                }
             }
         }
         pending.clear();
+    }
+
+    /// Whether a guard such as `tid < n` lets more threads make an access than surely do, or none surely does.
+    fn is_guarded(&self, visit: &Visit) -> bool {
+        let reach = self.scene.reach(visit.reach);
+        let is_bounded = reach.premises != Premises::NONE && Premises::LARGE.implies(reach.premises);
+ reach.sure != reach.may && (is_bounded || reach.sure.is_empty())
     }
 
     fn region(&mut self, mut accesses: Vec<Pending>) {
@@ -174,8 +198,11 @@ impl<'a> Search<'a> {
         self.too_early = 0;
         let mut cells: FxHashMap<i64, Cell> = FxHashMap::default();
         for (index, access) in accesses.iter().enumerate() {
-            let (threads, count) =
-                (self.scene.witnesses(access.at, access.visit), i64::from(width(access) >> shift));
+            let threads = match self.passes_guards && self.is_guarded(access.visit) {
+                true => self.scene.reach(access.visit.reach).may,
+                false => self.scene.witnesses(access.at, access.visit),
+            };
+            let count = i64::from(width(access) >> shift);
             self.touches += u64::from(threads.count()) * count as u64;
             if self.touches > MAX_TOUCHES || self.hazards.len() > MAX_RACES {
                 self.gaps.push(Gap::in_code(self.scene.span(access.visit.inst), Skipped::Steps));
@@ -233,6 +260,7 @@ impl<'a> Search<'a> {
         let (premises, thread) = (scene.reach(first.visit.reach).premises, usize::from(new.thread));
         if (is_one_warp && first.phase != second.phase)
             || self.pairs.contains(&pair)
+            || (scene.is_atomic(first.visit) && scene.is_atomic(second.visit))
             || !premises.can_meet(scene.reach(second.visit.reach).premises)
         {
             return;
@@ -263,6 +291,13 @@ impl<'a> Search<'a> {
         if let Some(sync) = self.syncs.ordering(first.at, second.at, is_one_warp) {
             if self.doubted.insert(pair) {
                 self.gaps.push(scene.ordered_otherwise(sync, second.variable));
+            }
+            return;
+        }
+        if self.passes_guards {
+            // Two writes may agree, which only a deeper run could tell.
+            if first.visit.operation.writes() != second.visit.operation.writes() && self.doubted.insert(pair) {
+                self.gaps.push(Gap::in_code(pair.1, Skipped::PossibleRace));
             }
             return;
         }

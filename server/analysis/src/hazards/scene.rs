@@ -1,11 +1,11 @@
 //! One run, and the questions that every check asks of it.
 
-use ir::{Function, Launch, Program, Space, Value, VariableId};
+use ir::{Function, Launch, Manner, Op, Program, Space, Value, VariableId};
 use source::Span;
 
 use super::uses::Uses;
 use super::{Hazard, HazardKind, Touch};
-use crate::access::{Object, Shape};
+use crate::access::{Object, Operation, Shape};
 use crate::lanes::{Algebra, Depth, Event, Premises, Reach, ReachId, Threads, Visit};
 use crate::storage::Storage;
 
@@ -60,19 +60,12 @@ impl Scene<'_> {
         }
     }
 
-    pub fn divergent_barriers(&self) -> impl Iterator<Item = Hazard> {
-        self.events.iter().filter_map(|event| {
-            let &Event::Barrier { inst, divergence: Some((present, divergence)), .. } = event else {
-                return None;
-            };
-            let (absent, condition) =
-                (self.shape.thread(divergence.absent as u32), self.span(divergence.branch));
-            Some(self.hazard(
-                HazardKind::DivergentBarrier { absent, condition, split: divergence.split },
-                inst,
-                present,
-            ))
-        })
+    /// Two accesses of which this holds never race.
+    pub fn is_atomic(&self, visit: &Visit) -> bool {
+        match self.function[visit.inst].op {
+            Op::Load { access, .. } | Op::Store { access, .. } => matches!(access.manner, Manner::Atomic(_)),
+            _ => visit.operation == Operation::Atomic,
+        }
     }
 }
 

@@ -4,8 +4,8 @@
 //! the checks run all the same, and only a suspect that such an order could clear becomes a gap in
 //! place of a finding. So one named barrier costs one array in one stretch of code, and not the kernel.
 
-use ir::{Space, Value, VariableId};
-use opt::Origins;
+use ir::{Op, Scalar, Space, Value, VariableId};
+use opt::{Origin, Origins};
 use rustc_hash::FxHashMap;
 use source::{Gap, Skipped, Span};
 
@@ -57,12 +57,17 @@ impl Scene<'_> {
 
     /// The accesses to shared memory that no check could use.
     pub fn unjudged(&self, origins: &Origins) -> Vec<Gap> {
+        let is_shared = |origin: &Origin| origin.space(self.program) == Some(Space::Shared);
+        // A pointer that is made from a number can lead there only if an address there became one.
+        let has_numbers = self.function.insts.values().any(|inst| {
+            matches!(inst.op, Op::Convert(a) if self.function[a].ty == Scalar::Ptr && origins.of(a).iter().any(is_shared))
+        });
         let may_be_shared = |visit: &Visit| {
             let operands = memory_operands(self.function, visit.inst).into_iter();
             let mut addresses = operands.filter(|operand| operand.operation == visit.operation);
             visit.space.is_none_or(|space| space == Space::Shared)
                 && addresses.any(|operand| {
-                    origins.of(operand.address).iter().any(|it| it.space(self.program) == Some(Space::Shared))
+                    origins.of(operand.address).iter().any(|it| is_shared(it) || (has_numbers && *it == Origin::Unknown))
                 })
         };
         // For each place, why it was not judged; None once it was.
@@ -72,7 +77,6 @@ impl Scene<'_> {
                 None if !may_be_shared(visit) => continue,
                 _ if visit.is_summary => Some(Skipped::LateAccess),
                 None => Some(Skipped::Pointer),
-                Some(_) if self.reach(visit.reach).sure.is_empty() => Some(Skipped::Undecided),
                 Some(_) => None,
             };
             match reason {

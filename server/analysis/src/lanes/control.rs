@@ -240,8 +240,15 @@ impl Machine<'_> {
             _ if orderings.signals.contains(&inst) => self.trace.events.push(other),
             _ if orderings.quiet_calls.contains(&inst) => {}
             (Sync::Block, _) => {
-                let divergence = self.divergence(flow);
-                self.start_epoch(Event::Barrier { inst, is_by_all, divergence }, flow);
+                let may_be_split = self.setup.subject.target.arch.has_independent_lanes
+                    && matches!(op, Op::Intrinsic(Intrinsic::Barrier { is_aligned: false }, _));
+                match self.divergence(flow) {
+                    Some(divergence) if may_be_split => {
+                        let reach = self.reach_id(&flow.reach);
+                        self.trace.events.extend([Event::SplitBarrier { inst, reach, divergence }, other]);
+                    }
+                    divergence => self.start_epoch(Event::Barrier { inst, is_by_all, divergence }, flow),
+                }
             }
             (Sync::Warp, Op::Intrinsic(_, operands)) => {
                 let mask = operands

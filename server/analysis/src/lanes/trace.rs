@@ -54,6 +54,12 @@ pub enum Event {
         /// With a thread that does reach it.
         divergence: Option<(usize, Divergence)>,
     },
+    /// A barrier that some threads miss, but that they may meet at another instruction.
+    SplitBarrier {
+        inst: Value,
+        reach: ReachId,
+        divergence: (usize, Divergence),
+    },
     /// `__syncwarp`, a shuffle or a vote.
     WarpBarrier,
     /// Code that is not understood: it may be a barrier, and may write anything.

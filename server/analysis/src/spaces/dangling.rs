@@ -1,7 +1,7 @@
 //! Pointers that outlive their variable. Inlining hides where a lifetime ends, so each function is
 //! read as it is written.
 
-use ir::{Function, FunctionKind, Inst, Op, Program, Register, Scalar, Space, Value, VariableId};
+use ir::{Function, FunctionKind, Inst, Op, Program, Register, Scalar, Space, TypeKind, UnknownKind, Value, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
@@ -99,6 +99,7 @@ impl<'a> Tracer<'a> {
     fn find(&self, found: &mut Vec<Dangling>) {
         for (at, inst) in self.order.iter().enumerate() {
             let mut report = |way, variable: Option<VariableId>| {
+                let variable = variable.filter(|&variable| self.is_surely_an_object(variable));
                 found.extend(variable.map(|variable| Dangling { way, span: inst.span, variable }));
             };
             match inst.op {
@@ -117,6 +118,14 @@ impl<'a> Tracer<'a> {
                 report(Way::Used, self.local(address, |variable| is_over(variable.scope)));
             }
         }
+    }
+
+    /// A variable of a type that is not understood may be a reference. Where a function has such code,
+    /// a temporary may only be there because a reference was taken for a value.
+    fn is_surely_an_object(&self, id: VariableId) -> bool {
+        let is_unknown = |inst: &&Inst| matches!(&inst.op, Op::Unknown(it, _) if it.kind != UnknownKind::Computation);
+        self.program.type_of(id).kind != TypeKind::Opaque
+            && (!self.program.variables[id].name.is_empty() || !self.order.iter().any(is_unknown))
     }
 
     /// One of a pointer's targets, if all are local variables that pass a test.

@@ -4,6 +4,7 @@ pub mod dangling;
 
 use ir::{Argument, Function, FunctionKind, Inst, Intrinsic, Op, Scalar, Space, TypeKind, Value, VariableId};
 use opt::{Origin, Origins};
+use rustc_hash::FxHashSet;
 use source::Span;
 
 use crate::Subject;
@@ -54,7 +55,8 @@ pub enum MistakeKind {
     },
 }
 
-pub fn analyse(subject: &Subject) -> Spaces {
+/// No mistake is found in `doubtful` code.
+pub fn analyse(subject: &Subject, doubtful: &FxHashSet<Value>) -> Spaces {
     let function = &subject.compiled.expanded;
     let mut finder = Finder {
         subject,
@@ -63,6 +65,7 @@ pub fn analyse(subject: &Subject) -> Spaces {
         spaces: Spaces::default(),
         used: Vec::new(),
         is_optional: false,
+        doubtful,
     };
     finder.block(&function.body);
     finder.launched_addresses();
@@ -78,6 +81,7 @@ struct Finder<'a> {
     used: Vec<(u32, Span)>,
     /// Whether a launch can turn off the code in hand, and so pass a pointer that is never used.
     is_optional: bool,
+    doubtful: &'a FxHashSet<Value>,
 }
 
 impl Finder<'_> {
@@ -85,7 +89,12 @@ impl Finder<'_> {
         let (function, was_optional) = (self.function, self.is_optional);
         for &value in block {
             let op = &function[value].op;
+            let (mistakes, used) = (self.spaces.mistakes.len(), self.used.len());
             self.visit(&function[value]);
+            if self.doubtful.contains(&value) {
+                self.spaces.mistakes.truncate(mistakes);
+                self.used.truncate(used);
+            }
             self.is_optional |= matches!(*op, Op::If { condition, .. } if is_setting(function, condition, 4));
             op.blocks().for_each(|inner| self.block(inner));
             self.is_optional = was_optional;
@@ -156,6 +165,8 @@ impl Finder<'_> {
     fn mistake_if_in(&mut self, space: Space, kind: MistakeKind, address: Value, span: Span) {
         if self.origins.space(self.subject.program, address) == Some(space)
             && let Some(variable) = self.origins.variables(address).next()
+            // A local of a type that is not understood may be a reference.
+            && (space != Space::Local || self.subject.program.type_of(variable).kind != TypeKind::Opaque)
             && !self.spaces.mistakes.iter().any(|known| (known.kind, known.span) == (kind, span))
         {
             self.spaces.mistakes.push(Mistake { kind, span, variable });

@@ -207,6 +207,24 @@ fn reports_get_their_findings_and_no_others() {
 }
 
 #[test]
+fn no_bug_passes_for_clean_and_no_correct_code_for_a_bug() {
+    hold("corpus/coverage", "coverage", |path, truth| {
+        let flags: Vec<&str> = each(&truth["flags"]).filter_map(Value::as_str).collect();
+        let output = run("check", path, &flags);
+        let is_complete = ["partial", "partial_files"].iter().all(|key| output["summary"][key] == 0)
+            && output["summary"]["kernels"] != 0;
+        let has_forbidden = each(&output["diagnostics"]).any(|found| {
+            found["severity"] != "info" && each(&truth["forbid"]).any(|rule| rule == "*" || *rule == found["rule"])
+        });
+        let has_expected = each(&truth["expect"]).filter_map(Value::as_str).all(|rules| {
+            each(&output["diagnostics"]).any(|found| rules.split('|').any(|rule| found["rule"] == rule))
+        });
+        let is_honest = has_expected || (truth["or_says_so"] == true && !is_complete);
+        vec![("right".into(), is_honest && !has_forbidden && (is_complete || truth["complete"] != true))]
+    });
+}
+
+#[test]
 fn kernels_apart_from_the_corpus_agree_with_the_gpu() {
     for folder in ["fresh/kernels", "fresh/measured"] {
         hold(folder, "access", access);

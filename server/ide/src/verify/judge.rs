@@ -5,6 +5,7 @@ use analysis::hazards::{Hazard, HazardKind};
 use analysis::storage::{Place, Placement, Reason};
 use ir::{Intrinsic, Op, Space};
 use lint::words;
+use rustc_hash::FxHashSet;
 use source::Span;
 
 use super::{Claim, Verdict};
@@ -101,6 +102,26 @@ impl Judge<'_> {
             format!("{} {claimed}", self.subject(access)),
             (verdict, observed),
         ))
+    }
+
+    /// `check` and `explain` claim to list every access. One that they miss gets no warning either.
+    pub fn unlisted(&self) -> Vec<Claim> {
+        let listed = self.instance.facts.accesses.accesses.iter();
+        let mut known: FxHashSet<_> = listed.map(|it| (self.instance.now(it.span), it.space, it.operation.name())).collect();
+        // Of a kernel that is understood in part, no more is claimed.
+        let is_whole = self.analysed.gaps_of(self.instance).is_empty();
+        let verdict = if is_whole { Verdict::Contradicted } else { Verdict::NotExercised };
+        let mut claims = Vec::new();
+        for (site, cost) in &self.run.costs {
+            let (space, operation) = (site.space, site.operation.name());
+            if space != Space::Local && !site.span.is_builtin() && known.insert((site.span, space, operation)) {
+                let quote = words::code(&self.analysed.sources.text(site.span));
+                let claimed = format!("{quote} is no {} {operation}", space.name());
+                let observed = words::count(cost.requests, "request");
+                claims.push(Claim { kind: "access", span: site.span, claimed, observed, verdict });
+            }
+        }
+        claims
     }
 
     /// The conflict degree that `check` and `explain` give.

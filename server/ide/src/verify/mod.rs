@@ -89,6 +89,7 @@ fn trial(analysed: &Analysed, instance: &Instance, launch: &Launch, request: &Re
         claims.extend(counted.accesses.iter().filter_map(|access| judge.total(access)));
     }
     claims.extend(facts.accesses.accesses.iter().filter_map(|access| judge.degree(access)));
+    claims.extend(judge.unlisted());
     claims.extend(facts.hazards.iter().map(|hazard| judge.hazard(hazard)));
     claims.extend(facts.storage.variables.iter().filter_map(|placement| judge.placement(placement)));
     claims.push(judge.results());

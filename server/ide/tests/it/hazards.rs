@@ -165,12 +165,14 @@ fn atomics_race_only_with_plain_accesses() {
 }
 
 #[test]
-fn a_flag_that_threads_wait_on_is_not_modelled() {
+fn a_flag_that_threads_wait_on_is_a_gap() {
     check_body(
         "volatile __shared__ int ready;
         if (t == 0) ready = 0;
         __syncthreads();
         if (t >= 32) { while (!ready) {} out[i] = s[0]; }
+        //< gap: `s`
+        //< gap: `ready`
         else if (t == 0) { s[0] = in[i]; ready = 1; }",
     );
 }

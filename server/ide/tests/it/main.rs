@@ -5,6 +5,7 @@ mod support;
 mod budgets;
 mod cache;
 mod costs;
+mod coverage;
 mod editor;
 mod edits;
 mod expansion;

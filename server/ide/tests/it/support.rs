@@ -23,7 +23,7 @@ pub fn on(arch: &str) -> Settings {
     Settings { architectures: vec![gpu::Arch::parse(arch).unwrap()], ..Settings::default() }
 }
 
-/// Checks that every kernel is understood fully, and that the findings are exactly those marked.
+/// Checks that the findings, and the gaps as if `gap` were a rule, are exactly those marked.
 /// A mark stands under the place where its finding starts, and may give a part of the message:
 ///
 /// ```text
@@ -42,14 +42,12 @@ pub fn check_with(settings: Settings, code: &str) {
     let analysed = analyse_with(settings, code);
     let checked = analysed.check();
     assert!(!checked.kernels.is_empty(), "no kernel was found");
-    assert!(
-        checked.kernels.iter().all(|kernel| kernel.gaps.is_empty()),
-        "not understood: {:#?}",
-        checked.kernels
-    );
 
-    let mut found: Vec<_> =
-        checked.diagnostics.iter().map(|d| (analysed.sources.position(d.span), d.rule, &d.message)).collect();
+    let findings = checked.diagnostics.iter().map(|found| (found.span, found.rule, found.message.clone()));
+    let gaps = checked.kernels.iter().flat_map(|kernel| &kernel.gaps);
+    let mut found: Vec<_> = (findings.chain(gaps.map(|gap| (gap.span, "gap", lint::describe_gap(gap).message))))
+        .map(|(span, rule, message)| (analysed.sources.position(span), rule, message))
+        .collect();
     for Mark { line, column, rule, message } in marks(code) {
         let matching = found.iter().position(|(at, name, text)| {
             at.line == line

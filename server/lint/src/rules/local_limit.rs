@@ -37,7 +37,8 @@ fn check(cx: &Context) -> Option<Diagnostic> {
     let (arch, frame) = (cx.subject.target.arch, &cx.facts.storage.frame);
     let largest = frame.parts.iter().max_by_key(|part| part.bytes)?;
     // Where the whole is not known, it is at least its largest part.
-    let used = cx.facts.budget.as_ref()?.local_bytes.unwrap_or(largest.bytes);
+    let budget = cx.facts.budget.as_ref()?;
+    let used = budget.local_bytes.unwrap_or(largest.bytes).saturating_sub(budget.doubtful_local_bytes);
     let limit = match cx.budgets.max_local_bytes {
         _ if used > arch.local_per_thread.into() => {
             format!("{arch} allows {} KiB", arch.local_per_thread / 1024)

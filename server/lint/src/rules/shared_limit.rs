@@ -45,13 +45,13 @@ rule! {
 
 fn check(cx: &Context) -> Vec<Diagnostic> {
     let Some((kernel, budget)) = cx.subject.kernel.zip(cx.facts.budget.as_ref()) else { return Vec::new() };
-    let (arch, fixed) = (cx.subject.target.arch, budget.static_shared_bytes.unwrap_or(0));
+    let (arch, fixed) = (cx.subject.target.arch, budget.static_shared_bytes.unwrap_or(0).saturating_sub(budget.doubtful_shared_bytes));
     if fixed > arch.shared_static.into() {
         return vec![too_much_static(cx, fixed)];
     }
     let mut found: Vec<_> =
         kernel.launches.iter().filter_map(|launch| too_much_dynamic(cx, kernel, launch, fixed)).collect();
-    let used = budget.least_shared_bytes();
+    let used = budget.least_shared_bytes().saturating_sub(budget.doubtful_shared_bytes);
     if let Some(most) = cx.budgets.max_shared_bytes.filter(|&most| used > most) {
         found.push(finding(cx, cx.function().span, used, "", &format!("its budget is {}", number(most))));
     }

@@ -63,8 +63,8 @@ impl Operation {
         match self {
             Operation::Load => Kind::Load,
             Operation::Store => Kind::Store,
-            Operation::Increment if arch.counts_increments => Kind::Store,
-            Operation::Atomic | Operation::Increment => Kind::Atomic,
+            Operation::Increment => Kind::of_count(arch),
+            Operation::Atomic => Kind::Atomic,
             Operation::Ldmatrix | Operation::Stmatrix => Kind::Matrix,
         }
     }
