@@ -145,8 +145,8 @@ pub fn smallest(assumed: Scenario) -> [Scenario; 2] {
 pub fn unlikely(assumed: Scenario) -> Vec<Scenario> {
     let (given, [_, _, z]) = (assumed.launch.map_or([None; 3], |launch| launch.block), assumed.shape.block);
     let blocks = match assumed.shape.block[1..] == [1, 1] {
-        true => [64, 128, 512, 1024].map(|x| [x, 1, 1]),
-        false => [[32, 32, z], [16, 16, z], [32, 4, z], [4, 4, z]],
+        true => [64, 128, 512, 1024, 16].map(|x| [x, 1, 1]),
+        false => [[32, 32, z], [16, 16, z], [32, 4, z], [32, 1, z], [4, 4, z]],
     };
     let fits = |block: &[u32; 3]| {
         is_valid(*block) && given.iter().zip(block).all(|(size, own)| size.is_none_or(|size| size == *own))

@@ -37,10 +37,12 @@ fn common_to_all(judge: &Judge, guesses: &[Scenario], block: [u32; 3], first: Ve
         !suspects.has_trapped
             && suspects.hazards.iter().all(|suspect| !is_misfit(suspect) || is_among(suspect, &hazards))
     };
-    let mut fitting = scenarios.into_iter().map(|scenario| (scenario, suspects(scenario))).filter(fits).peekable();
-    let mut others = shapes::unlikely(guesses[0]).into_iter().map(|scenario| (scenario, suspects(scenario))).filter(fits);
-    let is_likely = fitting.peek().is_some();
-    let mut fitting = std::iter::from_fn(|| if is_likely { fitting.next() } else { others.next() });
+    let mut likely = scenarios.iter().map(|&scenario| (scenario, suspects(scenario))).filter(fits).peekable();
+    // Failing that, a deeper run may clear what seemed not to fit, or a rarer shape may do.
+    let all = scenarios.iter().copied().chain(shapes::unlikely(guesses[0]));
+    let mut others = all.map(|scenario| (scenario, judge.confirm(scenario, block, suspects(scenario)))).filter(fits);
+    let is_likely = likely.peek().is_some();
+    let mut fitting = std::iter::from_fn(|| if is_likely { likely.next() } else { others.next() });
     let Some((scenario, mut common)) = fitting.next() else {
         let place = first.hazards.iter().find(|suspect| is_misfit(suspect)).map_or(function.span, |it| it.span);
         let gaps = Vec::from_iter(hazards.is_empty().then(|| Gap::in_code(place, Skipped::BlockShape)));

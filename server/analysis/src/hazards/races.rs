@@ -14,6 +14,8 @@ use crate::lanes::{Algebra, Depth, Event, Form, Premises, Spread, SymbolId, Visi
 /// Cells touched in one run, after which the search stops.
 const MAX_TOUCHES: u64 = 1 << 21;
 const MAX_RACES: usize = 64;
+/// What a copy of unknown length may well touch.
+const LIKELY_COPY_BYTES: u32 = 256;
 
 /// An access that no barrier has yet ordered.
 #[derive(Clone, Copy)]
@@ -154,7 +156,7 @@ impl<'a> Search<'a> {
                     Some(sync) => self.gaps.push(self.scene.ordered_otherwise(sync, first.variable)),
                     None => self.hazards.extend(found),
                 }
-                let (found, is_guarded) = (self.hazards.len(), accesses.iter().any(|it| self.is_guarded(it.visit)));
+                let (found, is_guarded) = (self.hazards.len(), accesses.iter().any(|it| self.is_guarded(it.visit) || it.visit.width.is_none()));
                 let again = is_guarded.then(|| accesses.clone());
                 self.region(accesses);
                 if let Some(accesses) = again.filter(|_| self.hazards.len() == found) {
@@ -181,7 +183,8 @@ impl<'a> Search<'a> {
         };
         accesses
             .retain(|access| algebra.symbolic_terms(access.visit.offset).all(|term| is_fixed(term.symbol)));
-        let width = |access: &Pending| access.visit.width.unwrap_or(1);
+        let unknown_width = if self.passes_guards { LIKELY_COPY_BYTES } else { 1 };
+        let width = |access: &Pending| access.visit.width.unwrap_or(unknown_width);
         let writes = accesses.iter().filter(|access| access.visit.operation.writes());
         let Some(written) = writes.map(|write| algebra.range(write.visit.offset)).reduce(|a, b| a.hull(b))
         else {
@@ -277,7 +280,9 @@ impl<'a> Search<'a> {
             (Operation::Store, Operation::Store) => !self.may_differ(accesses, old, new, address),
             // The reader wrote the element too, so if the writes agree it sees one value either way.
             (Operation::Store, Operation::Load) => {
-                scene.reach(first.visit.reach).may.contains(thread)
+                let [writers, readers] = [first, second].map(|access| scene.reach(access.visit.reach));
+                // Unless a guard such as `tid == k` lets only one of those write who may.
+                writers.may.contains(thread) && !(writers.sure.is_empty() && readers.sure.contains(thread))
                     && self.address(first.visit, thread) == self.address(first.visit, old.thread.into())
                     || self.writes_back(first.visit, old.thread.into())
             }

@@ -11,6 +11,8 @@ use crate::access::{Object, Operation, Reason};
 
 /// A `memcpy` or `memset` of more bytes, over all its threads, touches an unknown part of its object.
 const MAX_COPY_BYTES: i64 = 256 << 10;
+/// How many choices deep a pointer is followed to its objects.
+const MAX_CHOICES: u32 = 2;
 
 impl Machine<'_> {
     /// Runs an instruction that is not pure, and gives its value.
@@ -48,22 +50,47 @@ impl Machine<'_> {
         }
         if need.is_traced {
             for operand in memory_operands(function, value) {
-                self.visit(value, operand, reach, values.clone(), symbols);
+                for (address, reach) in self.choices(operand.address, reach, MAX_CHOICES) {
+                    self.visit(value, operand, address, &reach, values.clone(), symbols);
+                }
             }
         }
         result
+    }
+
+    /// The addresses that a pointer such as `mode ? tile : rows` stands for, each with who uses it.
+    /// For costs it stays one request.
+    fn choices(&mut self, pointer: Value, reach: &Reach, depth: u32) -> SmallVec<[(Form, Reach); 1]> {
+        let (function, address) = (self.setup.function, self.value(pointer));
+        let root = function.root(pointer);
+        let Op::Select { condition, then, otherwise } = function[root].op else { return [(address, *reach)].into() };
+        let (start, _) = self.algebra().start_and_offset(address);
+        let is_lost = self.base_of(start).is_some_and(|base| base.object == Object::Other);
+        if self.setup.purpose == Purpose::Costs || !is_lost || depth == 0 {
+            return [(address, *reach)].into();
+        }
+        let offset = self.trace.algebra.subtract(address, self.value(root));
+        let truth = self.trace.algebra.truth(self.value(condition));
+        let mut all = SmallVec::new();
+        for (choice, side) in [(then, truth.yes), (otherwise, truth.no)] {
+            for (base, reach) in self.choices(choice, &reach.and(&side), depth - 1) {
+                all.push((self.algebra().add(base, offset), reach));
+            }
+        }
+        all
     }
 
     fn visit(
         &mut self,
         inst: Value,
         operand: Operand,
+        address: Form,
         reach: &Reach,
         values: SmallVec<[Form; 1]>,
         symbols: u32,
     ) {
         let op = &self.setup.function[inst].op;
-        let (start, offset) = self.trace.algebra.start_and_offset(self.value(operand.address));
+        let (start, offset) = self.trace.algebra.start_and_offset(address);
         let (width, align) = match *op {
             Op::Copy { bytes, .. } | Op::Fill { bytes, .. } => (
                 self.value(bytes)

@@ -162,6 +162,11 @@ fn what_is_neither_shown_nor_cleared_is_a_gap() {
 }
 
 #[test]
+fn each_array_that_a_pointer_may_name_is_judged() {
+    check_body("__shared__ int u[128]; int *p = n ? s : u; p[t] = io[t]; io[t] = p[127 - t];\n//< shared-race");
+}
+
+#[test]
 fn a_long_memset_races_like_any_write() {
     for bytes in ["sizeof s", "n"] {
         check_body(&format!("if (t == 32) memset(s, 0, {bytes});\nio[t] = s[t];\n//< shared-race"));
@@ -203,7 +208,7 @@ fn no_error_rests_on_code_that_is_not_understood() {
     for (helpers, body) in cases {
         assert_eq!(errors(helpers, &body), 0, "{body}");
     }
-    assert_eq!(errors("", "record(io, t); s[t + 64] = 1;"), 1);
+    assert_eq!(errors("", "record(io, n); s[t + 64] = 1;"), 1);
     assert_eq!(errors("__device__ int *at() { int a[4]; fill(a); return a; }", "io[t] = *at();"), 1);
 }
 

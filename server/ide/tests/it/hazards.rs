@@ -181,7 +181,8 @@ fn a_flag_that_threads_wait_on_is_a_gap() {
 fn a_warp_barrier_orders_only_its_own_warp() {
     check_body("s[t] = in[i]; __syncwarp(); out[i] = s[t ^ 1];");
     check_body(
-        "if (t % 2) { s[t] = 1; __syncwarp(); out[i] = s[t - 1]; } else { s[t] = 2; __syncwarp(); out[i] = s[t + 1]; }",
+        "if (t % 2) { s[t] = 1; __syncwarp(); out[i] = s[t - 1]; } else { s[t] = 2; __syncwarp(); out[i] = s[t + 1]; }
+        //< gap: orders",
     );
     check_body("s[t] = in[i]; out[i] = s[t ^ 1];\n//< warp-sync");
     check_body("s[t] = in[i]; __syncwarp(); out[i] = s[t ^ 32];\n//< shared-race");
@@ -340,7 +341,7 @@ fn with_no_launch_an_address_that_some_block_size_makes_right_is_not_reported() 
             __syncthreads();
             data[threadIdx.x] = s[1];
         }";
-    check(&kernel.replace("INDEX", "blockDim.x - 192 + threadIdx.x").replace("MARK", ""));
+    check(&kernel.replace("INDEX", "blockDim.x - 192 + threadIdx.x").replace("MARK", "//< gap: shape"));
     check(&kernel.replace("INDEX", "(int)(threadIdx.x + blockDim.x) - 64").replace("MARK", ""));
     check(&kernel.replace("INDEX", "(int)threadIdx.x - 1").replace("MARK", "//< out-of-bounds"));
 }

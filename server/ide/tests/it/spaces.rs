@@ -53,7 +53,7 @@ fn one_helper_used_on_two_spaces_is_not_generic() {
             __shared__ float tile[64];
             tile[threadIdx.x] = first(io);
             __syncthreads();
-            io[threadIdx.x] = first(tile + 1);
+            io[threadIdx.x] = first(tile);
         }",
     );
 }

@@ -12,8 +12,8 @@ rule! {
     /// iterations and repeated calls too.
     ///
     /// Threads that all write the same value are not reported, nor is a read whose value is never
-    /// used. A kernel that synchronises in a way that is not modelled, such as named barriers or a
-    /// flag that threads wait on, raises nothing.
+    /// used. Where a lock or a flag in shared memory may order the two accesses, there is no finding,
+    /// and the kernel counts as understood in part.
     ///
     /// ## Example
     /// ```cuda
