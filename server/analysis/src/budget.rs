@@ -36,14 +36,20 @@ impl Budget {
 }
 
 /// None for a function that is not a kernel.
-pub fn analyse(subject: &Subject, storage: &Storage, accesses: &Accesses, doubtful: &[VariableId]) -> Option<Budget> {
+pub fn analyse(
+    subject: &Subject,
+    storage: &Storage,
+    accesses: &Accesses,
+    doubtful: &[VariableId],
+) -> Option<Budget> {
     let (program, kernel) = (subject.program, subject.kernel?);
     let shape = accesses.shapes.first().copied();
     let constants = storage.variables.iter().filter(|placement| placement.place == Place::Constant);
     let parameters =
         program.functions[subject.function].parameters.iter().map(|parameter| &program.types[parameter.ty]);
     let doubtful_in = |place: Place| {
-        let placed = storage.variables.iter().filter(|it| it.place == place && doubtful.contains(&it.variable));
+        let placed =
+            storage.variables.iter().filter(|it| it.place == place && doubtful.contains(&it.variable));
         placed.filter_map(|it| program.type_of(it.variable).size).fold(0, u64::saturating_add)
     };
     let mut budget = Budget {

@@ -4,7 +4,9 @@
 //! callee does, so they get a second form of the kernel, in which the call is a chain of branches:
 //! `if (p == f) f(x); else g(x);`.
 
-use ir::{Compare, Constant, Function, FunctionId, Inst, Op, Program, Scalar, Space, Sync, Value, VariableId};
+use ir::{
+    Compare, Constant, Function, FunctionId, Inst, Op, Program, Scalar, Space, Sync, Value, VariableId,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::{Gap, Skipped, Span};
 
@@ -38,10 +40,12 @@ impl Resolved {
                 let mut found = targets(subject.program, function, call);
                 let held = held_by(subject.program, function, callee, 4);
                 found.retain(|id| held.as_ref().is_none_or(|held| held.contains(id)));
-                let (is_guess, known) = (held.is_none() && found.len() > 1, callees.entry(inst.span).or_default());
+                let (is_guess, known) =
+                    (held.is_none() && found.len() > 1, callees.entry(inst.span).or_default());
                 found.retain(|id| !known.contains(id));
                 if all + found.len() <= MOST_TARGETS {
-                    let code = found.iter().filter(|_| is_guess).flat_map(|&id| subject.program.reachable(id));
+                    let code =
+                        found.iter().filter(|_| is_guess).flat_map(|&id| subject.program.reachable(id));
                     guessed.extend(code.map(|id| (subject.program.functions[id].extent, inst.span)));
                     all += found.len();
                     known.extend(found);
@@ -72,9 +76,8 @@ impl Resolved {
 fn held_by(program: &Program, function: &Function, pointer: Value, depth: u32) -> Option<Vec<FunctionId>> {
     let entries = |table: VariableId, offset: Option<u64>| {
         let data = program.variables[table].initial.iter().flatten();
-        data.filter(move |datum| offset.is_none_or(|offset| offset == datum.offset)).filter_map(|datum| {
-            if let Constant::Function(id) = datum.value { Some(id) } else { None }
-        })
+        data.filter(move |datum| offset.is_none_or(|offset| offset == datum.offset))
+            .filter_map(|datum| if let Constant::Function(id) = datum.value { Some(id) } else { None })
     };
     let all = |pointers: &[Value]| {
         let each = pointers.iter().map(|&it| held_by(program, function, it, depth.checked_sub(1)?));
@@ -96,7 +99,9 @@ fn held_by(program: &Program, function: &Function, pointer: Value, depth: u32) -
             // A virtual call reads one slot of a table, and only such tables have no name.
             (Op::Load { .. } | Op::Select { .. } | Op::Get(_), entry) => {
                 let offset = match *entry {
-                    Op::Element { index, stride, .. } => function.constant(index)?.wrapping_mul(stride as u64),
+                    Op::Element { index, stride, .. } => {
+                        function.constant(index)?.wrapping_mul(stride as u64)
+                    }
                     _ => 0,
                 };
                 let tables = program.variables.iter().filter(|(_, it)| it.name.is_empty());
@@ -138,7 +143,8 @@ fn branch_on_pointers(function: &mut Function, callees: &FxHashMap<Span, Vec<Fun
     }
     let inner = function.insts.values_mut().flat_map(|inst| inst.op.blocks_mut());
     for block in inner.chain([&mut function.body]) {
-        *block = block.iter().flat_map(|value| chains.remove(value).unwrap_or_else(|| vec![*value])).collect();
+        *block =
+            block.iter().flat_map(|value| chains.remove(value).unwrap_or_else(|| vec![*value])).collect();
     }
 }
 

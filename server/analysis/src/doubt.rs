@@ -18,7 +18,8 @@ pub struct Doubt {
 
 pub fn find(subject: &Subject) -> Doubt {
     let (function, origins) = (&subject.compiled.expanded, &subject.compiled.expanded_origins);
-    let (mut values, mut registers, mut code) = (FxHashSet::default(), FxHashSet::default(), FxHashSet::default());
+    let (mut values, mut registers, mut code) =
+        (FxHashSet::default(), FxHashSet::default(), FxHashSet::default());
     function.walk(&function.body, &mut |value, inst| {
         let mut is_unknown = matches!(&inst.op, Op::Unknown(it, _) if it.kind != UnknownKind::Computation);
         if values.is_empty() && !is_unknown {
@@ -28,9 +29,10 @@ pub fn find(subject: &Subject) -> Doubt {
         match inst.op {
             Op::Get(register) => is_unknown = registers.contains(&register),
             Op::Set(register, _) if is_unknown || code.contains(&value) => _ = registers.insert(register),
-            Op::If { .. } if is_unknown && !code.contains(&value) => {
-                inst.op.blocks().for_each(|block| function.walk(block, &mut |inner, _| _ = code.insert(inner)))
-            }
+            Op::If { .. } if is_unknown && !code.contains(&value) => inst
+                .op
+                .blocks()
+                .for_each(|block| function.walk(block, &mut |inner, _| _ = code.insert(inner))),
             _ => {}
         }
         values.extend(is_unknown.then_some(value));
@@ -42,11 +44,14 @@ pub fn find(subject: &Subject) -> Doubt {
     function.walk(&function.body, &mut |value, inst| {
         if !inst.op.is_pure() {
             inst.op.for_each_operand(|operand| {
-                origins.variables(operand).for_each(|id| *is_doubtful.entry(id).or_insert(true) &= code.contains(&value))
+                origins
+                    .variables(operand)
+                    .for_each(|id| *is_doubtful.entry(id).or_insert(true) &= code.contains(&value))
             });
         }
     });
-    let mut variables: Vec<_> = is_doubtful.into_iter().filter_map(|(id, is_so)| is_so.then_some(id)).collect();
+    let mut variables: Vec<_> =
+        is_doubtful.into_iter().filter_map(|(id, is_so)| is_so.then_some(id)).collect();
     variables.sort_unstable();
     Doubt { code, variables }
 }

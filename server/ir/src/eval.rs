@@ -183,7 +183,12 @@ pub fn fold(function: &Function, op: &Op, ty: Scalar) -> Option<u64> {
 }
 
 /// The same, where `known` gives the bits of the operands.
-pub fn fold_with(function: &Function, op: &Op, ty: Scalar, known: impl Fn(crate::Value) -> Option<u64>) -> Option<u64> {
+pub fn fold_with(
+    function: &Function,
+    op: &Op,
+    ty: Scalar,
+    known: impl Fn(crate::Value) -> Option<u64>,
+) -> Option<u64> {
     match *op {
         Op::Unary(op, a) => Some(unary(op, ty, known(a)?)),
         Op::Binary(op, a, b) => binary(op, ty, known(a)?, known(b)?),

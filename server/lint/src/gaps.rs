@@ -106,7 +106,9 @@ pub fn describe_gap(gap: &Gap) -> GapWords {
             "it is too large to inline and unroll within the work limit",
             "check an instance with smaller loop bounds",
         ),
-        Skipped::Steps => say("work limit", "the work limit ended the analysis before the kernel's end", SIMULATE),
+        Skipped::Steps => {
+            say("work limit", "the work limit ended the analysis before the kernel's end", SIMULATE)
+        }
         Skipped::Iterations => {
             say("long loop", "the last iterations of this loop were not checked for hazards", SIMULATE)
         }
@@ -115,7 +117,7 @@ pub fn describe_gap(gap: &Gap) -> GapWords {
             "this access to shared memory runs only in iterations that were not checked for hazards",
             SIMULATE,
         ),
-        Skipped::Condition => say(
+        Skipped::PossibleFault => say(
             "unknown condition",
             "this access is out of bounds or misaligned if it runs, which depends on a value that is not known",
             "guard it by the thread's index, or run the kernel with `cudalint sim`",
@@ -125,9 +127,11 @@ pub fn describe_gap(gap: &Gap) -> GapWords {
             "whether this access races with another thread's depends on a value that is not known",
             "put a barrier between the two, or run the kernel with `cudalint sim`",
         ),
-        Skipped::Pointer => {
-            say("untraced pointer", "this pointer could not be traced to one array, so the access was not checked", SIMULATE)
-        }
+        Skipped::Pointer => say(
+            "untraced pointer",
+            "this pointer could not be traced to one array, so the access was not checked",
+            SIMULATE,
+        ),
         Skipped::OtherSync { array } => say(
             "synchronisation",
             &format!("whether this orders the accesses to {} was not checked", words::code(array)),
@@ -138,9 +142,11 @@ pub fn describe_gap(gap: &Gap) -> GapWords {
             "the functions that this call may reach are not known",
             "define them in this file or a header that it includes, and take their addresses there",
         ),
-        Skipped::PossibleCallee => {
-            say("indirect call", "one of the functions that this call may reach would have a hazard here", SIMULATE)
-        }
+        Skipped::PossibleCallee => say(
+            "indirect call",
+            "one of the functions that this call may reach would have a hazard here",
+            SIMULATE,
+        ),
         Skipped::Recursion { callee } => say(
             "recursion",
             &format!("the calls that {} makes of itself were not checked for hazards", words::code(callee)),
@@ -151,7 +157,9 @@ pub fn describe_gap(gap: &Gap) -> GapWords {
             &format!("the work limit left out {} of it", words::count(*count as u64, "launch")),
             "`cudalint verify` runs every launch",
         ),
-        Skipped::Blocks => say("blocks left out", "this branch singles out more blocks than were checked", SIMULATE),
+        Skipped::Blocks => {
+            say("blocks left out", "this branch singles out more blocks than were checked", SIMULATE)
+        }
         Skipped::BlockShape => say(
             "block shape",
             "no launch gives the block's shape, and whether there is a hazard here depends on it",

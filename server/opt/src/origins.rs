@@ -177,7 +177,7 @@ impl Origins {
                 if intrinsic.results() == Results::Same || intrinsic == Intrinsic::InBlock =>
             {
                 match all.first().map_or(0, |&a| self.id(a)) {
-                        0 if is_pointer => self.single(Origin::Unknown),
+                    0 if is_pointer => self.single(Origin::Unknown),
                     set => set,
                 }
             }

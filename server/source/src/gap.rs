@@ -85,21 +85,27 @@ pub enum Skipped {
     /// An access to shared memory that only the iterations make which were not run one by one.
     LateAccess,
     /// An access that is wrong if it runs, under a condition that is not known.
-    Condition,
+    PossibleFault,
     /// An access that races if the threads make it that may, such as all with `tid < n`.
     PossibleRace,
     /// An access through a pointer that could not be traced to one array.
     Pointer,
     /// Threads may meet in this array, unless something orders them that is not followed.
-    OtherSync { array: String },
+    OtherSync {
+        array: String,
+    },
     /// A call through a pointer or a virtual table, with no known callee or too many.
     IndirectCall,
     /// A function that such a call may or may not reach would have a hazard there.
     PossibleCallee,
     /// The deeper levels of a recursion that uses shared memory or waits for other threads.
-    Recursion { callee: String },
+    Recursion {
+        callee: String,
+    },
     /// This many launches that differ from all that were evaluated.
-    Launches { count: usize },
+    Launches {
+        count: usize,
+    },
     /// Branches on `blockIdx` single out more blocks than were judged.
     Blocks,
     /// The block's shape is not known, and none of the likely ones suits the kernel or only some show a race.

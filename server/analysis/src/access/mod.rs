@@ -41,7 +41,8 @@ pub(crate) fn analyse(subject: &Subject, storage: &Storage, gaps: &mut Vec<Gap>)
         replace_where(&mut kept, sites, |old, new| new > old);
     }
     let accesses = job.list(kept);
-    let is_cut_off = |access: &&Access| matches!(access.outcome, Outcome::Unknown(Unknown { reason: Reason::Budget, .. }));
+    let is_cut_off =
+        |access: &&Access| matches!(access.outcome, Outcome::Unknown(Unknown { reason: Reason::Budget, .. }));
     gaps.extend(accesses.iter().find(is_cut_off).map(|access| Gap::in_code(access.span, Skipped::Steps)));
     Accesses { shapes, accesses }
 }
@@ -122,7 +123,9 @@ impl<'a> Job<'a> {
             if kept.values().all(|(_, outcome)| severity(outcome) < 2.0) {
                 break;
             }
-            replace_where(&mut kept, self.count(guess, QUICK, &[None]), |old, new| (1.0..old / 1.9).contains(&new));
+            replace_where(&mut kept, self.count(guess, QUICK, &[None]), |old, new| {
+                (1.0..old / 1.9).contains(&new)
+            });
             shapes.push(guess.shape);
         }
         kept
@@ -183,7 +186,9 @@ impl<'a> Job<'a> {
         let mut places: FxHashSet<_> = survivors.keys().copied().collect();
         let merged = compiled.merged.iter().rev().filter(|(gone, into)| gone != into);
         let merged_into: FxHashMap<_, _> = merged.copied().collect();
-        for Listed { site, object, .. } in self::sites(self.subject, &compiled.expanded, &compiled.expanded_origins) {
+        for Listed { site, object, .. } in
+            self::sites(self.subject, &compiled.expanded, &compiled.expanded_origins)
+        {
             if !places.insert((site.span, site.operation)) {
                 continue;
             }
@@ -220,14 +225,21 @@ fn sites(subject: &Subject, function: &Function, origins: &Origins) -> Vec<Liste
             };
             let is_space_certain = origins.space(subject.program, operand.address).is_some();
             // A number that the host hands over can only be an address in global memory.
-            let spaces = origins.of(operand.address).iter().map(|it| it.space(subject.program).unwrap_or(Space::Global));
+            let spaces = origins
+                .of(operand.address)
+                .iter()
+                .map(|it| it.space(subject.program).unwrap_or(Space::Global));
             let site = |space| Site {
                 span: inst.span,
                 operation: operand.operation,
                 space,
                 width: operand.width.unwrap_or(0),
             };
-            sites.extend(spaces.filter(|&space| has_cost(space)).map(|space| Listed { site: site(space), object, is_space_certain }));
+            sites.extend(spaces.filter(|&space| has_cost(space)).map(|space| Listed {
+                site: site(space),
+                object,
+                is_space_certain,
+            }));
         }
     });
     sites.dedup();

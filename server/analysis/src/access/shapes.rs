@@ -2,8 +2,8 @@
 
 use std::hash::Hash;
 
-use rustc_hash::FxHashSet;
 use ir::{Argument, Builtin, Function, Intrinsic, Launch, Op, Program, Space, TypeKind, Value, VariableId};
+use rustc_hash::FxHashSet;
 
 use source::{Gap, Skipped};
 
@@ -33,16 +33,20 @@ pub struct Scenarios<'a> {
 
 /// Launches that differ only in what `slice` does not read count once.
 pub fn scenarios<'a>(subject: &Subject<'a>, slice: &Slice) -> Scenarios<'a> {
-    let directive = subject.kernel.and_then(|kernel| kernel.block_directive).filter(|&(block, _)| is_valid(block));
+    let directive =
+        subject.kernel.and_then(|kernel| kernel.block_directive).filter(|&(block, _)| is_valid(block));
     let fits = |launch: &&Launch| {
-        directive.is_none_or(|(block, _)| launch.block.iter().zip(block).all(|(size, own)| size.is_none_or(|size| size == own)))
+        directive.is_none_or(|(block, _)| {
+            launch.block.iter().zip(block).all(|(size, own)| size.is_none_or(|size| size == own))
+        })
     };
-    let mut launches: Vec<&Launch> = subject.kernel.iter().flat_map(|kernel| &kernel.launches).filter(fits).collect();
+    let mut launches: Vec<&Launch> =
+        subject.kernel.iter().flat_map(|kernel| &kernel.launches).filter(fits).collect();
     let mut seen = FxHashSet::default();
     launches.retain(|launch| seen.insert(what_matters(launch, slice)));
-    let left_out = launches.get(MAX_LAUNCHES).map(|first| {
-        Gap::in_code(first.span, Skipped::Launches { count: launches.len() - MAX_LAUNCHES })
-    });
+    let left_out = launches
+        .get(MAX_LAUNCHES)
+        .map(|first| Gap::in_code(first.span, Skipped::Launches { count: launches.len() - MAX_LAUNCHES }));
 
     let mut all = Scenarios { left_out, ..Scenarios::default() };
     let none = launches.is_empty().then_some(None);
@@ -70,7 +74,12 @@ fn what_matters(launch: &Launch, slice: &Slice) -> impl Eq + Hash + use<> {
         Argument::Buffer { offset, .. } => Argument::Buffer { name: String::new(), element: None, offset },
         _ => argument.clone(),
     });
-    (slice.reads_grid.then_some(launch.grid), launch.block, launch.dynamic_shared, arguments.collect::<Vec<_>>())
+    (
+        slice.reads_grid.then_some(launch.grid),
+        launch.block,
+        launch.dynamic_shared,
+        arguments.collect::<Vec<_>>(),
+    )
 }
 
 fn assumed<'a>(subject: &Subject, launch: Option<&'a Launch>) -> Vec<Scenario<'a>> {
@@ -151,7 +160,11 @@ pub fn unlikely(assumed: Scenario) -> Vec<Scenario> {
     let fits = |block: &[u32; 3]| {
         is_valid(*block) && given.iter().zip(block).all(|(size, own)| size.is_none_or(|size| size == *own))
     };
-    blocks.into_iter().filter(fits).map(|block| Scenario { shape: Shape { block, ..assumed.shape }, ..assumed }).collect()
+    blocks
+        .into_iter()
+        .filter(fits)
+        .map(|block| Scenario { shape: Shape { block, ..assumed.shape }, ..assumed })
+        .collect()
 }
 
 /// Fills in the missing sizes so that there are about this many threads, in rows of `width`.

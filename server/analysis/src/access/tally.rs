@@ -201,7 +201,11 @@ impl<'a> Counter<'a> {
     ) -> Result<Execution, Unknown> {
         let kind = match visit.operation {
             Operation::Load => Kind::Load,
-            Operation::Atomic if self.function.is_count(visit.inst, self.read_atomics.contains(&visit.inst)) => Kind::of_count(self.arch),
+            Operation::Atomic
+                if self.function.is_count(visit.inst, self.read_atomics.contains(&visit.inst)) =>
+            {
+                Kind::of_count(self.arch)
+            }
             Operation::Atomic => Kind::Atomic,
             Operation::Store => Kind::Store,
             Operation::LoadMatrix | Operation::StoreMatrix => Kind::Matrix,

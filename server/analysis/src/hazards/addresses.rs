@@ -28,13 +28,14 @@ pub fn find(scene: &Scene, algebra: &mut Algebra, gaps: &mut Vec<Gap>) -> Vec<Ha
                     continue;
                 }
                 let threads = scene.witnesses(at, visit) - ended;
-                let found = outside(scene, algebra, threads, visit).or_else(|| misaligned(scene, algebra, threads, visit));
+                let found = outside(scene, algebra, threads, visit)
+                    .or_else(|| misaligned(scene, algebra, threads, visit));
                 let Some(hazard) = found else { continue };
                 if scene.is_unconditional(visit.reach) {
                     failed.insert(hazard.span);
                     hazards.push(hazard);
                 } else {
-                    gaps.push(Gap::in_code(hazard.span, Skipped::Condition));
+                    gaps.push(Gap::in_code(hazard.span, Skipped::PossibleFault));
                 }
             }
             Event::Subscript { inst, array, index, length, reach }

@@ -16,7 +16,7 @@ pub fn find(judge: &Judge, guesses: &[Scenario], block: [u32; 3]) -> Verdict {
         false => common_to_all(judge, guesses, block, first),
     };
     // An address that is wrong under one guess, and only under a condition, says nothing.
-    verdict.gaps.retain(|gap| gap.reason != Skipped::Condition);
+    verdict.gaps.retain(|gap| gap.reason != Skipped::PossibleFault);
     verdict
 }
 
@@ -40,11 +40,13 @@ fn common_to_all(judge: &Judge, guesses: &[Scenario], block: [u32; 3], first: Ve
     let mut likely = scenarios.iter().map(|&scenario| (scenario, suspects(scenario))).filter(fits).peekable();
     // Failing that, a deeper run may clear what seemed not to fit, or a rarer shape may do.
     let all = scenarios.iter().copied().chain(shapes::unlikely(guesses[0]));
-    let mut others = all.map(|scenario| (scenario, judge.confirm(scenario, block, suspects(scenario)))).filter(fits);
+    let mut others =
+        all.map(|scenario| (scenario, judge.confirm(scenario, block, suspects(scenario)))).filter(fits);
     let is_likely = likely.peek().is_some();
     let mut fitting = std::iter::from_fn(|| if is_likely { likely.next() } else { others.next() });
     let Some((scenario, mut common)) = fitting.next() else {
-        let place = first.hazards.iter().find(|suspect| is_misfit(suspect)).map_or(function.span, |it| it.span);
+        let place =
+            first.hazards.iter().find(|suspect| is_misfit(suspect)).map_or(function.span, |it| it.span);
         let gaps = Vec::from_iter(hazards.is_empty().then(|| Gap::in_code(place, Skipped::BlockShape)));
         return Verdict { hazards, gaps, ..first };
     };

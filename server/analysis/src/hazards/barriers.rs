@@ -26,7 +26,9 @@ pub fn find(scene: &Scene) -> Vec<Hazard> {
     let hazards = scene.events.iter().filter_map(|event| {
         let (inst, (present, Divergence { absent, branch, split })) = match *event {
             Event::Barrier { inst, divergence, .. } => (inst, divergence?),
-            Event::SplitBarrier { inst, divergence, .. } if !meets_elsewhere(inst, divergence) => (inst, divergence),
+            Event::SplitBarrier { inst, divergence, .. } if !meets_elsewhere(inst, divergence) => {
+                (inst, divergence)
+            }
             _ => return None,
         };
         let (absent, condition) = (scene.shape.thread(absent as u32), scene.span(branch));
@@ -37,7 +39,9 @@ pub fn find(scene: &Scene) -> Vec<Hazard> {
 
 /// Which of the block's barriers an instruction waits at, if that is a constant and it is not aligned.
 fn number(function: &Function, inst: Value) -> Option<u64> {
-    let Op::Intrinsic(Intrinsic::Barrier { is_aligned: false }, operands) = &function[inst].op else { return None };
+    let Op::Intrinsic(Intrinsic::Barrier { is_aligned: false }, operands) = &function[inst].op else {
+        return None;
+    };
     operands.first().map_or(Some(0), |&id| function.constant(id))
 }
 

@@ -88,7 +88,10 @@ impl Grid<'_> {
                 is_by_block |= workable.get(&operand) == Some(&true);
             });
             // A test of the thread alone goes both ways in every block.
-            if is_workable && (is_by_block || inst.ty != Scalar::Bool) && (operands > 0 || self.leaf(value, FIRST).is_some()) {
+            if is_workable
+                && (is_by_block || inst.ty != Scalar::Bool)
+                && (operands > 0 || self.leaf(value, FIRST).is_some())
+            {
                 workable.insert(value, is_by_block || matches!(inst.op, Op::Builtin(Builtin::BlockIdx(_))));
                 order.push(value);
                 self.tests.extend((is_by_block && inst.ty == Scalar::Bool).then_some(value));

@@ -71,8 +71,8 @@ fn meeting(scene: &Scene, algebra: &mut Algebra, accesses: &[Pending], indirect:
         threads.map(|thread| (column.values[thread].wrapping_add(known.constant), thread)).collect();
     accesses.iter().find_map(|&sweep| {
         let operations = [sweep, indirect].map(|access| access.visit.operation);
-        let clashes =
-            operations.iter().any(|operation| operation.writes()) && !(scene.is_atomic(sweep.visit) && scene.is_atomic(indirect.visit));
+        let clashes = operations.iter().any(|operation| operation.writes())
+            && !(scene.is_atomic(sweep.visit) && scene.is_atomic(indirect.visit));
         // One thread may clear the counters alone, in a loop.
         let is_sweep = algebra.traits(sweep.visit.offset).spread == Spread::Lane
             || operations == [Operation::Store, Operation::Atomic];

@@ -79,7 +79,11 @@ pub fn signals(program: &Program, function: &Function, origins: &Origins) -> FxH
         let address = match inst.op {
             Op::Atomic { op: Atomic::CompareAndSwap | Atomic::Exchange, address, .. } => address,
             Op::Atomic { address, .. } if has_protocol => address,
-            Op::Load { address, access, .. } | Op::Store { address, access, .. } if has_protocol && access.is_signal() => address,
+            Op::Load { address, access, .. } | Op::Store { address, access, .. }
+                if has_protocol && access.is_signal() =>
+            {
+                address
+            }
             _ => return,
         };
         let is_shared = origins.of(address).iter().any(|origin| origin.space(program) == Some(Space::Shared));

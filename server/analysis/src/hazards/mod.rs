@@ -39,7 +39,12 @@ const QUICK: Budget = Budget { repeating_loop: 1_000, one_loop: 30_000, run: 100
 /// Following every value takes more steps for the same iterations.
 const DEEP: Budget = Budget { repeating_loop: 5_000, one_loop: 100_000, run: 300_000 };
 
-pub(crate) fn analyse(subject: &Subject, storage: &Storage, quiet_calls: FxHashSet<Value>, gaps: &mut Vec<Gap>) -> Vec<Hazard> {
+pub(crate) fn analyse(
+    subject: &Subject,
+    storage: &Storage,
+    quiet_calls: FxHashSet<Value>,
+    gaps: &mut Vec<Gap>,
+) -> Vec<Hazard> {
     let Some(judge) = Judge::new(subject, storage, quiet_calls) else { return Vec::new() };
     let Scenarios { known, assumed, left_out } = shapes::scenarios(subject, &judge.addresses);
     gaps.extend(left_out);
@@ -130,7 +135,11 @@ struct Verdict {
 
 impl<'a> Judge<'a> {
     /// None if there is nothing to judge.
-    fn new(subject: &'a Subject<'a>, storage: &'a Storage, quiet_calls: FxHashSet<Value>) -> Option<Judge<'a>> {
+    fn new(
+        subject: &'a Subject<'a>,
+        storage: &'a Storage,
+        quiet_calls: FxHashSet<Value>,
+    ) -> Option<Judge<'a>> {
         let (program, function) = (subject.program, &subject.compiled.expanded);
         if subject.kernel.is_none() || !interest::has_any(program, function) {
             return None;
@@ -172,7 +181,9 @@ impl<'a> Judge<'a> {
             };
             // That such a block exists is presumed only for the code that needs it.
             if !blocks::is_launched(likeliest, block) {
-                verdict.hazards.retain(|it| any_shape::bad_address(it).is_none() || !accesses.contains(&it.span));
+                verdict
+                    .hazards
+                    .retain(|it| any_shape::bad_address(it).is_none() || !accesses.contains(&it.span));
                 verdict.gaps.retain(|gap| !accesses.contains(&gap.span));
             }
             let block = (block != blocks::FIRST).then_some(block);

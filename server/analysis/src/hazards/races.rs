@@ -156,7 +156,10 @@ impl<'a> Search<'a> {
                     Some(sync) => self.gaps.push(self.scene.ordered_otherwise(sync, first.variable)),
                     None => self.hazards.extend(found),
                 }
-                let (found, is_guarded) = (self.hazards.len(), accesses.iter().any(|it| self.is_guarded(it.visit) || it.visit.width.is_none()));
+                let (found, is_guarded) = (
+                    self.hazards.len(),
+                    accesses.iter().any(|it| self.is_guarded(it.visit) || it.visit.width.is_none()),
+                );
                 let again = is_guarded.then(|| accesses.clone());
                 self.region(accesses);
                 if let Some(accesses) = again.filter(|_| self.hazards.len() == found) {
@@ -173,7 +176,7 @@ impl<'a> Search<'a> {
     fn is_guarded(&self, visit: &Visit) -> bool {
         let reach = self.scene.reach(visit.reach);
         let is_bounded = reach.premises != Premises::NONE && Premises::LARGE.implies(reach.premises);
- reach.sure != reach.may && (is_bounded || reach.sure.is_empty())
+        reach.sure != reach.may && (is_bounded || reach.sure.is_empty())
     }
 
     fn region(&mut self, mut accesses: Vec<Pending>) {
@@ -282,7 +285,8 @@ impl<'a> Search<'a> {
             (Operation::Store, Operation::Load) => {
                 let [writers, readers] = [first, second].map(|access| scene.reach(access.visit.reach));
                 // Unless a guard such as `tid == k` lets only one of those write who may.
-                writers.may.contains(thread) && !(writers.sure.is_empty() && readers.sure.contains(thread))
+                writers.may.contains(thread)
+                    && !(writers.sure.is_empty() && readers.sure.contains(thread))
                     && self.address(first.visit, thread) == self.address(first.visit, old.thread.into())
                     || self.writes_back(first.visit, old.thread.into())
             }
@@ -301,7 +305,8 @@ impl<'a> Search<'a> {
         }
         if self.passes_guards {
             // Two writes may agree, which only a deeper run could tell.
-            if first.visit.operation.writes() != second.visit.operation.writes() && self.doubted.insert(pair) {
+            if first.visit.operation.writes() != second.visit.operation.writes() && self.doubted.insert(pair)
+            {
                 self.gaps.push(Gap::in_code(pair.1, Skipped::PossibleRace));
             }
             return;

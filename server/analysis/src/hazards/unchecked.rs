@@ -67,7 +67,10 @@ impl Scene<'_> {
             let mut addresses = operands.filter(|operand| operand.operation == visit.operation);
             visit.space.is_none_or(|space| space == Space::Shared)
                 && addresses.any(|operand| {
-                    origins.of(operand.address).iter().any(|it| is_shared(it) || (has_numbers && *it == Origin::Unknown))
+                    origins
+                        .of(operand.address)
+                        .iter()
+                        .any(|it| is_shared(it) || (has_numbers && *it == Origin::Unknown))
                 })
         };
         // For each place, why it was not judged; None once it was.

@@ -268,7 +268,8 @@ impl Machine<'_> {
             (Sync::Unknown, _) => {
                 // Producers and consumers may meet in calls on different paths.
                 self.trace.events.extend((!is_by_all).then_some(other));
-                let may_end = if !is_by_all || self.may_be_guard(inst) { flow.reach.may } else { Threads::default() };
+                let may_end =
+                    if !is_by_all || self.may_be_guard(inst) { flow.reach.may } else { Threads::default() };
                 self.start_epoch(Event::Opaque { may_end: Box::new(may_end) }, flow);
             }
             (Sync::Nobody | Sync::Fence, _) => {}

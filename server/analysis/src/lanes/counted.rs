@@ -83,7 +83,9 @@ impl Machine<'_> {
                 }
                 Op::If { condition, .. } => body.conditions.push(condition),
                 Op::Scope(_) | Op::Loop { .. } => _ = body.labels.insert(value, false),
-                Op::Break(target) if body.labels.contains_key(&target) => _ = body.labels.insert(target, true),
+                Op::Break(target) if body.labels.contains_key(&target) => {
+                    _ = body.labels.insert(target, true)
+                }
                 Op::Break(_) | Op::Return(_) => {
                     for outer in around.iter() {
                         match function[*outer].op {
@@ -140,7 +142,9 @@ impl Machine<'_> {
             Op::Binary(Binary::Multiply, a, b) if fixed(a).is_some() => slope(b)?.checked_mul(fixed(a)?),
             Op::Binary(Binary::Multiply, a, b) => slope(a)?.checked_mul(fixed(b)?),
             Op::Binary(Binary::ShiftLeft, a, b) => slope(a)?.checked_mul(1 << (fixed(b)? & 31)),
-            Op::Element { base, index, stride } => slope(base)?.checked_add(slope(index)?.checked_mul(stride)?),
+            Op::Element { base, index, stride } => {
+                slope(base)?.checked_add(slope(index)?.checked_mul(stride)?)
+            }
             Op::Convert(a) if self.keeps_bits(a, inst.ty) => slope(a),
             _ => None,
         }?;
@@ -167,7 +171,8 @@ impl Machine<'_> {
                 let distance = algebra.subtract(a, b);
                 let column = algebra.is_known(distance).then(|| algebra.known(distance))?;
                 algebra.spend_on_threads();
-                let before_zero = |thread: usize| match column.values[thread].wrapping_add(distance.constant) {
+                let before_zero = |thread: usize| match column.values[thread].wrapping_add(distance.constant)
+                {
                     distance if slope == 0 || distance.signum() == slope.signum() => i64::MAX,
                     distance => (distance.saturating_div(slope).saturating_abs() - 1).max(0),
                 };

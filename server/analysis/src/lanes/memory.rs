@@ -63,7 +63,9 @@ impl Machine<'_> {
     fn choices(&mut self, pointer: Value, reach: &Reach, depth: u32) -> SmallVec<[(Form, Reach); 1]> {
         let (function, address) = (self.setup.function, self.value(pointer));
         let root = function.root(pointer);
-        let Op::Select { condition, then, otherwise } = function[root].op else { return [(address, *reach)].into() };
+        let Op::Select { condition, then, otherwise } = function[root].op else {
+            return [(address, *reach)].into();
+        };
         let (start, _) = self.algebra().start_and_offset(address);
         let is_lost = self.base_of(start).is_some_and(|base| base.object == Object::Other);
         if self.setup.purpose == Purpose::Costs || !is_lost || depth == 0 {
@@ -95,7 +97,9 @@ impl Machine<'_> {
             Op::Copy { bytes, .. } | Op::Fill { bytes, .. } => (
                 self.value(bytes)
                     .as_number()
-                    .filter(|bytes| (1..=MAX_COPY_BYTES / i64::from(reach.may.count().max(1))).contains(bytes))
+                    .filter(|bytes| {
+                        (1..=MAX_COPY_BYTES / i64::from(reach.may.count().max(1))).contains(bytes)
+                    })
                     .map(|bytes| bytes as u32),
                 1,
             ),

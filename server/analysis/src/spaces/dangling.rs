@@ -1,7 +1,10 @@
 //! Pointers that outlive their variable. Inlining hides where a lifetime ends, so each function is
 //! read as it is written.
 
-use ir::{Function, FunctionKind, Inst, Op, Program, Register, Scalar, Space, TypeKind, UnknownKind, Value, VariableId};
+use ir::{
+    Function, FunctionKind, Inst, Op, Program, Register, Scalar, Space, TypeKind, UnknownKind, Value,
+    VariableId,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
@@ -123,7 +126,8 @@ impl<'a> Tracer<'a> {
     /// A variable of a type that is not understood may be a reference. Where a function has such code,
     /// a temporary may only be there because a reference was taken for a value.
     fn is_surely_an_object(&self, id: VariableId) -> bool {
-        let is_unknown = |inst: &&Inst| matches!(&inst.op, Op::Unknown(it, _) if it.kind != UnknownKind::Computation);
+        let is_unknown =
+            |inst: &&Inst| matches!(&inst.op, Op::Unknown(it, _) if it.kind != UnknownKind::Computation);
         self.program.type_of(id).kind != TypeKind::Opaque
             && (!self.program.variables[id].name.is_empty() || !self.order.iter().any(is_unknown))
     }

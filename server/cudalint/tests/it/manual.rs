@@ -145,6 +145,7 @@ const LIMITS: &[(&str, &str, &[&str])] = &[
         &["KERNEL_INSTRUCTIONS", "ALL_KERNEL_INSTRUCTIONS"],
     ),
     ("Launches of a kernel", "analysis/src/access/shapes.rs", &["MAX_LAUNCHES"]),
+    ("Blocks of a launch", "analysis/src/hazards/blocks.rs", &["MOST_BLOCKS"]),
     ("Unrolling and inlining", "opt/src/expand/mod.rs", &["KERNEL_STEPS", "MOST_INSTRUCTIONS"]),
     ("Folding a host function", "opt/src/expand/mod.rs", &["HOST_STEPS"]),
     ("A constant expression", "opt/src/expand/memo.rs", &["MOST_RUNAWAYS", "SMALL_BUDGET"]),

@@ -214,7 +214,8 @@ fn no_bug_passes_for_clean_and_no_correct_code_for_a_bug() {
         let is_complete = ["partial", "partial_files"].iter().all(|key| output["summary"][key] == 0)
             && output["summary"]["kernels"] != 0;
         let has_forbidden = each(&output["diagnostics"]).any(|found| {
-            found["severity"] != "info" && each(&truth["forbid"]).any(|rule| rule == "*" || *rule == found["rule"])
+            found["severity"] != "info"
+                && each(&truth["forbid"]).any(|rule| rule == "*" || *rule == found["rule"])
         });
         let has_expected = each(&truth["expect"]).filter_map(Value::as_str).all(|rules| {
             each(&output["diagnostics"]).any(|found| rules.split('|').any(|rule| found["rule"] == rule))

@@ -107,14 +107,16 @@ impl Judge<'_> {
     /// `check` and `explain` claim to list every access. One that they miss gets no warning either.
     pub fn unlisted(&self) -> Vec<Claim> {
         let listed = self.instance.facts.accesses.accesses.iter();
-        let mut known: FxHashSet<_> = listed.map(|it| (self.instance.now(it.span), it.space, it.operation.name())).collect();
+        let mut known: FxHashSet<_> =
+            listed.map(|it| (self.instance.now(it.span), it.space, it.operation.name())).collect();
         // Of a kernel that is understood in part, no more is claimed.
         let is_whole = self.analysed.gaps_of(self.instance).is_empty();
         let verdict = if is_whole { Verdict::Contradicted } else { Verdict::NotExercised };
         let mut claims = Vec::new();
         for (site, cost) in &self.run.costs {
             let (space, operation) = (site.space, site.operation.name());
-            if space != Space::Local && !site.span.is_builtin() && known.insert((site.span, space, operation)) {
+            if space != Space::Local && !site.span.is_builtin() && known.insert((site.span, space, operation))
+            {
                 let quote = words::code(&self.analysed.sources.text(site.span));
                 let claimed = format!("{quote} is no {} {operation}", space.name());
                 let observed = words::count(cost.requests, "request");

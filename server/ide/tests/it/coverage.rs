@@ -36,7 +36,9 @@ fn a_block_that_a_branch_singles_out_is_judged() {
     for condition in ["blockIdx.x == 3", "blockIdx.x % 4 == 2", "blockIdx.x > 4 && blockIdx.x < 6"] {
         check_body(&format!("if ({condition}) {{ {RACE} }}\n//< shared-race: of block"));
     }
-    check_body("s[t] = io[t]; if (blockIdx.x != 2) __syncthreads(); io[t] = s[127 - t];\n//< shared-race: (2,0,0)");
+    check_body(
+        "s[t] = io[t]; if (blockIdx.x != 2) __syncthreads(); io[t] = s[127 - t];\n//< shared-race: (2,0,0)",
+    );
     check_body(&format!("if ((blockIdx.x * 128 + t) / 128 == 5) {{ {RACE} }}\n//< shared-race: (5,0,0)"));
     check_body(&format!("if (blockIdx.x == 8) {{ {RACE} }}"));
 }
@@ -57,7 +59,9 @@ fn a_block_that_may_not_exist_answers_only_for_its_own_code() {
 #[test]
 fn a_long_loop_is_judged_where_it_changes() {
     let around = |body: &str| format!("for (int i = 0; i < 20000; ++i) {{ {body} }}");
-    check_body(&around("s[t] = io[t]; if (i != 7000) __syncthreads(); io[t] = s[127 - t]; __syncthreads();\n//< shared-race\n"));
+    check_body(&around(
+        "s[t] = io[t]; if (i != 7000) __syncthreads(); io[t] = s[127 - t]; __syncthreads();\n//< shared-race\n",
+    ));
     check_body(&around("s[t] = io[t]; __syncthreads(); io[t] = s[127 - t]; __syncthreads();"));
     check_body(&around("if (i == 9000) break; s[t + i / 9000] = i; __syncthreads();"));
 }
@@ -108,7 +112,10 @@ fn the_callees_behind_a_pointer_are_judged() {
         typedef void (*Step)(int *, int *);
         __device__ Step steps[2] = {idle, mirror};";
     check(&kernel(&helpers.replace("MARK", "//< shared-race"), "steps[n](s, io);"));
-    check(&kernel(&helpers.replace("MARK", ""), "Step step = steps[0]; io[0] = !step; (*(Step *)io)(s, io);\n//< gap: would have a hazard"));
+    check(&kernel(
+        &helpers.replace("MARK", ""),
+        "Step step = steps[0]; io[0] = !step; (*(Step *)io)(s, io);\n//< gap: would have a hazard",
+    ));
     check_body("(*(void (**)(int))io)(t);\n//< gap: are not known");
 }
 
@@ -148,7 +155,9 @@ fn a_lock_costs_only_its_own_stretch() {
 
 #[test]
 fn what_is_neither_shown_nor_cleared_is_a_gap() {
-    check_body(&format!("for (int i = 0; i < n; ++i) if (i % 8 == 7) {{ {RACE} }}\n//< gap: only in iterations"));
+    check_body(&format!(
+        "for (int i = 0; i < n; ++i) if (i % 8 == 7) {{ {RACE} }}\n//< gap: only in iterations"
+    ));
     check_body("if (n == 5) s[t + 1] = 0;\n//< gap: out of bounds or misaligned if it runs");
     check_body("if (t < n) s[t] = io[t];\nif (t + 1 < n && t < 127) io[t] = s[t + 1];\n//< gap: races");
     check(
@@ -163,7 +172,9 @@ fn what_is_neither_shown_nor_cleared_is_a_gap() {
 
 #[test]
 fn each_array_that_a_pointer_may_name_is_judged() {
-    check_body("__shared__ int u[128]; int *p = n ? s : u; p[t] = io[t]; io[t] = p[127 - t];\n//< shared-race");
+    check_body(
+        "__shared__ int u[128]; int *p = n ? s : u; p[t] = io[t]; io[t] = p[127 - t];\n//< shared-race",
+    );
 }
 
 #[test]
@@ -180,10 +191,16 @@ fn an_unaligned_barrier_may_be_met_at_two_places() {
         let checked = analyse(&kernel("#include <cooperative_groups.h>", &body)).check();
         checked.diagnostics.iter().map(|found| found.rule).collect()
     };
-    assert_eq!(rules("if (t < 64) { block.sync(); io[t] = s[t]; } else { s[t - 64] = 1; block.sync(); }"), [""; 0]);
+    assert_eq!(
+        rules("if (t < 64) { block.sync(); io[t] = s[t]; } else { s[t - 64] = 1; block.sync(); }"),
+        [""; 0]
+    );
     assert_eq!(rules("if (io[t]) { block.sync(); io[t] = 1; } else block.sync();"), [""; 0]);
     assert_eq!(rules("if (t < 64) block.sync();"), ["divergent-barrier"]);
-    assert_eq!(rules("if (t < 64) { __syncthreads(); io[t] = 1; } else __syncthreads();"), ["divergent-barrier"]);
+    assert_eq!(
+        rules("if (t < 64) { __syncthreads(); io[t] = 1; } else __syncthreads();"),
+        ["divergent-barrier"]
+    );
 }
 
 #[test]
@@ -237,7 +254,8 @@ fn every_access_that_runs_is_listed() {
         let trials = on_large_stack(|| verify(analysed, &Request::quick()));
         trials.iter().flat_map(|trial| &trial.claims).filter(|it| it.verdict == Verdict::Contradicted).count()
     };
-    let mut analysed = analyse(&kernel("", "s[t] = t; __syncthreads(); io[t + 128] = (io[0] & 1 ? s : io)[t];"));
+    let mut analysed =
+        analyse(&kernel("", "s[t] = t; __syncthreads(); io[t + 128] = (io[0] & 1 ? s : io)[t];"));
     assert_eq!(contradicted(&analysed), 0);
     Arc::make_mut(&mut analysed.units[0].instances[0].facts).accesses.accesses.remove(0);
     Arc::make_mut(&mut analysed.units[0].instances[0].facts).gaps.clear();

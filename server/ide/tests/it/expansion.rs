@@ -178,7 +178,9 @@ impl Writer {
 fn computes_the_same(code: &str) {
     let analysed = analyse(code);
     let instance = analysed.kernels().next().unwrap();
-    let is_unread = |gap: &source::Gap| matches!(gap.reason, source::Skipped::NotUnderstood { .. } | source::Skipped::TooLarge);
+    let is_unread = |gap: &source::Gap| {
+        matches!(gap.reason, source::Skipped::NotUnderstood { .. } | source::Skipped::TooLarge)
+    };
     assert!(!instance.facts.gaps.iter().any(is_unread), "{:?} in {code}", instance.facts.gaps);
     let bytes = (0..1024u32).flat_map(|i| (i.wrapping_mul(2_654_435_761) >> 7).to_le_bytes()).collect();
     let launch = sim::Launch {

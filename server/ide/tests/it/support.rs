@@ -45,9 +45,10 @@ pub fn check_with(settings: Settings, code: &str) {
 
     let findings = checked.diagnostics.iter().map(|found| (found.span, found.rule, found.message.clone()));
     let gaps = checked.kernels.iter().flat_map(|kernel| &kernel.gaps);
-    let mut found: Vec<_> = (findings.chain(gaps.map(|gap| (gap.span, "gap", lint::describe_gap(gap).message))))
-        .map(|(span, rule, message)| (analysed.sources.position(span), rule, message))
-        .collect();
+    let mut found: Vec<_> = (findings
+        .chain(gaps.map(|gap| (gap.span, "gap", lint::describe_gap(gap).message))))
+    .map(|(span, rule, message)| (analysed.sources.position(span), rule, message))
+    .collect();
     for Mark { line, column, rule, message } in marks(code) {
         let matching = found.iter().position(|(at, name, text)| {
             at.line == line

@@ -45,7 +45,10 @@ rule! {
 
 fn check(cx: &Context) -> Vec<Diagnostic> {
     let Some((kernel, budget)) = cx.subject.kernel.zip(cx.facts.budget.as_ref()) else { return Vec::new() };
-    let (arch, fixed) = (cx.subject.target.arch, budget.static_shared_bytes.unwrap_or(0).saturating_sub(budget.doubtful_shared_bytes));
+    let (arch, fixed) = (
+        cx.subject.target.arch,
+        budget.static_shared_bytes.unwrap_or(0).saturating_sub(budget.doubtful_shared_bytes),
+    );
     if fixed > arch.shared_static.into() {
         return vec![too_much_static(cx, fixed)];
     }

@@ -85,12 +85,14 @@ impl Expander<'_> {
             Op::Element { .. } | Op::Get(_) => return,
             Op::Select { then, otherwise, .. } => self.reach(then) | self.reach(otherwise),
             Op::Intrinsic(Intrinsic::FromShared | Intrinsic::Allocate | Intrinsic::Alloca, _) => 0,
-            Op::Intrinsic(Intrinsic::Hide | Intrinsic::Aligned, ref operands) if !operands.is_empty() => self.reach(operands[0]),
+            Op::Intrinsic(Intrinsic::Hide | Intrinsic::Aligned, ref operands) if !operands.is_empty() => {
+                self.reach(operands[0])
+            }
             // Inline PTX takes a pointer as a number.
             Op::Convert(number) => match self.code[number].op {
-Op::Convert(pointer) if self.code[pointer].ty == Scalar::Ptr => self.reach(pointer),
-_ => self.aliases.stored() | self.aliases.escaped(),
-},
+                Op::Convert(pointer) if self.code[pointer].ty == Scalar::Ptr => self.reach(pointer),
+                _ => self.aliases.stored() | self.aliases.escaped(),
+            },
             Op::Load { address, .. } => match (self.aliases.escaped(), self.reach(address)) {
                 (0, 0) => 0,
                 (escaped, _) => self.aliases.stored() | escaped,
