@@ -1,6 +1,6 @@
 //! From a function's tree of instructions to flat steps.
 
-use ir::{Atomic, Bulk, Function, Intrinsic, Op, Register, Scalar, Space, Value, VariableId};
+use ir::{Bulk, Function, Intrinsic, Op, Register, Scalar, Space, Value, VariableId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -167,12 +167,9 @@ impl Translator<'_, '_> {
             }
             Op::Copy { align, .. } => Action::Copy { align },
             Op::Fill { align, .. } => Action::Fill { align },
-            Op::Atomic { op, value: operand, ordering, .. } => {
-                let adds_one = op == Atomic::Add
-                    && function.constant(operand) == Some(1)
-                    && function[operand].ty.size() == 4;
+            Op::Atomic { op, ordering, .. } => {
                 let is_read = self.uses.used.contains(&value);
-                Action::Atomic { op, ordering, is_read, is_count: adds_one && !is_read }
+                Action::Atomic { op, ordering, is_read, is_count: function.is_count(value, is_read) }
             }
             Op::Subscript { length, .. } => Action::Subscript { length },
             Op::Call { callee, .. } => Action::Call(self.linker.routine(callee)),

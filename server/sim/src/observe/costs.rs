@@ -71,8 +71,7 @@ impl Costs {
         let addresses = || request.pointers.map(memory::address_of);
         Some(match space {
             Space::Shared => {
-                let kind =
-                    if request.is_count && self.arch.counts_increments { Kind::Store } else { request.kind };
+                let kind = if request.is_count { Kind::of_count(self.arch) } else { request.kind };
                 let cost = self.arch.banks.cost(kind, gpu::Request { addresses: &addresses(), ..lanes });
                 let ways = (cost.degree, cost.degree);
                 Cost { conflicts: cost.conflicts.into(), ways, ..Cost::of_one(cost.wavefronts, cost.ideal) }
