@@ -34,7 +34,7 @@ fn build(command: &str) -> Build {
 fn holds(command: &str, condition: &str) -> bool {
     let code = format!("#if {condition}\n__global__ void k() {{}}\n#endif\n");
     with_command(command, &code, |workspace, path| {
-        !workspace.analyse(path).unwrap().check().kernels.is_empty()
+        workspace.analyse(path).unwrap().kernels().next().is_some()
     })
 }
 

@@ -28,6 +28,7 @@ fn a_header_defines_the_macros_that_code_asks_for() {
     ] {
         assert!(holds(header, condition), "{condition}");
     }
+    assert!(!holds("stdio.h", "defined(CCCL_VERSION)"));
 }
 
 #[test]
