@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use ir::{Builtin, Function, FunctionId, Intrinsic, Op, Register, Scalar, Space, Unary, Value, VariableId};
+use ir::{
+    Binary, Builtin, Function, FunctionId, Intrinsic, Op, Register, Scalar, Space, Unary, Value, VariableId,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
@@ -48,6 +50,22 @@ impl Frame<'_> {
 
     pub fn is_settled(&self, value: Value) -> bool {
         !self.outline.unsettled.contains(&value)
+    }
+
+    /// A sum before it wraps around. `threadIdx.x + j` is small even where `j` is negative, and so huge as an
+    /// unsigned number.
+    fn unwrapped_sum(&self, sum: Value) -> Range {
+        let term = |value: Value| match self.function[value].op {
+            Op::Convert(from) if self.function[from].ty.is_signed() && self.is_settled(value) => {
+                self.range(from)
+            }
+            _ => self.range(value),
+        };
+        match self.function[sum].op {
+            Op::Binary(Binary::Subtract, a, b) => term(a).plus(term(b).negated()),
+            Op::Binary(_, a, b) => term(a).plus(term(b)),
+            _ => self.range(sum),
+        }
     }
 
     fn plain(&self, address: Value) -> Option<VariableId> {
@@ -314,6 +332,9 @@ impl Run<'_> {
             Op::Builtin(Builtin::LaneId) => Range::between(0, 31),
             Op::Convert(from) if is_integer(from) => frame.range(from).wrapped(ty),
             Op::Unary(Unary::Negate, from) => frame.range(from).negated().wrapped(ty),
+            Op::Binary(Binary::Add | Binary::Subtract, ..) if !ty.is_signed() => {
+                frame.unwrapped_sum(value).wrapped(ty)
+            }
             Op::Binary(op, a, b) => frame.range(a).binary(op, frame.range(b), ty),
             _ => return Known::Nothing,
         })

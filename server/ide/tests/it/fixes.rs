@@ -259,6 +259,21 @@ fn a_subscript_needs_a_bound() {
 }
 
 #[test]
+fn a_negative_step_from_an_unsigned_index_stays_in_its_row() {
+    let code = "// cudalint: block(16, 4)
+__global__ void k(float *io) {
+    __shared__ float rows[4][32];
+    for (int i = 0; i < 2; i++) rows[threadIdx.y][threadIdx.x + i * 16] = io[i];
+    __syncthreads();
+    float sum = 0;
+    for (int j = -8; j <= 8; j++) sum += rows[threadIdx.y][threadIdx.x + 8 + j];
+    io[threadIdx.y * 16 + threadIdx.x] = sum;
+}";
+    judged(code, "safe");
+    assert!(fixes(&code.replace("j <= 8", "j <= io[0]")).iter().all(|(fix, _)| !fix.is_safe()));
+}
+
+#[test]
 fn an_instance_past_the_limit_counts() {
     let instances: String = (1..4).map(|n| format!("k<{}, 32><<<n, 64>>>(a, c, n);", 64 + n)).collect();
     let bulk = format!("float sum = 0; if (false) {{ {} }}", "sum += a[0];".repeat(500));
