@@ -95,6 +95,10 @@ impl<'a> Trials<'a> {
                 if accesses(new, name).any(still_warns) || unknown(new, name) > unknown(old, name) {
                     return None;
                 }
+                let [was, is] = [old, new].map(|instance| accesses(instance, name).map(ways).max());
+                if is >= was {
+                    return None;
+                }
                 let is_there =
                     |access: &&Access| (found.span.file, new.now(access.span).start) == place(found.span);
                 tried.fix.after =

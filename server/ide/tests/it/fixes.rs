@@ -274,6 +274,18 @@ __global__ void k(float *io) {
 }
 
 #[test]
+fn a_function_that_another_build_makes_constexpr_gets_no_static() {
+    let code = "#ifdef OTHER\n#define KIND constexpr\n#else\n#define KIND\n#endif
+KIND __device__ char digit(int i) {
+    const char digits[] = \"0123456789abcdef\";
+    return digits[i];
+}
+__global__ void k(int *io) { io[threadIdx.x] = digit(io[threadIdx.x]); }";
+    judged(code, "none");
+    judged(&code.replace("KIND __device__", "__device__"), "safe");
+}
+
+#[test]
 fn an_instance_past_the_limit_counts() {
     let instances: String = (1..4).map(|n| format!("k<{}, 32><<<n, 64>>>(a, c, n);", 64 + n)).collect();
     let bulk = format!("float sum = 0; if (false) {{ {} }}", "sum += a[0];".repeat(500));

@@ -77,6 +77,13 @@ impl Written {
         Some(start)
     }
 
+    /// What stands before the name at `at` since the last `;` or brace. A declaration's own tokens may start later:
+    /// a macro before them can be empty in one build and a specifier in another.
+    pub fn before_name(&self, at: usize) -> Range<usize> {
+        let previous = self.words(0..at).rfind(|word| matches!(word.name.as_str(), ";" | "{" | "}"));
+        previous.map_or(0, |word| word.span.range().end)..at
+    }
+
     /// The directives between the word at `at` and the one before it.
     pub fn directives_before(&self, at: usize) -> &[super::Directive] {
         let previous = self.words(0..at).next_back().map_or(0, |word| word.span.range().end);

@@ -7,6 +7,7 @@ use source::Span;
 use syntax::written::Role;
 
 use super::{Case, Judge};
+use crate::fixes::texts::span_in;
 
 impl Case<'_> {
     /// Apart from its initialisation.
@@ -33,8 +34,13 @@ impl Judge<'_> {
     pub(super) fn cannot_be_static(&self, case: &Case) -> bool {
         let (user, variable, texts) = (case.user, case.variable(), self.evidence.texts);
         let Some(owner) = case.owner() else { return true };
-        let head = user.now(Span { end: owner.span.start, ..owner.extent });
-        let specifiers = user.now(Span { end: variable.span.start, ..variable.declaration });
+        let before = |name: Span, whole: Span| {
+            let (name, parsed) = (user.now(name), user.now(Span { end: name.start, ..whole }));
+            let written = texts.file(name.file).map(|written| written.before_name(name.range().start));
+            written.map_or(parsed, |range| span_in(name.file, range).to(parsed))
+        };
+        let (head, specifiers) =
+            (before(owner.span, owner.extent), before(variable.span, variable.declaration));
         // CUDA's own constants, such as `CUDART_INF_F`, may be calls.
         let is_call = |token: &str| token.starts_with("CUDART_");
         !is_plain_data(user.program(), variable.ty)
