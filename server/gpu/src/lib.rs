@@ -6,6 +6,7 @@ mod launch;
 pub mod occupancy;
 pub mod sectors;
 pub mod tensor_map;
+pub mod texture;
 pub mod wgmma;
 
 pub use arch::{ARCHITECTURES, Arch, CONSTANT_BYTES, Evidence, Portability};

@@ -4,8 +4,11 @@
 //! writes a layout of our own, which this module reads. Dimensions are listed innermost first.
 
 pub const MAX_RANK: usize = 5;
+/// The longest side of a box, and the longest step between its elements.
+pub const MAX_SIDE: u64 = 256;
+pub const MAX_STEP: u64 = 8;
 
-/// The offsets of the fields. The prelude's `__tensor_map` has the same.
+/// The offsets of the fields. The prelude's `CUtensorMap` has the same.
 pub mod at {
     pub const BASE: u64 = 0;
     pub const SIZES: u64 = 8;
@@ -69,6 +72,10 @@ pub enum Swizzle {
 }
 
 impl Swizzle {
+    fn numbered(number: u64) -> Option<Swizzle> {
+        [Swizzle::None, Swizzle::Span32, Swizzle::Span64, Swizzle::Span128].get(number as usize).copied()
+    }
+
     pub fn span(self) -> Option<u64> {
         (self != Swizzle::None).then_some(16 << self as u64)
     }
@@ -121,18 +128,16 @@ fn each(read: &impl Fields, start: u64, size: u64, count: usize) -> Option<[u64;
 impl Tile {
     /// None if a field is not known, or if the bytes are not a map that the driver would make.
     pub fn decode(read: &impl Fields) -> Option<Tile> {
-        use Swizzle::{Span32, Span64, Span128};
         read(at::MARK, 4).filter(|&mark| mark == MARK)?;
         let rank = Some(read(at::RANK, 1)? as usize).filter(|rank| (1..=MAX_RANK).contains(rank))?;
         let tile = Tile {
             element: Element::numbered(read(at::ELEMENT, 1)?)?,
             rank,
-            swizzle: *[Swizzle::None, Span32, Span64, Span128].get(read(at::SWIZZLE, 1)? as usize)?,
+            swizzle: Swizzle::numbered(read(at::SWIZZLE, 1)?)?,
             sides: each(read, at::BOX, 4, rank)?,
             steps: each(read, at::STEPS, 4, rank)?,
         };
-        let is_sound = tile.sides.iter().all(|side| (1..=256).contains(side)) && !tile.steps.contains(&0);
-        is_sound.then_some(tile)
+        Refusal::of(read, None).is_none().then_some(tile)
     }
 
     pub fn row_bytes(&self) -> u64 {
@@ -187,5 +192,70 @@ impl TensorMap {
             offset = offset.wrapping_add(index.wrapping_mul(self.strides[dimension]));
         }
         Some(offset)
+    }
+}
+
+/// Why `cuTensorMapEncodeTiled` fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Rank(u64),
+    /// The base is this many bytes past a multiple of 16.
+    Base(u64),
+    Size {
+        dimension: u64,
+        size: u64,
+    },
+    Stride {
+        dimension: u64,
+        stride: u64,
+    },
+    Side {
+        dimension: u64,
+        side: u64,
+    },
+    Step {
+        dimension: u64,
+        step: u64,
+    },
+    /// A row of the box has these bytes, which are no multiple of 16.
+    Row(u64),
+    WiderThanSpan {
+        row: u64,
+        span: u64,
+    },
+}
+
+impl Refusal {
+    /// Judges the fields that are known. `base` is the tensor's offset in its allocation.
+    pub fn of(read: &impl Fields, base: Option<u64>) -> Option<Refusal> {
+        read(at::MARK, 4).filter(|&mark| mark == MARK)?;
+        let rank = read(at::RANK, 1)?;
+        if !(1..=MAX_RANK as u64).contains(&rank) {
+            return Some(Refusal::Rank(rank));
+        }
+        let base = base.map(|base| base % 16).filter(|&rest| rest != 0).map(Refusal::Base);
+        base.or_else(|| (0..rank).find_map(|dimension| Refusal::along(read, dimension)))
+            .or_else(|| Refusal::of_row(read))
+    }
+
+    fn along(read: &impl Fields, dimension: u64) -> Option<Refusal> {
+        let outside = |start: u64, size: u64, most: u64| {
+            read(start + dimension * size, size).filter(|n| !(1..=most).contains(n))
+        };
+        let stride = dimension.checked_sub(1).and_then(|inner| read(at::STRIDES + inner * 8, 8));
+        let stride = stride.filter(|&stride| stride % 16 != 0 || stride >= 1 << 40);
+        (outside(at::SIZES, 8, 1 << 32).map(|size| Refusal::Size { dimension, size }))
+            .or(stride.map(|stride| Refusal::Stride { dimension, stride }))
+            .or(outside(at::BOX, 4, MAX_SIDE).map(|side| Refusal::Side { dimension, side }))
+            .or(outside(at::STEPS, 4, MAX_STEP).map(|step| Refusal::Step { dimension, step }))
+    }
+
+    fn of_row(read: &impl Fields) -> Option<Refusal> {
+        let row = read(at::BOX, 4)? * Element::numbered(read(at::ELEMENT, 1)?)?.size();
+        if row % 16 != 0 {
+            return Some(Refusal::Row(row));
+        }
+        let span = Swizzle::numbered(read(at::SWIZZLE, 1)?)?.span()?;
+        (row > span).then_some(Refusal::WiderThanSpan { row, span })
     }
 }

@@ -162,6 +162,8 @@ impl Intrinsic {
             I::TensorMemory(TensorMemory::Commit) => Effects::of(&[Updates, Number]),
             I::TensorMemory(TensorMemory::Load(_) | TensorMemory::Store) => Effects::of(&[Number]),
             I::TensorMemory(TensorMemory::Wait | TensorMemory::Fence) => Effects::of(&[]),
+            // A kernel does not see its own writes through a texture.
+            I::Texture { .. } => Effects::removable(&[Number; 5]),
             I::Printf => Effects { rest: Reads, ..Effects::of(&[Reads]) },
             I::Trap | I::Exit => Effects { rest: Reads, beyond: Beyond::Anything, ..Effects::of(&[]) },
             I::Free => Effects { beyond: Beyond::Anything, ..Effects::of(&[Number]) },
@@ -185,7 +187,9 @@ impl Intrinsic {
             }
             I::LoadMatrix { .. } | I::StoreMatrix { .. } | I::Mma(_) | I::SetRegisters => Sync::Nobody,
             I::LibraryRead | I::LibraryWrite | I::Printf | I::Trap | I::Clock => Sync::Nobody,
-            I::Allocate | I::Free | I::Alloca | I::TransposeMatrix | I::Exit => Sync::Nobody,
+            I::Allocate | I::Free | I::Alloca | I::Texture { .. } | I::TransposeMatrix | I::Exit => {
+                Sync::Nobody
+            }
         }
     }
 
@@ -198,6 +202,7 @@ impl Intrinsic {
             I::Shuffle(_) | I::MatchAny | I::IsIn(_) | I::InBlock | I::LibraryRead => Results::PerLane,
             I::Mbarrier(Mbarrier::Arrive { .. } | Mbarrier::Test) => Results::PerLane,
             I::Printf | I::Allocate | I::Alloca | I::Clock | I::TransposeMatrix => Results::PerLane,
+            I::Texture { .. } => Results::Parts(4),
             I::LoadMatrix { matrices, .. } => Results::Parts(matrices.into()),
             I::Mma(product) => Results::Parts(product.accumulators(32)),
             I::Wgmma(wgmma) => Results::Parts(wgmma.product.accumulators(128)),

@@ -76,6 +76,18 @@ pub enum Vote {
     Ballot,
 }
 
+/// How a texture fetch picks its texels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lookup {
+    /// `tex1Dfetch`, whose index stands in place of the layer.
+    Element,
+    /// By this many coordinates.
+    Image(u8),
+    Cube,
+    /// `tex2Dgather`, whose channel stands in place of the layer.
+    Gather,
+}
+
 /// Each is shown with its operands. What each does to memory and to other threads is stated once, in
 /// [`Intrinsic::effects`], [`Intrinsic::sync`] and [`Intrinsic::results`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -161,6 +173,13 @@ pub enum Intrinsic {
     LibraryRead,
     /// `(pointer, ...)`: the same for a write, or a read and a write.
     LibraryWrite,
+    /// `(texture object, x, y, z, layer)`: four `U32` `Part`s, of which the source uses `channels`, as
+    /// values of the type `channel`.
+    Texture {
+        lookup: Lookup,
+        channel: crate::Scalar,
+        channels: u8,
+    },
     /// `(format, arguments...)`, after the default promotions.
     Printf,
     /// `(message)` or `()`: ends the kernel: a failed `assert`, `__trap`.

@@ -2,7 +2,7 @@
 
 use source::Span;
 
-use crate::{Datum, FunctionId, TypeId, VariableId};
+use crate::{FunctionId, TypeId, VariableId};
 
 /// One instance of a `__global__` function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -13,6 +13,8 @@ pub struct Kernel {
     pub launch_bounds: Option<LaunchBounds>,
     /// `__maxnreg__`
     pub max_registers: Option<u32>,
+    /// `__cluster_dims__`, in blocks.
+    pub cluster: Option<[u32; 3]>,
     /// `// cudalint: block(32, 8)`
     pub block_directive: Option<([u32; 3], Span)>,
     /// Without repeats.
@@ -37,8 +39,14 @@ pub struct Launch {
     pub block: [Option<u32>; 3],
     /// `Some(0)` where the launch gives none.
     pub dynamic_shared: Option<u64>,
+    /// The cluster that the launch asks for, in blocks; all 1 if it asks for none.
+    pub cluster: Option<[u32; 3]>,
+    /// Whether all its blocks are sure to run at once.
+    pub is_cooperative: bool,
     /// One for each of the kernel's parameters.
     pub arguments: Vec<Argument>,
+    /// The descriptors that the host has put where the kernel can reach them, the latest first.
+    pub uploads: Vec<Upload>,
     /// Whether it is reached only under a condition that could not be worked out. The figures may
     /// then be ones that the condition rules out.
     pub is_conditional: bool,
@@ -48,8 +56,8 @@ pub struct Launch {
 pub enum Argument {
     /// A scalar, as the parameter's type holds it.
     Bits(u64),
-    /// The scalars of an aggregate that are known.
-    Fields(Vec<Datum>),
+    /// The scalars of an aggregate that are known, by rising offset.
+    Fields(Vec<Member>),
     /// `offset` bytes into what a pointer of the host function, named `name`, points to.
     Buffer {
         name: String,
@@ -61,7 +69,65 @@ pub enum Argument {
     Unknown,
 }
 
+/// One scalar of an aggregate.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Member {
+    pub offset: u64,
+    pub size: u64,
+    pub value: Argument,
+}
+
+impl Member {
+    /// The number that a member of this size holds at this offset.
+    pub fn read(members: &[Member], offset: u64, size: u64) -> Option<u64> {
+        let member = &members[members.binary_search_by_key(&offset, |member| member.offset).ok()?];
+        if let Argument::Bits(bits) = member.value { (member.size == size).then_some(bits) } else { None }
+    }
+}
+
+/// An object, such as a tensor map, that the host has copied to the device.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Upload {
+    pub to: Destination,
+    /// In bytes from the start of the destination.
+    pub offset: i64,
+    pub ty: TypeId,
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Destination {
+    /// By the name in its [`Argument::Buffer`].
+    Buffer(String),
+    Variable(VariableId),
+}
+
+impl Kernel {
+    /// The shape of its clusters under a launch, if that is known.
+    pub fn cluster_under(&self, launch: Option<&Launch>) -> Option<[u32; 3]> {
+        self.cluster.or_else(|| launch?.cluster)
+    }
+}
+
 impl Launch {
+    /// A number in an aggregate argument, or in what was uploaded to where a pointer argument points.
+    pub fn read_argument(&self, argument: usize, offset: u64, size: u64) -> Option<u64> {
+        match self.arguments.get(argument)? {
+            Argument::Fields(members) => Member::read(members, offset, size),
+            Argument::Buffer { name, offset: start, .. } => {
+                self.read_upload(&Destination::Buffer(name.clone()), offset.checked_add_signed(*start)?, size)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn read_upload(&self, place: &Destination, offset: u64, size: u64) -> Option<u64> {
+        let mut there = self.uploads.iter().filter(|upload| upload.to == *place);
+        there.find_map(|upload| {
+            Member::read(&upload.members, offset.checked_add_signed(upload.offset.checked_neg()?)?, size)
+        })
+    }
+
     pub fn block_shape(&self) -> Option<[u32; 3]> {
         Some([self.block[0]?, self.block[1]?, self.block[2]?])
     }

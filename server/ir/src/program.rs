@@ -4,7 +4,7 @@ use la_arena::{Arena, Idx};
 use rustc_hash::FxHashSet;
 use source::{Gap, Span};
 
-use crate::{Function, FunctionId, FunctionKind, Kernel, Op, Scalar, Space, Type, TypeId, TypeKind};
+use crate::{Function, FunctionId, FunctionKind, Kernel, Member, Op, Scalar, Space, Type, TypeId, TypeKind};
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
@@ -19,6 +19,8 @@ pub struct Program {
     pub uncalled: Vec<FunctionId>,
     /// Places where host code reads or writes a `__device__` or `__constant__` variable directly.
     pub host_accesses: Vec<(VariableId, Span)>,
+    /// The calls that make a tensor map, each with what is known of the map.
+    pub tensor_maps: Vec<(Span, Vec<Member>)>,
 }
 
 pub type VariableId = Idx<Variable>;

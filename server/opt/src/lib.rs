@@ -82,18 +82,19 @@ pub struct Folded {
 }
 
 /// The variable and the offset in it, if an address of an expanded function is a constant.
-pub fn constant_address(function: &Function, mut address: Value) -> Option<(VariableId, i64)> {
+pub fn constant_address(function: &Function, address: Value) -> Option<(VariableId, i64)> {
+    let (base, offset) = constant_offset(function, address)?;
+    if let Op::Address(variable) = function[base].op { Some((variable, offset)) } else { None }
+}
+
+/// A pointer without its offsets, and their sum, if they are all constants.
+pub fn constant_offset(function: &Function, mut address: Value) -> Option<(Value, i64)> {
     let mut offset = 0i64;
-    loop {
-        match function[address].op {
-            Op::Address(variable) => return Some((variable, offset)),
-            Op::Element { base, index, stride } => {
-                offset = offset.wrapping_add((function.constant(index)? as i64).wrapping_mul(stride));
-                address = base;
-            }
-            _ => return None,
-        }
+    while let Op::Element { base, index, stride } = function[address].op {
+        offset = offset.wrapping_add((function.constant(index)? as i64).wrapping_mul(stride));
+        address = base;
     }
+    Some((address, offset))
 }
 
 /// The position of a value or a register in its arena, for dense tables.

@@ -44,6 +44,15 @@ pub struct Launch {
     pub buffers: Vec<Buffer>,
     /// The first bytes of `__device__` and `__constant__` variables, in place of their initialisers.
     pub variables: Vec<(VariableId, Vec<u8>)>,
+    /// A texture object is a place in this list, counted from 1.
+    pub textures: Vec<Texture>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Texture {
+    /// The pointer to its first texel, in one of the buffers.
+    pub start: u64,
+    pub form: gpu::texture::Texture,
 }
 
 impl Launch {

@@ -1,6 +1,6 @@
 //! Accesses: their events, and the values that loads give.
 
-use ir::{Argument, Constant, Datum, Intrinsic, Op, Scalar, Space, Value, eval};
+use ir::{Constant, Datum, Intrinsic, Op, Scalar, Space, Value, eval};
 use smallvec::SmallVec;
 
 use super::machine::Machine;
@@ -253,39 +253,26 @@ impl Machine<'_> {
         offset: Form,
         ty: Scalar,
     ) -> Option<Form> {
-        let (data, absent): (&[Datum], _) = match object {
-            _ if !self.trace.algebra.is_known(offset) || ty == Scalar::Ptr => return None,
-            Object::Variable(id) => {
-                let variable = &self.setup.subject.program.variables[id];
-                (
-                    variable
-                        .initial
-                        .as_ref()
-                        .filter(|_| variable.is_const && variable.space != Space::Local)?,
-                    Some(0),
-                )
-            }
-            Object::Argument(n) if space == Some(Space::Param) => {
-                match self.setup.launch?.arguments.get(n as usize)? {
-                    Argument::Fields(fields) => (fields, None),
-                    _ => return None,
-                }
-            }
-            _ => return None,
-        };
+        let super::Setup { subject, launch, .. } = self.setup;
         let read = |at: i64| {
-            let next =
-                data.partition_point(|datum| (datum.offset as i64) < at.saturating_add(ty.size().into()));
-            let last = next.checked_sub(1).map(|last| (data[last].offset as i64, data[last].value));
-            match last {
-                Some((start, Constant::Bits(own, bits))) if start == at && own.size() == ty.size() => {
-                    Some(eval::normalize(ty, bits) as i64)
+            let bits = match object {
+                Object::Variable(id) => {
+                    let variable = &subject.program.variables[id];
+                    let data = variable.initial.as_ref().filter(|_| variable.space != Space::Local);
+                    initial_bits(data?, at, ty)?
                 }
-                Some((start, Constant::Bits(own, _))) if start + i64::from(own.size()) <= at => absent,
-                Some(_) => None,
-                None => absent,
-            }
+                Object::Argument(n) => launch?.read_argument(n as usize, at as u64, ty.size().into())?,
+                _ => return None,
+            };
+            Some(eval::normalize(ty, bits) as i64)
         };
+        let is_fixed = match object {
+            Object::Variable(id) => subject.program.variables[id].is_const,
+            _ => space == Some(Space::Param),
+        };
+        if !is_fixed || !self.trace.algebra.is_known(offset) || ty == Scalar::Ptr {
+            return None;
+        }
         if let Some(at) = offset.as_number() {
             return read(at).map(Form::number);
         }
@@ -293,6 +280,17 @@ impl Machine<'_> {
         let values =
             offsets.values.iter().map(|at| read(at.wrapping_add(offset.constant))).collect::<Option<_>>()?;
         Some(self.algebra().tabulate(values))
+    }
+}
+
+/// The scalar at an offset of a static initialiser, in which bytes that are not listed are zero.
+fn initial_bits(data: &[Datum], at: i64, ty: Scalar) -> Option<u64> {
+    let next = data.partition_point(|datum| (datum.offset as i64) < at.saturating_add(ty.size().into()));
+    match next.checked_sub(1).map(|last| (data[last].offset as i64, data[last].value)) {
+        Some((start, Constant::Bits(own, bits))) if start == at && own.size() == ty.size() => Some(bits),
+        Some((start, Constant::Bits(own, _))) if start + i64::from(own.size()) <= at => Some(0),
+        Some(_) => None,
+        None => Some(0),
     }
 }
 

@@ -9,6 +9,7 @@ mod ci_formats;
 mod command_line;
 mod explain;
 mod fix;
+mod host;
 mod instances;
 mod lsp;
 mod manual;

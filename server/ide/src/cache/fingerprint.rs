@@ -175,11 +175,12 @@ impl<'a> Walk<'a> {
             is_generic,
             launch_bounds,
             max_registers,
+            cluster,
             block_directive,
             launches,
             shared_opt_in,
         } = kernel;
-        self.put((is_generic, max_registers));
+        self.put((is_generic, max_registers, cluster));
         self.all(*launch_bounds, |walk, LaunchBounds { max_threads, min_blocks, span }| {
             walk.put((max_threads, min_blocks));
             walk.span(span);
@@ -191,10 +192,22 @@ impl<'a> Walk<'a> {
         self.all(*shared_opt_in, Walk::span);
         self.all(
             launches,
-            |walk, Launch { span, grid, block, dynamic_shared, arguments, is_conditional }| {
-                walk.put((grid, block, dynamic_shared, is_conditional));
+            |walk,
+             Launch {
+                 span,
+                 grid,
+                 block,
+                 dynamic_shared,
+                 cluster,
+                 is_cooperative,
+                 arguments,
+                 uploads,
+                 is_conditional,
+             }| {
+                walk.put((grid, block, dynamic_shared, cluster, is_cooperative, is_conditional));
                 walk.span(*span);
                 walk.all(arguments, Walk::argument);
+                walk.all(uploads, Walk::upload);
             },
         );
     }
@@ -203,7 +216,7 @@ impl<'a> Walk<'a> {
         self.put(std::mem::discriminant(argument));
         match argument {
             Argument::Bits(bits) => self.put(bits),
-            Argument::Fields(fields) => self.all(fields, Walk::datum),
+            Argument::Fields(members) => self.all(members, Walk::member),
             Argument::Buffer { name, element, offset } => {
                 self.put((name, offset));
                 self.all(*element, Walk::type_id);
@@ -211,6 +224,21 @@ impl<'a> Walk<'a> {
             Argument::Address(variable) => self.variable_id(*variable),
             Argument::Unknown => {}
         }
+    }
+
+    fn member(&mut self, ir::Member { offset, size, value }: &ir::Member) {
+        self.put((offset, size));
+        self.argument(value);
+    }
+
+    fn upload(&mut self, ir::Upload { to, offset, ty, members }: &ir::Upload) {
+        self.put((std::mem::discriminant(to), offset));
+        match to {
+            ir::Destination::Buffer(name) => self.put(name),
+            ir::Destination::Variable(variable) => self.variable_id(*variable),
+        }
+        self.type_id(*ty);
+        self.all(members, Walk::member);
     }
 
     fn datum(&mut self, &Datum { offset, value }: &Datum) {

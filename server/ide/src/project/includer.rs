@@ -102,6 +102,7 @@ pub(crate) fn narrow_to(file: FileId, lowered: &mut sema::Lowered) {
         source::Owner::File => gap.span.file == file,
     });
     (program.kernels, program.uncalled) = (kernels, uncalled);
+    program.tensor_maps.retain(|(span, _)| span.file == file);
     program.host_accesses.retain(|(_, span)| span.file == file);
     lowered
         .problems

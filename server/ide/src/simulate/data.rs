@@ -48,7 +48,11 @@ impl Layout {
             let scalars = program.leaves(ty, MAX_SCALARS).unwrap_or_default();
             Some(Layout { size, scalars, small_floats: small_floats(&program.types[ty].name) })
         });
-        known.unwrap_or(Layout { size: 1, scalars: vec![(0, Scalar::U8)], small_floats: None })
+        known.unwrap_or(Layout::of_scalar(Scalar::U8))
+    }
+
+    pub fn of_scalar(ty: Scalar) -> Layout {
+        Layout { size: ty.size().into(), scalars: vec![(0, ty)], small_floats: None }
     }
 
     /// The one type that it is made of.

@@ -1,12 +1,15 @@
 //! From what the user and the file say of a launch to one that can run.
 
-use ir::{Argument, Constant, Program, Scalar, Space, TypeId, TypeKind, eval};
+mod descriptors;
+
+use ir::{Argument, Destination, Member, Program, Scalar, Space, TypeId, TypeKind, Upload, eval};
 use lint::words;
 
 use super::data::{Array, Field, Input, Layout, fields, put};
 use super::expression::Expression;
 use super::{Request, refusal};
 use crate::Instance;
+use descriptors::Fetch;
 
 pub const DEFAULT_ELEMENTS: u64 = 65_536;
 const ASSUMED_BLOCK: [u32; 3] = [256, 1, 1];
@@ -23,6 +26,8 @@ struct Described {
     name: String,
     /// Parameters that are given the same pointer of the host's share a buffer.
     host_name: Option<String>,
+    /// A pointer in an aggregate goes by the host's name for it, and also by this one: `params.input`.
+    field_name: Option<String>,
     layout: Layout,
     fill: Option<String>,
 }
@@ -42,14 +47,18 @@ impl Setup {
         request: &Request,
     ) -> Result<Setup, String> {
         let setup = Setup { launch: sim::Launch::default(), assumed: Vec::new(), buffers: Vec::new() };
+        let (program, uploads) = (&*instance.program, launch.map_or(&[][..], |launch| &launch.uploads));
         let mut builder =
-            Builder { setup, program: &instance.program, request, names: Vec::new(), missing: Vec::new() };
+            Builder { setup, program, request, uploads, names: Vec::new(), missing: Vec::new() };
+        let fetches = descriptors::fetches(&instance.compiled.expanded);
         builder.shape(instance, launch)?;
         for (index, parameter) in instance.function().parameters.iter().enumerate() {
             let name = parameter.variable.map(|variable| instance.program.variables[variable].name.clone());
             let name = name.filter(|name| !name.is_empty()).unwrap_or(format!("arg{index}"));
             let given = launch.and_then(|launch| launch.arguments.get(index)).unwrap_or(&Argument::Unknown);
-            let argument = builder.argument(Field { name, offset: 0, ty: parameter.ty }, given)?;
+            let fetches: Vec<Fetch> =
+                fetches.iter().copied().filter(|fetch| fetch.argument == index).collect();
+            let argument = builder.argument(Field { name, offset: 0, ty: parameter.ty }, given, &fetches)?;
             builder.setup.launch.arguments.push(argument);
         }
         builder.variables()?;
@@ -76,10 +85,13 @@ impl Setup {
     }
 
     pub(super) fn named(&self, contents: Vec<Vec<u8>>) -> Vec<(String, Array)> {
-        let named = |(buffer, bytes): (&Described, _)| {
-            (buffer.name.clone(), Array { scalar: buffer.layout.scalar(), bytes })
-        };
-        self.buffers.iter().zip(contents).map(named).collect()
+        let mut named = Vec::new();
+        for (buffer, bytes) in self.buffers.iter().zip(contents) {
+            let array = Array { scalar: buffer.layout.scalar(), bytes };
+            named.extend(buffer.field_name.iter().map(|name| (name.clone(), array.clone())));
+            named.push((buffer.name.clone(), array));
+        }
+        named
     }
 
     /// Makes a buffer hold more than `bytes`, unless that is over the memory limit.
@@ -103,6 +115,7 @@ struct Builder<'a> {
     setup: Setup,
     program: &'a Program,
     request: &'a Request,
+    uploads: &'a [Upload],
     /// All that an input may be named.
     names: Vec<String>,
     /// The scalars that have no value.
@@ -147,7 +160,9 @@ impl<'a> Builder<'a> {
                 bytes
             });
 
-        made.cluster = request.cluster;
+        let cluster = instance.kernel.as_ref().and_then(|kernel| kernel.cluster_under(launch));
+        made.cluster = request.cluster.or(cluster.filter(|&sides| sides != [1; 3]));
+        made.is_cooperative |= launch.is_some_and(|launch| launch.is_cooperative);
         made.shared_offsets = instance.facts.storage.shared.offsets.clone();
 
         // A kernel that the file does not launch gets its opt-in, if any, where it is launched.
@@ -160,36 +175,55 @@ impl<'a> Builder<'a> {
         self.request.inputs.iter().rfind(|(given, _)| given == name).map(|(_, input)| input)
     }
 
-    fn argument(&mut self, whole: Field, given: &Argument) -> Result<sim::Argument, String> {
-        let ty = &self.program.types[whole.ty];
-        if ty.scalar().is_some() {
-            return self.scalar(&whole, given).map(sim::Argument::Scalar);
+    fn argument(
+        &mut self,
+        whole: Field,
+        given: &Argument,
+        fetches: &[Fetch],
+    ) -> Result<sim::Argument, String> {
+        if self.program.types[whole.ty].scalar().is_some() {
+            return self.scalar(&whole, given, fetches).map(sim::Argument::Scalar);
         }
+        let members = if let Argument::Fields(members) = given { &members[..] } else { &[] };
+        self.aggregate(whole, members, fetches).map(sim::Argument::Aggregate)
+    }
+
+    fn aggregate(&mut self, whole: Field, members: &[Member], fetches: &[Fetch]) -> Result<Vec<u8>, String> {
+        let ty = &self.program.types[whole.ty];
         let size = ty.size.filter(|&size| size <= self.request.limits.memory_bytes);
         let size =
             size.ok_or_else(|| format!("the type of `{}`, `{}`, is not understood", whole.name, ty.name))?;
         if let Some(input) = self.input(&whole.name) {
-            return self.contents(&whole.name, whole.ty, input).map(sim::Argument::Aggregate);
+            return self.contents(&whole.name, whole.ty, input);
+        }
+        if let Some((fault, _)) = lint::rules::invalid_copy::refusal(members) {
+            return Err(format!("the driver refuses the tensor map `{}`: {fault}", whole.name));
         }
         let mut bytes = vec![0; size as usize];
         for field in fields(self.program, whole) {
-            let known = if let Argument::Fields(known) = given { &known[..] } else { &[] };
-            let given = match known.iter().find(|datum| datum.offset == field.offset).map(|datum| datum.value)
-            {
-                Some(Constant::Bits(_, bits)) => Argument::Bits(bits),
-                _ => Argument::Unknown,
-            };
+            let given = members.iter().find(|member| member.offset == field.offset);
+            let bits =
+                self.scalar(&field, given.map_or(&Argument::Unknown, |member| &member.value), fetches)?;
             let size = self.program.types[field.ty].size.unwrap_or(0).min(8) as usize;
-            put(&mut bytes, field.offset, &self.scalar(&field, &given)?.to_le_bytes()[..size]);
+            put(&mut bytes, field.offset, &bits.to_le_bytes()[..size]);
         }
-        Ok(sim::Argument::Aggregate(bytes))
+        Ok(bytes)
     }
 
-    fn scalar(&mut self, Field { name, ty, .. }: &Field, given: &Argument) -> Result<u64, String> {
+    fn scalar(
+        &mut self,
+        Field { name, ty, offset }: &Field,
+        given: &Argument,
+        fetches: &[Fetch],
+    ) -> Result<u64, String> {
+        if let Some(&fetch) = fetches.iter().find(|fetch| fetch.offset == *offset) {
+            return self.texture(name, given, fetch);
+        }
         let (ty, input) = (&self.program.types[*ty], self.input(name));
         match (&ty.kind, input, given) {
             (_, None, &Argument::Bits(bits)) => Ok(bits),
-            (&TypeKind::Pointer(pointee), ..) => self.buffer(name, pointee, input, given),
+            (&TypeKind::Pointer(pointee), ..) => self.pointer(name, pointee, input, given),
+            (_, None, Argument::Buffer { .. }) => self.pointer(name, None, input, given),
             (&TypeKind::Scalar(scalar), Some(Input::Expression(text)), _) => {
                 Expression::new(text).value(scalar)
             }
@@ -204,24 +238,43 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn buffer(
+    fn pointer(
         &mut self,
         name: &str,
         pointee: Option<TypeId>,
-        input: Option<&Input>,
+        input: Option<&'a Input>,
         given: &Argument,
     ) -> Result<u64, String> {
+        let (buffer, offset) = self.buffer(name, Layout::of(self.program, pointee), input, given)?;
+        Ok(sim::buffer_address(buffer).wrapping_add_signed(offset))
+    }
+
+    /// Gives its number, and the pointer's offset in it. `layout` is for when the host has no type for it.
+    fn buffer(
+        &mut self,
+        name: &str,
+        layout: Layout,
+        input: Option<&'a Input>,
+        given: &Argument,
+    ) -> Result<(usize, i64), String> {
         let (host_name, element, offset) = match given {
-            Argument::Buffer { name, element, offset } => (Some(name.clone()), element.or(pointee), *offset),
-            _ => (None, pointee, 0),
+            Argument::Buffer { name, element, offset } => (Some(name.clone()), *element, *offset),
+            _ => (None, None, 0),
         };
         let is_shared =
             |buffer: &Described| host_name.is_some() && input.is_none() && buffer.host_name == host_name;
         if let Some(index) = self.setup.buffers.iter().position(is_shared) {
-            return Ok(sim::buffer_address(index).wrapping_add_signed(offset));
+            return Ok((index, offset));
         }
+        let (name, field_name) = match given {
+            Argument::Buffer { name: host_name, element: Some(_), .. } if name.contains('.') => {
+                (host_name.as_str(), Some(name.to_owned()))
+            }
+            _ => (name, None),
+        };
+        let input = input.or_else(|| field_name.as_ref().and_then(|_| self.input(name)));
 
-        let (layout, request) = (Layout::of(self.program, element), self.request);
+        let (layout, request) = (element.map_or(layout, |_| Layout::of(self.program, element)), self.request);
         let fill =
             if let Some(Input::Expression(text)) = input { Some(text.clone()) } else { request.fill.clone() };
         // The default is for scalars; a buffer of large structs starts with as many bytes.
@@ -242,19 +295,27 @@ impl<'a> Builder<'a> {
                 is_open_ended: request.elements.is_none(),
             },
         });
-        self.setup.buffers.push(Described { name: name.to_owned(), host_name, layout, fill });
-        Ok(sim::buffer_address(self.setup.buffers.len() - 1).wrapping_add_signed(offset))
+        let (index, place) = (self.setup.buffers.len(), host_name.clone().map(Destination::Buffer));
+        self.setup.buffers.push(Described { name: name.to_owned(), host_name, field_name, layout, fill });
+        if let Some(place) = place.filter(|_| input.is_none()) {
+            let mut bytes = std::mem::take(&mut self.setup.launch.buffers[index].bytes);
+            self.upload(name, &place, &mut bytes)?;
+            self.setup.launch.buffers[index].bytes = bytes;
+        }
+        Ok((index, offset))
     }
 
     fn variables(&mut self) -> Result<(), String> {
         for (id, variable) in self.program.variables.iter() {
-            if matches!(variable.space, Space::Global | Space::Constant)
-                && !variable.name.is_empty()
-                && let Some(input) = self.input(&variable.name)
-            {
-                let bytes = self.contents(&variable.name, variable.ty, input)?;
-                self.setup.launch.variables.push((id, bytes));
+            if !matches!(variable.space, Space::Global | Space::Constant) || variable.name.is_empty() {
+                continue;
             }
+            let mut bytes = Vec::new();
+            match self.input(&variable.name) {
+                Some(input) => bytes = self.contents(&variable.name, variable.ty, input)?,
+                None => self.upload(&variable.name, &Destination::Variable(id), &mut bytes)?,
+            }
+            self.setup.launch.variables.extend((!bytes.is_empty()).then_some((id, bytes)));
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ pub mod address_space;
 pub mod constant_limit;
 pub mod dangling_local;
 pub mod generic_pointer;
+pub mod invalid_copy;
 pub mod local_limit;
 pub mod low_occupancy;
 pub mod param_limit;
@@ -56,6 +57,7 @@ pub static ALL: &[&Rule] = &[
     &constant_limit::RULE,
     &param_limit::RULE,
     &low_occupancy::RULE,
+    &invalid_copy::RULE,
     // Costs and hazards
     &bank_conflict::RULE,
     &uncoalesced_access::RULE,

@@ -41,6 +41,7 @@ impl Sema<'_> {
         for (new, old) in self.program.kernels.iter_mut().zip(redone) {
             let mut arguments = old.launches.iter().flat_map(|launch| &launch.arguments);
             if title(&self.program.functions[new.function]) != title(&before.functions[old.function])
+                || old.launches.iter().any(|launch| !launch.uploads.is_empty())
                 || arguments.any(|argument| matches!(argument, Argument::Address(_)))
             {
                 return None;

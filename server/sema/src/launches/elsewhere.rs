@@ -42,12 +42,16 @@ impl Sema<'_> {
 
 /// The types and variables of one program mean nothing in another.
 pub(super) fn without_ids(mut launch: Launch) -> Launch {
-    for argument in &mut launch.arguments {
-        match argument {
-            Argument::Buffer { element, .. } => *element = None,
-            Argument::Address(_) => *argument = Argument::Unknown,
-            _ => {}
-        }
-    }
+    launch.arguments.iter_mut().for_each(forget_ids);
+    launch.uploads.clear();
     launch
+}
+
+fn forget_ids(argument: &mut Argument) {
+    match argument {
+        Argument::Buffer { element, .. } => *element = None,
+        Argument::Address(_) => *argument = Argument::Unknown,
+        Argument::Fields(members) => members.iter_mut().for_each(|member| forget_ids(&mut member.value)),
+        Argument::Bits(_) | Argument::Unknown => {}
+    }
 }

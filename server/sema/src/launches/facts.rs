@@ -2,13 +2,14 @@
 
 mod settings;
 
-use ir::{Argument, Constant, Datum, Function, FunctionId, Launch, Op, Scalar, Space, TypeKind, Value};
+use ir::{Argument, Destination, Function, FunctionId, Launch, Member, Op, Scalar, Upload, Value};
 use rustc_hash::FxHashSet;
 use source::UnreadLaunch;
 
+use super::arguments::Reader;
 use super::calls::CallGraph;
 use super::paths::{self, Reached};
-use super::sites::{Passed, Purpose};
+use super::sites::{FIGURES, Passed, Purpose};
 use super::unread::follows_counter;
 use crate::context::Sema;
 
@@ -28,6 +29,7 @@ impl Sema<'_> {
         let unwritten = self.unwritten_variables(graph.launching.iter().copied());
         if !unwritten.is_empty() {
             self.host.launches.clear();
+            self.program.tensor_maps.clear();
             self.host.unread.clear();
             // Only for folding: device code that reads one is still wrong.
             unwritten.iter().for_each(|&variable| self.program.variables[variable].is_const = true);
@@ -65,26 +67,47 @@ impl Sema<'_> {
             }
             let opt::Folded { function, is_whole } = opt::fold(&self.program, &mut self.memo, root);
             self.host.cut_short.extend((!is_whole).then_some(root));
+            let mut uploads = Vec::new();
             for mut reached in paths::launches_and_calls(&function) {
                 reached.is_conditional |= is_conditional;
                 match &function[reached.inst].op {
                     Op::Call { callee, .. } => pending.push((*callee, true)),
-                    Op::Launch { operands, .. } => _ = self.read_site(&function, operands, &reached),
+                    Op::Launch { operands, .. } => {
+                        _ = self.read_site(&function, operands, reached, &mut uploads)
+                    }
                     _ => {}
                 }
             }
         }
     }
 
-    fn read_site(&mut self, function: &Function, operands: &[Value], reached: &Reached) -> Option<()> {
+    fn read_site<'f>(
+        &mut self,
+        function: &'f Function,
+        operands: &'f [Value],
+        reached: Reached,
+        uploads: &mut Vec<Uploaded<'f>>,
+    ) -> Option<()> {
         let (operands, &[pointer, number]) = operands.split_last_chunk()?;
         let number = function.constant(number)? as usize;
         let site = self.host.sites.get(number)?;
         let sure = if let Op::FunctionAddress(kernel) = function[pointer].op { Some(kernel) } else { None };
-        if matches!(site.purpose, Purpose::OptIn) {
-            self.host.opt_ins.push((sure, site.span));
-            return Some(());
+        match &site.purpose {
+            Purpose::Launch(_) => {}
+            Purpose::OptIn => self.host.opt_ins.push((sure, site.span)),
+            Purpose::Upload(..) => {
+                uploads.push(Uploaded { site: number, operands, reached });
+                return Some(());
+            }
+            Purpose::TensorMap(passed) => {
+                let (_, members) =
+                    object(&mut Reader::new(&self.program, function), &reached, operands, passed)?;
+                let made = (function[reached.inst].span, members);
+                let is_new = !made.0.is_builtin() && !self.program.tensor_maps.contains(&made);
+                self.program.tensor_maps.extend(is_new.then_some(made));
+            }
         }
+        matches!(site.purpose, Purpose::Launch(_)).then_some(())?;
         let kernels = paths::possible_functions(&self.program, function, pointer);
         if kernels.is_empty()
             && function[pointer].ty == Scalar::Ptr
@@ -93,7 +116,8 @@ impl Sema<'_> {
             self.host.blind_launch.get_or_insert(site.span);
         }
         for kernel in kernels {
-            let Some(mut launch) = self.read_launch(number, kernel, function, operands, reached) else {
+            let Some(mut launch) = self.read_launch(number, kernel, function, operands, &reached, uploads)
+            else {
                 continue;
             };
             launch.is_conditional |= sure.is_none();
@@ -127,26 +151,51 @@ impl Sema<'_> {
         function: &Function,
         operands: &[Value],
         reached: &Reached,
+        uploads: &[Uploaded],
     ) -> Option<Launch> {
         let site = &self.host.sites[site];
         let Purpose::Launch(passed) = &site.purpose else { return None };
-        let (figures, values) = operands.split_first_chunk::<7>()?;
+        let (figures, mut values) = operands.split_first_chunk::<FIGURES>()?;
         let instance = &self[*self.instance_of.get(&kernel)?];
         let written = &self[instance.overload].text.signature.params;
-        let mut reader = Reader { program: &self.program, function, reached, values, buffers: Vec::new() };
+        let mut reader = Reader::new(&self.program, function);
         let arguments = instance.parameters.iter().enumerate().map(|(at, parameter)| {
             let name = written[parameter.written].name.map_or("", |ident| ident.name.as_str());
-            passed.get(at).map_or(Argument::Unknown, |passed| reader.argument(passed, name))
+            passed
+                .get(at)
+                .map_or(Argument::Unknown, |passed| reader.argument(reached, &mut values, passed, name))
         });
+        let arguments = arguments.collect();
         let figure = |at: usize| reached.known(function, figures[at]).map(|bits| bits as u32);
         Some(Launch {
             span: site.span,
             grid: [0, 1, 2].map(figure),
             block: [3, 4, 5].map(figure),
             dynamic_shared: reached.known(function, figures[6]),
-            arguments: arguments.collect(),
+            cluster: (|| Some([figure(7)?, figure(8)?, figure(9)?]))(),
+            is_cooperative: figure(10).is_some_and(|flag| flag != 0),
+            arguments,
+            uploads: uploads
+                .iter()
+                .rev()
+                .filter_map(|upload| self.read_upload(&mut reader, function, upload))
+                .collect(),
             is_conditional: reached.is_conditional,
         })
+    }
+
+    /// None if the launch cannot reach it: through its arguments, a later upload or a variable.
+    fn read_upload(&self, reader: &mut Reader, function: &Function, upload: &Uploaded) -> Option<Upload> {
+        let Purpose::Upload(ty, passed) = &self.host.sites[upload.site].purpose else { return None };
+        let pointer = *upload.operands.first()?;
+        let variable = opt::constant_address(function, pointer);
+        (variable.is_some() || reader.has_met(pointer)).then_some(())?;
+        let (destination, members) = object(reader, &upload.reached, upload.operands, passed)?;
+        let (to, offset) = match destination {
+            Argument::Buffer { name, offset, .. } => (Destination::Buffer(name), offset),
+            _ => variable.map(|(variable, offset)| (Destination::Variable(variable), offset))?,
+        };
+        Some(Upload { to, offset, ty: *ty, members })
     }
 }
 
@@ -159,79 +208,22 @@ fn differs_only_in_names(a: &Launch, b: &Launch) -> bool {
         && a.arguments.iter().zip(&b.arguments).all(is_alike)
 }
 
-struct Reader<'r> {
-    program: &'r ir::Program,
-    function: &'r Function,
-    reached: &'r Reached,
-    /// The operands that are still to be read.
-    values: &'r [Value],
-    /// One name for each pointer, so that two arguments have the same only if they share a buffer.
-    buffers: Vec<(Value, String)>,
+/// A site of `Purpose::Upload` that the folded code has passed.
+struct Uploaded<'f> {
+    site: usize,
+    operands: &'f [Value],
+    reached: Reached,
 }
 
-impl Reader<'_> {
-    fn argument(&mut self, passed: &Passed, parameter: &str) -> Argument {
-        let count = if let Passed::Fields(offsets) = passed { offsets.len() } else { 1 };
-        let Some((values, rest)) = self.values.split_at_checked(count) else { return Argument::Unknown };
-        self.values = rest;
-        let function = self.function;
-        match passed {
-            Passed::Fields(offsets) => {
-                let known = |(&offset, &value)| {
-                    Some(Datum {
-                        offset,
-                        value: Constant::Bits(function[value].ty, function.constant(value)?),
-                    })
-                };
-                Argument::Fields(offsets.iter().zip(values).filter_map(known).collect())
-            }
-            Passed::Scalar(variable) => match self.reached.known(function, values[0]) {
-                Some(bits) => Argument::Bits(bits),
-                None if function[values[0]].ty == Scalar::Ptr => {
-                    self.pointer(values[0], variable.clone().unwrap_or((parameter.into(), None)))
-                }
-                None => Argument::Unknown,
-            },
-        }
-    }
-
-    /// `cudaHostRegister` lets kernels use a variable of the host. Which one it was handed is not followed.
-    fn may_be_mapped(&self, variable: ir::VariableId) -> bool {
-        matches!(self.program.variables[variable].space, Space::Host | Space::Local)
-            && self.program.functions.values().any(|function| function.name == "cudaHostRegister")
-    }
-
-    fn pointer(&mut self, mut base: Value, mut variable: (String, Option<ir::TypeId>)) -> Argument {
-        let mut offset = Some(0i64);
-        while let Op::Element { base: inner, index, stride } = self.function[base].op {
-            let step = self.function.constant(index).map(|index| (index as i64).wrapping_mul(stride));
-            (base, offset) = (inner, offset.zip(step).map(|(offset, step)| offset.wrapping_add(step)));
-        }
-        match self.function[base].op {
-            Op::Address(variable) if self.may_be_mapped(variable) => return Argument::Unknown,
-            Op::Address(variable) => return Argument::Address(variable),
-            Op::FunctionAddress(_) | Op::Const(_) => return Argument::Unknown,
-            Op::Argument(at) => {
-                let parameter = self.function.parameters.get(at as usize);
-                if let Some((id, ty)) =
-                    parameter.and_then(|parameter| Some((parameter.variable?, parameter.ty)))
-                    && let TypeKind::Pointer(element) = self.program.types[ty].kind
-                {
-                    variable = (self.program.variables[id].name.clone(), element);
-                }
-            }
-            _ => {}
-        }
-        let (mut name, element) = variable;
-        match self.buffers.iter().find(|buffer| buffer.0 == base) {
-            Some(buffer) => name = buffer.1.clone(),
-            None => {
-                while name.is_empty() || self.buffers.iter().any(|buffer| buffer.1 == name) {
-                    name.push('_');
-                }
-                self.buffers.push((base, name.clone()));
-            }
-        }
-        offset.map_or(Argument::Unknown, |offset| Argument::Buffer { name, element, offset })
+/// The place and the members of the object that a site notes.
+fn object(
+    reader: &mut Reader,
+    reached: &Reached,
+    mut operands: &[Value],
+    passed: &[Passed; 2],
+) -> Option<(Argument, Vec<Member>)> {
+    match passed.each_ref().map(|passed| reader.argument(reached, &mut operands, passed, "")) {
+        [place, Argument::Fields(members)] => Some((place, members)),
+        _ => None,
     }
 }

@@ -237,6 +237,7 @@ impl<'a> Sema<'a> {
             is_generic: !self.gaps_in(&self[instance].args).is_none(),
             launch_bounds: texts.iter().find_map(|text| self.launch_bounds(text, scope)),
             max_registers: max_registers.and_then(|count| self.count(count, scope)),
+            cluster: texts.iter().find_map(|text| self.cluster_dims(text, scope)),
             block_directive: self
                 .directives(overload)
                 .find_map(|directive| self.block_directive(directive, scope)),
@@ -255,6 +256,12 @@ impl<'a> Sema<'a> {
         let span = bounds.first()?.span.to(bounds.last()?.span);
         let min_blocks = bounds.get(1).map_or(Some(0), |count| self.count(count, scope));
         Some(LaunchBounds { max_threads: self.count(&bounds[0], scope), min_blocks, span })
+    }
+
+    fn cluster_dims(&mut self, text: &Text<'a>, scope: ScopeId) -> Option<[u32; 3]> {
+        let sides = Some(&text.specifiers.cluster_dims).filter(|sides| !sides.is_empty())?;
+        let [x, y, z] = [0, 1, 2].map(|axis| sides.get(axis).map_or(Some(1), |side| self.count(side, scope)));
+        Some([x?, y?, z?])
     }
 
     fn block_directive(&mut self, directive: &'a ast::Directive, scope: ScopeId) -> Option<([u32; 3], Span)> {
@@ -284,6 +291,7 @@ impl<'a> Sema<'a> {
             is_generic: false,
             launch_bounds: None,
             max_registers: None,
+            cluster: None,
             block_directive: None,
             launches: Vec::new(),
             shared_opt_in: None,

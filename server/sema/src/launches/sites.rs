@@ -1,6 +1,6 @@
 //! The places that launch a kernel, lowered to `Op::Launch`.
 //!
-//! After the seven figures come the scalars of each argument, the kernel's address, and the site's number.
+//! After the [`FIGURES`] come the scalars of each argument, the kernel's address, and the site's number.
 
 use ir::{Access, FunctionId, Op, Operands, Scalar, TypeId, Value};
 use source::Span;
@@ -14,11 +14,24 @@ use crate::overloads::{Choice, Code};
 use crate::templates::Arg;
 use crate::types::{Kind, Number, Ty};
 
-pub const LAUNCH_CALLS: [&str; 4] =
-    ["cudaLaunchKernel", "cudaLaunchCooperativeKernel", "cudaLaunchKernelEx", "cudaFuncSetAttribute"];
+/// Host functions that name one of these are worth lowering and following.
+pub const LAUNCH_CALLS: [&str; 9] = [
+    "cudaLaunchKernel",
+    "cudaLaunchCooperativeKernel",
+    "cudaLaunchKernelEx",
+    "cudaLaunchKernelExC",
+    "cudaFuncSetAttribute",
+    "cudaCreateTextureObject",
+    "cuTensorMapEncodeTiled",
+    "PFN_cuTensorMapEncodeTiled",
+    "PFN_cuTensorMapEncodeTiled_v12000",
+];
 
 /// An aggregate argument with more scalars than this is not read.
-const ARGUMENT_SCALARS: usize = 64;
+const ARGUMENT_SCALARS: usize = 512;
+
+/// The grid, the block, the dynamic shared bytes, the cluster, and whether the launch is cooperative.
+pub const FIGURES: usize = 11;
 
 pub struct Site {
     pub span: Span,
@@ -30,6 +43,11 @@ pub enum Purpose {
     Launch(Vec<Passed>),
     /// Not a launch: it raises a kernel's limit of dynamic shared memory.
     OptIn,
+    /// Not a launch: the prelude copies an object of this type to the device. It has no figures, and two
+    /// arguments: the destination and the object.
+    Upload(TypeId, [Passed; 2]),
+    /// The same for a tensor map that the prelude has just made.
+    TensorMap([Passed; 2]),
 }
 
 /// How an argument stands among the operands.
@@ -40,7 +58,6 @@ pub enum Passed {
     Fields(Vec<u64>),
 }
 
-/// The grid, the block and the dynamic shared bytes.
 type Figures = Operands;
 
 impl<'a> Sema<'a> {
@@ -74,6 +91,26 @@ impl<'a> Sema<'a> {
         }
         let shared = config.get(2).cloned().unwrap_or_else(|| self.literal(Ty::SIZE, 0));
         figures.push(self.pass_scalar(shared, Ty::SIZE));
+        figures.extend([1, 1, 1, 0].map(|figure| self.body.builder.constant(Scalar::U32, figure)));
+        figures
+    }
+
+    /// From a pointer to a `cudaLaunchConfig_t`, whose attributes the prelude reads.
+    fn configured_figures(&mut self, config: &'a Expr) -> Figures {
+        let pointer = self.expr(config);
+        let config = self.dereference(pointer);
+        let Some(class) = self.class_of(config.ty) else {
+            return self.figures(&[config.clone(), config.clone(), config]);
+        };
+        let fields = ["gridDim", "blockDim", "dynamicSmemBytes"]
+            .map(|field| self.field_of(config.clone(), class, Name::new(field)));
+        let mut figures = self.figures(&fields);
+        if let Some(Entity::Functions(set)) = self.class_member(class, Name::new("__attributes"), false) {
+            let attributes = self.call_set(&set, Some(config), Vec::new(), false);
+            let address = self.address_of(attributes);
+            figures.truncate(FIGURES - 4);
+            figures.extend((0..4).map(|at| self.load_at(address, 4 * at, Scalar::U32)));
+        }
         figures
     }
 
@@ -147,7 +184,8 @@ impl<'a> Sema<'a> {
             Form::Functions(_) => self.push(Op::Undefined, Scalar::Ptr),
             _ => self.rvalue(kernel),
         };
-        if !self.body.is_host {
+        // The prelude, which notes descriptors, is lowered once for both sides.
+        if !self.body.is_host && matches!(purpose, Purpose::Launch(_) | Purpose::OptIn) {
             let reason = "a kernel that a kernel launches is analysed by itself".into();
             self.computation("device launch", reason, operands, Scalar::Void);
             return self.literal(Ty::INT, 0);
@@ -169,70 +207,61 @@ impl<'a> Sema<'a> {
         if name.as_str().starts_with("AT_DISPATCH_") {
             return self.dispatch(name.as_str(), written);
         }
-        if !LAUNCH_CALLS.contains(&name.as_str()) {
-            self.hand_kernels_to_unknown(name, written);
-            return None;
-        }
-        if let ("cudaLaunchKernelEx", [config, kernel, args @ ..]) = (name.as_str(), written) {
-            let config = self.expr(config);
-            let config = self.dereference(config);
-            let config =
-                ["gridDim", "blockDim", "dynamicSmemBytes"].map(|field| match self.class_of(config.ty) {
-                    Some(class) => self.field_of(config.clone(), class, Name::new(field)),
-                    None => config.clone(),
-                });
-            let figures = self.figures(&config);
-            let kernel = if let ExprKind::Path(path) = &kernel.kind {
-                self.kernel_name(path)
-            } else {
-                self.expr(kernel)
-            };
-            let args = self.exprs(args);
-            return Some(self.launch_with(kernel, figures, args));
-        }
-        match (name.as_str(), &self.exprs(written)[..]) {
-            ("cudaFuncSetAttribute", [kernel, ..]) => {
-                let attribute = written.get(1).and_then(last_name).unwrap_or("");
+        match (name.as_str(), written) {
+            ("cudaLaunchKernelEx", [config, kernel, args @ ..]) => {
+                let figures = self.configured_figures(config);
+                let kernel = match &kernel.kind {
+                    ExprKind::Path(path) => self.kernel_name(path),
+                    _ => self.expr(kernel),
+                };
+                let args = self.exprs(args);
+                Some(self.launch_with(kernel, figures, args))
+            }
+            ("cudaLaunchKernelExC", [config, kernel, addresses]) => {
+                let figures = self.configured_figures(config);
+                Some(self.launch_by_addresses(kernel, figures, addresses))
+            }
+            (
+                "cudaLaunchKernel" | "cudaLaunchCooperativeKernel",
+                [kernel, grid, block, addresses, rest @ ..],
+            ) => {
+                let config: Vec<Val> =
+                    [grid, block].into_iter().chain(rest).map(|expr| self.expr(expr)).collect();
+                let mut figures = self.figures(&config);
+                figures[FIGURES - 1] =
+                    self.body.builder.constant(Scalar::U32, (name != "cudaLaunchKernel").into());
+                Some(self.launch_by_addresses(kernel, figures, addresses))
+            }
+            ("cudaFuncSetAttribute", [_, rest @ ..]) => {
+                let kernel = self.exprs(written).swap_remove(0);
+                let attribute = rest.first().and_then(last_name).unwrap_or("");
                 let is_other =
                     attribute.starts_with("cudaFuncAttribute") && !attribute.contains("DynamicShared");
-                Some(if is_other { self.literal(Ty::INT, 0) } else { self.opt_in(kernel.clone()) })
+                Some(match is_other {
+                    true => self.literal(Ty::INT, 0),
+                    false => self.emit_site(kernel, Operands::new(), Purpose::OptIn),
+                })
             }
-            (_, [kernel, grid, block, addresses, rest @ ..]) => {
-                let figures = self.figures(&[&[grid.clone(), block.clone()], rest].concat());
-                let args = self.arguments_behind(addresses.clone(), kernel);
-                Some(self.launch_with(kernel.clone(), figures, args))
+            ("__note_upload" | "__note_tensor_map", [to, object]) => {
+                let mut operands = Operands::new();
+                let values = [self.expr(to), self.expr(object)];
+                let (nothing, ty) = (self.literal(Ty::SIZE, 0), self.export(values[1].ty));
+                let passed = values.map(|value| self.pass_to_kernel(value.clone(), value.ty, &mut operands));
+                let purpose = if name == "__note_upload" {
+                    Purpose::Upload(ty, passed)
+                } else {
+                    Purpose::TensorMap(passed)
+                };
+                Some(self.emit_site(nothing, operands, purpose))
             }
             _ => None,
         }
     }
 
-    fn opt_in(&mut self, kernel: Val) -> Val {
-        let operands = (0..7).map(|_| self.body.builder.constant(Scalar::U32, 0)).collect();
-        self.emit_site(kernel, operands, Purpose::OptIn)
-    }
-
-    /// A function of a missing header that is handed a kernel may raise its limit of dynamic shared memory.
-    /// The runtime's other functions, such as `cudaFuncGetAttributes`, do not.
-    fn hand_kernels_to_unknown(&mut self, callee: Name, written: &'a [Expr]) {
-        let runtime = ["cudaFunc", "cudaOccupancy", "cudaGet"];
-        if !self.body.is_host || runtime.iter().any(|prefix| callee.as_str().starts_with(prefix)) {
-            return;
-        }
-        let unit = self.unit;
-        for mut argument in written {
-            while let ExprKind::Cast(_, _, inner) | ExprKind::Unary(ast::UnaryOp::AddressOf, inner) =
-                &argument.kind
-            {
-                argument = inner;
-            }
-            if let ExprKind::Path(path) = &argument.kind
-                && unit.lookup(path.last.name).into_iter().any(|id| unit.item(id).is_kernel)
-                && matches!(self.resolve_path(path, false), Some(Entity::Functions(_)))
-            {
-                let kernel = self.expr(argument);
-                self.opt_in(kernel);
-            }
-        }
+    fn launch_by_addresses(&mut self, kernel: &'a Expr, figures: Figures, addresses: &'a Expr) -> Val {
+        let (kernel, addresses) = (self.expr(kernel), self.expr(addresses));
+        let args = self.arguments_behind(addresses, &kernel);
+        self.launch_with(kernel, figures, args)
     }
 
     /// Reads a kernel's arguments through an array of their addresses.

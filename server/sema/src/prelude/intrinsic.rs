@@ -35,6 +35,20 @@ pub fn lower(builder: &mut Builder, name: &str, arguments: &[Value], arch: u32) 
             let promoted = arguments.iter().map(|&value| promote(builder, value)).collect();
             (Op::Intrinsic(Intrinsic::Printf, promoted), Scalar::I32)
         }
+        (_, &[words, like, channels, ref operands @ ..]) if name.starts_with("texture_") => {
+            let (channel, channels) = (builder.ty(like), builder.function.constant(channels)? as u8);
+            let fetch =
+                Intrinsic::Texture { lookup: lookup(name.strip_prefix("texture_")?)?, channel, channels };
+            let texel = builder.push(Op::Intrinsic(fetch, operands.into()), Scalar::U32);
+            for part in 0..4 {
+                let (word, place) = (
+                    builder.push(Op::Part(texel, part), Scalar::U32),
+                    builder.offset(words, 4 * i64::from(part)),
+                );
+                builder.store(place, word, Access::aligned(4));
+            }
+            return Some(texel);
+        }
         ("fence", given) => {
             let fence = |ordering| Op::Intrinsic(Intrinsic::Fence(Fence::Memory(ordering)), Operands::new());
             return ordering::push(builder, given, Scalar::Void, fence);
@@ -85,6 +99,19 @@ fn atomic_access(
             })
         }
     }
+}
+
+fn lookup(name: &str) -> Option<ir::Lookup> {
+    use ir::Lookup::*;
+    let all = [
+        ("element", Element),
+        ("1d", Image(1)),
+        ("2d", Image(2)),
+        ("3d", Image(3)),
+        ("cube", Cube),
+        ("gather", Gather),
+    ];
+    all.into_iter().find(|lookup| lookup.0 == name).map(|lookup| lookup.1)
 }
 
 fn unknown(builder: &Builder, kind: UnknownKind, operands: &[Value]) -> Op {

@@ -19,6 +19,7 @@ mod perform;
 mod printf;
 mod products;
 mod queues;
+mod texture;
 mod warp;
 mod wgmma;
 

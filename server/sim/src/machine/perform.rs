@@ -116,6 +116,7 @@ impl Machine<'_> {
             Intrinsic::Commit(queue) => self.commit(queue, active.who(active.mask)),
             Intrinsic::Mma(product) => return self.mma(product, step, active),
             Intrinsic::TransposeMatrix => values = super::mma::transpose(&values),
+            Intrinsic::Texture { lookup, .. } => return self.texture(lookup, step, active),
             Intrinsic::Trap => {
                 let lane = active.mask.trailing_zeros() as usize;
                 return Err(Reason::Trap(self.string(active, lane, values[lane]).unwrap_or_default()));

@@ -3,9 +3,9 @@
 enum cudaError { cudaSuccess, cudaErrorInvalidValue, cudaErrorMemoryAllocation, cudaErrorInvalidConfiguration = 9, cudaErrorNotSupported = 801, cudaErrorUnknown = 999 };
 typedef cudaError cudaError_t;
 enum cudaMemcpyKind { cudaMemcpyHostToHost, cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice, cudaMemcpyDefault };
-enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize = 8, cudaFuncAttributePreferredSharedMemoryCarveout };
+enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize = 8, cudaFuncAttributePreferredSharedMemoryCarveout, cudaFuncAttributeNonPortableClusterSizeAllowed = 14 };
 
-// each $N: Stream, Event, Graph, GraphExec, Array
+// each $N: Stream, Event, Graph, GraphExec
 struct __cuda$N;
 typedef __cuda$N* cuda$N_t;
 
@@ -16,7 +16,6 @@ typedef unsigned long long CUdeviceptr;
 struct cudaExtent { size_t width, height, depth; };
 struct cudaPos { size_t x, y, z; };
 struct cudaPitchedPtr { void* ptr; size_t pitch, xsize, ysize; };
-struct alignas(128) CUtensorMap { unsigned long long opaque[16]; };
 cudaExtent make_cudaExtent(size_t width, size_t height, size_t depth) { return {width, height, depth}; }
 
 enum cudaLaunchAttributeID {
@@ -37,6 +36,15 @@ struct cudaLaunchConfig_t {
     cudaStream_t stream;
     cudaLaunchAttribute* attrs;
     unsigned numAttrs;
+    uint4 __attributes() const {
+        uint4 found = {1, 1, 1, 0};
+        for (unsigned i = 0; i < numAttrs; ++i) {
+            const uint3& cluster = attrs[i].val.clusterDim;
+            if (attrs[i].id == cudaLaunchAttributeClusterDimension) found = {cluster.x, cluster.y, cluster.z, found.w};
+            if (attrs[i].id == cudaLaunchAttributeCooperative) found.w = attrs[i].val.cooperative;
+        }
+        return found;
+    }
 };
 
 // each $F: cudaMalloc, cudaMallocManaged, cudaMallocHost, cudaHostAlloc, cudaMallocAsync

@@ -1,4 +1,4 @@
-// Textures, surfaces and random numbers: their sizes and effects are known, their values are not.
+// Texture references, surfaces and random numbers: their sizes and effects are known, their values are not.
 
 template <class T> T __unknown_object(unsigned source) {
     T value;
@@ -27,12 +27,7 @@ template <class T> unsigned __digest(unsigned digest, T value) {
 // A gradient is a vector.
 template <class T> auto __coordinate(T at) { if constexpr (__is_class(T)) return __digest(0, at); else return at; }
 
-typedef unsigned long long cudaTextureObject_t;
 typedef unsigned long long cudaSurfaceObject_t;
-typedef unsigned long long CUtexObject;
-enum cudaChannelFormatKind { cudaChannelFormatKindSigned, cudaChannelFormatKindUnsigned, cudaChannelFormatKindFloat };
-struct cudaChannelFormatDesc { int x, y, z, w; cudaChannelFormatKind f; };
-enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };
 enum cudaSurfaceBoundaryMode { cudaBoundaryModeZero, cudaBoundaryModeClamp, cudaBoundaryModeTrap };
 enum __texture_type { cudaTextureType1D = 1, cudaTextureType2D, cudaTextureType3D, cudaSurfaceType2D = 2 };
 
@@ -44,13 +39,16 @@ template <class T, cudaTextureReadMode M> struct __texel { typedef T type; };
 // each $T=$F: char=float, unsigned char=float, short=float, unsigned short=float, uchar2=float2, uchar4=float4
 template <> struct __texel<$T, cudaReadModeNormalizedFloat> { typedef $F type; };
 
+// each $F: surf1Dread, surf2Dread, surf3Dread, surf1DLayeredread, surf2DLayeredread, surfCubemapread,
+//   surfCubemapLayeredread
+template <class T, class... A> T $F(unsigned long long object, A... at) {
+    return __unknown_object<T>(__cudalint_computation(0u, object, __coordinate(at)...));
+}
+
 // each $F: tex1Dfetch, tex1D, tex2D, tex3D, tex1DLod, tex2DLod, tex3DLod, tex1DLayered, tex2DLayered, texCubemap,
 //   texCubemapLayered, tex1DLayeredLod, tex2DLayeredLod, texCubemapLod, texCubemapLayeredLod, tex1DGrad, tex2DGrad,
 //   tex3DGrad, tex1DLayeredGrad, tex2DLayeredGrad, texCubemapGrad, texCubemapLayeredGrad, tex2Dgather, surf1Dread,
 //   surf2Dread, surf3Dread, surf1DLayeredread, surf2DLayeredread, surfCubemapread, surfCubemapLayeredread
-template <class T, class... A> T $F(unsigned long long object, A... at) {
-    return __unknown_object<T>(__cudalint_computation(0u, object, __coordinate(at)...));
-}
 template <class T, class... A> void $F(T* texel, unsigned long long object, A... at) { *texel = $F<T>(object, at...); }
 template <class T, int D, cudaTextureReadMode M, class... A> typename __texel<T, M>::type $F(const texture<T, D, M>&, A... at) {
     return __unknown_object<typename __texel<T, M>::type>(__cudalint_computation(0u, __coordinate(at)...));

@@ -1,0 +1,103 @@
+use gpu::tensor_map::{MAX_RANK, MAX_SIDE, MAX_STEP, Refusal};
+use ir::{Argument, Member};
+
+use crate::rule::rule;
+use crate::words::{bytes, number};
+use crate::{Check, Diagnostic, FileContext};
+
+rule! {
+    /// A tensor map that the driver refuses to make.
+    ///
+    /// ## Why
+    /// `cuTensorMapEncodeTiled` only returns `CUDA_ERROR_INVALID_VALUE`, and does not say which argument
+    /// is wrong. Where the result is not checked, the kernel fails at its first tensor copy.
+    ///
+    /// Strides and the rows of the box must be multiples of 16 bytes. A row must not be wider than the
+    /// swizzle's span, and no side of the box longer than 256 elements. Only constant arguments are judged.
+    ///
+    /// ## Example
+    /// ```cuda
+    /// void describe(CUtensorMap *map, float *matrix) {
+    ///     cuuint64_t sizes[] = {1024, 1024}, strides[] = {1024 * sizeof(float)};
+    ///     cuuint32_t box[] = {64, 32}, steps[] = {1, 1};
+    ///     cuTensorMapEncodeTiled(map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 2, matrix, sizes, strides, box, steps,
+    ///                            CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+    ///                            CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+    /// }
+    /// ```
+    ///
+    /// ## Instead
+    /// ```cuda
+    /// void describe(CUtensorMap *map, float *matrix) {
+    ///     cuuint64_t sizes[] = {1024, 1024}, strides[] = {1024 * sizeof(float)};
+    ///     cuuint32_t box[] = {32, 32}, steps[] = {1, 1};
+    ///     cuTensorMapEncodeTiled(map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 2, matrix, sizes, strides, box, steps,
+    ///                            CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+    ///                            CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+    /// }
+    /// ```
+    "invalid-copy", Error, Check::File(check)
+}
+
+fn check(cx: &FileContext) -> Vec<Diagnostic> {
+    let judge = |(span, members): &(source::Span, Vec<Member>)| {
+        let (fault, cure) = refusal(members)?;
+        Some(Diagnostic::new(&RULE, *span, format!("the driver refuses this tensor map: {fault}")).help(cure))
+    };
+    cx.program.tensor_maps.iter().filter_map(judge).collect()
+}
+
+/// What is wrong with the map that has these members, if anything, and what to do.
+pub fn refusal(members: &[Member]) -> Option<(String, &'static str)> {
+    let base = members.first().filter(|base| base.offset == 0).and_then(|base| match base.value {
+        Argument::Buffer { offset, .. } => Some(offset as u64),
+        _ => None,
+    });
+    Refusal::of(&|offset, size| Member::read(members, offset, size), base).map(in_words)
+}
+
+fn in_words(refusal: Refusal) -> (String, &'static str) {
+    match refusal {
+        Refusal::Rank(rank) => (
+            format!("its rank is {rank}, and must be from 1 to {MAX_RANK}"),
+            "merge dimensions that are contiguous",
+        ),
+        Refusal::Base(remainder) => (
+            format!("the tensor starts {} past a multiple of 16", bytes(remainder)),
+            "start the map at an aligned address, and add the rest to the coordinates",
+        ),
+        Refusal::Size { dimension, size } => (
+            format!("dimension {dimension} has {} elements, and must have from 1 to 2^32", number(size)),
+            "sizes are in elements, innermost first",
+        ),
+        Refusal::Stride { dimension, stride } => (
+            format!(
+                "the stride of dimension {dimension} is {}, and must be a multiple of 16 below 2^40",
+                bytes(stride)
+            ),
+            "strides are in bytes and start at dimension 1; pad the rows to a multiple of 16 bytes",
+        ),
+        Refusal::Side { dimension, side } => (
+            format!(
+                "the box has {} elements along dimension {dimension}, and must have from 1 to {MAX_SIDE}",
+                number(side)
+            ),
+            "load a longer tile with several copies",
+        ),
+        Refusal::Step { dimension, step } => (
+            format!(
+                "the element stride of dimension {dimension} is {}, and must be from 1 to {MAX_STEP}",
+                number(step)
+            ),
+            "an element stride of 1 takes every element",
+        ),
+        Refusal::Row(row) => (
+            format!("a row of the box has {}, which is no multiple of 16", bytes(row)),
+            "widen the box's first side",
+        ),
+        Refusal::WiderThanSpan { row, span } => (
+            format!("a row of the box has {}, but the swizzle spans only {span}", bytes(row)),
+            "narrow the box's first side to the span, and load a wider tile with several copies",
+        ),
+    }
+}
