@@ -7,6 +7,7 @@ mod doubt;
 mod gaps;
 pub mod hazards;
 mod lanes;
+pub mod pipeline;
 pub mod spaces;
 pub mod storage;
 pub mod uses;
@@ -29,6 +30,7 @@ pub struct Facts {
     pub storage: storage::Storage,
     pub accesses: access::Accesses,
     pub hazards: Vec<hazards::Hazard>,
+    pub pipeline: pipeline::Pipeline,
     pub spaces: spaces::Spaces,
     /// None for a function that is not a kernel.
     pub budget: Option<budget::Budget>,
@@ -44,7 +46,8 @@ pub fn analyse(subject: &Subject) -> Facts {
     let (quiet_calls, mut skipped) = calls::left(followed);
 
     let accesses = access::analyse(followed, &storage, &mut skipped);
-    let mut hazards = hazards::analyse(followed, &storage, quiet_calls, &mut skipped);
+    let mut hazards = hazards::analyse(followed, &storage, quiet_calls.clone(), &mut skipped);
+    let pipeline = pipeline::analyse(followed, &storage, &quiet_calls, &mut hazards, &mut skipped);
     hazards.retain(|hazard| {
         let call = resolved.as_ref().and_then(|it| hazard.spans().find_map(|span| it.guess_behind(span)));
         skipped.extend(call.map(|call| Gap::in_code(call, Skipped::PossibleCallee)));
@@ -54,5 +57,13 @@ pub fn analyse(subject: &Subject) -> Facts {
     let doubt = doubt::find(subject);
     let budget = budget::analyse(subject, &storage, &accesses, &doubt.variables);
     let gaps = gaps::find(subject, skipped);
-    Facts { storage, accesses, hazards, spaces: spaces::analyse(subject, &doubt.code), budget, gaps }
+    Facts {
+        storage,
+        accesses,
+        hazards,
+        pipeline,
+        spaces: spaces::analyse(subject, &doubt.code),
+        budget,
+        gaps,
+    }
 }

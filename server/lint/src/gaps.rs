@@ -1,6 +1,6 @@
 //! The words for what was not looked at, and for what the user can do about it.
 
-use source::{Gap, Skipped, UnreadLaunch};
+use source::{Gap, Skipped, Unfollowed, UnreadLaunch};
 
 use crate::words;
 
@@ -165,6 +165,10 @@ pub fn describe_gap(gap: &Gap) -> GapWords {
             "no launch gives the block's shape, and whether there is a hazard here depends on it",
             "give the shape with `// cudalint: block(x, y, z)` above the kernel",
         ),
+        Skipped::Pipeline(why) => {
+            let (message, remedy) = describe_unfollowed(*why);
+            say("pipeline not followed", message, remedy)
+        }
 
         Skipped::BlocksNotRun { count } => say(
             "run stopped",
@@ -184,5 +188,34 @@ pub fn describe_gap(gap: &Gap) -> GapWords {
             "there were too many locks and flags to follow, so races were not looked for from then on",
             "run a smaller problem",
         ),
+    }
+}
+
+fn describe_unfollowed(why: Unfollowed) -> (&'static str, &'static str) {
+    const RUN: &str = "run it with `cudalint sim`";
+    const LAUNCH: &str = "add a launch with constant sizes, or run it with `cudalint sim`";
+    match why {
+        Unfollowed::Condition => {
+            ("whether a barrier, a wait or a copy of its pipeline runs depends on data", RUN)
+        }
+        Unfollowed::Operand => {
+            ("an operand of a barrier, a wait or a copy of its pipeline is not known", RUN)
+        }
+        Unfollowed::Address => {
+            ("an address in shared memory is not known, so its pipeline may race there", RUN)
+        }
+        Unfollowed::Guarded => ("an access in its pipeline races if data lets it run", RUN),
+        Unfollowed::Flags => ("its pipeline also waits on a flag in shared memory", RUN),
+        Unfollowed::Polling => {
+            ("its pipeline may go on where a barrier is not ready, which is not followed", RUN)
+        }
+        Unfollowed::Sizes => {
+            ("each size tried for its pipeline fails an assertion or leaves shared memory", LAUNCH)
+        }
+        Unfollowed::Unreached => ("no size tried for its pipeline leads to one of its operations", LAUNCH),
+        Unfollowed::Undecided => {
+            ("its pipeline is wrong under some of the sizes or block shapes tried", LAUNCH)
+        }
+        Unfollowed::Budget => ("its pipeline is too long to follow within the work limit", RUN),
     }
 }

@@ -11,6 +11,8 @@ pub struct Notes {
     /// For each `Loop` that is left, why.
     pub loops: FxHashMap<Value, Rolled>,
     pub out_of_line: Vec<OutOfLine>,
+    /// For each operation of a pipeline that was inlined, the calls that led to it, innermost first.
+    pub calls: FxHashMap<Value, Vec<Span>>,
     /// What each pointer variable may point into.
     pub pointees: FxHashMap<VariableId, Vec<Origin>>,
     /// The function itself, and then each that was inlined.

@@ -110,6 +110,8 @@ pub enum Skipped {
     Blocks,
     /// The block's shape is not known, and none of the likely ones suits the kernel or only some show a race.
     BlockShape,
+    /// A part of a pipeline was not checked.
+    Pipeline(Unfollowed),
 
     // The simulator.
     /// The run stopped before this many blocks had ended.
@@ -122,6 +124,30 @@ pub enum Skipped {
     },
     /// There were too many locks and flags to follow, and from then on no race was looked for.
     RacesPastFlags,
+}
+
+/// What stops the check of a pipeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unfollowed {
+    /// Whether a barrier, a wait or a bulk copy runs depends on data.
+    Condition,
+    /// So does one of its operands.
+    Operand,
+    /// So does the address of an access to shared memory.
+    Address,
+    /// An access that would race is under a condition that depends on data.
+    Guarded,
+    /// Threads wait for each other through flags in shared memory.
+    Flags,
+    /// A test of an mbarrier never succeeds, and the code may be ready for that.
+    Polling,
+    /// Each size that was tried fails an assertion, or leads outside shared memory.
+    Sizes,
+    /// No size that was tried leads to this operation.
+    Unreached,
+    /// There is a fault under some of the sizes or shapes that were tried.
+    Undecided,
+    Budget,
 }
 
 /// Why a launch in the source did not reach the analysis.

@@ -8,7 +8,7 @@ mod shift;
 mod store;
 
 pub use file::{File, Position};
-pub use gap::{Gap, Owner, Skipped, UnreadLaunch};
+pub use gap::{Gap, Owner, Skipped, Unfollowed, UnreadLaunch};
 pub use id::FileId;
 pub use line_index;
 pub use saved::{decode, splice};

@@ -262,9 +262,9 @@ impl Machine<'_> {
                 self.trace.events.push(Event::WarpBarrier);
             }
             (Sync::Warp | Sync::Exchange, _) => self.trace.events.push(Event::WarpBarrier),
-            // It orders no two threads.
-            (_, Op::Intrinsic(Intrinsic::WaitGroups { .. }, _)) => {}
-            (Sync::Pipeline, _) => self.trace.events.push(other),
+            (Sync::Pipeline, _) => {
+                self.trace.events.extend(crate::pipeline::orders_roles(op).then_some(other))
+            }
             (Sync::Unknown, _) => {
                 // Producers and consumers may meet in calls on different paths.
                 self.trace.events.extend((!is_by_all).then_some(other));

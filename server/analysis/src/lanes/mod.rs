@@ -26,10 +26,11 @@ pub use algebra::Algebra;
 pub use form::{Form, Term};
 pub use machine::{Orderings, Setup, run};
 pub use sample::{Choice, Sampler};
-pub use slice::{Depth, Slice, memory_operands};
+pub use slice::{Depth, Operand, Slice, memory_operands};
 pub use symbol::{Definition, Spread, SymbolId};
 pub use threads::{MAX_THREADS, Premises, Reach, Threads};
 pub use trace::{Divergence, Event, ReachId, Trace, Visit};
+pub use values::source_thread;
 
 /// Decides what may be presumed of a condition that is not known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

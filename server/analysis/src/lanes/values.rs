@@ -286,7 +286,7 @@ impl Machine<'_> {
 }
 
 /// The thread whose value a shuffle gives to `thread`.
-fn source_thread(mode: Shuffle, thread: i64, step: i64, width: i64) -> i64 {
+pub fn source_thread(mode: Shuffle, thread: i64, step: i64, width: i64) -> i64 {
     let (first, step) = (thread & !(width - 1), step & 31);
     let source = match mode {
         Shuffle::Index => first + (step & (width - 1)),

@@ -69,14 +69,18 @@ fn the_rules_page_is_that_of_the_rule_files() {
 
 #[test]
 fn the_guide_shows_what_its_commands_print() {
-    let mut guide = read("guide.md");
-    for block in blocks(&guide.clone(), "console") {
-        let current: Vec<String> =
-            block.lines().filter(|line| line.starts_with("$ cudalint ")).map(transcript).collect();
-        guide = guide
-            .replace(&format!("```console\n{block}```"), &format!("```console\n{}```", current.join("\n")));
+    for name in ["guide.md", "pipelines.md"] {
+        let mut guide = read(name);
+        for block in blocks(&guide.clone(), "console") {
+            let current: Vec<String> =
+                block.lines().filter(|line| line.starts_with("$ cudalint ")).map(transcript).collect();
+            guide = guide.replace(
+                &format!("```console\n{block}```"),
+                &format!("```console\n{}```", current.join("\n")),
+            );
+        }
+        assert_current(name, &guide);
     }
-    assert_current("guide.md", &guide);
 }
 
 #[test]

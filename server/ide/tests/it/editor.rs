@@ -33,7 +33,7 @@ fn hover_on(code: &str, part: &str) -> String {
 
 /// The hover on `part` starts with the first of `phrases`, and has the others in order.
 #[track_caller]
-fn assert_says(code: &str, part: &str, phrases: &[&str]) {
+pub fn assert_says(code: &str, part: &str, phrases: &[&str]) {
     let hover = hover_on(code, part);
     let rest = phrases.iter().try_fold(&*hover, |rest, phrase| Some(rest.split_once(phrase)?.1));
     assert!(hover.starts_with(phrases[0]) && rest.is_some(), "{hover}");

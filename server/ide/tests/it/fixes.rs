@@ -5,7 +5,7 @@ use ide::{Fix, Workspace};
 use crate::support::on_large_stack;
 
 /// The fixes for the first finding, each with the text that it gives.
-fn fixes(code: &str) -> Vec<(Fix, String)> {
+pub fn fixes(code: &str) -> Vec<(Fix, String)> {
     let workspace = Workspace::default();
     let path = Path::new("/snippet/test.cu");
     workspace.sources.set_buffer(path, code.to_owned());

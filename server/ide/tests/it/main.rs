@@ -15,6 +15,7 @@ mod language;
 mod launches;
 mod libraries;
 mod merging;
+mod pipelines;
 mod project;
 mod results;
 mod rule_docs;

@@ -39,7 +39,7 @@ fn at_end_of_loop(code: Code, head: usize, call: &str) -> Option<Edit> {
 }
 
 /// A pragma stays with its statement.
-fn before_statement(code: Code, at: usize, call: &str) -> Option<Edit> {
+pub(super) fn before_statement(code: Code, at: usize, call: &str) -> Option<Edit> {
     let start = code.written.statement_start(at)?;
     let pragmas = code.written.directives_before(start).iter().rev().take_while(|it| it.word(0) == "pragma");
     let Some(pragma) = pragmas.last() else {

@@ -9,6 +9,7 @@ mod layout;
 mod safety;
 mod storage;
 mod texts;
+mod waits;
 
 use ir::VariableId;
 use source::Span;
@@ -82,7 +83,7 @@ impl Method {
 
 /// Whether a rule's findings ever have proposals.
 pub fn is_fixable(rule: &str) -> bool {
-    matches!(rule, "bank-conflict" | "local-memory" | "shared-race" | "warp-sync")
+    matches!(rule, "bank-conflict" | "local-memory" | "shared-race" | "warp-sync" | "async-race")
 }
 
 /// The least intrusive first. `found` is a finding of this instance, with spans in today's text.
@@ -90,7 +91,10 @@ pub fn propose(cx: &Context, texts: &Texts, found: &Diagnostic) -> Vec<Proposal>
     let mut proposals = match found.rule {
         "bank-conflict" => layout::propose(cx, texts, found.span),
         "local-memory" => Vec::from_iter(storage::propose(cx, texts, found.span)),
-        "shared-race" | "warp-sync" => barrier::propose(cx, texts, found.span),
+        "shared-race" | "warp-sync" => {
+            [barrier::propose(cx, texts, found.span), waits::propose(cx, texts, found)].concat()
+        }
+        "async-race" => waits::propose(cx, texts, found),
         _ => Vec::new(),
     };
     proposals.iter_mut().for_each(|proposal| proposal.edits.sort_by_key(|edit| edit.span));

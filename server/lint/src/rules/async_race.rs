@@ -1,7 +1,7 @@
 use ir::fault::{Action, Barrier, Cause, Place, Race, Use};
 
 use crate::rule::rule;
-use crate::witnesses::steps::{self, element, line, related, site, thread};
+use crate::witnesses::steps::{self, element, line, noun, related, site, thread};
 use crate::{Check, Context, Diagnostic, Level, words};
 
 rule! {
@@ -44,7 +44,7 @@ rule! {
     /// }
     /// void launch(const int *in, int *out) { reverse<<<1, 128>>>(in, out); }
     /// ```
-    "async-race", Error, Check::Elsewhere
+    "async-race", Error, Check::Function(|cx| crate::describe_pipeline::findings(cx, &RULE))
 }
 
 /// A race between two ordinary accesses is a `shared-race`, or a `warp-sync`.
@@ -78,16 +78,6 @@ pub(super) fn describe(cx: &Context, race: &Race) -> Diagnostic {
     let finding = related(cx, finding, &second.step, "");
     let finding = related(cx, finding, &first.step, format!("{} {} it", actor(first), verb(race)));
     with_cause(cx, finding, race)
-}
-
-fn noun(action: Action) -> &'static str {
-    match action {
-        Action::Read => "read",
-        Action::Write => "write",
-        Action::Copy => "`cp.async`",
-        Action::BulkWrite | Action::BulkRead => "bulk copy",
-        Action::Product => "`wgmma`",
-    }
 }
 
 fn actor(access: &Use) -> String {

@@ -3,6 +3,7 @@ use gpu::banks::{Collision, Kind};
 use ir::{Space, TypeKind};
 
 use crate::accesses::{self, Place, decimal};
+use crate::describe_pipeline::{FIXED_LAYOUT, describe_mismatch, tile_help, tile_use};
 use crate::rule::rule;
 use crate::{Check, Context, Diagnostic};
 
@@ -49,6 +50,10 @@ fn check(cx: &Context) -> Vec<Diagnostic> {
     let costly =
         accesses::places(cx, Space::Shared).filter(|place| place.ratio >= cx.thresholds.bank_conflict);
     accesses::one_for_each_span(costly.filter_map(|place| report(cx, &place)))
+}
+
+pub(super) fn is_reported(cx: &Context, span: source::Span) -> bool {
+    check(cx).iter().any(|finding| finding.span == span)
 }
 
 fn report(cx: &Context, &Place { access, cost, ratio }: &Place) -> Option<Diagnostic> {
@@ -113,8 +118,27 @@ fn report(cx: &Context, &Place { access, cost, ratio }: &Place) -> Option<Diagno
         }
         _ => SPREAD,
     };
-    Some(accesses::with_shape(cx, finding.help(help), &cost.shape))
+    let is_fixed =
+        matches!(access.object, Object::Variable(id) if cx.facts.pipeline.fixed_layouts.contains(&id));
+    let finding = match tile_use(cx, access.span) {
+        Some(tile) => {
+            finding.message.extend(describe_mismatch(cx, tile).map(|mismatch| format!("; {mismatch}")));
+            finding.help(tile_help(tile))
+        }
+        None if is_fixed && !is_pool(cx, access.object) => finding.help(FIXED_LAYOUT),
+        None if is_fixed => finding.help(IN_POOL),
+        None => finding.help(help),
+    };
+    Some(accesses::with_shape(cx, finding, &cost.shape))
 }
+
+/// Whether it is dynamic shared memory, of which tiles may be only a part.
+fn is_pool(cx: &Context, object: Object) -> bool {
+    matches!(object, Object::Variable(id) if cx.program().variables[id].is_dynamic)
+}
+
+const IN_POOL: &str = "let neighbouring lanes take neighbouring elements, or XOR the column with the row; \
+     a tile of a tensor copy or of `wgmma` needs the same swizzle in its map or descriptor";
 
 const SPREAD: &str =
     "let neighbouring lanes take neighbouring elements, or pad so that they are an odd number of words apart";

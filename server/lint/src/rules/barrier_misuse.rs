@@ -45,7 +45,7 @@ rule! {
     /// }
     /// void launch(const int *in, int *out) { hand_over<<<1, 96>>>(in, out); }
     /// ```
-    "barrier-misuse", Error, Check::Elsewhere
+    "barrier-misuse", Error, Check::Function(|cx| crate::describe_pipeline::findings(cx, &RULE))
 }
 
 /// More places of one sort than this are not listed.

@@ -73,7 +73,7 @@ fn check(cx: &Context) -> Vec<Diagnostic> {
         }
         Some(witnesses::with_shape(cx, finding, hazard))
     };
-    cx.facts.hazards.iter().filter_map(report).collect()
+    cx.facts.hazards.iter().filter_map(report).chain(crate::describe_pipeline::findings(cx, &RULE)).collect()
 }
 
 /// An operand of an asynchronous copy, or an mbarrier.

@@ -31,6 +31,7 @@ pub mod warp_sync;
 // Pipelines
 pub mod async_race;
 pub mod barrier_misuse;
+pub mod swizzle_mismatch;
 
 // The simulator's own
 pub mod global_race;
@@ -72,6 +73,7 @@ pub static ALL: &[&Rule] = &[
     // Pipelines
     &async_race::RULE,
     &barrier_misuse::RULE,
+    &swizzle_mismatch::RULE,
     // The simulator's own
     &global_race::RULE,
     &uninitialized_local::RULE,

@@ -62,7 +62,7 @@ fn check(cx: &Context) -> Vec<Diagnostic> {
         };
         Some(witnesses::with_shape(cx, finding, hazard))
     };
-    cx.facts.hazards.iter().filter_map(report).collect()
+    cx.facts.hazards.iter().filter_map(report).chain(crate::describe_pipeline::findings(cx, &RULE)).collect()
 }
 
 fn help(cx: &Context, hazard: &Hazard, race: &Race) -> String {

@@ -49,5 +49,5 @@ fn check(cx: &Context) -> Vec<Diagnostic> {
             .help("call `__syncwarp()` between each read and write, or exchange the values with a shuffle");
         Some(witnesses::with_shape(cx, finding, hazard))
     };
-    cx.facts.hazards.iter().filter_map(report).collect()
+    cx.facts.hazards.iter().filter_map(report).chain(crate::describe_pipeline::findings(cx, &RULE)).collect()
 }

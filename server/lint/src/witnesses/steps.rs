@@ -1,6 +1,6 @@
 //! The operations and the barriers of a pipeline's fault, in words.
 
-use ir::fault::{Barrier, Place, Step};
+use ir::fault::{Action, Barrier, Place, Step};
 use ir::{FunctionKind, TypeKind};
 use source::Span;
 
@@ -10,7 +10,7 @@ use crate::{Context, Diagnostic, words};
 const WRAPPER_LINES: u32 = 16;
 
 /// The step's own place and then those of its calls, without any in built-in code.
-fn places(step: &Step) -> impl Iterator<Item = Span> + '_ {
+pub fn places(step: &Step) -> impl Iterator<Item = Span> + '_ {
     std::iter::once(step.span).chain(step.calls.iter().copied()).filter(|span| !span.is_builtin())
 }
 
@@ -45,6 +45,16 @@ pub fn related(cx: &Context, finding: Diagnostic, step: &Step, message: impl Int
 pub fn thread(step: &Step) -> String {
     let block = step.block.map(|block| format!(" of block {}", words::index(block))).unwrap_or_default();
     format!("thread {}{block}", words::index(step.thread))
+}
+
+pub fn noun(action: Action) -> &'static str {
+    match action {
+        Action::Read => "read",
+        Action::Write => "write",
+        Action::Copy => "`cp.async`",
+        Action::BulkWrite | Action::BulkRead => "bulk copy",
+        Action::Product => "`wgmma`",
+    }
 }
 
 /// `` `ring[1][0]` ``

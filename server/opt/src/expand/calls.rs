@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use ir::{FunctionId, Inline, Op, Operands, Scalar, Value};
+use ir::{FunctionId, Inline, Intrinsic, Op, Operands, Scalar, Sync, Value};
 use rustc_hash::FxHashMap;
 
 use super::code::id;
@@ -100,12 +100,14 @@ impl<'p> Expander<'p> {
         self.steps += function.insts.len() as u64 / 16;
 
         self.active.push((callee, self.state.path));
+        self.sites.push(site);
         self.enter(None);
         let flow = self.block(&mut frame, &function.body);
         let result_slot = self.objects.len() - 1;
         self.code.span = site;
         let flow = self.leave(flow, |state| state.slots.clear(base..result_slot));
         self.active.pop();
+        self.sites.pop();
 
         let result = (flow == Flow::Continues).then(|| self.plain_value(result_slot, ty));
         self.state.slots.resize(base.min(self.state.slots.len()));
@@ -117,6 +119,17 @@ impl<'p> Expander<'p> {
             };
         }
         result
+    }
+
+    /// Pipelines are written with small helpers, so a finding needs to say which call it means.
+    pub fn note_calls(&mut self, value: Value, intrinsic: Intrinsic) {
+        let is_wrapped = intrinsic.sync() == Sync::Pipeline || intrinsic.effects().is_access;
+        if is_wrapped && self.sites.len() > 1 {
+            let mut calls: Vec<_> = self.sites[1..].iter().rev().copied().collect();
+            calls.retain(|&call| call != self.code.span);
+            calls.dedup();
+            self.log.calls.push((value, calls));
+        }
     }
 
     /// The slots of the local variables that a call gets pointers to.

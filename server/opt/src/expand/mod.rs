@@ -86,6 +86,8 @@ struct Expander<'p> {
     slot_of: FxHashMap<VariableId, usize>,
     /// The calls in progress, each with the path that it started on.
     active: Vec<(FunctionId, Path)>,
+    /// The place of each of those calls, the root's too.
+    sites: Vec<Span>,
     nesting: u32,
     out_of_line_depth: u32,
     /// The accesses to local variables inside `__noinline__` calls, as they were before unrolling too.
@@ -127,6 +129,7 @@ struct Log {
     out_of_line: Vec<OutOfLine>,
     pointers: Vec<(VariableId, Value)>,
     barely_unrolled: Vec<VariableId>,
+    calls: Vec<(Value, Vec<Span>)>,
 }
 
 struct Checkpoint {
@@ -191,6 +194,7 @@ impl<'p> Expander<'p> {
             objects: Vec::new(),
             slot_of: FxHashMap::default(),
             active: Vec::new(),
+            sites: Vec::new(),
             nesting: 0,
             out_of_line_depth: 0,
             touches: Vec::new(),
@@ -243,7 +247,7 @@ impl<'p> Expander<'p> {
     }
 
     fn checkpoint(&self) -> Checkpoint {
-        let Log { loops, out_of_line, pointers, barely_unrolled } = &self.log;
+        let Log { loops, out_of_line, pointers, barely_unrolled, .. } = &self.log;
         let lengths = [loops.len(), out_of_line.len(), pointers.len(), barely_unrolled.len()];
         Checkpoint { mark: self.code.mark(), lengths }
     }
@@ -254,6 +258,7 @@ impl<'p> Expander<'p> {
             while target.exits.pop_if(|exit| index(exit.0) >= checkpoint.mark.insts).is_some() {}
         }
         let [loops, out_of_line, pointers, barely_unrolled] = checkpoint.lengths;
+        while self.log.calls.pop_if(|call| index(call.0) >= checkpoint.mark.insts).is_some() {}
         self.log.loops.truncate(loops);
         self.log.out_of_line.truncate(out_of_line);
         self.log.pointers.truncate(pointers);
@@ -288,6 +293,11 @@ impl<'p> Expander<'p> {
                 .filter_map(|(label, why)| Some((names[index(label)]?, why)))
                 .collect(),
             out_of_line: log.out_of_line,
+            calls: log
+                .calls
+                .into_iter()
+                .filter_map(|(value, calls)| Some((names[index(value)]?, calls)))
+                .collect(),
             pointees,
             inlined,
             addressed,

@@ -207,7 +207,12 @@ impl Expander<'_> {
                     return Some(self.code.constant(ty, (space == asked).into()));
                 }
             }
-            Op::Intrinsic(intrinsic, ref operands) => self.intrinsic(intrinsic, operands),
+            Op::Intrinsic(intrinsic, ref operands) => {
+                self.intrinsic(intrinsic, operands);
+                let value = self.push(op, ty);
+                self.note_calls(value, intrinsic);
+                return Some(value);
+            }
             Op::Launch { ref operands, .. } => operands.iter().for_each(|&operand| self.restate(operand)),
             Op::Unknown(ref unknown, _) if unknown.kind == UnknownKind::Opaque => {
                 return Some(self.opaque(op, ty));

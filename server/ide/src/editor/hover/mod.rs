@@ -4,6 +4,7 @@
 pub(super) mod access;
 pub(super) mod kernel;
 pub(super) mod variable;
+mod wait;
 
 use lint::rules::{bank_conflict, constant_divergence, local_memory, uncoalesced_access};
 use lint::{Diagnostic, words};
@@ -113,7 +114,10 @@ fn card(seen: Seen, cursor: Cursor) -> Option<Card> {
     let access = access::at(seen, cursor).filter(|card| variable.is_none() || starts(card));
     match variable {
         Some(placement) => access.or_else(|| Some(variable::card(seen, placement, cursor.word))),
-        None => access.into_iter().chain(cast(seen, cursor)).min_by_key(|card| card.span.range().len()),
+        None => {
+            let cards = access.into_iter().chain(cast(seen, cursor)).chain(wait::at(seen, cursor));
+            cards.min_by_key(|card| card.span.range().len())
+        }
     }
 }
 

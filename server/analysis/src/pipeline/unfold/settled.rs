@@ -1,0 +1,95 @@
+//! The words of shared memory that are written once and then steer a pipeline, such as a schedule of
+//! tiles. One that is written again may be a message, and when that is read is not known here.
+
+use std::collections::BTreeMap;
+
+use ir::{Atomic, Op, Scalar, Value, eval};
+
+use super::Unfolder;
+use crate::pipeline::events::Access;
+use crate::pipeline::facts::Chosen;
+use crate::pipeline::values::{Held, SetId};
+
+#[derive(Default)]
+pub struct Settled {
+    writes: Vec<Write>,
+    /// What was taken to be at each address that has been read.
+    known: BTreeMap<u64, Held>,
+}
+
+#[derive(Clone, Copy)]
+struct Write {
+    inst: Value,
+    threads: SetId,
+    address: Held,
+    bytes: u64,
+    bounds: (u64, u64),
+    /// What a plain store surely writes, or an atomic adds.
+    stored: Held,
+}
+
+impl Unfolder<'_> {
+    /// The threads whose write takes in an address.
+    fn writers(&self, write: Write, address: u64) -> impl Iterator<Item = usize> + '_ {
+        let covers = move |start: u64| (start..start + write.bytes).contains(&address);
+        let may_cover = (write.bounds.0..write.bounds.1 + write.bytes).contains(&address);
+        let threads = may_cover.then(|| self.values.set(write.threads).iter()).into_iter().flatten();
+        threads.filter(move |&thread| covers(self.values.of(write.address, thread)))
+    }
+
+    pub(super) fn note_write(&mut self, inst: Value, threads: SetId, access: &Access, bounds: (u64, u64)) {
+        let stored = match self.function[inst].op {
+            Op::Store { ref values, .. } if values.len() == 1 && access.is_sure => self.held(values[0]),
+            Op::Atomic { op: Atomic::Add, value, .. } if access.is_sure => self.held(value),
+            _ => Held::Undefined,
+        };
+        let bytes = self.trace.bytes(access.extent).unwrap_or(1);
+        let write = Write { inst, threads, address: access.address, bytes, bounds, stored };
+        let mut read = self.settled.known.range(bounds.0..bounds.1 + bytes);
+        self.remarks.has_messages |=
+            read.any(|(&address, held)| held.is_known() && self.writers(write, address).next().is_some());
+        self.settled.writes.push(write);
+    }
+
+    pub(super) fn settled_word(&mut self, load: Value, address: u64, ty: Scalar) -> Held {
+        if let Some(&held) = self.settled.known.get(&address) {
+            return held;
+        }
+        self.values.work += self.settled.writes.len() as u64 / 16;
+        let writes = self.settled.writes.iter();
+        let all: Vec<_> =
+            writes.filter_map(|&write| Some((write, self.writers(write, address).next()?))).collect();
+        let held = match all[..] {
+            _ if all.iter().any(|(write, _)| write.bytes != u64::from(ty.size())) => Held::Unknown,
+            // Threads that count themselves into a word, as those of a partitioned `cuda::pipeline` do.
+            [(write, thread), ref later @ ..]
+                if write.stored.is_known()
+                    && !self.is_atomic(write)
+                    && later.iter().all(|&(add, _)| self.is_atomic(add) && add.stored.is_known()) =>
+            {
+                let each =
+                    |&(add, _): &(Write, usize)| self.writers(add, address).map(move |own| (add.stored, own));
+                let parts = later.iter().flat_map(each).chain([(write.stored, thread)]);
+                let sum = parts.fold(0u64, |sum, (held, own)| sum.wrapping_add(self.values.of(held, own)));
+                Held::Same(eval::normalize(ty, sum))
+            }
+            [(write, _)] if write.stored == Held::Unknown && self.stores_input(write.inst) => {
+                self.choose(Chosen::Loaded(self.function[load].span), ty, 1 + address / write.bytes % 4)
+            }
+            _ => Held::Unknown,
+        };
+        self.settled.known.insert(address, held);
+        held
+    }
+
+    fn is_atomic(&self, write: Write) -> bool {
+        matches!(self.function[write.inst].op, Op::Atomic { .. })
+    }
+
+    /// Whether a store writes just what was read from outside shared memory.
+    fn stores_input(&self, store: Value) -> bool {
+        let Op::Store { ref values, .. } = self.function[store].op else { return false };
+        matches!(self.function[values[0]].op,
+            Op::Load { address, access, .. } if !access.is_signal() && !self.kernel.may_be_shared(address))
+    }
+}

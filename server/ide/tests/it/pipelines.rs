@@ -1,0 +1,152 @@
+//! Each file in `tests/pipelines` is a correct pipeline, followed by edits and what each must lead to:
+//!
+//! ```text
+//! // edit: waitCopies<1>() => waitCopies<2>()
+//! // and: another piece of text => what takes its place
+//! // then: async-race: a part of the message
+//! ```
+//!
+//! In place of a rule there may stand `gap`, or `nothing`.
+
+use std::path::Path;
+
+use lint::Level;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::editor::assert_says;
+use crate::fixes::fixes;
+use crate::support::{analyse_with, on};
+
+fn read(name: &str) -> String {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/pipelines").join(name);
+    std::fs::read_to_string(path).unwrap().replace("\r\n", "\n")
+}
+
+fn program(case: &str) -> &str {
+    case.split("// edit: ").next().unwrap()
+}
+
+fn with_helpers(code: &str) -> String {
+    code.replace("#include \"helpers.cuh\"", &read("helpers.cuh"))
+}
+
+/// Each warning, error and gap, after its rule's name or `gap`.
+fn said(code: &str) -> Vec<String> {
+    let checked = analyse_with(on("sm_90a"), &with_helpers(code)).check();
+    assert_eq!(checked.kernels.len(), 1);
+    let found = checked.diagnostics.iter().filter(|found| found.level >= Level::Warning);
+    let gaps = checked.kernels[0].gaps.iter().map(|gap| format!("gap: {}", lint::describe_gap(gap).message));
+    found.map(|found| format!("{}: {}", found.rule, found.message)).chain(gaps).collect()
+}
+
+#[track_caller]
+fn edited(code: &str, old: &str, new: &str) -> String {
+    assert_eq!(code.matches(old).count(), 1, "{old}");
+    code.replace(old, new)
+}
+
+fn check_edits(name: &str) {
+    let case = read(name);
+    assert_eq!(said(program(&case)), [""; 0]);
+    let mut code = program(&case).to_owned();
+    for line in case[code.len()..].lines() {
+        let (key, text) = line.split_once(": ").unwrap();
+        if key != "// then" {
+            let text = text.replace("\\n", "\n");
+            let (old, new) = text.split_once(" =>").unwrap();
+            code = edited(&code, old, new.strip_prefix(' ').unwrap_or(new));
+            continue;
+        }
+        let (found, (rule, part)) = (said(&code), text.split_once(": ").unwrap_or((text, "")));
+        let is_meant = |found: &String| found.starts_with(rule) && found.contains(part);
+        assert!(
+            if rule == "nothing" { found.is_empty() } else { found.iter().any(is_meant) },
+            "{text}\n{found:#?}\n{code}"
+        );
+        code = program(&case).to_owned();
+    }
+}
+
+macro_rules! cases {
+    ($($name:ident),+) => {$(
+        #[test]
+        fn $name() {
+            check_edits(concat!(stringify!($name), ".cu"));
+        }
+    )+};
+}
+
+cases!(
+    bulk_stores,
+    copy_groups,
+    library_barrier,
+    library_pipeline,
+    multicast,
+    named_barriers,
+    own_copies,
+    peers
+);
+cases!(phases_in_an_array, producer_warp, swizzled_tile, tensor_memory, warpgroup_products);
+
+#[test]
+fn what_is_missing_is_offered_as_an_unsafe_fix() {
+    for (name, old, new, cure) in [
+        ("copy_groups.cu", "waitCopies<1>()", "waitCopies<2>()", "waitCopies<1>(); __sync"),
+        (
+            "copy_groups.cu",
+            "waitCopies<1>();",
+            "",
+            "cp.async.wait_group 0;\" ::: \"memory\"); __syncthreads();",
+        ),
+        (
+            "bulk_stores.cu",
+            "fenceProxy();",
+            "",
+            "fence.proxy.async;\" ::: \"memory\");\n         __syncthreads();",
+        ),
+        ("producer_warp.cu", "__syncwarp();", "", "__syncwarp();\n            if (t % 32 == 0)"),
+    ] {
+        let (fix, text) =
+            fixes(&with_helpers(&edited(program(&read(name)), old, new))).into_iter().next().expect(old);
+        assert!(text.contains(cure) && !fix.is_safe(), "{text}");
+        assert_eq!(said(&text), [""; 0]);
+    }
+}
+
+#[test]
+fn hover_on_a_wait_says_what_it_orders() {
+    let code = with_helpers(program(&read("producer_warp.cu")));
+    let headline = "**What this wait orders**";
+    assert_says(&code, "wait(&full", &[headline, "`left`: the bulk copy on line", "before the read on line"]);
+    assert_says(
+        &code,
+        "wait(&empty",
+        &[headline, "`left`: the read on line", "before the bulk copy on line"],
+    );
+    let code = with_helpers(program(&read("copy_groups.cu")));
+    assert_says(&code, "waitCopies<1>", &[headline, "`ring`: the `cp.async` on line"]);
+    assert_says(&code, "__syncthreads", &[headline, "`ring`: the read on line", "before the `cp.async`"]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(13), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_ring_is_right_with_any_stages_and_rounds_and_one_parity_serves_one_round(stages in 1..7u32, chunks in 0..20u32) {
+        let case = read("producer_warp.cu");
+        let code = edited(program(&case), "kStages = 4", &format!("kStages = {stages}"));
+        let code = edited(&code, "in, out, chunks)", &format!("in, out, {chunks})"));
+        prop_assert_eq!(said(&code), [""; 0]);
+        prop_assert_eq!(said(&edited(&code, "i / kStages & 1", "0")).is_empty(), chunks <= stages);
+    }
+
+    #[test]
+    fn a_wait_may_leave_one_group_fewer_than_are_ahead(ahead in 1..6u32, pending in 0..6u32) {
+        let case = read("copy_groups.cu");
+        let code = program(&case).replace("ring[3]", &format!("ring[{}]", ahead + 1)).replace("% 3", &format!("% {}", ahead + 1));
+        let code = code.replace("s < 2", &format!("s < {ahead}")).replace("k + 2", &format!("k + {ahead}"));
+        let code = edited(&code, "waitCopies<1>", &format!("waitCopies<{pending}>"));
+        prop_assert_eq!(said(&code).is_empty(), pending < ahead);
+    }
+}
