@@ -2,7 +2,7 @@
 
 use ir::{
     Access, Atomic, Binary, Intrinsic, Manner, Mbarrier, Op, Operands, Order, Ordering, Queue, Scalar, Scope,
-    Space, Value, Word,
+    Space, UnknownKind, Value, Word,
 };
 
 use super::Asm;
@@ -12,11 +12,12 @@ use crate::prelude::intrinsic::atomic;
 impl Asm<'_> {
     pub(super) fn memory(&mut self, instruction: &Instruction) -> Option<()> {
         match instruction.name {
+            "ld" | "st" | "mov" if instruction.has("b128") => self.in_halves(instruction),
             "ld" | "ldu" => self.load(instruction),
             "st" if instruction.has("bulk") => self.clear(instruction),
             "st" => self.store(instruction),
             "atom" | "red" => self.atomic(instruction),
-            "ldmatrix" | "stmatrix" if instruction.has("m8n8") => self.matrices(instruction),
+            "ldmatrix" | "stmatrix" => self.matrices(instruction),
             "cp" if instruction.has("mbarrier") => {
                 let barrier = self.place(instruction, 0, instruction.has("shared"))?;
                 let arrive = Mbarrier::ArriveAfterCopies { is_counted: instruction.has("noinc") };
@@ -26,6 +27,11 @@ impl Asm<'_> {
             "mapa" => self.map_address(instruction),
             "getctarank" => self.rank_of_address(instruction),
             "isspacep" => self.is_in_space(instruction),
+            // A policy is only ever handed to a cache, which changes no result.
+            "createpolicy" => {
+                let policy = self.builder.constant(Scalar::U64, 0);
+                self.write(instruction, policy)
+            }
             "cvta" => self.change_space(instruction),
             "prefetch" | "prefetchu" | "discard" | "applypriority" => Some(()),
             _ => None,
@@ -50,6 +56,23 @@ impl Asm<'_> {
         let values = self.vector(instruction.operands.get(1)?, ty)?;
         let access = access(instruction, ty, values.len() as u32)?;
         self.builder.effect(Op::Store { address, values, access });
+        Some(())
+    }
+
+    /// A register of 128 bits is held as two of 64: itself, and one whose name ends in a prime.
+    fn in_halves(&mut self, instruction: &Instruction) -> Option<()> {
+        let halves = |operand: &&str| match operand.starts_with(['[', '{']) {
+            true => (*operand).to_owned(),
+            false => format!("{{{operand}, {operand}'}}"),
+        };
+        let operands: Vec<String> = instruction.operands.iter().map(halves).collect();
+        let modifiers = instruction.modifiers.iter().map(|&own| if own == "b128" { "b64" } else { own }).collect();
+        let pair = Instruction { modifiers, operands: operands.iter().map(String::as_str).collect(), ..*instruction };
+        if pair.name != "mov" {
+            return self.memory(&pair);
+        }
+        let values = self.vector(pair.operands.get(1)?, Scalar::U64).filter(|values| values.len() == 2)?;
+        self.registers.extend(pair.targets().into_iter().map(str::to_owned).zip(values));
         Some(())
     }
 
@@ -110,6 +133,7 @@ impl Asm<'_> {
         Some(())
     }
 
+    /// Blackwell's shapes of bytes touch the same rows of 16 bytes as `m8n8`, but share them out otherwise.
     fn matrices(&mut self, instruction: &Instruction) -> Option<()> {
         let is_load = instruction.name == "ldmatrix";
         let [first, second] = <[&str; 2]>::try_from(&instruction.operands[..]).ok()?;
@@ -118,15 +142,23 @@ impl Asm<'_> {
         let targets = parse::elements(registers);
         let matrices = [1, 2, 4].into_iter().find(|&count| usize::from(count) == targets.len())?;
         let transpose = instruction.has("trans");
-        if is_load {
+        let mut values = if is_load {
             let all = self.intrinsic(Intrinsic::LoadMatrix { matrices, transpose }, &[address], Scalar::U32);
-            self.write_parts(&targets, all, Scalar::U32);
+            (0..matrices.into()).map(|part| self.builder.push(Op::Part(all, part), Scalar::U32)).collect()
         } else {
-            let mut operands = self.vector(registers, Scalar::U32)?;
-            operands.insert(0, address);
-            self.intrinsic(Intrinsic::StoreMatrix { matrices, transpose }, &operands, Scalar::Void);
+            self.vector(registers, Scalar::U32)?
+        };
+        if !instruction.has("m8n8") {
+            let reason = format!("which bytes this shape of `{}` gives each lane is not modelled", instruction.name);
+            let all = self.push_unknown(UnknownKind::Computation, reason, values, Scalar::Void);
+            values = (0..matrices.into()).map(|part| self.builder.push(Op::Part(all, part), Scalar::U32)).collect();
         }
-        Some(())
+        if is_load {
+            self.registers.extend(targets.into_iter().map(str::to_owned).zip(values));
+            return Some(());
+        }
+        values.insert(0, address);
+        self.perform(Intrinsic::StoreMatrix { matrices, transpose }, &values)
     }
 
     fn copy_async(&mut self, instruction: &Instruction) -> Option<()> {
