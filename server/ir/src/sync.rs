@@ -64,6 +64,9 @@ pub enum Named {
     Sync,
     /// `(id, threads, predicate)`: `bar.red`.
     Vote(Vote),
+    /// `(id, threads, value, thread)`: waits, and gives the `U32` value of that thread of the block. Cooperative
+    /// groups do this in shared memory that is reserved for them.
+    Shuffle,
 }
 
 /// Ids from here up name the barriers that cooperative groups keep for tiles wider than a warp.

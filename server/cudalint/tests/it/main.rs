@@ -11,6 +11,7 @@ mod explain;
 mod fix;
 mod host;
 mod instances;
+mod instructions;
 mod lsp;
 mod manual;
 mod nvcc;

@@ -1,6 +1,6 @@
 //! The intrinsics for barriers, mbarriers and the copy engine. Their operands are those of [`Intrinsic`].
 
-use ir::{Atomic, Builder, Bulk, Intrinsic, Mbarrier, Named, Op, Party, Reduction, Scalar, Value};
+use ir::{Atomic, Builder, Bulk, Intrinsic, Mbarrier, Named, Op, Party, Reduction, Scalar, Value, Vote};
 
 /// By the numbers of `cuda::ptx::dot_op`.
 const REDUCTIONS: [Atomic; 8] = {
@@ -19,6 +19,8 @@ pub fn lower(builder: &mut Builder, name: &str, arguments: &[Value]) -> Option<V
     let arrive = |drops| (Intrinsic::Mbarrier(Mbarrier::Arrive { drops, releases: true }), Scalar::U64);
     let (intrinsic, ty) = match name {
         "in_block" => (Intrinsic::InBlock, Scalar::Ptr),
+        "named_any" => (Intrinsic::Named(Named::Vote(Vote::Any)), Scalar::I32),
+        "named_shuffle" => (Intrinsic::Named(Named::Shuffle), Scalar::U32),
         "mbarrier_arrive" => arrive(false),
         "mbarrier_drop" => arrive(true),
         "mbarrier_test" => (Intrinsic::Mbarrier(Mbarrier::Test), Scalar::Bool),

@@ -92,6 +92,13 @@ struct cluster_group {
 };
 cluster_group this_cluster() { return cluster_group(); }
 
+template <class T> T __shuffle_across_warps(unsigned barrier, unsigned threads, T value, unsigned source) {
+    typedef typename std::conditional<sizeof(T) % 4 == 0, unsigned, unsigned char>::type Word;
+#pragma unroll
+    for (int i = 0; i < (int)(sizeof(T) / sizeof(Word)); ++i) ((Word*)&value)[i] = __cudalint_named_shuffle(barrier, threads, (unsigned)((Word*)&value)[i], source);
+    return value;
+}
+
 template <unsigned N, class Parent = void> struct thread_block_tile {
     static constexpr bool __spans_warps = N > 32;
     unsigned __meta_rank, __meta_size;
@@ -107,14 +114,24 @@ template <unsigned N, class Parent = void> struct thread_block_tile {
     static constexpr unsigned num_threads() { return N; }
     unsigned meta_group_rank() const { return __meta_rank; }
     unsigned meta_group_size() const { return __meta_size; }
-    template <class T> static T shfl(T value, int lane) { return __shuffle_object(__lanes(), value, lane, N); }
+    template <class T> static T shfl(T value, int lane) {
+        if constexpr (N <= 32) return __shuffle_object(__lanes(), value, lane, N);
+        else return __shuffle_across_warps(__barrier(), N, value, __rank_in_block() / N * N + lane % N);
+    }
     template <class T> static T shfl_up(T value, int delta) { return __shuffle_object_up(__lanes(), value, delta, N); }
     template <class T> static T shfl_down(T value, int delta) { return __shuffle_object_down(__lanes(), value, delta, N); }
     template <class T> static T shfl_xor(T value, int mask) { return __shuffle_object_xor(__lanes(), value, mask, N); }
-    static int any(int predicate) { return __cudalint_vote_any(__lanes(), predicate != 0); }
-    static int all(int predicate) { return __cudalint_vote_all(__lanes(), predicate != 0); }
+    static int any(int predicate) {
+        if constexpr (N <= 32) return __cudalint_vote_any(__lanes(), predicate != 0);
+        else return __cudalint_named_any(__barrier(), N, predicate != 0);
+    }
+    static int all(int predicate) {
+        if constexpr (N <= 32) return __cudalint_vote_all(__lanes(), predicate != 0);
+        else return !any(!predicate);
+    }
     static unsigned ballot(int predicate) { return __cudalint_vote_ballot(__lanes(), predicate != 0) >> __first_lane(); }
     template <class T> static unsigned match_any(T value) { return __cudalint_match_any(__lanes(), value) >> __first_lane(); }
+    template <class T> static unsigned match_all(T value, int& same) { return __match_all_sync(__lanes(), value, &same) >> __first_lane(); }
     operator thread_group() const { return {__lanes(), thread_rank(), N}; }
 };
 template <unsigned N, class Parent> thread_block_tile<N> tiled_partition(const Parent& parent) {
@@ -146,6 +163,8 @@ struct coalesced_group {
     int any(int predicate) const { return __cudalint_vote_any(__mask, predicate != 0); }
     int all(int predicate) const { return __cudalint_vote_all(__mask, predicate != 0); }
     unsigned ballot(int predicate) const { return __cudalint_reduce_or(__mask, (unsigned)(predicate != 0) << thread_rank()); }
+    template <class T> unsigned match_any(T value) const { return __cudalint_reduce_or(__cudalint_match_any(__mask, value), 1u << thread_rank()); }
+    template <class T> unsigned match_all(T value, int& same) const { return ballot(__match_all_sync(__mask, value, &same) != 0); }
     operator thread_group() const { return {__mask, thread_rank(), size()}; }
 };
 coalesced_group coalesced_threads() { return {__cudalint_active_mask(), 0, 1}; }
@@ -167,14 +186,7 @@ template <class G> auto group_size(const G& group) { return group.size(); }
 // each $F=$E: plus=a + b, less=b < a ? b : a, greater=a < b ? b : a, bit_and=a & b, bit_or=a | b, bit_xor=a ^ b
 template <class T> struct $F { T operator()(T a, T b) const { return $E; } };
 
-// The warps of a wide tile meet in shared memory of the library's own.
-template <class G, class T> T __across_warps(const G& group, T value) {
-    group.sync();
-    return __unknown_object<T>(__digest(0, value));
-}
-
-template <class G, class T, class F> T inclusive_scan(const G& group, T value, F op) {
-    if constexpr (G::__spans_warps) return __across_warps(group, value);
+template <class G, class T, class F> T __scan_in_warp(const G& group, T value, F op) {
 #pragma unroll
     for (unsigned delta = 1; delta < 32; delta *= 2) {
         if (delta >= group.size()) break;
@@ -183,20 +195,60 @@ template <class G, class T, class F> T inclusive_scan(const G& group, T value, F
     }
     return value;
 }
+
+// In a wide tile each warp works alone, and then on the results of all the warps.
+template <class G, class T, class F> T inclusive_scan(const G& group, T value, F op) {
+    if constexpr (G::__spans_warps) {
+        thread_block_tile<32> warp(0, 1);
+        value = __scan_in_warp(warp, value, op);
+        T totals = __scan_in_warp(warp, group.shfl(value, warp.thread_rank() * 32 + 31), op);
+        T before = warp.shfl(totals, group.thread_rank() / 32 - 1);
+        return group.thread_rank() < 32 ? value : op(before, value);
+    } else {
+        return __scan_in_warp(group, value, op);
+    }
+}
 template <class G, class T> T inclusive_scan(const G& group, T value) { return inclusive_scan(group, value, plus<T>()); }
 template <class G, class T, class F> T exclusive_scan(const G& group, T value, F op) {
-    T before = group.shfl_up(inclusive_scan(group, value, op), 1);
-    return group.thread_rank() == 0 ? T() : before;
+    value = inclusive_scan(group, value, op);
+    if constexpr (G::__spans_warps) value = group.shfl(value, group.thread_rank() + group.size() - 1);
+    else value = group.shfl_up(value, 1);
+    return group.thread_rank() == 0 ? T() : value;
 }
 template <class G, class T> T exclusive_scan(const G& group, T value) { return exclusive_scan(group, value, plus<T>()); }
 
-template <unsigned N, class P, class T, class F> T reduce(const thread_block_tile<N, P>& tile, T value, F op) {
-    if constexpr (N > 32) return __across_warps(tile, value);
+template <unsigned N, class T, class F> T __reduce_in_warp(T value, F op) {
 #pragma unroll
-    for (int mask = N / 2; mask > 0; mask /= 2) value = op(value, tile.shfl_xor(value, mask));
+    for (int mask = N / 2; mask > 0; mask /= 2) value = op(value, thread_block_tile<N>::shfl_xor(value, mask));
     return value;
+}
+template <unsigned N, class P, class T, class F> T reduce(const thread_block_tile<N, P>& tile, T value, F op) {
+    if constexpr (N <= 32) return __reduce_in_warp<N>(value, op);
+    else return __reduce_in_warp<N / 32>(tile.shfl(__reduce_in_warp<32>(value, op), __cudalint_lane_id() * 32), op);
 }
 template <class T, class F> T reduce(const coalesced_group& group, T value, F op) {
     return group.shfl(inclusive_scan(group, value, op), group.size() - 1);
+}
+
+// each $F=$A: plus=add, less=min, greater=max, bit_and=and, bit_or=or, bit_xor=xor
+template <class A, class T> void __update(A& target, T value, $F<T>) { target.fetch_$A(value, cuda::memory_order_relaxed); }
+
+template <class G, class A, class T, class F> void reduce_update_async(const G& group, A&& target, T value, F op) {
+    value = reduce(group, value, op);
+    if (group.thread_rank() == 0) __update(target, value, op);
+}
+template <class G, class A, class T, class F> void reduce_store_async(const G& group, A&& target, T value, F op) {
+    value = reduce(group, value, op);
+    if (group.thread_rank() != 0) return;
+    if constexpr (std::is_pointer<typename std::remove_reference<A>::type>::value) *target = value;
+    else target.store(value, cuda::memory_order_relaxed);
+}
+template <class G, class F, class... A> void invoke_one(const G& group, F&& function, A&&... arguments) {
+    if (group.thread_rank() == 0) function(arguments...);
+}
+template <class G, class F, class... A> auto invoke_one_broadcast(const G& group, F&& function, A&&... arguments) {
+    typename std::decay<decltype(function(arguments...))>::type result = {};
+    if (group.thread_rank() == 0) result = function(arguments...);
+    return group.shfl(result, 0);
 }
 }
