@@ -201,7 +201,9 @@ impl Intrinsic {
             I::BarrierVote(_) => Results::PerBlock,
             I::WarpVote(_) | I::WarpReduce(_) | I::ActiveMask | I::Named(Named::Vote(_)) => Results::PerWarp,
             I::Shuffle(_) | I::MatchAny | I::IsIn(_) | I::InBlock | I::LibraryRead => Results::PerLane,
-            I::Mbarrier(Mbarrier::Arrive { .. } | Mbarrier::Test) | I::Named(Named::Shuffle) => Results::PerLane,
+            I::Mbarrier(Mbarrier::Arrive { .. } | Mbarrier::Test) | I::Named(Named::Shuffle) => {
+                Results::PerLane
+            }
             I::Printf | I::Allocate | I::Alloca | I::Clock | I::TransposeMatrix => Results::PerLane,
             I::Texture { .. } => Results::Parts(4),
             I::LoadMatrix { matrices, .. } => Results::Parts(matrices.into()),

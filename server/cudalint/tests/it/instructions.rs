@@ -13,7 +13,9 @@ const FIXTURES: &str = "server/cudalint/tests/fixtures/instructions";
 
 /// The findings other than costs.
 fn hazards(output: &Value) -> Vec<&Value> {
-    let is_cost = |rule: &Value| ["bank-conflict", "uncoalesced-access", "low-occupancy"].iter().any(|cost| rule == cost);
+    let is_cost = |rule: &Value| {
+        ["bank-conflict", "uncoalesced-access", "low-occupancy"].iter().any(|cost| rule == cost)
+    };
     output["diagnostics"].as_array().unwrap().iter().filter(|found| !is_cost(&found["rule"])).collect()
 }
 
@@ -22,7 +24,10 @@ fn is_understood(path: &str, arch: &str) {
     let output = cudalint(&["check", path, "--arch", arch, "--format", "json"]).json();
     assert_eq!(hazards(&output), Vec::<&Value>::new(), "{path}");
     let kernels = output["kernels"].as_array().unwrap();
-    assert!(!kernels.is_empty() && kernels.iter().all(|kernel| kernel["complete"] == true), "{path}: {kernels:#?}");
+    assert!(
+        !kernels.is_empty() && kernels.iter().all(|kernel| kernel["complete"] == true),
+        "{path}: {kernels:#?}"
+    );
 }
 
 #[track_caller]
@@ -48,7 +53,8 @@ fn barriers_latches_and_semaphores_of_atomics_order_their_threads() {
 #[test]
 fn a_pipeline_copies_at_once_where_there_is_no_cp_async() {
     runs("block_pipeline_roles", "sm_75");
-    let dump = |arch| cudalint(&["dump", &format!("{FIXTURES}/block_pipeline_roles.cu"), "--arch", arch]).stdout;
+    let dump =
+        |arch| cudalint(&["dump", &format!("{FIXTURES}/block_pipeline_roles.cu"), "--arch", arch]).stdout;
     assert!(dump("sm_80").contains("CopyAsync") && !dump("sm_75").contains("CopyAsync"));
 }
 
@@ -76,8 +82,13 @@ fn a_loop_that_only_spins_on_an_mbarrier_is_a_wait() {
         ("add.u32 %0, %0, 1; @!p bra A; }", false),
         ("@p bra A; }", false),
     ] {
-        let dump = Project::new(&[("a.cu", &kernel_with(&format!("{test} {rest}")))]).run(&["dump", "a.cu"]).stdout;
-        assert_eq!((dump.contains("Mbarrier(Wait)"), dump.contains("Mbarrier(Test)")), (is_wait, !is_wait), "{dump}");
+        let dump =
+            Project::new(&[("a.cu", &kernel_with(&format!("{test} {rest}")))]).run(&["dump", "a.cu"]).stdout;
+        assert_eq!(
+            (dump.contains("Mbarrier(Wait)"), dump.contains("Mbarrier(Test)")),
+            (is_wait, !is_wait),
+            "{dump}"
+        );
     }
 }
 
@@ -105,7 +116,11 @@ fn interpret(steps: &Steps, mut value: u32) -> u32 {
 fn as_ptx(steps: &Steps) -> String {
     let mut text = "{ .reg .pred p, q; .reg .b32 bit, fuel; mov.u32 fuel, 6; ".to_owned();
     for (at, &(target, bit)) in steps.iter().enumerate() {
-        let spend = if target <= at { "sub.s32 fuel, fuel, 1; setp.gt.s32 q, fuel, 0; and.pred p, p, q;" } else { "" };
+        let spend = if target <= at {
+            "sub.s32 fuel, fuel, 1; setp.gt.s32 q, fuel, 0; and.pred p, p, q;"
+        } else {
+            ""
+        };
         write!(text, "L{at}: mad.lo.u32 %0, %0, 77, {}; and.b32 bit, %0, {}; ", at + 1, 1 << bit).unwrap();
         write!(text, "setp.ne.u32 p, bit, 0; {spend} @p bra L{target}; ").unwrap();
     }
@@ -115,7 +130,9 @@ fn as_ptx(steps: &Steps) -> String {
 /// Whether no branch goes past the head of a loop, or of a run of loops that overlap.
 fn enters_loops_at_heads(steps: &Steps) -> bool {
     let end_of = |head: usize| {
-        (head..steps.len()).fold(head, |end, at| if (head..end.max(head + 1)).contains(&steps[at].0) && steps[at].0 <= at { at + 1 } else { end })
+        (head..steps.len()).fold(head, |end, at| {
+            if (head..end.max(head + 1)).contains(&steps[at].0) && steps[at].0 <= at { at + 1 } else { end }
+        })
     };
     steps.iter().enumerate().all(|(at, &(target, _))| (at + 1..target).all(|head| end_of(head) <= target))
 }
@@ -123,7 +140,8 @@ fn enters_loops_at_heads(steps: &Steps) -> bool {
 #[test]
 fn branches_compute_what_an_interpreter_does() {
     let mut runner = TestRunner::deterministic();
-    let programs = prop::collection::vec((0..=5usize, 0..8u32), 5).prop_filter("irreducible", enters_loops_at_heads);
+    let programs =
+        prop::collection::vec((0..=5usize, 0..8u32), 5).prop_filter("irreducible", enters_loops_at_heads);
     let mut body = String::new();
     for _ in 0..25 {
         let steps = programs.new_tree(&mut runner).unwrap().current();
@@ -132,7 +150,10 @@ fn branches_compute_what_an_interpreter_does() {
         writeln!(body, "assert(__reduce_add_sync(~0u, v) == {expected}u);").unwrap();
     }
     let project = Project::new(&[("a.cu", &format!("__global__ void k() {{ unsigned v;\n{body}}}"))]);
-    assert_eq!(project.run(&["sim", "a.cu", "--block", "32", "--format", "json"]).json()["stopped"], Value::Null);
+    assert_eq!(
+        project.run(&["sim", "a.cu", "--block", "32", "--format", "json"]).json()["stopped"],
+        Value::Null
+    );
 }
 
 #[test]
@@ -144,9 +165,11 @@ fn half_typed_instructions_harm_nothing() {
         "wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%0, %0}, %1, %1, 1, 1, 1, 0, 0;",
         "wmma.load.a.sync.aligned.col.m8n8k32.s4 {%0}, [%1], %0; tcgen05.ld {%0}, [%0];",
     ];
-    let cuts = instructions.iter().flat_map(|whole| (0..whole.len()).step_by(3).map(|at| (whole, at)));
-    let damaged = cuts.flat_map(|(whole, at)| [whole[..at].to_owned(), format!("{}{}", &whole[..at], &whole[at + 1..])]);
-    let kernels = damaged.enumerate().map(|(number, ptx)| kernel_with(&ptx).replace(" k(", &format!(" k{number}(")));
+    let cuts = instructions.iter().flat_map(|whole| (0..whole.len()).step_by(3).map(move |at| (whole, at)));
+    let damaged = cuts
+        .flat_map(|(whole, at)| [whole[..at].to_owned(), format!("{}{}", &whole[..at], &whole[at + 1..])]);
+    let kernels =
+        damaged.enumerate().map(|(number, ptx)| kernel_with(&ptx).replace(" k(", &format!(" k{number}(")));
     let kernels = Vec::from_iter(kernels);
     let output = Project::new(&[("a.cu", &kernels.join("\n"))]).run(&["check", "a.cu", "--format", "json"]);
     assert!(!output.stderr.contains("panic"), "{}", output.stderr);

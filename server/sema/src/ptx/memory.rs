@@ -66,8 +66,13 @@ impl Asm<'_> {
             false => format!("{{{operand}, {operand}'}}"),
         };
         let operands: Vec<String> = instruction.operands.iter().map(halves).collect();
-        let modifiers = instruction.modifiers.iter().map(|&own| if own == "b128" { "b64" } else { own }).collect();
-        let pair = Instruction { modifiers, operands: operands.iter().map(String::as_str).collect(), ..*instruction };
+        let modifiers =
+            instruction.modifiers.iter().map(|&own| if own == "b128" { "b64" } else { own }).collect();
+        let pair = Instruction {
+            modifiers,
+            operands: operands.iter().map(String::as_str).collect(),
+            ..*instruction
+        };
         if pair.name != "mov" {
             return self.memory(&pair);
         }
@@ -149,9 +154,12 @@ impl Asm<'_> {
             self.vector(registers, Scalar::U32)?
         };
         if !instruction.has("m8n8") {
-            let reason = format!("which bytes this shape of `{}` gives each lane is not modelled", instruction.name);
+            let reason =
+                format!("which bytes this shape of `{}` gives each lane is not modelled", instruction.name);
             let all = self.push_unknown(UnknownKind::Computation, reason, values, Scalar::Void);
-            values = (0..matrices.into()).map(|part| self.builder.push(Op::Part(all, part), Scalar::U32)).collect();
+            values = (0..matrices.into())
+                .map(|part| self.builder.push(Op::Part(all, part), Scalar::U32))
+                .collect();
         }
         if is_load {
             self.registers.extend(targets.into_iter().map(str::to_owned).zip(values));

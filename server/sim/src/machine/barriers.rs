@@ -12,7 +12,7 @@ use super::warp::{Group, State, Warp};
 use crate::code::Action;
 use crate::lanes::true_lanes;
 use crate::observe::{Arrival, Gate, Missed, Who};
-use crate::{Reason, Stop};
+use crate::{Lanes, Reason, Stop};
 
 const BARRIERS: u32 = 16;
 
@@ -182,8 +182,14 @@ impl Machine<'_> {
 
     fn resume_with_votes(&mut self, block: &mut [Warp], waiting: u32) {
         let (mut voters, mut ayes) = (0, 0);
+        // What each thread offers to a shuffle across warps.
+        let mut offered = Vec::new();
         for warp in gpu::lanes(waiting).map(|at| &block[at]) {
             for group in &warp.groups {
+                if let Some([values, _]) = self.shuffled(warp, group) {
+                    offered.resize(block.len(), [0; 32]);
+                    offered[warp.number as usize % block.len()] = *values;
+                }
                 voters += group.mask.count_ones();
                 ayes += self.barrier_call(warp, group).vote.map_or(0, |(_, ayes)| ayes.count_ones());
             }
@@ -196,9 +202,20 @@ impl Machine<'_> {
                     Some((Vote::Any, _)) => (ayes > 0).into(),
                     _ => ayes.into(),
                 };
-                warp.resume(self.image, group, &[result; 32]);
+                let fetch =
+                    |thread: u64| offered.get(thread as usize / 32).map_or(0, |of| of[thread as usize % 32]);
+                let results = self.shuffled(warp, &warp.groups[group]).map(|[_, sources]| sources.map(fetch));
+                warp.resume(self.image, group, &results.unwrap_or([result; 32]));
             }
         }
+    }
+
+    /// The values and the threads to read them from, if the group is at a shuffle across warps.
+    fn shuffled<'w>(&self, warp: &'w Warp, group: &Group) -> Option<[&'w Lanes; 2]> {
+        let Action::Intrinsic(Intrinsic::Named(Named::Shuffle)) = warp.step(self.image, group).action else {
+            return None;
+        };
+        Some([warp.operand(self.image, group, 2)?, warp.operand(self.image, group, 3)?])
     }
 
     /// Tells of each barrier for all at which threads wait for one that is at another, or that has run

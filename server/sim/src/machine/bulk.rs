@@ -4,6 +4,7 @@
 
 use gpu::tensor_map::{Element, TensorMap};
 use ir::fault::{Fault, Operand};
+use ir::float::{Format, Rounding};
 use ir::{Bulk, Manner, Ordering, Queue, Reduction, Scalar, Space};
 
 use super::Machine;
@@ -19,6 +20,8 @@ use crate::{Operation, Reason, memory};
 const PIECE: u64 = WIDEST as u64;
 /// Of the shared side of a tensor copy.
 const TILE_ALIGN: u32 = 128;
+/// What fills a piece outside the tensor, if not zeros. It is NaN as any type of float.
+const NANS: u128 = u128::MAX / 0xffff * 0x7ff7;
 const MAP_BYTES: u64 = 128;
 /// Far more than any block's shared memory, where one side of each copy is.
 const MOST_BYTES: u64 = 1 << 20;
@@ -38,6 +41,7 @@ struct Transfer {
     lane: usize,
     pieces: Vec<Piece>,
     reduction: Option<Reduction>,
+    rounds_to_tf32: bool,
 }
 
 impl Machine<'_> {
@@ -46,6 +50,7 @@ impl Machine<'_> {
             let operands =
                 Vec::from_iter((0..step.from.len().max(5)).map(|at| active.operand(step, at)[lane]));
             let given = |first: usize| &operands[first.min(step.from.len())..step.from.len()];
+            let mut rounds_to_tf32 = false;
             let (pieces, reduction, barrier) = match (bulk, &operands[..]) {
                 (Bulk::Load(reduction), &[to, from, barrier, bytes, blocks, ..]) => {
                     (self.linear(active, lane, to, from, bytes)?, reduction, Some((barrier, blocks)))
@@ -55,6 +60,7 @@ impl Machine<'_> {
                 }
                 (Bulk::TensorLoad, &[to, map, barrier, blocks, ..]) => {
                     let map = self.tensor_map(active, map)?;
+                    rounds_to_tf32 = matches!(map.tile.element, Element::Tf32 | Element::Tf32Ftz);
                     self.check_alignment(active, lane, Operand::Destination, to, TILE_ALIGN);
                     (self.tile(active, lane, to, &map, given(4))?, None, Some((barrier, blocks)))
                 }
@@ -83,7 +89,7 @@ impl Machine<'_> {
                 _ => continue,
             };
             self.steps += pieces.len() as u64 / 32;
-            let transfer = Transfer { lane, pieces, reduction };
+            let transfer = Transfer { lane, pieces, reduction, rounds_to_tf32 };
             match barrier {
                 Some((barrier, blocks)) => self.send_to_blocks(active, transfer, barrier, blocks as u16)?,
                 None => {
@@ -172,7 +178,7 @@ impl Machine<'_> {
         let size = tile.element.size();
         self.check_alignment(active, lane, Operand::Coordinate, (corner[0] * size as i64) as u64, WIDEST);
         let (address, per_row) = (memory::address_of(start), (tile.row_bytes() / PIECE).max(1));
-        let fill = if map.fills_nan { nans(tile.element) } else { 0 };
+        let fill = if map.fills_nan { NANS } else { 0 };
         let piece = |number: u64| {
             let (row, byte) = (number / per_row, number % per_row * PIECE);
             let to = start.wrapping_sub(address).wrapping_add(tile.address(address % MOST_BYTES, row, byte));
@@ -230,7 +236,8 @@ impl Machine<'_> {
             for (width, mask) in partition(mask, |at| piece(at).read).filter(|&(width, _)| width > 0) {
                 let (bits, kept) =
                     (self.read(active, Request { mask, width, ..read })?, u128::MAX.unbounded_shl(width * 8));
-                gpu::lanes(mask).for_each(|at| data[at] = data[at] & kept | bits[at]);
+                let convert = |bits| if transfer.rounds_to_tf32 { to_tf32(bits) } else { bits };
+                gpu::lanes(mask).for_each(|at| data[at] = data[at] & kept | convert(bits[at]));
             }
             for (width, mask) in partition(mask, |at| piece(at).width) {
                 let write = Request { mask, width, operation, manner, pointers: &to, ..read };
@@ -267,8 +274,8 @@ fn scalar(element: Element) -> Scalar {
     }
 }
 
-/// A piece that is all NaN: each element has every bit set but its sign.
-fn nans(element: Element) -> u128 {
-    let bits = element.size() as usize * 8;
-    (bits - 1..128).step_by(bits).fold(u128::MAX, |all, sign| all ^ 1 << sign)
+/// Rounds each of four floats to the 10 bits of fraction that `tf32` has.
+fn to_tf32(floats: u128) -> u128 {
+    let round = |bits: u32| Format::Tf32.encode(f32::from_bits(bits).into(), Rounding::Nearest, false);
+    (0..128).step_by(32).fold(0, |all, at| all | u128::from(round((floats >> at) as u32)) << at)
 }
