@@ -2,6 +2,7 @@
 
 mod arch;
 pub mod banks;
+mod im2col;
 mod launch;
 pub mod occupancy;
 pub mod sectors;

@@ -3,6 +3,8 @@
 //! NVIDIA does not publish the 128 bytes of a `CUtensorMap`, so the prelude's `cuTensorMapEncodeTiled`
 //! writes a layout of our own, which this module reads. Dimensions are listed innermost first.
 
+use crate::im2col::{self, Window};
+
 pub const MAX_RANK: usize = 5;
 /// The longest side of a box, and the longest step between its elements.
 pub const MAX_SIDE: u64 = 256;
@@ -110,6 +112,8 @@ pub struct TensorMap {
     pub strides: [u64; MAX_RANK],
     /// Whether elements outside the tensor load as NaN, and not as zero.
     pub fills_nan: bool,
+    /// Only a map of `cuTensorMapEncodeIm2col` has one.
+    window: Option<Window>,
 }
 
 /// Gives the unsigned number of `size` bytes at an offset in the map, if it is known.
@@ -128,16 +132,16 @@ fn each(read: &impl Fields, start: u64, size: u64, count: usize) -> Option<[u64;
 impl Tile {
     /// None if a field is not known, or if the bytes are not a map that the driver would make.
     pub fn decode(read: &impl Fields) -> Option<Tile> {
-        read(at::MARK, 4).filter(|&mark| mark == MARK)?;
+        let is_tiled = read(at::MARK, 4).filter(|mark| [MARK, im2col::MARK].contains(mark))? == MARK;
         let rank = Some(read(at::RANK, 1)? as usize).filter(|rank| (1..=MAX_RANK).contains(rank))?;
         let tile = Tile {
             element: Element::numbered(read(at::ELEMENT, 1)?)?,
             rank,
             swizzle: Swizzle::numbered(read(at::SWIZZLE, 1)?)?,
-            sides: each(read, at::BOX, 4, rank)?,
-            steps: each(read, at::STEPS, 4, rank)?,
+            sides: if is_tiled { each(read, at::BOX, 4, rank)? } else { im2col::sides(read)? },
+            steps: each(read, at::STEPS, 4, if is_tiled { rank } else { 0 })?,
         };
-        Refusal::of(read, None).is_none().then_some(tile)
+        Refusal::of(read, None).or_else(|| Refusal::of_row(read)).is_none().then_some(tile)
     }
 
     pub fn row_bytes(&self) -> u64 {
@@ -176,12 +180,30 @@ impl TensorMap {
         strides.rotate_right(1);
         strides[0] = tile.element.size();
         let sizes = each(read, at::SIZES, 8, tile.rank)?;
-        Some(TensorMap { tile, base: read(at::BASE, 8)?, sizes, strides, fills_nan: read(at::FILL, 1)? != 0 })
+        let window = match read(at::MARK, 4)? {
+            MARK => None,
+            _ => Some(Window::decode(read, &sizes[..tile.rank])?),
+        };
+        Some(TensorMap {
+            window,
+            tile,
+            base: read(at::BASE, 8)?,
+            sizes,
+            strides,
+            fills_nan: read(at::FILL, 1)? != 0,
+        })
+    }
+
+    /// Whether a copy can give this many coordinates, with the offsets of an im2col load.
+    pub fn takes(&self, coordinates: usize) -> bool {
+        coordinates == self.tile.rank || self.window.is_some() && coordinates == 2 * self.tile.rank - 2
     }
 
     /// The offset from `base` of an element of the box at `corner`, or None if it is outside the tensor.
     pub fn offset(&self, corner: &[i64], mut row: u64, column: u64) -> Option<u64> {
-        let mut offset = 0u64;
+        let pixel =
+            self.window.map(|window| window.pixel(corner, self.tile.rank, std::mem::take(&mut row) as i64));
+        let (corner, mut offset) = (pixel.as_ref().map_or(corner, |pixel| pixel), 0u64);
         for (dimension, &start) in corner.iter().enumerate().take(self.tile.rank) {
             let mut along = column;
             if dimension > 0 {

@@ -129,7 +129,7 @@ pub enum Bulk {
     /// `(to, from, bytes)`: from shared to global memory.
     Store(Option<Reduction>),
     /// `(to, map, barrier, blocks, coordinates...)`. The map points to a `gpu::TensorMap`, and the
-    /// coordinates are `I32`, innermost first.
+    /// coordinates are `I32`, innermost first. An im2col load has its offsets after them.
     TensorLoad,
     /// `(from, map, coordinates...)`: a reduction has the type of the map's elements.
     TensorStore(Option<Atomic>),

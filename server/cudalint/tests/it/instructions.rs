@@ -66,6 +66,21 @@ fn tensor_memory_is_analysed_and_not_run() {
     assert!(output["stopped"].to_string().contains("tensor memory"), "{}", output["stopped"]);
 }
 
+#[test]
+fn wmma_gets_the_bank_costs_that_the_gpu_counted() {
+    let check = |name| {
+        cudalint(&["check", &format!("tests/fresh/instructions/{name}.cu"), "--format", "concise"]).stdout
+    };
+    let dense = check("wmma_tiles_dense");
+    let expected = [
+        ":25:13: warning[bank-conflict]: 8-way",
+        ":26:13: warning[bank-conflict]: 8-way",
+        ":29:9: warning[bank-conflict]: 4-way",
+    ];
+    assert!(expected.iter().all(|finding| dense.contains(finding)), "{dense}");
+    assert!(!check("wmma_tiles_padded").contains("warning["));
+}
+
 fn kernel_with(ptx: &str) -> String {
     format!(
         "__global__ void k(unsigned* out) {{ __shared__ unsigned long long bar; unsigned v = out[0];

@@ -105,6 +105,14 @@ fn report(cx: &Context, &Place { access, cost, ratio }: &Place) -> Option<Diagno
                 finding.related(cx.program().variables[variable].span, format!("declared as `{}`", ty.name));
             let has_rows = matches!(ty.kind, TypeKind::Array { element, .. } if matches!(cx.program().types[element].kind, TypeKind::Array { .. }));
             match element {
+                _ if cx.text(access.span).contains("_matrix_sync") => {
+                    "`wmma` decides which lane takes which element, so pad each row by 16 or 32 bytes and pass the new stride"
+                }
+                _ if matches!(access.operation, Operation::LoadMatrix | Operation::StoreMatrix)
+                    && !has_rows =>
+                {
+                    "pad so that rows are an odd multiple of 16 bytes apart, or XOR each row's 16-byte chunks with its number"
+                }
                 Some(ty)
                     if matches!(ty.kind, TypeKind::Record { .. }) && ty.size > Some(access.width.into()) =>
                 {

@@ -19,7 +19,9 @@ impl Asm<'_> {
         if instruction.has("prefetch") {
             return Some(());
         }
-        let takes_part = |modifier: &&str| ["cp_mask", "tile::gather4", "tile::scatter4"].contains(modifier);
+        let takes_part = |modifier: &&str| {
+            ["cp_mask", "tile::gather4", "tile::scatter4", "im2col::w", "im2col::w::128"].contains(modifier)
+        };
         if instruction.modifiers.iter().any(takes_part) {
             return None;
         }
@@ -51,9 +53,12 @@ impl Asm<'_> {
 
     fn tensor_load(&mut self, instruction: &Instruction) -> Option<()> {
         let (to, barrier) = (self.place(instruction, 0, true)?, self.place(instruction, 2, true)?);
-        let (map, corner) = self.map_and_corner(instruction.operands.get(1)?)?;
-        let has_offsets = instruction.operands.get(3).is_some_and(|operand| operand.starts_with('{'));
-        let blocks = self.blocks(instruction, 3 + usize::from(has_offsets))?;
+        let (map, mut corner) = self.map_and_corner(instruction.operands.get(1)?)?;
+        let offsets = instruction.operands.get(3).filter(|operand| operand.starts_with('{'));
+        for offset in offsets.map_or(Some(Operands::new()), |offsets| self.vector(offsets, Scalar::U16))? {
+            corner.push(self.builder.convert(offset, Scalar::I32));
+        }
+        let blocks = self.blocks(instruction, 3 + usize::from(offsets.is_some()))?;
         self.perform(Intrinsic::Bulk(Bulk::TensorLoad), &[&[to, map, barrier, blocks], &corner[..]].concat())
     }
 

@@ -170,7 +170,7 @@ impl Machine<'_> {
         corner: &[u64],
     ) -> Result<Vec<Piece>, Reason> {
         let (tile, corner) = (&map.tile, Vec::from_iter(corner.iter().map(|&bits| i64::from(bits as i32))));
-        if corner.len() != tile.rank {
+        if !map.takes(corner.len()) {
             let why =
                 format!("this copy is for {} dimensions, and its tensor map has {}", corner.len(), tile.rank);
             return Err(Reason::Unknown(why));

@@ -55,9 +55,18 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* map, CUtensorMapDataType type, cuui
     __note_tensor_map(map, *map);
     return CUDA_SUCCESS;
 }
-CUresult cuTensorMapEncodeIm2col(CUtensorMap* map, CUtensorMapDataType, cuuint32_t, void*, const cuuint64_t*, const cuuint64_t*, const int*,
-        const int*, cuuint32_t, cuuint32_t, const cuuint32_t*, CUtensorMapInterleave, CUtensorMapSwizzle, CUtensorMapL2promotion, CUtensorMapFloatOOBfill) {
-    *map = CUtensorMap{};
+CUresult cuTensorMapEncodeIm2col(CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank, void* base, const cuuint64_t* sizes,
+        const cuuint64_t* strides, const int* lower, const int* upper, cuuint32_t channels, cuuint32_t pixels, const cuuint32_t* steps,
+        CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle, CUtensorMapL2promotion, CUtensorMapFloatOOBfill fill) {
+    map->base = base, map->box[0] = channels, map->box[1] = pixels;
+    for (unsigned i = 0; i < 5; ++i) {
+        map->sizes[i] = i < rank ? sizes[i] : 1;
+        map->steps[i] = i < rank ? steps[i] : 1;
+        if (i < 4) map->strides[i] = i + 1 < rank ? strides[i] : 0;
+        if (i >= 2) map->box[i] = i < rank ? (lower[i - 2] & 0xffff) | (unsigned)upper[i - 2] << 16 : 0;
+    }
+    map->type = type, map->rank = rank, map->swizzle = swizzle, map->fill = fill;
+    map->mark = interleave == CU_TENSOR_MAP_INTERLEAVE_NONE ? 0x494d3243 : 0;
     return CUDA_SUCCESS;
 }
 CUresult cuTensorMapReplaceAddress(CUtensorMap* map, void* base) {
