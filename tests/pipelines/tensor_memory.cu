@@ -39,8 +39,12 @@ __global__ void gemm(const float* in, uint32_t* out, int steps) {
 void launch(const float* in, uint32_t* out) { gemm<<<1, 128>>>(in, out, 6); }
 
 // edit: arriveWhenDone(&empty[k % 2]) => arrive(&empty[k % 2])
-// then: async-race
+// then: async-race: comes too early
 // edit: wait(&full[k % 2], k / 2 & 1); =>
 // then: async-race
 // edit: arriveWhenDone(&done); =>
 // then: barrier-misuse: deadlock
+// edit: wait(&done, 0); =>
+// then: async-race: an accumulator
+// edit: arriveWhenDone(&done) => arrive(&done)
+// then: async-race: reads an accumulator

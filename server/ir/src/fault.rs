@@ -77,6 +77,10 @@ pub enum Action {
     BulkRead,
     /// `wgmma` reads it from shared memory, or writes it if it is an accumulator.
     Product,
+    /// A `tcgen05` operation reads it from shared memory.
+    TensorRead,
+    /// A `tcgen05` operation writes its accumulators, in tensor memory.
+    TensorWrite,
 }
 
 impl Action {
@@ -85,9 +89,9 @@ impl Action {
         !matches!(self, Action::Read | Action::Write)
     }
 
-    /// Whether it writes shared memory.
+    /// Whether it writes shared memory, or tensor memory.
     pub fn writes(self) -> bool {
-        matches!(self, Action::Write | Action::Copy | Action::BulkWrite)
+        matches!(self, Action::Write | Action::Copy | Action::BulkWrite | Action::TensorWrite)
     }
 }
 
@@ -100,7 +104,7 @@ pub struct Use {
 /// `first` is meant to be over before `second` starts, and is not known to be.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Race {
-    /// None for the accumulators of a `wgmma`.
+    /// None for the accumulators of a `wgmma` or a `tcgen05` operation.
     pub place: Option<Place>,
     pub first: Use,
     pub second: Use,

@@ -2,7 +2,7 @@
 
 use analysis::pipeline::{Chosen, Finding, Guard, Mismatch, TileUse};
 use gpu::tensor_map::Swizzle;
-use ir::fault::{Action, Use};
+use ir::fault::{Action, Place, Use};
 use source::Span;
 
 use crate::rules::describe_fault;
@@ -50,7 +50,8 @@ pub fn describe_guard(cx: &Context, guard: &Guard) -> String {
     let named = |access: &Use| {
         format!("the {} on line {}", steps::noun(access.action), steps::line(cx, &access.step))
     };
-    let memory = guard.place.variable.map_or("shared memory".into(), |variable| cx.name(variable));
+    let name = |place: Place| place.variable.map_or("shared memory".into(), |variable| cx.name(variable));
+    let memory = guard.place.map_or("tensor memory".into(), name);
     format!("{memory}: {} comes before {}", named(&guard.first), named(&guard.second))
 }
 

@@ -40,7 +40,8 @@ pub enum Chosen {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Guard {
     pub wait: Step,
-    pub place: Place,
+    /// None in tensor memory.
+    pub place: Option<Place>,
     pub first: Use,
     pub second: Use,
 }

@@ -13,6 +13,8 @@ use crate::storage::Storage;
 pub const RANK_SHIFT: u32 = 24;
 /// The system keeps the bytes before this.
 const FIRST_SHARED: u64 = 0x400;
+/// Blackwell's tensor memory is given the offsets from here on, one for each column.
+pub const TENSOR_MEMORY: u64 = 1 << 23;
 const TAG_SHIFT: u32 = 56;
 const OBJECT_SHIFT: u32 = 32;
 

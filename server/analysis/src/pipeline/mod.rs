@@ -189,12 +189,17 @@ fn unfold_well<'a>(kernel: &Kernel, trial: Trial<'a>) -> Unfolded<'a> {
         let remarks = &unfolded.remarks;
         // With no loop to fill, a size should at least fill a block.
         let rounds = remarks.rounds.unwrap_or(unfolded.trial.size as u32 / 100).min(ENOUGH_ROUNDS);
-        (!remarks.is_implausible, std::cmp::Reverse(unreached(kernel, unfolded).count()), rounds)
+        (
+            !remarks.is_implausible,
+            std::cmp::Reverse(unreached(kernel, unfolded).count()),
+            !remarks.is_cut_short,
+            rounds,
+        )
     };
     let mut best = trial.unfold(kernel);
     for &size in &SIZES[1..] {
         let has_choice = best.remarks.chosen.iter().any(|&chosen| chosen != Chosen::Grid);
-        if !has_choice || merit(&best) == (true, std::cmp::Reverse(0), ENOUGH_ROUNDS) {
+        if !has_choice || merit(&best) == (true, std::cmp::Reverse(0), true, ENOUGH_ROUNDS) {
             break;
         }
         if best.remarks.is_over_budget && !best.remarks.is_implausible && size > best.trial.size {

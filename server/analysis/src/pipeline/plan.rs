@@ -22,8 +22,10 @@ pub struct Need {
     pub uses_accumulator: bool,
     /// A loop with a pipeline's operation in it.
     pub is_ring: bool,
-    /// Such a loop, with another in it, after which its threads neither synchronise nor touch shared memory.
+    /// A loop after which its threads neither synchronise nor touch shared memory.
     pub is_last: bool,
+    /// Such a loop with a ring in it, so that each round is a whole tile.
+    pub is_over_tiles: bool,
     /// A test of an mbarrier, in a loop that does nothing but repeat it.
     pub spins: bool,
 }
@@ -178,6 +180,10 @@ impl<'a> Planner<'a> {
                 Op::Intrinsic(Intrinsic::Named(_), ref all) => &all[..2],
                 Op::Intrinsic(Intrinsic::Wgmma(_) | Intrinsic::BarrierVote(_) | Intrinsic::Trap, _) => &[],
                 Op::Intrinsic(Intrinsic::Commit(_) | Intrinsic::Exit, _) | Op::Return(_) => &[],
+                Op::Intrinsic(
+                    Intrinsic::TensorMemory(TensorMemory::Start | TensorMemory::Load(_)),
+                    ref all,
+                ) => &all[..1],
                 Op::Intrinsic(Intrinsic::TensorMemory(op), _) if op != TensorMemory::Commit => &[],
                 Op::Intrinsic(intrinsic, ref all)
                     if matches!(intrinsic.sync(), Sync::Pipeline | Sync::Block) =>
@@ -331,7 +337,8 @@ impl<'a> Planner<'a> {
             Op::Loop { ref body, .. } => {
                 let mut has_ring = false;
                 function.walk(body, &mut |inner, _| has_ring |= self.needs[index(inner)].is_ring);
-                self.needs[index(last)].is_last = has_ring;
+                let need = &mut self.needs[index(last)];
+                (need.is_last, need.is_over_tiles) = (true, has_ring);
             }
             ref op => op.blocks().for_each(|inner| self.mark_last_loops(inner)),
         }

@@ -310,7 +310,7 @@ fn fixed_layouts(scene: &Scene) -> Vec<VariableId> {
             || scene.values.of(access.address, scene.values.set(event.threads).iter().next().unwrap_or(0));
         let address = match (access.action, access.extent) {
             (
-                Action::BulkRead | Action::BulkWrite | Action::Product,
+                Action::BulkRead | Action::BulkWrite | Action::TensorRead,
                 Extent::Tile(_) | Extent::AtLeast(_),
             ) => address(),
             (Action::Product, Extent::Matrix { .. }) => layout::described(address()),

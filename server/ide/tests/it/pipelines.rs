@@ -116,15 +116,19 @@ fn what_is_missing_is_offered_as_an_unsafe_fix() {
 
 #[test]
 fn hover_on_a_wait_says_what_it_orders() {
-    let code = with_helpers(program(&read("producer_warp.cu")));
-    let headline = "**What this wait orders**";
-    assert_says(&code, "wait(&full", &[headline, "`left`: the bulk copy on line", "before the read on line"]);
+    let (code, headline) = (read("../../examples/pipeline.cu"), "**What this wait orders**");
+    assert_says(
+        &code,
+        "wait(&full[stage], parity",
+        &[headline, "`ring`: the bulk copy on line 29 comes before the read on line 36"],
+    );
     assert_says(
         &code,
         "wait(&empty",
-        &[headline, "`left`: the read on line", "before the bulk copy on line"],
+        &[headline, "`ring`: the read on line 36 comes before the bulk copy on line 29"],
     );
-    let code = with_helpers(program(&read("copy_groups.cu")));
+    // An `@` would be taken for the cursor.
+    let code = with_helpers(program(&read("copy_groups.cu"))).replace("@!p bra AGAIN;", "");
     assert_says(&code, "waitCopies<1>", &[headline, "`ring`: the `cp.async` on line"]);
     assert_says(&code, "__syncthreads", &[headline, "`ring`: the read on line", "before the `cp.async`"]);
 }

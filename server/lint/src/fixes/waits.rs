@@ -38,10 +38,9 @@ fn asm(instructions: &str) -> String {
 fn group_instructions(action: Action) -> (&'static str, &'static str) {
     match action {
         Action::Product => ("wgmma.commit_group.sync.aligned", "wgmma.wait_group.sync.aligned"),
-        Action::BulkRead | Action::BulkWrite => {
-            ("cp.async.bulk.commit_group", "cp.async.bulk.wait_group.read")
-        }
-        Action::Copy | Action::Read | Action::Write => ("cp.async.commit_group", "cp.async.wait_group"),
+        Action::BulkRead => ("cp.async.bulk.commit_group", "cp.async.bulk.wait_group.read"),
+        // Work that has no groups is not cured by these, so they are not offered for it.
+        _ => ("cp.async.commit_group", "cp.async.wait_group"),
     }
 }
 

@@ -88,7 +88,7 @@ fn actor(access: &Use) -> String {
 }
 
 fn writes(race: &Race) -> bool {
-    race.first.action.writes() || race.place.is_none()
+    race.first.action.writes() || race.place.is_none() && race.first.action == Action::Product
 }
 
 fn verb(race: &Race) -> &'static str {
@@ -143,6 +143,7 @@ fn groups(count: u32) -> String {
 /// The instructions that close a group of such work, and that wait for it.
 fn group_instructions(action: Action) -> (&'static str, &'static str) {
     match action {
+        Action::TensorRead | Action::TensorWrite => ("`tcgen05.commit`", "a wait on its mbarrier"),
         Action::Product => ("`wgmma.commit_group`", "`wgmma.wait_group`"),
         Action::BulkRead | Action::BulkWrite => {
             ("`cp.async.bulk.commit_group`", "`cp.async.bulk.wait_group.read`")

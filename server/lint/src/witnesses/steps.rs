@@ -54,6 +54,7 @@ pub fn noun(action: Action) -> &'static str {
         Action::Copy => "`cp.async`",
         Action::BulkWrite | Action::BulkRead => "bulk copy",
         Action::Product => "`wgmma`",
+        Action::TensorRead | Action::TensorWrite => "`tcgen05` operation",
     }
 }
 

@@ -56,10 +56,26 @@ impl Finder<'_> {
         let (start, now) = (first.moment.at, second.moment);
         let is_started = self.order.knows(now, start) || self.share_role(start, now.at);
         match (first.access.completion, self.order.phase_of(start, &first.access)) {
+            (Completion::Group(queue), Some(phase)) if !self.share_role(start, now.at) => self
+                .arrival_before_handover(queue, start, now)
+                .unwrap_or_else(|| self.phase_not_awaited(phase, now)),
             (_, Some(phase)) => self.phase_not_awaited(phase, now),
             (Completion::Group(queue), _) if is_started => self.group_not_awaited(queue, start, now),
             _ => self.not_released(start, now),
         }
+    }
+
+    /// An ordinary arrival that lets `now` go ahead, before any phase waits for the work.
+    fn arrival_before_handover(&self, queue: Queue, start: At, now: Moment) -> Option<Cause> {
+        let event =
+            self.order.clock(now.clock)[start.actor].checked_sub(1).filter(|&event| event > start.event)?;
+        let Kind::Arrive { gate, .. } = self.scene.event(At { event, ..start }).kind else { return None };
+        let mut entrusted = self.order.histories[start.actor].queue(queue).entrusted.iter();
+        let cause = || Cause::EarlyArrival {
+            arrival: self.scene.step(At { event, ..start }),
+            barrier: self.scene.barrier(gate),
+        };
+        entrusted.all(|(place, _)| !(start.event..event).contains(place)).then(cause)
     }
 
     fn stale_parity(&self, actor: usize, wait: &Waited) -> Option<Cause> {

@@ -8,7 +8,7 @@ mod causes;
 mod footprint;
 mod leftovers;
 
-use ir::fault::{Action, Cause, Fault, Race, Use};
+use ir::fault::{Action, Cause, Fault, Place, Race, Use};
 use ir::{Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
@@ -17,6 +17,7 @@ pub use self::footprint::Piece;
 use self::footprint::{Footprint, Overlap};
 use super::events::{Access, Extent, Kind};
 use super::facts::Guard;
+use super::layout;
 use super::order::{Moment, Order};
 use super::scene::{At, Scene};
 use super::values::Held;
@@ -106,7 +107,7 @@ pub fn find(scene: &Scene, order: &Order) -> Conflicts {
 }
 
 fn is_for_tensor_engines(action: Action) -> bool {
-    matches!(action, Action::BulkRead | Action::Product)
+    matches!(action, Action::BulkRead | Action::Product | Action::TensorRead)
 }
 
 impl Finder<'_> {
@@ -116,6 +117,12 @@ impl Finder<'_> {
 
     fn span(&self, at: At) -> Span {
         self.scene.kernel.subject.compiled.expanded[self.inst(at)].span
+    }
+
+    /// None in tensor memory.
+    fn place(&self, address: u32) -> Option<Place> {
+        let address = u64::from(address);
+        (layout::offset(address) < layout::TENSOR_MEMORY).then(|| self.scene.kernel.layout.place(address))
     }
 
     fn visit(&mut self, now: Moment, access: Access, time: usize) {
@@ -271,7 +278,7 @@ impl Finder<'_> {
             ends.iter().find(|end| end.access.action == Action::Read).map(|end| (end.moment.at, end.thread));
         if self.is_new(ends.map(|end| self.span(end.moment.at)), if read.is_some() { TRIES } else { 1 }) {
             let [first, second] = ends.map(|end| self.used(end));
-            let place = Some(self.scene.kernel.layout.place(address.into()));
+            let place = self.place(address);
             let fault = Fault::Race(Box::new(Race { place, first, second, cause: cause(self) }));
             self.found.suspects.push(Suspect { fault, read, ends: Some(ends.map(|end| end.moment.at)) });
         }
@@ -294,8 +301,7 @@ impl Finder<'_> {
         let barrier =
             learnt.map(|&(event, _)| At { event, ..now.at }).filter(|at| at.event < now.at.event && !is_own);
         for wait in barrier.into_iter().chain(self.own_wait(first)) {
-            let (wait, place) =
-                (self.scene.step(wait), self.scene.kernel.layout.place(overlap.address.into()));
+            let (wait, place) = (self.scene.step(wait), self.place(overlap.address));
             self.found.guards.push(Guard { wait, place, first: self.used(first), second: self.used(second) });
         }
     }

@@ -48,6 +48,8 @@ pub struct Remarks {
     /// An assertion fails, or an access leaves its variable: the numbers do not fit this kernel.
     pub is_implausible: bool,
     pub is_over_budget: bool,
+    /// A loop was left for that reason, though something that matters comes after it.
+    pub is_cut_short: bool,
     pub has_unseen_code: bool,
     /// Some write to shared memory is not among the events, or not with its whole extent.
     pub has_unknown_write: bool,
@@ -271,17 +273,21 @@ impl Unfolder<'_> {
         let outer_limit = self.loop_limit;
         let limit = *self.loop_limit.get_or_insert(self.block_limit.min(self.values.work + LOOP_WORK));
         let (left_before, start) = (self.left, self.values.work);
-        let is_last = outer_limit.is_none() && self.kernel.plan.need(label).is_last;
+        let is_over_tiles = self.kernel.plan.need(label).is_over_tiles;
         self.enter(label);
         let (mut rounds, mut unsure_rounds) = (0, 0);
         while !active.is_empty() && unsure_rounds < UNSURE_ROUNDS {
             let is_enough = rounds >= ENOUGH_ROUNDS
                 && rounds.is_power_of_two()
                 && self.values.work > start + LAST_LOOP_WORK
-                && is_last;
+                && is_over_tiles;
             let is_done = self.watch.as_ref().is_some_and(|watch| watch.is_used);
             if self.values.work > limit || is_done || is_enough && self.has_reached_all_in(label) {
                 self.remarks.is_over_budget = true;
+                if !self.frames.iter().any(|frame| self.kernel.plan.need(frame.label).is_last) {
+                    self.remarks.is_cut_short = true;
+                    self.note_gap(label, Unfollowed::Budget);
+                }
                 self.stop(label, active);
                 break;
             }

@@ -325,12 +325,13 @@ impl Unfolder<'_> {
         })
     }
 
-    /// What `tcgen05` does with shared memory and mbarriers. No GPU has both it and `wgmma`, so it takes
+    /// What `tcgen05` does with memory and mbarriers. No GPU has both it and `wgmma`, so it takes
     /// that queue.
     fn tensor_memory(&mut self, site: Site, op: TensorMemory, operands: &[Value]) -> Option<()> {
         let queue = Queue::Wgmma;
         match op {
             TensorMemory::Start => {
+                self.columns(site, *operands.first()?, Action::TensorWrite, 1, Completion::Group(queue));
                 let start = layout::pointer(Region::Shared, 0, layout::in_block(0, self.rank as u64));
                 for &descriptor in operands.iter().skip(1) {
                     let held = [self.held(descriptor), Held::Same(start), NONE];
@@ -338,7 +339,7 @@ impl Unfolder<'_> {
                         .values
                         .apply(site.inst, held, |[bits, ..]| Some(start + layout::described(bits)));
                     let (action, extent, completion) =
-                        (Action::Product, Extent::AtLeast(1), Completion::Group(queue));
+                        (Action::TensorRead, Extent::AtLeast(1), Completion::Group(queue));
                     let access =
                         Access { action, address, extent, completion, is_signal: false, is_sure: true };
                     self.access(site.inst, descriptor, site.threads, access);
@@ -355,10 +356,30 @@ impl Unfolder<'_> {
                     Some(())
                 })?
             }
-            TensorMemory::Load(_) | TensorMemory::Store | TensorMemory::Wait => self.meet(site, WARP),
+            TensorMemory::Load(registers) => {
+                self.meet(site, WARP);
+                self.columns(site, *operands.first()?, Action::Read, registers.into(), Completion::AtOnce);
+                self.meet(site, WARP);
+            }
+            TensorMemory::Store | TensorMemory::Wait => self.meet(site, WARP),
             TensorMemory::Fence => {}
         }
         Some(())
+    }
+
+    /// An access to at least this many columns of tensor memory, whichever rows it takes.
+    fn columns(&mut self, site: Site, start: Value, action: Action, count: u32, completion: Completion) {
+        let first = layout::in_block(layout::TENSOR_MEMORY, self.rank as u64);
+        let held = [self.held(start), Held::Same(first), Held::Same(1)];
+        let address = self.values.apply(site.inst, held, |[bits, ..]| Some(first + (bits & 0xffff)));
+        if !address.is_known() {
+            return self.note_gap(site.inst, Unfollowed::Operand);
+        }
+        let extent = Extent::AtLeast(count);
+        self.push(
+            site,
+            Kind::Access(Access { action, address, extent, completion, is_signal: false, is_sure: true }),
+        );
     }
 
     fn product(&mut self, site: Site, wgmma: Wgmma, operands: &[Value]) -> Option<Held> {

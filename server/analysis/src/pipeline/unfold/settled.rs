@@ -3,12 +3,14 @@
 
 use std::collections::BTreeMap;
 
-use ir::{Atomic, Op, Scalar, Value, eval};
+use ir::{Atomic, Intrinsic, Op, Scalar, Value, eval};
 
 use super::Unfolder;
 use crate::pipeline::events::Access;
 use crate::pipeline::facts::Chosen;
 use crate::pipeline::values::{Held, SetId};
+
+const TENSOR_COLUMNS: u64 = 512;
 
 #[derive(Default)]
 pub struct Settled {
@@ -76,6 +78,8 @@ impl Unfolder<'_> {
             [(write, _)] if write.stored == Held::Unknown && self.stores_input(write.inst) => {
                 self.choose(Chosen::Loaded(self.function[load].span), ty, 1 + address / write.bytes % 4)
             }
+            // Each allocation of tensor memory gets columns of its own.
+            [(write, _)] if self.stores_columns(write.inst) => Held::Same(address / 4 % 64 * TENSOR_COLUMNS),
             _ => Held::Unknown,
         };
         self.settled.known.insert(address, held);
@@ -84,6 +88,15 @@ impl Unfolder<'_> {
 
     fn is_atomic(&self, write: Write) -> bool {
         matches!(self.function[write.inst].op, Op::Atomic { .. })
+    }
+
+    /// Whether a store is that of `tcgen05.alloc`, whose value comes from nothing.
+    fn stores_columns(&self, store: Value) -> bool {
+        let Op::Store { ref values, .. } = self.function[store].op else { return false };
+        let is_tensor =
+            |&inst: &Value| matches!(self.function[inst].op, Op::Intrinsic(Intrinsic::TensorMemory(_), _));
+        matches!(self.function[values[0]].op, Op::Unknown(_, ref operands) if operands.is_empty())
+            && self.kernel.plan.operations.iter().any(is_tensor)
     }
 
     /// Whether a store writes just what was read from outside shared memory.
