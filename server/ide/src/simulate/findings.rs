@@ -1,7 +1,7 @@
 //! The simulator's hazards, in words.
 
 use ir::Space;
-use ir::fault::{Fault, Misuse};
+use ir::fault::{Action, Fault, Misuse};
 use lint::{Diagnostic, Level, words};
 use sim::{Hazard, HazardKind, Object, Operation, Race, Touch};
 use source::Span;
@@ -37,6 +37,12 @@ pub fn diagnostics(
     found
 }
 
+/// Who waits for what, in the words of the finding that a deadlock ends with.
+pub fn deadlock(analysed: &Analysed, instance: &Instance, hazards: &[Hazard]) -> Option<String> {
+    let HazardKind::Fault(fault @ Fault::Misuse(_)) = &hazards.last()?.kind else { return None };
+    Some(analysed.with_context(instance, |cx| lint::rules::describe_fault(cx, fault)).message)
+}
+
 /// One bug is told once, by the hazard that says most.
 fn is_worth_telling(hazard: &Hazard, all: &[Hazard]) -> bool {
     let races = || {
@@ -56,6 +62,10 @@ fn is_worth_telling(hazard: &Hazard, all: &[Hazard]) -> bool {
         pipeline_races().any(|race| [race.first.step.span, race.second.step.span].contains(&hazard.span));
     match &hazard.kind {
         HazardKind::Unwritten(_) if is_in_pipeline_race => false,
+        // A copy that nobody awaits also races with the next one into its stage.
+        HazardKind::Fault(Fault::Race(race)) if race.first.action.writes() && race.second.action.is_asynchronous() => {
+            !pipeline_races().any(|other| other.first.step.span == race.first.step.span && other.second.action == Action::Read)
+        }
         // What would order the race, or the barrier's `init`, also tells that the peer has started.
         HazardKind::Fault(Fault::AbsentPeer { may_have_exited: false, .. }) => {
             !all.iter().any(|other| match &other.kind {

@@ -119,10 +119,10 @@ pub fn simulate(
         0 => Outcome::default(),
         _ => sim::run(program, &instance.compiled.optimised, &setup.launch, limits, &mut costs, &as_far),
     };
-    let stop = written
-        .stop
-        .or(compiled.stop)
-        .map(|stop| (instance.now(stop.span), in_words(&stop.reason, &setup, limits)));
+    let stop = written.stop.or(compiled.stop).map(|stop| {
+        let witness = findings::deadlock(analysed, instance, &hazards).filter(|_| cause == Some(Reason::Deadlock));
+        (instance.now(stop.span), witness.unwrap_or_else(|| in_words(&stop.reason, &setup, limits)))
+    });
 
     let is_promoted = |variable| {
         instance.facts.storage.of(variable).is_some_and(|placement| placement.place == Place::Register)

@@ -241,11 +241,13 @@ fn numbered_barriers() {
     let hand_over = r#"s[t] = t + c; PTX("bar.arrive 1, 64;");"#;
     Pipeline { brackets: "1, 96", cluster: 1, body }.gives(32, 31 * 3 + 3).breaks(&[
         [hand_over, r#"PTX("bar.arrive 1, 64;"); s[t] = t + c;"#, "shared-race", "`s["],
-        [r#"if (c > 0) PTX("bar.sync 2, 64;");"#, "", "barrier-misuse", "arrives at barrier 1 again"],
+        [r#"if (c > 0) PTX("bar.sync 2, 64;");"#, "", "barrier-misuse", "barrier 1 counts 64 threads"],
         ["bar.sync 1, 64", "bar.sync 1, 96", "barrier-misuse", "96 threads here, and 64"],
         ["bar.sync 1, 64", "bar.sync 3, 64", "barrier-misuse", "deadlock"],
         ["bar.arrive 1, 64", "bar.arrive 1, 48", "barrier-misuse", "cannot count 48"],
-        ["c < 2", "c < 1", "barrier-misuse", "waits for 64 threads, but gets only 32"],
+        ["c < 2", "c < 1", "barrier-misuse", "waits at barrier 2, while thread (32,0,0) waits at barrier 1"],
+        ["s[t] = t + c; ", "s[t] = t + c; if (c < 2) ", "barrier-misuse", "waits for 64 threads, but gets only 32"],
+        ["s[t] = t + c; ", r#"s[t] = t + c; asm volatile("bar.arrive 5, 96;"); "#, "barrier-misuse", "arrives at barrier 5 again"],
     ]);
 }
 

@@ -33,6 +33,7 @@ impl Machine<'_> {
         {
             group.state = State::Ready;
         }
+        self.has_arrived = false;
         loop {
             while let Some(mut group) = warp.take_hindmost() {
                 let result = self.run_group(warp, &mut group);
@@ -106,6 +107,7 @@ impl Machine<'_> {
                 ) => group.state = State::AtBarrier,
                 Action::Intrinsic(intrinsic)
                     if has_passed_lanes && needs_whole_warp(intrinsic)
+                        || self.has_had_its_turn(intrinsic)
                         || self.lacks_init(intrinsic, step, &active) =>
                 {
                     (self.steps, group.state) = (self.steps - 1, State::Waiting);
@@ -145,6 +147,12 @@ impl Machine<'_> {
         }
         warp.groups.push(*group);
         Ok(())
+    }
+
+    /// A warp arrives at one mbarrier in a round. Otherwise a consumer whose wait is wrong would run through
+    /// all its stages before the producer starts a copy, and the copy that it races with would never be seen.
+    fn has_had_its_turn(&self, next: Intrinsic) -> bool {
+        self.has_arrived && matches!(next, Intrinsic::Mbarrier(Mbarrier::Arrive { .. } | Mbarrier::Expect))
     }
 
     fn call(&mut self, warp: &mut Warp, group: Group, step: &Step) -> Result<(), Reason> {

@@ -94,7 +94,7 @@ impl Machine<'_> {
         match awaited {
             Awaited::Init(_) => 0,
             Awaited::Phase(gate) => match self.phase(gate) {
-                Some(phase) if phase.arrivals >= phase.arrivals_expected => 1,
+                Some(phase) if phase.pending() == 0 => 1,
                 Some(phase) if phase.arrivals > 0 => 2,
                 _ => 4,
             },
@@ -112,10 +112,10 @@ impl Machine<'_> {
         match awaited {
             Awaited::Init(barrier) => Some(Misuse::Uninitialized { barrier, user: wait, init: None }),
             Awaited::Phase(gate) => match self.phase(gate)? {
-                phase if phase.arrivals >= phase.arrivals_expected => {
+                phase if phase.pending() == 0 => {
                     self.wrong_bytes(gate, phase, Some(who))
                 }
-                phase if phase.arrivals > 0 => self.wrong_arrivals(gate, phase.arrivals, None, Some(who)),
+                phase if phase.arrivals > 0 => self.wrong_arrivals(gate, -i64::from(phase.pending()), None, Some(who)),
                 _ => None,
             },
             Awaited::Threads { id, expected, arrived } if arrived > 0 && !waits.iter().any(is_rival) => {

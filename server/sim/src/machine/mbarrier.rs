@@ -29,7 +29,8 @@ pub struct Mbarrier {
 pub struct Phase {
     /// From 0.
     pub number: u32,
-    pub arrivals_expected: u32,
+    /// With one more for each lane whose copies are to arrive uncounted.
+    arrivals_expected: u32,
     pub arrivals: u32,
     bytes_expected: u64,
     bytes: u64,
@@ -54,6 +55,12 @@ pub enum Cargo {
     Bytes(u64, Vec<Write>),
     /// An arrival of each lane, after its `cp.async` copies.
     Arrivals,
+}
+
+impl Phase {
+    pub fn pending(&self) -> u32 {
+        self.arrivals_expected.saturating_sub(self.arrivals)
+    }
 }
 
 impl Machine<'_> {
@@ -203,10 +210,11 @@ impl Machine<'_> {
     /// Lanes arrive one after another, so those of one instruction may fall in different phases.
     fn arrive(&mut self, gate: Gate, who: Who, counts: &Lanes, drops: bool, tokens: &mut Lanes) {
         let mut rest = who.lanes;
+        self.has_arrived = true;
         while rest != 0 {
             self.make_room(gate);
             let Some(barrier) = self.mbarriers.get_mut(&gate) else { return };
-            let room = barrier.phase.arrivals_expected.saturating_sub(barrier.phase.arrivals);
+            let room = barrier.phase.pending();
             let (mut lanes, mut count) = (0, 0);
             for lane in gpu::lanes(rest) {
                 (lanes, count) = (lanes | 1 << lane, count + counts[lane] as u32);
@@ -229,16 +237,16 @@ impl Machine<'_> {
     }
 
     fn extra_arrival(&mut self, gate: Gate, who: Who) {
-        let expected = self.mbarriers.get(&gate).map_or(0, |barrier| barrier.count);
-        if let Some(misuse) = self.wrong_arrivals(gate, expected + who.lanes.count_ones(), Some(who), None) {
+        if let Some(misuse) = self.wrong_arrivals(gate, who.lanes.count_ones().into(), Some(who), None) {
             self.misuse(who, misuse);
         }
     }
 
+    /// `surplus` is negative where arrivals are missing.
     pub(super) fn wrong_arrivals(
         &self,
         gate: Gate,
-        arrived: u32,
+        surplus: i64,
         extra: Option<Who>,
         wait: Option<Who>,
     ) -> Option<Misuse> {
@@ -247,7 +255,7 @@ impl Machine<'_> {
         Some(Misuse::Arrivals {
             barrier: Barrier::Object(place),
             expected: barrier.count,
-            arrived,
+            arrived: (i64::from(barrier.count) + surplus).max(0) as u32,
             init: Some(step(barrier.init)),
             arrivals: barrier.phase.arrival.into_iter().chain(extra).map(step).collect(),
             wait: wait.map(step),
@@ -268,7 +276,7 @@ impl Machine<'_> {
     }
 
     fn count_arrivals(&mut self, gate: Gate, who: Who, count: u32) {
-        if self.mbarriers.get(&gate).is_some_and(|it| it.phase.arrivals + count > it.phase.arrivals_expected)
+        if self.mbarriers.get(&gate).is_some_and(|it| count > it.phase.pending())
         {
             self.extra_arrival(gate, who);
         }
@@ -279,7 +287,7 @@ impl Machine<'_> {
 
     /// A phase that only waits for bytes takes no more arrivals, so its copies can land no later.
     fn make_room(&mut self, gate: Gate) {
-        if self.mbarriers.get(&gate).is_some_and(|it| it.phase.arrivals == it.phase.arrivals_expected) {
+        if self.mbarriers.get(&gate).is_some_and(|it| it.phase.pending() == 0) {
             self.land_on(gate);
         }
     }
@@ -289,7 +297,7 @@ impl Machine<'_> {
         let Some(barrier) = self.mbarriers.get_mut(&gate) else { return };
         change(&mut barrier.phase);
         let mut ended = barrier.phase;
-        if ended.arrivals < ended.arrivals_expected || ended.bytes != ended.bytes_expected {
+        if ended.pending() > 0 || ended.bytes != ended.bytes_expected {
             return;
         }
         let number = ended.number.wrapping_add(1);

@@ -77,6 +77,8 @@ struct Machine<'a> {
     flights: Vec<mbarrier::Flight>,
     /// One for each warp.
     work: Vec<Work>,
+    /// Whether the running warp has arrived at an mbarrier in this round.
+    has_arrived: bool,
     has_party_arrivals: bool,
     traces_accumulators: bool,
 }
@@ -129,6 +131,7 @@ pub fn run(
         mbarriers: FxHashMap::default(),
         flights: Vec::new(),
         work: Vec::new(),
+        has_arrived: false,
         has_party_arrivals: false,
     };
     let stop = machine.start().and_then(|mut warps| machine.run(&mut warps)).err();

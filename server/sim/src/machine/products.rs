@@ -25,6 +25,8 @@ fn give_all(step: &Step, active: &mut Active, results: Result<Vec<Lanes>, String
 
 impl Machine<'_> {
     pub(super) fn mma(&mut self, product: Product, step: &Step, active: &mut Active) -> Result<(), Reason> {
+        // It needs the operands of every lane, so all have done the loads that lead to it.
+        self.events.warp_barrier(active.warp, active.mask);
         give_all(step, active, mma::multiply(product, &operands(step, active)))
     }
 

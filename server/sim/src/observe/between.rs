@@ -20,6 +20,7 @@ use crate::memory;
 const MOST_STAMPS: usize = 8;
 /// How many releases the searches of a whole run may visit.
 const MOST_VISITS: u64 = 50_000_000;
+const MOST_RELEASES: usize = 1 << 21;
 
 #[derive(Default)]
 struct Word {
@@ -62,7 +63,7 @@ impl Between {
     }
 
     pub fn is_exhausted(&self) -> bool {
-        self.visits > MOST_VISITS
+        self.visits > MOST_VISITS || self.releases.len() > MOST_RELEASES
     }
 
     /// `found` is also given the batch of the earlier access.

@@ -71,7 +71,13 @@ impl Explainer<'_> {
                 let parity = (pass.phase - state.first_phase + 1) % 2;
                 Cause::StaleParity { wait: self.log.step(pass.who), barrier, parity }
             }
-            None => Cause::NoWait { barrier: Some(barrier) },
+            // The thread has waited, but the starter's arrival had ended that phase before the copy began.
+            None => match (state.passes.get(&other.warp.into()), state.arrivals.get(&copy.warp.into())) {
+                (Some(pass), Some(arrived)) if pass.phase == copy.time && arrived.phase + 1 == copy.time => {
+                    Cause::EarlyArrival { arrival: self.log.step(arrived.who), barrier: Barrier::Object(barrier) }
+                }
+                _ => Cause::NoWait { barrier: Some(barrier) },
+            },
         })
     }
 

@@ -65,13 +65,15 @@ impl Hazards {
         let (&Request { span, pointers, .. }, region) = (request, &reach.region);
         // No instruction of a thread needs more.
         let align = request.align.clamp(1, 16);
+        let low_bits = u64::from(align - 1);
+        let suspects = if pointers.iter().fold(0, |all, pointer| all | pointer) & low_bits != 0 { reach.inside } else { 0 };
         let touch = |lane: usize| Touch::new(region, pointers[lane], request.width, request.operation);
         let thread = |lane: usize| request.warp * 32 + request.starter.unwrap_or(lane) as u32;
         let mut report = |lane: usize, kind| _ = self.log.report(span, thread(lane), kind);
         if let Some(lane) = gpu::lanes(reach.outside).next() {
             report(lane, HazardKind::OutOfBounds { touch: touch(lane), size: region.size });
         }
-        if let Some(lane) = gpu::lanes(reach.inside).find(|&lane| pointers[lane] & u64::from(align - 1) != 0)
+        if let Some(lane) = gpu::lanes(suspects).find(|&lane| pointers[lane] & low_bits != 0)
         {
             report(lane, HazardKind::Misaligned { touch: touch(lane), align });
         }
@@ -110,10 +112,10 @@ impl Hazards {
         let (warp, cluster) = (request.warp, self.order.block_of(request.warp) / self.cluster_size);
         let reads = strength == Strength::Atomic && (request.operation == Operation::Load || request.is_read);
         for (place, lanes) in partition(reach.inside, |lane| reach.place(request.pointers[lane])) {
-            if request.operation != Operation::Load {
-                self.order.write_flag(place, warp, lanes, cluster);
-            }
-            if reads && !self.order.read_flag(place, warp, lanes, cluster) {
+            let writes = request.operation != Operation::Load;
+            if writes && !self.order.write_flag(place, warp, lanes, cluster)
+                || reads && !self.order.read_flag(place, warp, lanes, cluster)
+            {
                 self.log.unwatched.insert(Unwatched::Flags);
             }
         }

@@ -11,6 +11,9 @@ use crate::memory;
 pub struct Unwritten {
     /// For each block.
     shared: Vec<Vec<bool>>,
+    /// By block and shared object, how many of its first bytes are known to be written. Once that is all
+    /// of them, its accesses need no look.
+    filled: FxHashMap<(u32, usize), usize>,
     /// By warp and object, laid out as the object is.
     locals: FxHashMap<(u32, usize), Vec<bool>>,
 }
@@ -35,6 +38,14 @@ impl Unwritten {
             _ => return None,
         };
         written.resize(written.len().max((region.start + region.size) as usize + 31 * stride), false);
+        if region.space == Space::Shared {
+            let filled = self.filled.entry((reach.block, reach.index)).or_default();
+            let rest = &written[region.start as usize..][*filled..region.size as usize];
+            if rest.is_empty() {
+                return None;
+            }
+            *filled += rest.iter().take_while(|&&byte| byte).count();
+        }
         let bytes = |lane: usize| {
             let start = lane * stride + memory::address_of(request.pointers[lane]) as usize;
             start..start + request.width as usize

@@ -9,6 +9,7 @@ use super::{Actor, Clock, Order, View};
 
 /// Each flag that is read lengthens its reader's clock, so only this many are followed.
 const MOST_READ: usize = 1024;
+const MOST_WRITTEN: usize = 1 << 18;
 
 /// A pointer, and for shared memory the block that it belongs to.
 pub type Place = (u64, u32);
@@ -31,7 +32,8 @@ impl Flags {
 }
 
 impl Order {
-    pub fn write_flag(&mut self, place: Place, warp: u32, lanes: u32, cluster: u32) {
+    /// Tells whether the flag is followed.
+    pub fn write_flag(&mut self, place: Place, warp: u32, lanes: u32, cluster: u32) -> bool {
         let mut view = View::default();
         self.parts(warp, lanes).for_each(|part| view.join(&part.view));
         if !view.far.is_empty() {
@@ -41,6 +43,7 @@ impl Order {
             let told = View { seen: view.near.clone(), ..view };
             self.flags.near.entry((place, cluster)).or_default().join(&told);
         }
+        self.flags.near.len() < MOST_WRITTEN
     }
 
     /// Tells whether the flag is followed.

@@ -28,7 +28,7 @@ pub struct GateState {
 pub struct Arrived {
     pub who: Who,
     pub time: u32,
-    phase: u32,
+    pub phase: u32,
 }
 
 #[derive(Clone, Copy)]
