@@ -22,6 +22,7 @@ mod rule_docs;
 mod scale;
 mod sim_ordering;
 mod sim_pipelines;
+mod sim_tensors;
 mod simulator;
 mod spaces;
 mod storage;

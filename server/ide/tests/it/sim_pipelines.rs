@@ -5,7 +5,7 @@ use ide::simulate::{Request, Simulation};
 
 use crate::simulator::{integers, run_with};
 
-const HELPERS: &str = r#"
+pub const HELPERS: &str = r#"
 #include <cooperative_groups.h>
 #include <cstdint>
 namespace cg = cooperative_groups;
@@ -158,6 +158,7 @@ fn a_ring_with_a_producer_warp() {
         ],
         ["wait(&full[c % 2], c / 2 & 1);", "wait(&full[c % 2], 1);", "async-race", "parity 1"],
         ["wait(&empty[c % 2], (c / 2 & 1) ^ 1);", "", "async-race", "no barrier orders"],
+        ["expect(&full[c % 2], 256);", "arrive(&full[c % 2]); if (c > 0) break;", "async-race", "comes too early"],
         ["c != 5", "c != 4", "async-race", "its block may end"],
     ]);
 }
@@ -307,7 +308,7 @@ fn a_multicast_ring() {
             "if (t < 2) arrive_in(&empty, t);",
             "if (t < 2) arrive(&empty);",
             "async-race",
-            "may still be reading",
+            "no barrier orders",
         ],
         ["&full, 3)", "&full, 1)", "barrier-misuse", "bring 0"],
     ]);
