@@ -1,5 +1,7 @@
 //! The scores of `tests/score.py`, held against `tests/known_misses.txt`.
 
+mod asynchronous;
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
