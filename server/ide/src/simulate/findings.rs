@@ -1,12 +1,11 @@
 //! The simulator's hazards, in words.
 
 use ir::Space;
-use ir::fault::{Action, Fault, Misuse};
+use ir::fault::{Cause, Fault};
 use lint::{Diagnostic, Level, words};
-use sim::{Hazard, HazardKind, Object, Operation, Race, Touch};
-use source::Span;
+use sim::{Hazard, HazardKind, Object, Operation, Touch};
 
-use super::Setup;
+use super::{Setup, echoes};
 use crate::{Analysed, Instance, allow};
 
 pub fn diagnostics(
@@ -16,13 +15,17 @@ pub fn diagnostics(
     hazards: &[Hazard],
 ) -> Vec<Diagnostic> {
     let writer = Writer { analysed, instance, setup };
-    let mut found: Vec<Diagnostic> = hazards
+    let lacks_fence = |hazard: &Hazard| echoes::pipeline_race(hazard).is_some_and(|race| race.cause == Cause::NoProxyFence);
+    let mut found: Vec<(Diagnostic, bool)> = hazards
         .iter()
-        .filter(|hazard| is_worth_telling(hazard, hazards))
-        .filter_map(|hazard| writer.diagnostic(hazard))
+        .filter(|hazard| echoes::is_worth_telling(hazard, hazards))
+        .filter_map(|hazard| Some((writer.diagnostic(hazard)?, lacks_fence(hazard))))
         .collect();
-    found.sort_by_key(|diagnostic| (diagnostic.span, diagnostic.rule));
-    found.dedup_by_key(|diagnostic| (diagnostic.span, diagnostic.rule));
+    // A missing fence is a bug of its own, even at the place of another.
+    let key = |(diagnostic, lacks_fence): &(Diagnostic, bool)| (diagnostic.span, diagnostic.rule, *lacks_fence);
+    found.sort_by_key(key);
+    found.dedup_by_key(|it| key(it));
+    let found = found.into_iter().map(|(diagnostic, _)| diagnostic).collect();
     let mut found = allow::apply(analysed, found);
     for diagnostic in &mut found {
         diagnostic.level = analysed.settings.level(diagnostic.rule, diagnostic.level);
@@ -41,60 +44,6 @@ pub fn diagnostics(
 pub fn deadlock(analysed: &Analysed, instance: &Instance, hazards: &[Hazard]) -> Option<String> {
     let HazardKind::Fault(fault @ Fault::Misuse(_)) = &hazards.last()?.kind else { return None };
     Some(analysed.with_context(instance, |cx| lint::rules::describe_fault(cx, fault)).message)
-}
-
-/// One bug is told once, by the hazard that says most.
-fn is_worth_telling(hazard: &Hazard, all: &[Hazard]) -> bool {
-    let races = || {
-        all.iter().filter_map(|other| {
-            if let HazardKind::Race(race) = &other.kind { Some((other.span, race)) } else { None }
-        })
-    };
-    let is_among = |(span, race): (Span, &Race), places: [Span; 2]| {
-        places.contains(&span) && places.contains(&race.other_span)
-    };
-    let pipeline_races = || {
-        all.iter().filter_map(|it| {
-            if let HazardKind::Fault(Fault::Race(race)) = &it.kind { Some(race) } else { None }
-        })
-    };
-    let is_in_pipeline_race =
-        pipeline_races().any(|race| [race.first.step.span, race.second.step.span].contains(&hazard.span));
-    match &hazard.kind {
-        HazardKind::Unwritten(_) if is_in_pipeline_race => false,
-        // A copy that nobody awaits also races with the next one into its stage.
-        HazardKind::Fault(Fault::Race(race)) if race.first.action.writes() && race.second.action.is_asynchronous() => {
-            !pipeline_races().any(|other| other.first.step.span == race.first.step.span && other.second.action == Action::Read)
-        }
-        // What would order the race, or the barrier's `init`, also tells that the peer has started.
-        HazardKind::Fault(Fault::AbsentPeer { may_have_exited: false, .. }) => {
-            !all.iter().any(|other| match &other.kind {
-                HazardKind::Fault(Fault::Misuse(misuse)) => {
-                    other.span == hazard.span && matches!(**misuse, Misuse::Uninitialized { .. })
-                }
-                HazardKind::Race(race) => [other.span, race.other_span].contains(&hazard.span),
-                _ => false,
-            })
-        }
-        HazardKind::Race(race) if race.is_benign => false,
-        HazardKind::Race(race) => {
-            let same = races()
-                .filter(|&other| !other.1.is_benign && is_among(other, [hazard.span, race.other_span]));
-            same.min_by_key(|&(span, other)| (other.is_within_warp, span == other.other_span))
-                .is_some_and(|(_, first)| first == race)
-        }
-        HazardKind::Unwritten(_) => !races().any(|(span, race)| {
-            !race.is_benign
-                && [span, race.other_span].contains(&hazard.span)
-                && span != race.other_span
-                && race.touch.space == Space::Shared
-        }),
-        HazardKind::RowOverrun { .. } => !all.iter().any(|other| {
-            matches!(other.kind, HazardKind::OutOfBounds { .. })
-                && (other.span.contains(hazard.span) || hazard.span.contains(other.span))
-        }),
-        _ => true,
-    }
 }
 
 struct Writer<'a> {

@@ -2,6 +2,7 @@
 //! it is compiled, for its costs.
 
 mod data;
+mod echoes;
 pub mod expression;
 mod findings;
 mod refusal;

@@ -34,6 +34,8 @@ fn an_access_does_not_hide_an_earlier_one() {
         "__shared__ int s; if (t == 31) s = 0; if (t >= 31) atomicAdd(&s, 1);",
         &[("shared-race", "`s`")],
     );
+    // Each block leaves the value that it found, but has read it too.
+    finds("2, 1", "*io = *io * 2;", &[("global-race", "`io[0]`")]);
     let bytes = "__shared__ char s[4]; if (t % 32 == 0) s[t / 32] = 1; if (t == 32) *io = s[0];";
     finds("1, 64", bytes, &[("shared-race", "`s[0]`")]);
 }

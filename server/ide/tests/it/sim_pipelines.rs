@@ -226,6 +226,10 @@ fn stores_from_shared_memory() {
         ["__syncthreads();/**/", "", "async-race", "no barrier follows the wait"],
         ["__syncthreads();/**/", "__syncthreads(); io[512 + t] = io[64 * c + t];", "async-race", "`io["],
     ]);
+    let bare = pipeline.run(&body.replace(fence, "__syncwarp();"));
+    let has = |words| bare.diagnostics.iter().any(|found| found.message.contains(words));
+    assert!(has("no proxy fence") && has("may still be"), "{:?}", bare.diagnostics);
+
     // The fence may as well come after the barrier, in the thread that starts the copy.
     let late = body.replace(fence, r#"__syncthreads(); if (t == 0) PTX("fence.proxy.async;");"#);
     Pipeline { body: &late, ..pipeline }.gives(64 + 40, 41);

@@ -27,6 +27,7 @@ struct Word {
     /// Each with its batch.
     stamps: SmallVec<[(Stamp, u32); 1]>,
     is_flag: bool,
+    hides_load: bool,
 }
 
 struct Release {
@@ -84,6 +85,7 @@ impl Between {
             let page = self.pages.entry(first).or_default();
             for ((word, known), pointer) in words.iter().zip(page.iter_mut()).zip((first..).step_by(4)) {
                 known.is_flag |= word.is_flag;
+                known.hides_load |= word.hides_load;
                 for later in &word.stamps {
                     for &(mut earlier, other) in &known.stamps {
                         if !earlier.collides_with(later, known.is_flag) {
@@ -95,7 +97,7 @@ impl Between {
                             }
                         }
                         if earlier.lanes != 0 && self.visits <= MOST_VISITS {
-                            found(Conflict::new(pointer, *later, earlier, word.has_changed), other);
+                            found(Conflict::new(pointer, *later, earlier, word.has_changed || known.hides_load), other);
                         }
                     }
                 }

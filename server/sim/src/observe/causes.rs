@@ -82,11 +82,16 @@ impl Explainer<'_> {
     }
 
     fn group_not_awaited(&self, queue: Queue, work: &Stamp, later: &Stamp) -> Cause {
-        let last_wait =
-            |stamp: &Stamp| self.order.groups(queue, stamp.warp.into())?.waits[stamp.who().lane()];
+        let last_wait = |stamp: &Stamp| {
+            let wait = self.order.groups(queue, stamp.warp.into())?.waits[stamp.who().lane()];
+            wait.filter(|wait| wait.time > work.tag)
+        };
         // The starter may simply not have run as far yet. Its wait is then likely where the other's was.
-        let waits = last_wait(work).into_iter().chain(last_wait(later));
-        let wait = waits.filter(|wait| wait.time > work.tag).max_by_key(|wait| wait.committed);
+        let (own, theirs) = (last_wait(work), last_wait(later));
+        if let (None, Some(Waited { who, committed: 0, .. })) = (own, theirs) {
+            return Cause::PrivateWait { wait: self.log.step(who) };
+        }
+        let wait = own.into_iter().chain(theirs).max_by_key(|wait| wait.committed);
         let unexplained = |cause| self.handed_over_early(work, later).unwrap_or(cause);
         let Some(Waited { who, committed, may_be_pending: allowed, .. }) = wait else {
             return unexplained(Cause::NoWait { barrier: None });

@@ -19,8 +19,8 @@ enum Detail {
     None,
     /// The other place, whether both are in one warp, and whether it is harmless.
     Race(Span, bool, bool),
-    /// The calls that led to each end.
-    PipelineRace(Span, [Vec<Span>; 2]),
+    /// The other place, the calls that led to each end, and whether only a proxy fence is missing.
+    PipelineRace(Span, [Vec<Span>; 2], bool),
     Misuse(Discriminant<Misuse>),
     OtherFault(Discriminant<Fault>),
 }
@@ -45,7 +45,7 @@ pub struct Log {
     pub found: Vec<Hazard>,
     keys: FxHashSet<(Discriminant<HazardKind>, Span, Detail)>,
     /// Races that need no second look.
-    conflicts: FxHashSet<([(Span, u16); 2], bool, bool)>,
+    conflicts: FxHashSet<([(Span, u16); 2], [bool; 3])>,
     /// The races that lack a wait, which their warp may yet come to.
     unawaited: Vec<(usize, u32, Awaits)>,
     pub unwatched: BTreeSet<Unwatched>,
@@ -117,6 +117,7 @@ impl Log {
             HazardKind::Fault(Fault::Race(race)) => Detail::PipelineRace(
                 race.first.step.span,
                 [&race.first, &race.second].map(|it| it.step.calls.clone()),
+                race.cause == Cause::NoProxyFence,
             ),
             HazardKind::Fault(Fault::Misuse(misuse)) => Detail::Misuse(discriminant(&**misuse)),
             HazardKind::Fault(fault) => Detail::OtherFault(discriminant(fault)),
@@ -156,9 +157,9 @@ impl Log {
         }
     }
 
-    pub fn is_new(&mut self, Conflict { earlier, later, is_benign, .. }: &Conflict) -> bool {
+    pub fn is_new(&mut self, Conflict { earlier, later, is_benign, lacks_proxy_fence, .. }: &Conflict) -> bool {
         let places = [earlier, later].map(|stamp| (stamp.span, stamp.trail));
-        self.conflicts.insert((places, earlier.warp == later.warp, *is_benign))
+        self.conflicts.insert((places, [earlier.warp == later.warp, *is_benign, *lacks_proxy_fence]))
     }
 
     /// `batch` is that of the earlier access, if it is another.

@@ -89,6 +89,8 @@ impl Stamp {
 pub struct Word {
     pub stamps: SmallVec<[Stamp; 1]>,
     pub has_changed: bool,
+    /// A store has taken the place of a load. To write the same value is then not all that was done here.
+    pub hides_load: bool,
     pub is_flag: bool,
 }
 
@@ -111,6 +113,7 @@ impl Word {
             if earlier.bytes & !stamp.bytes != 0 || earlier.flags != stamp.flags {
                 continue;
             } else if stamp.is_plain_store() {
+                self.hides_load |= earlier.operation == Operation::Load;
                 earlier.lanes = 0;
             } else if !stamp.is_like(earlier) {
                 continue;
