@@ -17,7 +17,8 @@ fn misuse(hazard: &Hazard) -> Option<&Misuse> {
 }
 
 fn races(all: &[Hazard]) -> impl Iterator<Item = (Span, &Race)> {
-    all.iter().filter_map(|it| if let HazardKind::Race(race) = &it.kind { Some((it.span, race)) } else { None })
+    all.iter()
+        .filter_map(|it| if let HazardKind::Race(race) = &it.kind { Some((it.span, race)) } else { None })
 }
 
 pub fn is_worth_telling(hazard: &Hazard, all: &[Hazard]) -> bool {
@@ -35,7 +36,8 @@ pub fn is_worth_telling(hazard: &Hazard, all: &[Hazard]) -> bool {
         }
         HazardKind::Unwritten(_) => {
             let harmful = races(all).filter(|(_, race)| !race.is_benign && race.touch.space == Space::Shared);
-            let of_pipelines = all.iter().filter_map(pipeline_race).map(|it| [it.first.step.span, it.second.step.span]);
+            let of_pipelines =
+                all.iter().filter_map(pipeline_race).map(|it| [it.first.step.span, it.second.step.span]);
             let mut ends = harmful.map(|(span, race)| [span, race.other_span]).chain(of_pipelines);
             !ends.any(|ends| ends.contains(&hazard.span) && ends[0] != ends[1])
         }
@@ -49,12 +51,20 @@ pub fn is_worth_telling(hazard: &Hazard, all: &[Hazard]) -> bool {
 
 fn is_echo(hazard: &Hazard, fault: &Fault, all: &[Hazard]) -> bool {
     let before = || all.iter().take_while(|&other| !std::ptr::eq(other, hazard));
-    let is_at = |one: &fault::Use, other: &fault::Use| (one.step.span, &one.step.calls) == (other.step.span, &other.step.calls);
+    let is_at = |one: &fault::Use, other: &fault::Use| {
+        (one.step.span, &one.step.calls) == (other.step.span, &other.step.calls)
+    };
     let races_of = |work| all.iter().filter_map(pipeline_race).filter(move |other| is_at(&other.first, work));
     let is_count = |misuse: &Misuse| matches!(misuse, Misuse::Bytes { .. } | Misuse::Arrivals { .. });
     match fault {
         // A copy that nobody awaits also races with the next one into its stage.
-        Fault::Race(race) if race.first.action.writes() && race.second.action.writes() && races_of(&race.first).any(|it| it.second.action == Action::Read) => true,
+        Fault::Race(race)
+            if race.first.action.writes()
+                && race.second.action.writes()
+                && races_of(&race.first).any(|it| it.second.action == Action::Read) =>
+        {
+            true
+        }
         // One missing wait lets many accesses race with the same work.
         Fault::Race(race) => before().filter_map(pipeline_race).any(|other| {
             is_at(&other.first, &race.first)
@@ -64,8 +74,11 @@ fn is_echo(hazard: &Hazard, fault: &Fault, all: &[Hazard]) -> bool {
         Fault::OutlivesBlock { copy, .. } => races_of(copy).next().is_some(),
         // What would order the race, or the barrier's `init`, also tells that the peer has started.
         Fault::AbsentPeer { may_have_exited: false, .. } => {
-            let lacks_init = |it: &Hazard| it.span == hazard.span && matches!(misuse(it), Some(Misuse::Uninitialized { .. }));
-            all.iter().any(lacks_init) || races(all).any(|(span, race)| [span, race.other_span].contains(&hazard.span))
+            let lacks_init = |it: &Hazard| {
+                it.span == hazard.span && matches!(misuse(it), Some(Misuse::Uninitialized { .. }))
+            };
+            all.iter().any(lacks_init)
+                || races(all).any(|(span, race)| [span, race.other_span].contains(&hazard.span))
         }
         // After one wrong count, the phases of all the barriers are out of step.
         Fault::Misuse(own) => is_count(own) && before().filter_map(misuse).any(is_count),

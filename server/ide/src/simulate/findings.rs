@@ -15,14 +15,16 @@ pub fn diagnostics(
     hazards: &[Hazard],
 ) -> Vec<Diagnostic> {
     let writer = Writer { analysed, instance, setup };
-    let lacks_fence = |hazard: &Hazard| echoes::pipeline_race(hazard).is_some_and(|race| race.cause == Cause::NoProxyFence);
+    let lacks_fence =
+        |hazard: &Hazard| echoes::pipeline_race(hazard).is_some_and(|race| race.cause == Cause::NoProxyFence);
     let mut found: Vec<(Diagnostic, bool)> = hazards
         .iter()
         .filter(|hazard| echoes::is_worth_telling(hazard, hazards))
         .filter_map(|hazard| Some((writer.diagnostic(hazard)?, lacks_fence(hazard))))
         .collect();
     // A missing fence is a bug of its own, even at the place of another.
-    let key = |(diagnostic, lacks_fence): &(Diagnostic, bool)| (diagnostic.span, diagnostic.rule, *lacks_fence);
+    let key =
+        |(diagnostic, lacks_fence): &(Diagnostic, bool)| (diagnostic.span, diagnostic.rule, *lacks_fence);
     found.sort_by_key(key);
     found.dedup_by_key(|it| key(it));
     let found = found.into_iter().map(|(diagnostic, _)| diagnostic).collect();

@@ -121,7 +121,8 @@ pub fn simulate(
         _ => sim::run(program, &instance.compiled.optimised, &setup.launch, limits, &mut costs, &as_far),
     };
     let stop = written.stop.or(compiled.stop).map(|stop| {
-        let witness = findings::deadlock(analysed, instance, &hazards).filter(|_| cause == Some(Reason::Deadlock));
+        let witness =
+            findings::deadlock(analysed, instance, &hazards).filter(|_| cause == Some(Reason::Deadlock));
         (instance.now(stop.span), witness.unwrap_or_else(|| in_words(&stop.reason, &setup, limits)))
     });
 

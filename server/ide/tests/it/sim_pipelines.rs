@@ -158,7 +158,12 @@ fn a_ring_with_a_producer_warp() {
         ],
         ["wait(&full[c % 2], c / 2 & 1);", "wait(&full[c % 2], 1);", "async-race", "parity 1"],
         ["wait(&empty[c % 2], (c / 2 & 1) ^ 1);", "", "async-race", "no barrier orders"],
-        ["expect(&full[c % 2], 256);", "arrive(&full[c % 2]); if (c > 0) break;", "async-race", "comes too early"],
+        [
+            "expect(&full[c % 2], 256);",
+            "arrive(&full[c % 2]); if (c > 0) break;",
+            "async-race",
+            "comes too early",
+        ],
         ["c != 5", "c != 4", "async-race", "its block may end"],
     ]);
 }
@@ -251,8 +256,18 @@ fn numbered_barriers() {
         ["bar.sync 1, 64", "bar.sync 3, 64", "barrier-misuse", "deadlock"],
         ["bar.arrive 1, 64", "bar.arrive 1, 48", "barrier-misuse", "cannot count 48"],
         ["c < 2", "c < 1", "barrier-misuse", "waits at barrier 2, while thread (32,0,0) waits at barrier 1"],
-        ["s[t] = t + c; ", "s[t] = t + c; if (c < 2) ", "barrier-misuse", "waits for 64 threads, but gets only 32"],
-        ["s[t] = t + c; ", r#"s[t] = t + c; asm volatile("bar.arrive 5, 96;"); "#, "barrier-misuse", "arrives at barrier 5 again"],
+        [
+            "s[t] = t + c; ",
+            "s[t] = t + c; if (c < 2) ",
+            "barrier-misuse",
+            "waits for 64 threads, but gets only 32",
+        ],
+        [
+            "s[t] = t + c; ",
+            r#"s[t] = t + c; asm volatile("bar.arrive 5, 96;"); "#,
+            "barrier-misuse",
+            "arrives at barrier 5 again",
+        ],
     ]);
 }
 
@@ -308,12 +323,7 @@ fn a_multicast_ring() {
     Pipeline { brackets: "2, 64", cluster: 2, body }.gives(512 + 65, 3 + 96).breaks(&[
         ["cg::this_cluster().sync();/*start*/", "__syncthreads();", "barrier-misuse", "initialises it"],
         ["cg::this_cluster().sync();/*end*/", "", "async-race", "may have exited"],
-        [
-            "if (t < 2) arrive_in(&empty, t);",
-            "if (t < 2) arrive(&empty);",
-            "async-race",
-            "no barrier orders",
-        ],
+        ["if (t < 2) arrive_in(&empty, t);", "if (t < 2) arrive(&empty);", "async-race", "no barrier orders"],
         ["&full, 3)", "&full, 1)", "barrier-misuse", "bring 0"],
     ]);
 }

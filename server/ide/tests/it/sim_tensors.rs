@@ -75,9 +75,12 @@ fn a_reducing_store_undoes_the_swizzle_and_stays_inside_the_tensor() {
 
 #[test]
 fn operands_that_the_hardware_refuses_are_errors() {
-    for (x, body, words) in [(1, LOAD.to_owned(), "coordinate"), (0, LOAD.replace("at(tile)", "at(tile) + 16"), "destination")] {
+    for (x, body, words) in
+        [(1, LOAD.to_owned(), "coordinate"), (0, LOAD.replace("at(tile)", "at(tile) + 16"), "destination")]
+    {
         let run = run("NONE", 8, [x, 0], &body);
-        let is_told = |found: &lint::Diagnostic| found.rule == "misaligned-access" && found.message.contains(words);
+        let is_told =
+            |found: &lint::Diagnostic| found.rule == "misaligned-access" && found.message.contains(words);
         assert!(run.diagnostics.iter().any(is_told), "{:?}", run.diagnostics);
     }
 }

@@ -112,10 +112,10 @@ impl Machine<'_> {
         match awaited {
             Awaited::Init(barrier) => Some(Misuse::Uninitialized { barrier, user: wait, init: None }),
             Awaited::Phase(gate) => match self.phase(gate)? {
-                phase if phase.pending() == 0 => {
-                    self.wrong_bytes(gate, phase, Some(who))
+                phase if phase.pending() == 0 => self.wrong_bytes(gate, phase, Some(who)),
+                phase if phase.arrivals > 0 => {
+                    self.wrong_arrivals(gate, -i64::from(phase.pending()), None, Some(who))
                 }
-                phase if phase.arrivals > 0 => self.wrong_arrivals(gate, -i64::from(phase.pending()), None, Some(who)),
                 _ => None,
             },
             Awaited::Threads { id, expected, arrived } if arrived > 0 && !waits.iter().any(is_rival) => {

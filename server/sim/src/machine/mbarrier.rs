@@ -276,8 +276,7 @@ impl Machine<'_> {
     }
 
     fn count_arrivals(&mut self, gate: Gate, who: Who, count: u32) {
-        if self.mbarriers.get(&gate).is_some_and(|it| count > it.phase.pending())
-        {
+        if self.mbarriers.get(&gate).is_some_and(|it| count > it.phase.pending()) {
             self.extra_arrival(gate, who);
         }
         self.change_phase(gate, |phase| {

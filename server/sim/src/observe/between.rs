@@ -97,7 +97,10 @@ impl Between {
                             }
                         }
                         if earlier.lanes != 0 && self.visits <= MOST_VISITS {
-                            found(Conflict::new(pointer, *later, earlier, word.has_changed || known.hides_load), other);
+                            found(
+                                Conflict::new(pointer, *later, earlier, word.has_changed || known.hides_load),
+                                other,
+                            );
                         }
                     }
                 }

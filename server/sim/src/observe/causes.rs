@@ -74,7 +74,10 @@ impl Explainer<'_> {
             // The thread has waited, but the starter's arrival had ended that phase before the copy began.
             None => match (state.passes.get(&other.warp.into()), state.arrivals.get(&copy.warp.into())) {
                 (Some(pass), Some(arrived)) if pass.phase == copy.time && arrived.phase + 1 == copy.time => {
-                    Cause::EarlyArrival { arrival: self.log.step(arrived.who), barrier: Barrier::Object(barrier) }
+                    Cause::EarlyArrival {
+                        arrival: self.log.step(arrived.who),
+                        barrier: Barrier::Object(barrier),
+                    }
                 }
                 _ => Cause::NoWait { barrier: Some(barrier) },
             },

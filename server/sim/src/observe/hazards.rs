@@ -66,15 +66,18 @@ impl Hazards {
         // No instruction of a thread needs more.
         let align = request.align.clamp(1, 16);
         let low_bits = u64::from(align - 1);
-        let suspects = if pointers.iter().fold(0, |all, pointer| all | pointer) & low_bits != 0 { reach.inside } else { 0 };
+        let suspects = if pointers.iter().fold(0, |all, pointer| all | pointer) & low_bits != 0 {
+            reach.inside
+        } else {
+            0
+        };
         let touch = |lane: usize| Touch::new(region, pointers[lane], request.width, request.operation);
         let thread = |lane: usize| request.warp * 32 + request.starter.unwrap_or(lane) as u32;
         let mut report = |lane: usize, kind| _ = self.log.report(span, thread(lane), kind);
         if let Some(lane) = gpu::lanes(reach.outside).next() {
             report(lane, HazardKind::OutOfBounds { touch: touch(lane), size: region.size });
         }
-        if let Some(lane) = gpu::lanes(suspects).find(|&lane| pointers[lane] & low_bits != 0)
-        {
+        if let Some(lane) = gpu::lanes(suspects).find(|&lane| pointers[lane] & low_bits != 0) {
             report(lane, HazardKind::Misaligned { touch: touch(lane), align });
         }
         if let Some(lane) = self.unwritten.access(request, reach) {

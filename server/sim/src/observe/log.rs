@@ -157,7 +157,10 @@ impl Log {
         }
     }
 
-    pub fn is_new(&mut self, Conflict { earlier, later, is_benign, lacks_proxy_fence, .. }: &Conflict) -> bool {
+    pub fn is_new(
+        &mut self,
+        Conflict { earlier, later, is_benign, lacks_proxy_fence, .. }: &Conflict,
+    ) -> bool {
         let places = [earlier, later].map(|stamp| (stamp.span, stamp.trail));
         self.conflicts.insert((places, [earlier.warp == later.warp, *is_benign, *lacks_proxy_fence]))
     }
