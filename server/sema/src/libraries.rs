@@ -25,6 +25,11 @@ pub fn library_files(sources: &Sources, files: &[FileId]) -> FxHashSet<FileId> {
     inside.map(|file| file.id).collect()
 }
 
+/// The offsets stay, since they tell `opt` which loop a variable is declared in.
+fn as_built_in(span: Span) -> Span {
+    Span { file: FileId::BUILTIN, ..span }
+}
+
 impl Sema<'_> {
     pub fn is_in_library(&self, span: Span) -> bool {
         self.library_files.contains(&span.file)
@@ -36,15 +41,16 @@ impl Sema<'_> {
             return;
         }
         if self.is_in_library(function.span) {
-            function.span = Span::default();
+            function.span = as_built_in(function.span);
         }
         for inst in function.insts.values_mut().filter(|inst| self.is_in_library(inst.span)) {
-            inst.span = Span::default();
+            inst.span = as_built_in(inst.span);
         }
         for &id in &function.variables {
             let variable = &mut self.program.variables[id];
             if variable.space == Space::Local && self.library_files.contains(&variable.span.file) {
-                (variable.span, variable.declaration, variable.scope) = Default::default();
+                [variable.span, variable.declaration, variable.scope] =
+                    [variable.span, variable.declaration, variable.scope].map(as_built_in);
             }
         }
     }

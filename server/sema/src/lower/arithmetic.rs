@@ -1,6 +1,6 @@
 //! The built-in operators on numbers and pointers.
 
-use ir::{Binary, Compare, Op, Scalar, Value};
+use ir::{Binary, Compare, Constant, Op, Scalar, Value};
 use smallvec::smallvec;
 use syntax::ast::{BinaryOp, UnaryOp};
 
@@ -65,7 +65,12 @@ impl Sema<'_> {
             | (_, Some(_), [true, false], &Operation::Compare(op))
             | (Some(_), _, [false, true], &Operation::Compare(op)) => {
                 let [left, right] = [left, right].map(|side| self.value_as(side, Scalar::Ptr));
-                let truth = self.body.builder.compare(op, left, right);
+                let truth = match (op, self.as_constant(left).zip(self.as_constant(right))) {
+                    (Compare::Equal | Compare::NotEqual, Some((a, b))) if are_comparable(a, b) => {
+                        self.body.builder.constant(Scalar::Bool, ((a == b) == (op == Compare::Equal)).into())
+                    }
+                    _ => self.body.builder.compare(op, left, right),
+                };
                 self.scalar_val(Ty::BOOL, truth)
             }
             _ => {
@@ -177,6 +182,11 @@ impl Sema<'_> {
         };
         self.scalar_val(Ty::LONG, count)
     }
+}
+
+/// A function has an address of its own, which is never null.
+fn are_comparable(a: Constant, b: Constant) -> bool {
+    [a, b].iter().all(|side| matches!(side, Constant::Function(_) | Constant::Bits(_, 0)))
 }
 
 fn needs_integers(op: BinaryOp) -> bool {

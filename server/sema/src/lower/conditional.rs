@@ -93,12 +93,13 @@ impl<'a> Sema<'a> {
     }
 
     fn decided(&mut self, [taken, other]: [&'a Expr; 2]) -> Val {
-        let (ty, was_lvalue) = self.unevaluated(|sema| {
+        let (ty, category) = self.unevaluated(|sema| {
             let other = sema.expr(other);
-            (other.ty, other.is_lvalue())
+            (other.ty, other.place().map(|place| place.category))
         });
         let taken = self.expr(taken);
-        if taken.ty.plain() == ty.plain() && (was_lvalue || self.is_aggregate(ty))
+        let is_alike = category == Some(Category::Lvalue) || category == taken.place().map(|place| place.category) && category.is_some();
+        if taken.ty.plain() == ty.plain() && (is_alike || self.is_aggregate(ty))
             || self.why_opaque(ty).is_some()
         {
             return taken;

@@ -88,6 +88,9 @@ impl Sema<'_> {
             return self.no_conversion(value, to);
         }
         let mut scalar = self.rvalue(value);
+        if to == Ty::BOOL && matches!(self.op(scalar), ir::Op::FunctionAddress(_)) {
+            return Val { span, ..self.literal(to, 1) };
+        }
         if let (Some(from), Some(to)) = (self.pointee(from), self.pointee(to)) {
             scalar = self.adjust_address(scalar, from, to);
         }

@@ -4,8 +4,11 @@
 //! again in every trip of every unrolled loop, which costs more than all the rest of a kernel.
 
 use ir::{Function, FunctionId, FunctionKind, Op, Space, Value};
+use syntax::ast::{self, Definition};
 
-use crate::context::{InstanceId, Sema};
+use super::{Form, Val};
+use crate::context::{ClassId, InstanceId, Sema};
+use crate::overloads::as_function;
 
 /// What a function may do, besides reading memory and giving its result.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,6 +22,40 @@ pub enum Footprint {
 }
 
 impl Sema<'_> {
+    /// An empty object of a library's class, such as a layout whose every number is in its type.
+    fn is_static(&mut self, value: &Val) -> bool {
+        match (&value.form, self.class_of(value.ty)) {
+            (Form::List(items), _) => items.iter().all(|item| self.is_static(&item.1)),
+            (_, Some(class)) => self.is_in_library(self[class].span) && self.is_hollow(value.ty),
+            _ => false,
+        }
+    }
+
+    /// A `constexpr` function of a library that makes one such object of others has nothing to act on, so
+    /// its body need not even be lowered.
+    pub fn is_static_call(&mut self, callee: InstanceId, object: Option<&Val>, args: &[Val]) -> bool {
+        let text = self[self[callee].overload].text;
+        text.specifiers.is_constexpr
+            && self.is_in_library(text.extent)
+            && object.into_iter().chain(args).all(|operand| self.is_static(operand))
+            && {
+                let result = self.result_type(callee);
+                self.is_hollow(result)
+            }
+    }
+
+    /// The same for a constructor, which need not even be chosen.
+    pub fn is_static_construction(&mut self, target: &Val, class: ClassId, args: &[Val]) -> bool {
+        let may_act = |function: &ast::Function| {
+            function.kind == ast::FunctionKind::Constructor
+                && !function.specifiers.is_constexpr
+                && !matches!(function.definition, Definition::Default)
+        };
+        !self.is_substituting()
+            && [target].into_iter().chain(args).all(|operand| self.is_static(operand))
+            && !self.members(class).iter().filter_map(as_function).any(may_act)
+    }
+
     /// For a function that is complete.
     pub fn remove_idle_calls(&mut self, instance: InstanceId) -> Footprint {
         if let Some(known) = self[instance].footprint {

@@ -380,6 +380,7 @@ impl<'a> Sema<'a> {
             _ => self.size_of(ty),
         };
         let width = variable.bit_width.as_ref().map(|width| self.integer(width)).transpose();
+        placer.layout.is_plain &= !variable.specifiers.may_overlap;
         match (width, self.declared_alignment(variable, ty)) {
             (Ok(Some(width)), _) if self.number(ty).is_some() => {
                 placer.place_bits(field, self.scalar(ty).size(), width as u64)

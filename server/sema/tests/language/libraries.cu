@@ -92,6 +92,9 @@ static_assert(is_same_v<std::underlying_type_t<Small>, short>);
 template <class T> constexpr decltype(auto) forwarded(T&& value) { return static_cast<T&&>(value); }
 template <class... F> struct Overloaded : F... { constexpr Overloaded(F... f) : F(f)... {} using F::operator()...; };
 template <int... I> constexpr int sum_of_calls() { return ([] { return I; }() + ...); }
+constexpr int same(int n) { return n; }
+template <int (*f)(int)> constexpr int applied = (f == nullptr ? same : f)(3) + (f ? 10 : 0);
+static_assert(applied<nullptr> == 3 && applied<same> == 13);
 consteval int square(int n) { return n * n; }
 static_assert(is_same_v<decltype(forwarded(1)), int&&> && sum_of_calls<1, 2, 4>() == 7);
 

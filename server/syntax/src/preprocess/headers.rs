@@ -94,5 +94,6 @@ const SYSTEM_HEADERS: &str = "
     device_functions device_launch_parameters device_types driver_functions driver_types host_defines
     math_constants math_functions mma sm_20_atomic_functions sm_30_intrinsics sm_32_intrinsics sm_61_intrinsics
     surface_functions texture_fetch_functions texture_types vector_functions vector_types
-    cublas cublasLt cublas_v2 cudnn cufft cufftXt curand curand_kernel cusolverDn cusparse nccl npp nvml nvrtc
+    cublas cublasLt cublas_v2 cudnn cufft cufftXt curand curand_kernel curand_philox4x32_x
+    cusolverDn cusparse nccl npp nvml nvrtc
     nvToolsExt";

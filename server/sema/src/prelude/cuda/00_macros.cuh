@@ -14,6 +14,7 @@
 
 #define __thread thread_local
 #define __device_builtin__
+#define __CUDA_ALIGN__(bytes) __align__(bytes)
 #define CUDARTAPI
 #define CUDART_CB
 #define CUDA_CB
