@@ -11,7 +11,7 @@ pub mod thresholds;
 
 use ir::{Function, FunctionId, Idx, Op, Program, Value, VariableId};
 
-pub use expand::{Memo, evaluate, evaluate_object};
+pub use expand::{Memo, condense, evaluate, evaluate_object};
 pub use memory::Sums;
 pub use notes::{Notes, OutOfLine, Rolled};
 pub use origins::{Origin, Origins};

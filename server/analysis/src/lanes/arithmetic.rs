@@ -76,6 +76,9 @@ impl Algebra {
         if let Some(form) = self.linear(op, ty, a, b).filter(|&form| self.terms(form).len() <= MAX_TERMS) {
             return form;
         }
+        if let Some(form) = self.swizzled(op, ty, a, b).or_else(|| self.swizzled(op, ty, b, a)) {
+            return form;
+        }
         let is_shift = matches!(op, Binary::ShiftLeft | Binary::ShiftRight);
         let (a, b) = (self.placed(a), self.placed(b));
         let (a, b) = (self.settle(a, ty), if is_shift { b } else { self.settle(b, ty) });
@@ -147,15 +150,33 @@ impl Algebra {
         }
     }
 
-    /// The form with each shared variable's start as a number, for arithmetic on its bits.
-    fn placed(&mut self, form: Form) -> Form {
+    /// An address in a shared variable with some low bits flipped, as a swizzle does, is still one in it.
+    fn swizzled(&mut self, op: Binary, ty: Scalar, address: Form, bits: Form) -> Option<Form> {
+        /// The hardware's swizzles stay within 128 bytes, and few others are wider than this.
+        const WIDEST: Interval = Interval { min: 0, max: 1023 };
+        let (start, offset) = (op == Binary::Xor).then(|| self.shared_start(address))??;
+        if start.scale != 1 || !WIDEST.contains(self.range(bits)) {
+            return None;
+        }
+        let (start, number) = (self.part(address, |term, _| *term == start), self.placed(address));
+        let flipped = self.binary(op, ty, number, bits);
+        Some(self.add(start, flipped.plus(-(offset as i64))))
+    }
+
+    /// The term that is a shared variable's start, and where that lies.
+    fn shared_start(&self, form: Form) -> Option<(Term, u64)> {
         let offset_of = |term: &Term| match self.symbol(term.symbol).base?.object {
             Object::Variable(variable) if term.is_even() => {
                 Some((*term, *self.shared_offsets.get(&variable)?))
             }
             _ => None,
         };
-        let Some((start, offset)) = self.terms(form).iter().find_map(offset_of) else { return form };
+        self.terms(form).iter().find_map(offset_of)
+    }
+
+    /// The form with each shared variable's start as a number, for arithmetic on its bits.
+    fn placed(&mut self, form: Form) -> Form {
+        let Some((start, offset)) = self.shared_start(form) else { return form };
         let rest = self.part(form, |term, _| *term != start);
         rest.plus(form.constant).plus(start.scale.wrapping_mul(offset as i64))
     }

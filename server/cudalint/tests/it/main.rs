@@ -12,6 +12,7 @@ mod fix;
 mod host;
 mod instances;
 mod instructions;
+mod libraries;
 mod lsp;
 mod manual;
 mod nvcc;

@@ -7,6 +7,7 @@
 mod alias;
 mod calls;
 mod code;
+mod condense;
 mod constant;
 mod control;
 mod copy;
@@ -36,6 +37,7 @@ use crate::thresholds::UnrollLimits;
 use crate::{Notes, Origins, OutOfLine, Rolled, index};
 use alias::Aliases;
 use code::{Code, Mark};
+pub use condense::condense;
 pub use constant::{evaluate, evaluate_object};
 use control::Target;
 pub use memo::Memo;

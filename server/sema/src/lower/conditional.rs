@@ -98,7 +98,8 @@ impl<'a> Sema<'a> {
             (other.ty, other.place().map(|place| place.category))
         });
         let taken = self.expr(taken);
-        let is_alike = category == Some(Category::Lvalue) || category == taken.place().map(|place| place.category) && category.is_some();
+        let is_alike = category == Some(Category::Lvalue)
+            || category == taken.place().map(|place| place.category) && category.is_some();
         if taken.ty.plain() == ty.plain() && (is_alike || self.is_aggregate(ty))
             || self.why_opaque(ty).is_some()
         {

@@ -56,7 +56,9 @@ impl<'a> Sema<'a> {
     }
 
     pub fn construct(&mut self, target: &Val, class: ClassId, args: Vec<Val>, is_direct: bool) {
-        if self.body.mode == Mode::Constant && self.is_hollow(target.ty) || self.is_static_construction(target, class, &args) {
+        if self.body.mode == Mode::Constant && self.is_hollow(target.ty)
+            || self.is_static_construction(target, class, &args)
+        {
             return;
         }
         let mut target = target.clone().with_category(Category::Lvalue);

@@ -1,4 +1,4 @@
-//! Removes the calls of a library that do nothing at run time.
+//! Removes the calls of a library that do nothing at run time, and has `opt` condense those that only compute.
 //!
 //! Most of CuTe's calls only compute a type: they take empty objects and give one. Each would be inlined
 //! again in every trip of every unrolled loop, which costs more than all the rest of a kernel.
@@ -83,7 +83,17 @@ impl Sema<'_> {
         }
         let function = &self.program.functions[id];
         let is_foreign = function.extent.is_builtin() || self.is_in_library(function.extent);
-        let footprint = if is_foreign { self.footprint_of(function) } else { Footprint::Anything };
+        let mut footprint = if is_foreign { self.footprint_of(function) } else { Footprint::Anything };
+        let is_worth_condensing = matches!(footprint, Footprint::Nothing | Footprint::OwnObjects)
+            && (function.result.is_some() || footprint == Footprint::OwnObjects)
+            && function.inline != ir::Inline::Never
+            && self.is_in_library(function.extent)
+            && function.insts.values().any(|inst| matches!(inst.op, Op::Call { .. }));
+        if let Some(condensed) = is_worth_condensing.then(|| opt::condense(&self.program, id)).flatten() {
+            // Inlining may have shown that it always gives the same.
+            footprint = footprint.min(self.footprint_of(&condensed));
+            self.program.functions[id] = condensed;
+        }
         self[instance].footprint = Some(footprint);
         footprint
     }

@@ -140,7 +140,7 @@ impl<'a> Sema<'a> {
         let parameters: Rc<[_]> =
             if is_template { self.step_of(overload, doubt, resolve)? } else { resolve(self) }.into();
         if !requires.is_empty() {
-            let trailing = Constraints::default().and(requires);
+            let trailing = Constraints::trailing(header, requires);
             self.step_of(overload, doubt, |sema| {
                 sema.in_signature(overload, &parameters, |sema| sema.require(&trailing))
             })?;

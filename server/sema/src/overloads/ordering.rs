@@ -24,13 +24,13 @@ impl Sema<'_> {
         if order.is_ne() {
             return order.is_gt();
         }
-        let constraints = [a.0, b.0].map(|instance| self.constraints_of(instance));
-        let [x, y] = [(&constraints[0], self[a.0].scope), (&constraints[1], self[b.0].scope)];
+        let [x, y] = [a.0, b.0].map(|instance| self.constraints_of(instance));
         // Constraints decide only between functions whose parameters are the same.
-        let are_twins = !(x.0.is_empty() && y.0.is_empty()) && same_types(&self.pattern(mine), &self.pattern(theirs));
-        if are_twins && self.is_more_constrained([x, y]) {
+        let are_twins =
+            !(x.is_empty() && y.is_empty()) && same_types(&self.pattern(mine), &self.pattern(theirs));
+        if are_twins && self.is_more_constrained(&x, &y) {
             return true;
-        } else if are_twins && self.is_more_constrained([y, x]) {
+        } else if are_twins && self.is_more_constrained(&y, &x) {
             return false;
         }
         // The user's function hides the prelude's, and a class's own member the one that it takes from a base.

@@ -5,18 +5,17 @@ use std::rc::Rc;
 use syntax::ast::{self, BinaryOp, DeclKind, Expr, ExprKind, Path, Requirement, TemplateParamKind, TypeKind};
 
 use super::{Arg, Header, Outcome};
-use crate::context::{ScopeId, Sema, TemplateId};
+use crate::context::{Sema, TemplateId};
 use crate::names::Entity;
-use crate::types::has_auto;
+use crate::types::{Kind, has_auto};
 use crate::unknown::Known;
 
 /// All that must hold for one instance of a declaration, in the order in which it is written.
-#[derive(Default)]
-pub struct Constraints<'a>(Vec<Constraint<'a>>);
+pub struct Constraints<'a>(Vec<Constraint<'a>>, Header<'a>);
 
 enum Constraint<'a> {
-    /// `Concept T`, with the argument for `T`.
-    OfType(&'a Path, Arg),
+    /// `Concept T`, with the position of `T` and its argument.
+    OfType(&'a Path, u32, Arg),
     Clause(&'a Expr),
 }
 
@@ -24,7 +23,7 @@ enum Constraint<'a> {
 enum Normal {
     All(Vec<Normal>),
     Any(Vec<Normal>),
-    /// Two are the same only if they come from one place, with the same arguments.
+    /// Two are the same only if they come from one place, and speak of the same template parameters.
     Atom(*const Expr, Rc<[Arg]>),
 }
 
@@ -41,15 +40,20 @@ impl<'a> Constraints<'a> {
         });
         let invented =
             function.iter().filter(|param| has_auto(&param.ty)).map(|param| param.concept.as_ref());
-        for (concept, arg) in written.chain(invented).zip(args) {
+        for ((concept, arg), at) in written.chain(invented).zip(args).zip(0..) {
             let Some(concept) = concept else { continue };
             all.extend(Arg::flatten(std::slice::from_ref(arg)).iter().map(|arg| match *arg {
-                Arg::Value(ty, _) | Arg::Object(ty, _) => Constraint::OfType(concept, Arg::Type(ty)),
-                _ => Constraint::OfType(concept, arg.clone()),
+                Arg::Value(ty, _) | Arg::Object(ty, _) => Constraint::OfType(concept, at, Arg::Type(ty)),
+                _ => Constraint::OfType(concept, at, arg.clone()),
             }));
         }
         all.extend(header.requires.map(Constraint::Clause));
-        Constraints(all)
+        Constraints(all, header)
+    }
+
+    /// Only those after a function's parameters.
+    pub fn trailing(header: Header<'a>, clauses: &'a [Expr]) -> Constraints<'a> {
+        Constraints(Vec::new(), header).and(clauses)
     }
 
     pub fn and(mut self, clauses: &'a [Expr]) -> Constraints<'a> {
@@ -84,7 +88,7 @@ impl<'a> Sema<'a> {
     pub fn require(&mut self, constraints: &Constraints<'a>) -> bool {
         for constraint in &constraints.0 {
             let (span, truth) = match *constraint {
-                Constraint::OfType(concept, ref arg) => {
+                Constraint::OfType(concept, _, ref arg) => {
                     (concept.span, self.concept_holds(concept, arg.clone()))
                 }
                 Constraint::Clause(condition) => (condition.span, self.is_satisfied(condition)),
@@ -174,24 +178,28 @@ impl<'a> Sema<'a> {
         }
     }
 
-    /// Of two declarations that are otherwise as good, each with the scope of its arguments.
-    pub fn is_more_constrained(&mut self, both: [(&Constraints<'a>, ScopeId); 2]) -> bool {
+    /// Of two declarations that are otherwise as good.
+    pub fn is_more_constrained(&mut self, a: &Constraints<'a>, b: &Constraints<'a>) -> bool {
         const MOST_COMPARISONS: u32 = 100_000;
-        if both[0].0.is_empty() || both[1].0.is_empty() {
-            return !both[0].0.is_empty();
+        if a.is_empty() || b.is_empty() {
+            return !a.is_empty();
         }
-        let [a, b] = both.map(|(constraints, scope)| {
-            let normal = |sema: &mut Self, constraint: &Constraint<'a>| match *constraint {
-                Constraint::OfType(concept, ref arg) => {
-                    sema.normal_concept(concept, Some(arg.clone())).unwrap_or(Normal::All(Vec::new()))
-                }
-                Constraint::Clause(condition) => sema.normal_form(condition, &Rc::default()),
-            };
-            self.within(scope, |sema| {
-                Normal::All(constraints.0.iter().map(|each| normal(sema, each)).collect())
-            })
-        });
+        let [a, b] = [a, b].map(|constraints| self.normal_constraints(constraints));
         a.implies(&b, &mut { MOST_COMPARISONS }) && !b.implies(&a, &mut { MOST_COMPARISONS })
+    }
+
+    fn normal_constraints(&mut self, Constraints(all, header): &Constraints<'a>) -> Normal {
+        let normal = |sema: &mut Self, constraint: &Constraint<'a>| match *constraint {
+            Constraint::OfType(concept, at, _) => {
+                let parameter = Arg::Type(sema.intern(Kind::Placeholder(at)));
+                sema.normal_concept(concept, Some(parameter)).unwrap_or(Normal::All(Vec::new()))
+            }
+            Constraint::Clause(condition) => sema.normal_form(condition, &Rc::default()),
+        };
+        let scope = self.pattern_scope(*header);
+        let all = self.within(scope, |sema| all.iter().map(|each| normal(sema, each)).collect());
+        self.release_scope(scope);
+        Normal::All(all)
     }
 
     fn normal_form(&mut self, condition: &'a Expr, args: &Rc<[Arg]>) -> Normal {
@@ -207,7 +215,8 @@ impl<'a> Sema<'a> {
     }
 
     fn normal_concept(&mut self, path: &'a Path, first: Option<Arg>) -> Option<Normal> {
-        let Outcome::Fits(Some((template, given))) = self.substitute(|sema| sema.concept_use(path, first))
+        let (Outcome::Fits(Some((template, given))) | Outcome::Unknown(Some((template, given)), _)) =
+            self.substitute(|sema| sema.concept_use(path, first))
         else {
             return None;
         };

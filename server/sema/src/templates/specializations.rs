@@ -83,9 +83,8 @@ impl<'a> Sema<'a> {
         if !self.covers(template, old.at, new.at) {
             return false;
         }
-        let [mine, theirs] = [new, old].map(|each| (&each.constraints, each.scope));
         !self.covers(template, new.at, old.at)
-            || !self.is_more_constrained([theirs, mine])
+            || !self.is_more_constrained(&old.constraints, &new.constraints)
                 && !self[template].specializations[new.at].is_only_announced()
     }
 

@@ -26,6 +26,10 @@ template <HasRows T> constexpr int kind(T) { return 1; }
 template <Tile T> constexpr int kind(T) { return 2; }
 static_assert(kind(1) == 0 && kind(Rows{}) == 1 && kind(Full{}) == 2);
 
+template <Tile A, class B> constexpr int both(A, B) { return 1; }
+template <Tile A, Tile B> constexpr int both(A, B) { return 2; }
+static_assert(both(Full{}, 0) == 1 && both(Full{}, Full{}) == 2);
+
 template <Wider<4> T> constexpr int width(T) { return 8; }
 template <class T> constexpr int width(T) { return 4; }
 constexpr int sign(std::signed_integral auto) { return -1; }

@@ -1,0 +1,67 @@
+//! Code that is written on a template library, here a small one that lies where CuTe would.
+
+use crate::support::Project;
+
+const LIBRARY: &str = "
+namespace cute {
+template <auto v> struct C { __host__ __device__ constexpr operator decltype(v)() const { return v; } };
+template <class... T> struct tuple {};
+template <class Shape, class Stride> struct Layout {};
+template <class L> struct Tensor { float* first; };
+template <auto a, auto b> __device__ constexpr C<a * b> operator*(C<a>, C<b>) { return {}; }
+template <auto n> __device__ constexpr C<n> after_barrier(int) { __syncthreads(); return {}; }
+template <class Shape, class Stride> __device__ float& at(Tensor<Layout<Shape, Stride>> const& tensor, int i) {
+    return tensor.first[i * (Stride{} * C<1>{})];
+}
+template <class L> __device__ void fill(Tensor<L> const& tensor, float value) { at(tensor, threadIdx.x) = value; }
+__device__ float* swizzled(float* element) {
+    unsigned long address = (unsigned long)element;
+    return (float*)(address ^ (address >> 5 & 124));
+}
+}";
+
+fn check(body: &str) -> serde_json::Value {
+    let kernel = format!(
+        "#include <cute/config.hpp>
+using namespace cute;
+__global__ void k(float* out) {{
+    __shared__ alignas(4096) float tile[1024];
+{body}
+}}
+void run(float* out) {{ k<<<1, 32>>>(out); }}"
+    );
+    let project = Project::new(&[("include/cute/config.hpp", LIBRARY), ("k.cu", &kernel)]);
+    project.run(&["check", "k.cu", "-Iinclude", "--format", "json"]).json()
+}
+
+#[test]
+fn a_finding_lands_on_the_line_that_calls_the_library() {
+    let output = check(
+        "fill(Tensor<Layout<C<32>, C<32>>>{tile}, 1.0f);
+        after_barrier<1>(0);
+        out[threadIdx.x] = tile[0];",
+    );
+    let [found] = &output["diagnostics"].as_array().unwrap()[..] else { panic!("{output}") };
+    assert_eq!(
+        (&found["rule"], &found["file"], &found["line"]),
+        (&"bank-conflict".into(), &"k.cu".into(), &5.into())
+    );
+    assert_eq!(output["summary"]["complete"], 1);
+}
+
+#[test]
+fn a_swizzled_pointer_stays_in_its_array() {
+    let output = check(
+        "*swizzled(&tile[threadIdx.x * 32]) = 1.0f;
+        __syncthreads();
+        out[threadIdx.x] = tile[0];",
+    );
+    assert_eq!(output["diagnostics"], serde_json::json!([]));
+    assert_eq!(output["summary"]["complete"], 1);
+}
+
+#[test]
+fn a_layout_is_named_as_cute_prints_it() {
+    let output = check("missing(Layout<tuple<C<8>, int>, tuple<C<1>, C<8>>>{}.member);");
+    assert!(output["partial_kernels"].to_string().contains("`(_8,int):(_1,_8)` has no member"), "{output}");
+}
