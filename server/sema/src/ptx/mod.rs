@@ -24,6 +24,8 @@ use parse::{Instruction, Statement};
 
 /// One operand of an `asm` statement.
 pub struct Operand<'a> {
+    /// `%0`, or `%0'` for the high half of one of 128 bits.
+    pub register: String,
     /// Without its quotes: `=r`, `+f`, `l`, `n`.
     pub constraint: &'a str,
     /// None for an `=` output.
@@ -49,15 +51,16 @@ pub fn lower_statement(
     operands: &[Operand],
 ) -> Vec<Value> {
     let is_output = |operand: &&Operand| operand.constraint.starts_with(['=', '+']);
-    let outputs: Vec<Scalar> = operands.iter().take_while(is_output).map(|operand| operand.ty).collect();
-    let types = outputs.iter().enumerate().map(|(number, &ty)| (format!("%{number}"), ty)).collect();
+    let outputs = || operands.iter().take_while(is_output);
+    let types = outputs().map(|operand| (operand.register.clone(), operand.ty)).collect();
     let mut asm = Asm { builder, flags, registers: FxHashMap::default(), types };
-    for (number, operand) in operands.iter().enumerate() {
+    for operand in operands {
         // A digit ties an input to that output's register.
-        let register = format!("%{}", operand.constraint.parse().unwrap_or(number));
+        let tied = operand.constraint.parse::<usize>().map(|number| format!("%{number}"));
+        let register = tied.unwrap_or_else(|_| operand.register.clone());
         if let Some(input) = operand.input {
             let input = if operand.ty == Scalar::Ptr { asm.hide(input) } else { input };
-            asm.registers.extend([(format!("%{number}"), input), (register, input)]);
+            asm.registers.extend([(operand.register.clone(), input), (register, input)]);
         }
     }
 
@@ -68,13 +71,13 @@ pub fn lower_statement(
     asm.statements(&statements);
     asm.keep(&kept);
 
-    let result = |(number, &ty): (usize, &Scalar)| match asm.read(&format!("%{number}"), ty) {
+    let result = |&Operand { ref register, ty, .. }: &Operand| match asm.read(register, ty) {
         // Nothing sees through these as it is.
         Some(value) if asm.is_part_of_intrinsic(value) => value,
         Some(value) => asm.hide(value),
         None => asm.builder.push(Op::Undefined, ty),
     };
-    outputs.iter().enumerate().map(result).collect()
+    outputs().map(result).collect()
 }
 
 struct Asm<'a> {
