@@ -23,11 +23,7 @@ fn hazards(output: &Value) -> Vec<&Value> {
 fn is_understood(path: &str, arch: &str) {
     let output = cudalint(&["check", path, "--arch", arch, "--format", "json"]).json();
     assert_eq!(hazards(&output), Vec::<&Value>::new(), "{path}");
-    let kernels = output["kernels"].as_array().unwrap();
-    assert!(
-        !kernels.is_empty() && kernels.iter().all(|kernel| kernel["complete"] == true),
-        "{path}: {kernels:#?}"
-    );
+    assert_eq!(output["summary"]["complete"], 1, "{path}: {}", output["partial_kernels"]);
 }
 
 #[track_caller]
@@ -187,6 +183,6 @@ fn half_typed_instructions_harm_nothing() {
         damaged.enumerate().map(|(number, ptx)| kernel_with(&ptx).replace(" k(", &format!(" k{number}(")));
     let kernels = Vec::from_iter(kernels);
     let output = Project::new(&[("a.cu", &kernels.join("\n"))]).run(&["check", "a.cu", "--format", "json"]);
-    assert!(!output.stderr.contains("panic"), "{}", output.stderr);
-    assert_eq!(output.json()["kernels"].as_array().unwrap().len(), kernels.len());
+    assert_eq!(output.json()["errors"], serde_json::json!([]));
+    assert_eq!(output.json()["summary"]["kernels"], kernels.len());
 }
