@@ -65,6 +65,8 @@ pub struct Product {
     /// Whether A stores only half of its elements. Two more operands then follow all others: the metadata
     /// that says which half, and the selector of the lanes that supply it.
     pub is_sparse: bool,
+    /// Whether it is a step of a `wmma`, and not an instruction of inline PTX.
+    pub is_from_wmma: bool,
 }
 
 impl Product {

@@ -76,6 +76,8 @@ pub fn cost<'a>(inst: &Inst, operand: impl Fn(Value) -> &'a Inst, fast_math: boo
         Op::Math(math, _) if ty == Scalar::F64 => double_cost(math),
         Op::Math(math, _) => float_cost(math, fast_math),
         Op::Intrinsic(Intrinsic::Shuffle(_), _) => 3,
+        // Only bounded, not fitted: nvcc unrolls 4,001 calls of `mma_sync`, but not 4,096 with their loads.
+        Op::Intrinsic(Intrinsic::Mma(product), _) if product.is_from_wmma => 4,
         Op::Call { .. } | Op::CallIndirect { .. } | Op::Intrinsic(Intrinsic::Printf, _) => 5,
         Op::Launch { .. } => 1000,
         _ => 1,

@@ -104,6 +104,7 @@ fn product(instruction: &Instruction) -> Option<Product> {
         accumulator,
         saturates: instruction.has("satfinite"),
         is_sparse: instruction.has("sp"),
+        is_from_wmma: false,
     };
     let is_plain = rest.iter().all(|&c| c == accumulator) && !instruction.has("block_scale");
     (is_plain && product.is_possible()).then_some(product)

@@ -275,7 +275,17 @@ impl Asm<'_> {
         // ptxas goes through the depth of `tf32` in two halves, which rounds twice.
         let halves = if a == Element::Tf32 { 2 } else { 1 };
         let (m, k) = (m.max(n).min(16) as u8, (k / halves) as u8);
-        let product = Product { m, n: 8, k, a, b, accumulator: c.element, saturates, is_sparse: false };
+        let product = Product {
+            m,
+            n: 8,
+            k,
+            a,
+            b,
+            accumulator: c.element,
+            saturates,
+            is_sparse: false,
+            is_from_wmma: true,
+        };
         let counts = [product.left_registers(32), product.right_registers()];
         let mut results = Vec::new();
         for (step, sums) in
