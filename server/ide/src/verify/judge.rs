@@ -113,7 +113,9 @@ impl Judge<'_> {
         let is_whole = self.analysed.gaps_of(self.instance).is_empty();
         let verdict = if is_whole { Verdict::Contradicted } else { Verdict::NotExercised };
         let mut claims = Vec::new();
-        for (site, cost) in &self.run.costs {
+        // The analysis lists what threads access, and not what tensor cores read for themselves.
+        for (site, cost) in self.run.costs.iter().filter(|(site, _)| site.operation != sim::Operation::Wgmma)
+        {
             let (space, operation) = (site.space, site.operation.name());
             if space != Space::Local && !site.span.is_builtin() && known.insert((site.span, space, operation))
             {
