@@ -97,7 +97,7 @@ pub(crate) fn analyse(
         HazardKind::Uninitialized { .. } => !is_told(hazard.span) && !has_unseen_writes,
         _ => true,
     });
-    report.hazards.retain(|new| !is_told(new.span) && hazards.iter().all(|old| old.span != new.span));
+    report.hazards.retain(|new| !is_told(new.span) && hazards.iter().all(|old| old.span != new.span && !is_same_launch(old, new)));
     hazards.extend(report.hazards);
     gaps.extend(report.gaps);
     report.pipeline
@@ -128,6 +128,12 @@ fn report(kernel: &Kernel) -> Report {
     report
 }
 
+/// Whether both say that one launch gives too little dynamic shared memory.
+fn is_same_launch(a: &Hazard, b: &Hazard) -> bool {
+    use HazardKind::DynamicOverrun;
+    matches!((&a.kind, &b.kind), (DynamicOverrun { launch: a, .. }, DynamicOverrun { launch: b, .. }) if a == b)
+}
+
 fn has_end(fault: &Fault, span: Span) -> bool {
     matches!(fault, Fault::Race(race) if race.first.step.span == span || race.second.step.span == span)
 }
@@ -146,9 +152,11 @@ impl Report {
             }
         }
         if pipeline.guards.is_empty() {
-            (pipeline.guards, pipeline.tile_uses, self.hazards) =
-                (verdict.guards, verdict.tile_uses, verdict.unwritten);
+            (pipeline.guards, pipeline.tile_uses) = (verdict.guards, verdict.tile_uses);
         }
+        if self.hazards.is_empty() {
+ self.hazards = verdict.hazards;
+}
         pipeline.fixed_layouts.extend(verdict.fixed_layouts);
         for (span, why) in verdict.gaps {
             let gap = Gap::in_code(span, Skipped::Pipeline(why));
@@ -252,7 +260,7 @@ fn examine<'a>(kernel: &Kernel, trial: Trial<'a>) -> Outcome<'a> {
 }
 
 fn has_findings(verdict: &Verdict) -> bool {
-    !verdict.faults.is_empty() || !verdict.unwritten.is_empty()
+    !verdict.faults.is_empty() || !verdict.hazards.is_empty()
 }
 
 /// Takes out faults that may come from a choice, and leaves a gap in their place.
@@ -266,7 +274,7 @@ fn drop_faults(verdict: &mut Verdict, is_doubtful: impl Fn(&Fault) -> bool) {
 
 fn keep_common(verdict: &mut Verdict, other: &Verdict) {
     drop_faults(verdict, |fault| !other.faults.iter().any(|theirs| key(theirs) == key(fault)));
-    verdict.unwritten.retain(|hazard| other.unwritten.iter().any(|theirs| theirs.span == hazard.span));
+    verdict.hazards.retain(|hazard| other.hazards.iter().any(|theirs| theirs.span == hazard.span));
 }
 
 /// With no launch in sight, the block is taken to have a shape under which its barriers add up. A fault

@@ -22,9 +22,11 @@ const SWIZZLES: [Swizzle; 4] = [Swizzle::None, Swizzle::Span32, Swizzle::Span64,
 pub fn find(scene: &Scene, pairs: &[[At; 2]]) -> Vec<TileUse> {
     let function = &scene.kernel.subject.compiled.expanded;
     let mut places: Vec<(At, Vec<At>)> = Vec::new();
-    let mut numbers: FxHashMap<Span, usize> = FxHashMap::default();
+    let mut numbers: FxHashMap<(Span, bool), usize> = FxHashMap::default();
     for &[copy, access] in pairs {
-        let number = *numbers.entry(function[scene.event(access).inst].span).or_insert_with(|| {
+        let event = scene.event(access);
+ let place = (function[event.inst].span, event.access().is_some_and(|own| own.action.writes()));
+ let number = *numbers.entry(place).or_insert_with(|| {
             places.push((copy, Vec::new()));
             places.len() - 1
         });

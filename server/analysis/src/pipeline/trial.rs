@@ -2,8 +2,8 @@
 
 use std::mem::{Discriminant, discriminant};
 
-use ir::fault::{Action, Cause, Fault, Misuse, Operand, Race};
-use ir::{Launch, Space, Value, VariableId};
+use ir::fault::{Action, Cause, Fault, Misuse, Operand, Race, Step};
+use ir::{Launch, Op, Space, Value, VariableId};
 use rustc_hash::FxHashSet;
 use source::{Span, Unfollowed};
 
@@ -56,7 +56,8 @@ pub struct Unfolded<'a> {
 #[derive(Default)]
 pub struct Verdict {
     pub faults: Vec<Fault>,
-    pub unwritten: Vec<Hazard>,
+    /// Reads of what nothing writes, and copies that overrun.
+    pub hazards: Vec<Hazard>,
     pub guards: Vec<Guard>,
     pub tile_uses: Vec<TileUse>,
     pub fixed_layouts: Vec<VariableId>,
@@ -158,7 +159,8 @@ impl Unfolded<'_> {
             return verdict;
         }
         verdict.gaps.extend(found.doubt.map(|at| (span(at), Unfollowed::Guarded)));
-        verdict.unwritten = self.unwritten(&scene, &found);
+        verdict.hazards = self.unwritten(&scene, &found);
+        verdict.hazards.extend(self.overrun(&scene));
         if !found.suspects.is_empty() || matches!(ending, Ending::Misuse(_)) {
             let has_flaw = !verdict.faults.is_empty();
             let faults = self.confirm(&scene, found.suspects, ending);
@@ -227,6 +229,34 @@ impl Unfolded<'_> {
             Some(&mut watch),
         );
         watch.is_used
+    }
+
+    /// A bulk copy that starts in a variable and ends past it, with nothing chosen that could be to blame.
+    fn overrun(&self, scene: &Scene) -> Option<Hazard> {
+        let event = self.remarks.overrun.filter(|_| self.remarks.chosen.is_empty() && !self.trial.shape.is_assumed())?;
+        let (access, subject) = (event.access()?, scene.kernel.subject);
+        let Op::Intrinsic(_, operands) = &subject.compiled.expanded[event.inst].op else { return None };
+        let variable = operands.iter().take(2).find(|&&pointer| scene.kernel.is_shared(pointer));
+        let variable = subject.compiled.expanded_origins.variable(*variable?)?;
+        let (start, _) = scene.kernel.layout.extent(variable, 0)?;
+        let threads = self.values.set(event.threads).iter();
+        let thread = threads.max_by_key(|&thread| self.values.of(access.address, thread))?;
+        let offset = layout::offset(self.values.of(access.address, thread)).checked_sub(start)?;
+        let width = u32::try_from(self.traces[0].bytes(access.extent)?).ok()?;
+        let operation = if access.action.writes() { Operation::Store } else { Operation::Load };
+        let (touch, needed) = (Touch { variable, offset: Some(offset as i64), width, operation }, offset + u64::from(width));
+        let (size, kind) = match subject.program.variables[variable].is_dynamic {
+            true => {
+                let (launch, size) = self.trial.launch.and_then(|launch| Some((launch.span, launch.dynamic_shared?)))?;
+                (size, HazardKind::DynamicOverrun { touch, size, needed, launch })
+            }
+            false => {
+                let size = subject.program.type_of(variable).size;
+                (size?, HazardKind::OutOfBounds { touch, size })
+            }
+        };
+        let Step { thread, block, .. } = scene.step_of(event.inst, 0, thread);
+        (needed > size).then(|| Hazard { kind, span: scene.kernel.site(event.inst), thread, block, shape: self.trial.shape })
     }
 
     fn unwritten(&self, scene: &Scene, found: &Conflicts) -> Vec<Hazard> {

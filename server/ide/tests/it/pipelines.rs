@@ -79,7 +79,7 @@ macro_rules! cases {
 
 cases!(
     bulk_stores,
-    copy_groups,
+    copy_groups, in_place,
     library_barrier,
     library_pipeline,
     multicast,

@@ -6,8 +6,10 @@
 //! the ways join. An unsure thread that comes to a barrier stops, and that is reported as a gap.
 
 mod compute;
+mod copies;
 mod memory;
 mod operations;
+mod products;
 mod settled;
 mod watch;
 
@@ -43,6 +45,8 @@ pub struct Remarks {
     pub chosen: Vec<Chosen>,
     pub gaps: Vec<(Span, Unfollowed)>,
     pub flaws: Vec<Flaw>,
+    /// The first bulk copy that leaves its variable.
+    pub overrun: Option<Event>,
     /// The most rounds that a loop with a pipeline's operation made, if there is one.
     pub rounds: Option<u32>,
     /// An assertion fails, or an access leaves its variable: the numbers do not fit this kernel.
