@@ -24,3 +24,5 @@ void launch(float* data) { twice<<<1, 128>>>(mapOf(data, 32, 32, CU_TENSOR_MAP_S
 // then: out-of-bounds: past the end of `tile`
 // edit: wait(&full, 0); =>
 // then: async-race: has not waited on `full`
+// edit: wait(&full, 0); => asm volatile("{ .reg .pred p; A: mbarrier.try_wait.parity.shared.b64 p, [%0], 0; @p bra A; }" ::"r"(at(&full)));
+// then: gap: never ends

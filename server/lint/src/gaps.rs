@@ -209,6 +209,7 @@ fn describe_unfollowed(why: Unfollowed) -> (&'static str, &'static str) {
         Unfollowed::Polling => {
             ("its pipeline may go on where a barrier is not ready, which is not followed", RUN)
         }
+        Unfollowed::Endless => ("a loop in its pipeline never ends once its barriers are ready", RUN),
         Unfollowed::Sizes => {
             ("each size tried for its pipeline fails an assertion or leaves shared memory", LAUNCH)
         }

@@ -141,6 +141,8 @@ pub enum Unfollowed {
     Flags,
     /// A test of an mbarrier never succeeds, and the code may be ready for that.
     Polling,
+    /// A loop never ends, if each test of an mbarrier succeeds.
+    Endless,
     /// Each size that was tried fails an assertion, or leads outside shared memory.
     Sizes,
     /// No size that was tried leads to this operation.

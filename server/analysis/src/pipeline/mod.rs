@@ -90,14 +90,22 @@ pub(crate) fn analyse(
     let has_unseen_writes =
         plan.has_peers || operations().any(|inst| matches!(inst.op, Op::Intrinsic(Intrinsic::Bulk(_), _)));
 
-    let mut report = report(&Kernel { subject, plan, layout: Layout::new(subject, storage), quiet_calls });
+    let mut report = report(&Kernel {
+        subject,
+        plan,
+        layout: Layout::new(subject, storage),
+        work: Default::default(),
+        quiet_calls,
+    });
     let is_told = |span: Span| report.pipeline.findings.iter().any(|finding| has_end(&finding.fault, span));
     hazards.retain(|hazard| match &hazard.kind {
         HazardKind::Race(race) => !is_told(hazard.span) || !is_told(race.other_span),
         HazardKind::Uninitialized { .. } => !is_told(hazard.span) && !has_unseen_writes,
         _ => true,
     });
-    report.hazards.retain(|new| !is_told(new.span) && hazards.iter().all(|old| old.span != new.span && !is_same_launch(old, new)));
+    report.hazards.retain(|new| {
+        !is_told(new.span) && hazards.iter().all(|old| old.span != new.span && !is_same_launch(old, new))
+    });
     hazards.extend(report.hazards);
     gaps.extend(report.gaps);
     report.pipeline
@@ -155,8 +163,8 @@ impl Report {
             (pipeline.guards, pipeline.tile_uses) = (verdict.guards, verdict.tile_uses);
         }
         if self.hazards.is_empty() {
- self.hazards = verdict.hazards;
-}
+            self.hazards = verdict.hazards;
+        }
         pipeline.fixed_layouts.extend(verdict.fixed_layouts);
         for (span, why) in verdict.gaps {
             let gap = Gap::in_code(span, Skipped::Pipeline(why));
@@ -207,7 +215,10 @@ fn unfold_well<'a>(kernel: &Kernel, trial: Trial<'a>) -> Unfolded<'a> {
     let mut best = trial.unfold(kernel);
     for &size in &SIZES[1..] {
         let has_choice = best.remarks.chosen.iter().any(|&chosen| chosen != Chosen::Grid);
-        if !has_choice || merit(&best) == (true, std::cmp::Reverse(0), true, ENOUGH_ROUNDS) {
+        if !has_choice
+            || kernel.is_spent()
+            || merit(&best) == (true, std::cmp::Reverse(0), true, ENOUGH_ROUNDS)
+        {
             break;
         }
         if best.remarks.is_over_budget && !best.remarks.is_implausible && size > best.trial.size {
@@ -300,6 +311,12 @@ fn under_any_shape<'a>(kernel: &Kernel, scenarios: &[Scenario<'a>]) -> Outcome<'
         let adds_up = best.is_plausible && !has_misuse(&best);
         let is_whole = best.reached == kernel.plan.operations.len() || is_bounded;
         if adds_up && is_whole && (is_confirmed || !has_findings(&best.verdict)) {
+            break;
+        }
+        if kernel.is_spent() {
+            if !is_confirmed || !adds_up {
+                keep_common(&mut best.verdict, &Verdict::default());
+            }
             break;
         }
         let other = examine(kernel, trial(kernel, scenario));

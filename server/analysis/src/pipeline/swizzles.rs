@@ -25,8 +25,8 @@ pub fn find(scene: &Scene, pairs: &[[At; 2]]) -> Vec<TileUse> {
     let mut numbers: FxHashMap<(Span, bool), usize> = FxHashMap::default();
     for &[copy, access] in pairs {
         let event = scene.event(access);
- let place = (function[event.inst].span, event.access().is_some_and(|own| own.action.writes()));
- let number = *numbers.entry(place).or_insert_with(|| {
+        let place = (function[event.inst].span, event.access().is_some_and(|own| own.action.writes()));
+        let number = *numbers.entry(place).or_insert_with(|| {
             places.push((copy, Vec::new()));
             places.len() - 1
         });

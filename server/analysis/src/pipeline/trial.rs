@@ -1,5 +1,6 @@
 //! One look at a kernel, with a number for everything that its pipeline depends on.
 
+use std::cell::Cell;
 use std::mem::{Discriminant, discriminant};
 
 use ir::fault::{Action, Cause, Fault, Misuse, Operand, Race, Step};
@@ -23,6 +24,7 @@ use crate::hazards::{Hazard, HazardKind, Touch};
 
 /// More actors than this make clocks too wide.
 const MOST_ACTORS: usize = 512;
+const SEARCH_WORK: u64 = 1_200_000;
 /// With a chosen size below this, a share of it may be odd where real ones are not.
 const ROUND_SIZE: u64 = 64;
 
@@ -30,6 +32,8 @@ pub struct Kernel<'a> {
     pub subject: &'a Subject<'a>,
     pub plan: Plan,
     pub layout: Layout,
+    /// What all its trials have taken so far.
+    pub work: Cell<u64>,
     /// The calls that neither wait for a thread nor touch shared memory.
     pub quiet_calls: &'a FxHashSet<Value>,
 }
@@ -91,6 +95,11 @@ pub fn key(fault: &Fault) -> Key {
 }
 
 impl Kernel<'_> {
+    /// Whether it is time to stop looking for a better size or shape.
+    pub fn is_spent(&self) -> bool {
+        self.work.get() > SEARCH_WORK
+    }
+
     /// The place of an operation, or of the call of the helper that holds it.
     pub fn site(&self, inst: Value) -> Span {
         let compiled = self.subject.compiled;
@@ -126,6 +135,7 @@ impl<'a> Trial<'a> {
         let traces = (0..self.blocks)
             .map(|rank| unfold(kernel, &self, rank, &mut values, &mut remarks, None))
             .collect();
+        kernel.work.set(kernel.work.get() + values.work);
         Unfolded { trial: self, remarks, values, traces }
     }
 }
@@ -233,7 +243,10 @@ impl Unfolded<'_> {
 
     /// A bulk copy that starts in a variable and ends past it, with nothing chosen that could be to blame.
     fn overrun(&self, scene: &Scene) -> Option<Hazard> {
-        let event = self.remarks.overrun.filter(|_| self.remarks.chosen.is_empty() && !self.trial.shape.is_assumed())?;
+        let event = self
+            .remarks
+            .overrun
+            .filter(|_| self.remarks.chosen.is_empty() && !self.trial.shape.is_assumed())?;
         let (access, subject) = (event.access()?, scene.kernel.subject);
         let Op::Intrinsic(_, operands) = &subject.compiled.expanded[event.inst].op else { return None };
         let variable = operands.iter().take(2).find(|&&pointer| scene.kernel.is_shared(pointer));
@@ -244,10 +257,12 @@ impl Unfolded<'_> {
         let offset = layout::offset(self.values.of(access.address, thread)).checked_sub(start)?;
         let width = u32::try_from(self.traces[0].bytes(access.extent)?).ok()?;
         let operation = if access.action.writes() { Operation::Store } else { Operation::Load };
-        let (touch, needed) = (Touch { variable, offset: Some(offset as i64), width, operation }, offset + u64::from(width));
+        let (touch, needed) =
+            (Touch { variable, offset: Some(offset as i64), width, operation }, offset + u64::from(width));
         let (size, kind) = match subject.program.variables[variable].is_dynamic {
             true => {
-                let (launch, size) = self.trial.launch.and_then(|launch| Some((launch.span, launch.dynamic_shared?)))?;
+                let (launch, size) =
+                    self.trial.launch.and_then(|launch| Some((launch.span, launch.dynamic_shared?)))?;
                 (size, HazardKind::DynamicOverrun { touch, size, needed, launch })
             }
             false => {
@@ -256,7 +271,13 @@ impl Unfolded<'_> {
             }
         };
         let Step { thread, block, .. } = scene.step_of(event.inst, 0, thread);
-        (needed > size).then(|| Hazard { kind, span: scene.kernel.site(event.inst), thread, block, shape: self.trial.shape })
+        (needed > size).then(|| Hazard {
+            kind,
+            span: scene.kernel.site(event.inst),
+            thread,
+            block,
+            shape: self.trial.shape,
+        })
     }
 
     fn unwritten(&self, scene: &Scene, found: &Conflicts) -> Vec<Hazard> {

@@ -215,6 +215,10 @@ impl Values {
 pub struct Cell(SmallVec<[(Threads, Held); 1]>);
 
 impl Cell {
+    pub fn holds(&self, threads: Threads, held: Held) -> bool {
+        self.0.iter().any(|&(own, old)| old == held && (threads - own).is_empty())
+    }
+
     pub fn set(&mut self, threads: Threads, held: Held) {
         if let Some(piece) = self.0.iter_mut().find(|(own, _)| *own == threads) {
             piece.1 = held;

@@ -79,7 +79,8 @@ macro_rules! cases {
 
 cases!(
     bulk_stores,
-    copy_groups, in_place,
+    copy_groups,
+    in_place,
     library_barrier,
     library_pipeline,
     multicast,

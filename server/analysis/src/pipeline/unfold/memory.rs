@@ -148,8 +148,12 @@ impl<'a> Unfolder<'a> {
             if self.kernel.plan.is_steered_by_shared && access.action.writes() {
                 self.note_write(inst, threads, &access, bounds);
             }
-let event = Event { inst, threads, kind: Kind::Access(access) };
-            if !fits && matches!(access.action, Action::BulkRead | Action::BulkWrite) && bytes.is_some() && self.rank == 0 {
+            let event = Event { inst, threads, kind: Kind::Access(access) };
+            if !fits
+                && matches!(access.action, Action::BulkRead | Action::BulkWrite)
+                && bytes.is_some()
+                && self.rank == 0
+            {
                 self.remarks.overrun.get_or_insert(event);
             }
             self.trace.events.push(event);

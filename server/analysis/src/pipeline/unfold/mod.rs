@@ -119,6 +119,8 @@ pub struct Unfolder<'a> {
     doubts: u32,
     /// What unsure threads have written, which is unknown once their paths join.
     unsure_writes: Vec<(Target, Threads)>,
+    /// Counts the writes that changed something.
+    changes: u64,
     stopped: Threads,
     returned: Threads,
     /// The work at which the outermost loop that is running must stop, and the whole block.
@@ -156,6 +158,7 @@ pub fn unfold<'a>(
         left: Threads::default(),
         doubts: 0,
         unsure_writes: Vec::new(),
+        changes: 0,
         stopped: Threads::default(),
         returned: Threads::default(),
         loop_limit: None,
@@ -296,8 +299,15 @@ impl Unfolder<'_> {
                 break;
             }
             self.values.work += 1;
+            let before = (active, self.changes);
             active = self.block(body, active);
             rounds += 1;
+            // A round that changes nothing will be followed by the same one for ever.
+            if rounds > UNSURE_ROUNDS && before == (active, self.changes) {
+                self.note_gap(label, Unfollowed::Endless);
+                self.stop(label, active);
+                break;
+            }
             let own = self.frames.last().map(|frame| frame.left).unwrap_or_default();
             unsure_rounds += u32::from((active - own - (self.left - left_before)).is_empty());
         }
@@ -368,8 +378,9 @@ impl Unfolder<'_> {
         if !unsure.is_empty() {
             self.unsure_writes.push((target, unsure));
         }
-        if let Some(cell) = self.cell(target) {
+        if let Some(cell) = self.cell(target).filter(|cell| !cell.holds(active, held)) {
             cell.set(active, held);
+            self.changes += 1;
         }
     }
 
