@@ -95,7 +95,8 @@ impl<'a> Sema<'a> {
         exported.is_managed = specifiers.is_managed;
         let var = self.new_var(id, ty);
         self[var].is_on_device = specifiers.is_device || specifiers.is_constant || specifiers.is_shared;
-        let is_made_by_default = !ty.is_const || specifiers.is_constexpr && self.class_of(ty).is_some();
+        let is_made_by_default =
+            !ty.is_const || specifiers.is_constexpr && self.class_of(ty).is_some() || self.is_hollow(ty);
         let is_defined = variable.init.is_some() || !specifiers.is_extern && is_made_by_default;
         let is_static = !matches!(space, Space::Local | Space::Shared);
         if is_defined && (is_static || ty.is_const && !ty.is_volatile) {

@@ -98,7 +98,11 @@ static_assert(applied<nullptr> == 3 && applied<same> == 13);
 consteval int square(int n) { return n * n; }
 static_assert(is_same_v<decltype(forwarded(1)), int&&> && sum_of_calls<1, 2, 4>() == 7);
 
+static const __device__ Empty nothing;
+__device__ int seven(const Empty&) { return 7; }
+
 __global__ void run() {
+    assert(seven(nothing) == 7);
     auto [half, low] = Pair{3, 5};
     static_assert(is_same_v<decltype(half), double> && is_same_v<decltype((low)), int&>);
     assert(half == 2.5 && low == 3);
