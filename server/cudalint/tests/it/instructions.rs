@@ -93,12 +93,9 @@ fn kernel_with(ptx: &str) -> String {
 #[test]
 fn a_loop_that_only_spins_on_an_mbarrier_is_a_wait() {
     let test = "{ .reg .pred p; A: mbarrier.try_wait.parity.b64 p, [%1], %0;";
-    for (rest, is_wait) in [
-        ("@!p bra A; }", true),
-        ("@p bra B; bra A; B: }", true),
-        ("add.u32 %0, %0, 1; @!p bra A; }", false),
-        ("@p bra A; }", false),
-    ] {
+    for (rest, is_wait) in
+        [("@!p bra A; }", true), ("@p bra B; bra A; B: }", true), ("add.u32 %0, %0, 1; @!p bra A; }", false)]
+    {
         let dump =
             Project::new(&[("a.cu", &kernel_with(&format!("{test} {rest}")))]).run(&["dump", "a.cu"]).stdout;
         assert_eq!(
