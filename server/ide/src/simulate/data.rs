@@ -40,11 +40,23 @@ fn small_floats(type_name: &str) -> Option<(Format, u32)> {
     Some((Format::from_name(format)?, size.split_once('x').map_or(Some(1), |(_, count)| count.parse().ok())?))
 }
 
+/// CUTLASS's own 16-bit floats are structs that hold their bits as an integer.
+fn wrapped_float(ty: &ir::Type) -> Option<Scalar> {
+    match (ty.name.as_str(), &ty.kind, ty.size) {
+        ("half_t", ir::TypeKind::Record { .. }, Some(2)) => Some(Scalar::F16),
+        ("bfloat16_t", ir::TypeKind::Record { .. }, Some(2)) => Some(Scalar::Bf16),
+        _ => None,
+    }
+}
+
 impl Layout {
     /// `void` and types that are not understood count as bytes.
     pub fn of(program: &Program, ty: Option<TypeId>) -> Layout {
         let known = ty.and_then(|ty| {
             let size = program.types[ty].size.filter(|&size| size > 0)?;
+            if let Some(scalar) = wrapped_float(&program.types[ty]) {
+                return Some(Layout::of_scalar(scalar));
+            }
             let scalars = program.leaves(ty, MAX_SCALARS).unwrap_or_default();
             Some(Layout { size, scalars, small_floats: small_floats(&program.types[ty].name) })
         });
