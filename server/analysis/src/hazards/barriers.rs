@@ -37,12 +37,13 @@ pub fn find(scene: &Scene) -> Vec<Hazard> {
     hazards.collect()
 }
 
-/// Which of the block's barriers an instruction waits at, if that is a constant and it is not aligned.
+/// Which of the block's barriers an instruction waits at, if that is a constant. None for
+/// `__syncthreads`, which threads cannot join at another instruction.
 fn number(function: &Function, inst: Value) -> Option<u64> {
-    let Op::Intrinsic(Intrinsic::Barrier { is_aligned: false }, operands) = &function[inst].op else {
+    let Op::Intrinsic(Intrinsic::Barrier { is_aligned }, operands) = &function[inst].op else {
         return None;
     };
-    operands.first().map_or(Some(0), |&id| function.constant(id))
+    operands.first().map_or(Some(0), |&id| function.constant(id)).filter(|&id| id != 0 || !is_aligned)
 }
 
 /// Whether both sides of a branch wait at a barrier, and equally often.

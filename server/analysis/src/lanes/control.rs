@@ -239,17 +239,13 @@ impl Machine<'_> {
         match (op.sync(), op) {
             _ if orderings.signals.contains(&inst) => self.trace.events.push(other),
             _ if orderings.quiet_calls.contains(&inst) => {}
-            (Sync::Block, _) => {
-                let may_be_split = self.setup.subject.target.arch.has_independent_lanes
-                    && matches!(op, Op::Intrinsic(Intrinsic::Barrier { is_aligned: false }, _));
-                match self.divergence(flow) {
-                    Some(divergence) if may_be_split => {
-                        let reach = self.reach_id(&flow.reach);
-                        self.trace.events.extend([Event::SplitBarrier { inst, reach, divergence }, other]);
-                    }
-                    divergence => self.start_epoch(Event::Barrier { inst, is_by_all, divergence }, flow),
+            (Sync::Block, _) => match self.divergence(flow) {
+                Some(divergence) if self.may_meet_elsewhere(op, flow, divergence.1.split) => {
+                    let reach = self.reach_id(&flow.reach);
+                    self.trace.events.extend([Event::SplitBarrier { inst, reach, divergence }, other]);
                 }
-            }
+                divergence => self.start_epoch(Event::Barrier { inst, is_by_all, divergence }, flow),
+            },
             (Sync::Warp, Op::Intrinsic(_, operands)) => {
                 let mask = operands
                     .first()
@@ -274,6 +270,21 @@ impl Machine<'_> {
             }
             (Sync::Nobody | Sync::Fence, _) => {}
         }
+    }
+
+    /// Whether the threads that miss a barrier may join it at another instruction. At an aligned one
+    /// only whole warps can, as the roles of a kernel do at a number that they have set aside for it.
+    fn may_meet_elsewhere(&self, op: &Op, flow: &Flow, split: Split) -> bool {
+        let Op::Intrinsic(Intrinsic::Barrier { is_aligned }, operands) = op else { return false };
+        if !is_aligned {
+            return self.setup.subject.target.arch.has_independent_lanes;
+        }
+        let id = operands.first().and_then(|&id| self.setup.function.constant(id));
+        let (present, absent) = (flow.reach.may, self.living - flow.reach.may);
+        let is_whole = |warp| present.warp(warp) == 0 || absent.warp(warp) == 0;
+        id.is_some_and(|id| id != 0)
+            && split == Split::Certain
+            && (0..self.trace.algebra.threads.div_ceil(32)).all(is_whole)
     }
 
     /// Whether code that is not understood may hide a `return` of some threads: it is handed a

@@ -250,9 +250,13 @@ pub enum FramePartKind {
 pub struct Registers {
     /// The 32-bit registers that a thread takes, or if it spills, those that it would need.
     pub needed: u32,
+    /// The most that a thread may start with.
     pub cap: u32,
+    /// The most that a thread may come to hold, which is above `cap` if `setmaxnreg` asks for more.
+    pub limit: u32,
+    /// What sets `limit`.
     pub cap_reason: CapReason,
-    /// 0 unless `needed` is above the cap.
+    /// 0 unless `needed` is above the limit.
     pub spill_bytes: u64,
     pub certainty: Certainty,
     /// Where the most values are live: the head of the loop, if it is in one.
@@ -274,4 +278,6 @@ pub enum CapReason {
     Attribute,
     /// `-maxrregcount`
     Flag,
+    /// `setmaxnreg`
+    Raised,
 }

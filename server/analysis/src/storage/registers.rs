@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ir::{Op, Scalar, Space, Value, VariableId};
+use ir::{Intrinsic, Op, Scalar, Space, Value, VariableId};
 use opt::index;
 use opt::thresholds::{REGISTER_OVERHEAD, REMATERIALISED_WORDS};
 use rustc_hash::FxHashMap;
@@ -191,6 +191,7 @@ impl Scan<'_, '_> {
 pub(super) fn estimate(survey: &Survey, pressure: &Pressure, arrays: Vec<VariableId>) -> Registers {
     let (function, live, at) = (survey.function, pressure.peak, pressure.at);
     let (cap, cap_reason) = cap(&survey.subject);
+    let (limit, cap_reason) = raised(survey).filter(|&(limit, _)| limit > cap).unwrap_or((cap, cap_reason));
     let least = live + REGISTER_OVERHEAD;
     let needed = if least > cap { least } else { taken(survey, live).min(cap) };
     let in_loop =
@@ -200,12 +201,13 @@ pub(super) fn estimate(survey: &Survey, pressure: &Pressure, arrays: Vec<Variabl
         arrays.into_iter().map(|id| (id, words(id))).filter(|&(_, words)| words >= 8).collect();
     largest.sort_by_key(|&(_, words)| std::cmp::Reverse(words));
     largest.truncate(LARGEST);
-    let is_close = opt::thresholds::is_near(least.into(), cap.into());
+    let is_close = opt::thresholds::is_near(least.into(), limit.into());
     Registers {
         needed,
         cap,
+        limit,
         cap_reason,
-        spill_bytes: (u64::from(needed.saturating_sub(cap)) * 4).next_multiple_of(8),
+        spill_bytes: (u64::from(needed.saturating_sub(limit)) * 4).next_multiple_of(8),
         certainty: if is_close { Certainty::Likely } else { Certainty::Certain },
         peak: in_loop.or(at).map_or(function.span, |value| function[value].span),
         largest,
@@ -222,6 +224,19 @@ fn taken(survey: &Survey, live: u32) -> u32 {
         _ => {}
     });
     opt::thresholds::registers_taken(live, loads, has_unrolled_loop)
+}
+
+/// The most that `setmaxnreg` gives any warp. The busiest code is taken to run in that warp.
+fn raised(survey: &Survey) -> Option<(u32, CapReason)> {
+    let (function, most) = (survey.function, survey.subject.target.arch.max_registers_per_thread);
+    let mut asked = None;
+    function.walk(&function.body, &mut |_, inst| {
+        if let Op::Intrinsic(Intrinsic::SetRegisters, operands) = &inst.op {
+            let count = operands.first().and_then(|&count| function.constant(count));
+            asked = asked.max(Some(count.map_or(most, |count| count.min(most.into()) as u32)));
+        }
+    });
+    asked.map(|count| (count, if count < most { CapReason::Raised } else { CapReason::Architecture }))
 }
 
 fn cap(subject: &Subject) -> (u32, CapReason) {

@@ -29,3 +29,4 @@ mod storage;
 mod targets;
 mod toolkit;
 mod verify;
+mod warp_roles;

@@ -13,6 +13,7 @@ rule! {
     /// Threads that have left through an explicit `return` are not waited for, and are not reported.
     /// Nor is a branch on a value that the whole block may well agree on, such as a flag in shared memory.
     /// From sm_70 on, threads may meet at different calls of a group's `sync()`, or of `barrier.sync` in PTX.
+    /// Whole warps may also meet at different `bar.sync` instructions that share a number other than 0.
     ///
     /// ## Example
     /// ```cuda

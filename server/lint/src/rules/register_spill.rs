@@ -11,6 +11,7 @@ rule! {
     /// `-maxrregcount`. ptxas spills the values that do not fit to local memory, and reloads them
     /// where they are used. The need is an estimate, from the values that are live at once, so only
     /// a clear excess is reported; `cudalint verify --nvcc` gives the compiler's own figure.
+    /// Where `setmaxnreg` gives some warps more registers, the need is held against its largest count.
     ///
     /// ## Example
     /// ```cuda
@@ -48,7 +49,7 @@ fn report(cx: &Context, registers: &Registers) -> Diagnostic {
     let kernel = cx.function();
     let message = format!(
         "`{}` spills registers: it needs about {} a thread and may use {}",
-        kernel.name, registers.needed, registers.cap
+        kernel.name, registers.needed, registers.limit
     );
     let mut diagnostic = Diagnostic::new(&RULE, kernel.span, message).weight(registers.spill_bytes);
     for &(array, words) in &registers.largest {
@@ -74,5 +75,6 @@ fn report(cx: &Context, registers: &Registers) -> Diagnostic {
         }
         CapReason::Attribute => diagnostic.help(format!("raise `__maxnreg__`, or {less}")),
         CapReason::Flag => diagnostic.help(format!("raise `-maxrregcount`, or {less}")),
+        CapReason::Raised => diagnostic.help(format!("ask `setmaxnreg` for more, or {less}")),
     }
 }

@@ -106,3 +106,6 @@ __nv_bfloat16 h$F(__nv_bfloat16 x) { return __nv_bfloat16(__cudalint_$F((float)x
 // each $H: __half, __nv_bfloat16
 // each $F: sin, cos
 $H2 h2$F($H2 v) { return $H2(h$F(v.x), h$F(v.y)); }
+
+typedef __half nv_half;
+typedef __half2 nv_half2;
