@@ -110,6 +110,21 @@ impl Kernel {
 }
 
 impl Launch {
+    /// A launch of a kernel of which nothing is known.
+    pub fn unknown(kernel: &crate::Function) -> Launch {
+        Launch {
+            span: kernel.span,
+            grid: [None; 3],
+            block: [None; 3],
+            dynamic_shared: None,
+            cluster: None,
+            is_cooperative: false,
+            arguments: vec![Argument::Unknown; kernel.parameters.len()],
+            uploads: Vec::new(),
+            is_conditional: false,
+        }
+    }
+
     /// A number in an aggregate argument, or in what was uploaded to where a pointer argument points.
     pub fn read_argument(&self, argument: usize, offset: u64, size: u64) -> Option<u64> {
         match self.arguments.get(argument)? {

@@ -127,6 +127,16 @@ pub fn describe_gap(gap: &Gap) -> GapWords {
             "whether this access races with another thread's depends on a value that is not known",
             "put a barrier between the two, or run the kernel with `cudalint sim`",
         ),
+        Skipped::RaceAtValue { name, value } => say(
+            "unknown condition",
+            &format!("this access races with another thread's if {} is {value}", words::code(name)),
+            "put a barrier between the two, or run the kernel with `cudalint sim`",
+        ),
+        Skipped::IndexAtEnd { array } => say(
+            "unknown condition",
+            &format!("this index is bounded one past the end of {}, and whether it gets there depends on data", words::code(array)),
+            "bound it by the last element",
+        ),
         Skipped::Pointer => say(
             "untraced pointer",
             "this pointer could not be traced to one array, so the access was not checked",

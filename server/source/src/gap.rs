@@ -88,6 +88,15 @@ pub enum Skipped {
     PossibleFault,
     /// An access that races if the threads make it that may, such as all with `tid < n`.
     PossibleRace,
+    /// An access that races if this argument, which is not known, has this value.
+    RaceAtValue {
+        name: String,
+        value: u32,
+    },
+    /// An index from data whose own bound, as in `min(i, N)`, is one past the end of this array.
+    IndexAtEnd {
+        array: String,
+    },
     /// An access through a pointer that could not be traced to one array.
     Pointer,
     /// Threads may meet in this array, unless something orders them that is not followed.

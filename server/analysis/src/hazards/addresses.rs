@@ -30,7 +30,10 @@ pub fn find(scene: &Scene, algebra: &mut Algebra, gaps: &mut Vec<Gap>) -> Vec<Ha
                 let threads = scene.witnesses(at, visit) - ended;
                 let found = outside(scene, algebra, threads, visit)
                     .or_else(|| misaligned(scene, algebra, threads, visit));
-                let Some(hazard) = found else { continue };
+                let Some(hazard) = found else {
+                    gaps.extend(bounded_at_end(scene, algebra, visit));
+                    continue;
+                };
                 if scene.is_unconditional(visit.reach) {
                     failed.insert(hazard.span);
                     hazards.push(hazard);
@@ -79,6 +82,16 @@ fn outside(scene: &Scene, algebra: &mut Algebra, threads: Threads, visit: &Visit
         None => HazardKind::OutOfBounds { touch, size },
     };
     Some(scene.hazard(kind, visit.inst, thread))
+}
+
+/// A bound far past the end is only that of a type or a mask, which the data may be known to keep below.
+fn bounded_at_end(scene: &Scene, algebra: &Algebra, visit: &Visit) -> Option<Gap> {
+    let Object::Variable(variable) = visit.object else { return None };
+    let is_at_end = algebra.traits(visit.offset).is_data()
+        && scene.is_unconditional(visit.reach)
+        && u64::try_from(algebra.range(visit.offset).max) == Ok(scene.size(variable)?);
+    let array = || scene.program.variables[variable].name.clone();
+    is_at_end.then(|| Gap::in_code(scene.span(visit.inst), Skipped::IndexAtEnd { array: array() }))
 }
 
 fn dynamic_bytes_used(scene: &Scene, algebra: &mut Algebra) -> u64 {

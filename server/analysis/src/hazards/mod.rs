@@ -15,6 +15,7 @@ mod order;
 mod races;
 mod sameness;
 mod scene;
+mod sizes;
 mod unchecked;
 mod uninitialized;
 mod uses;
@@ -130,6 +131,8 @@ struct Verdict {
     gaps: Vec<Gap>,
     /// The accesses that it may make.
     accesses: FxHashSet<Span>,
+    /// The unknown arguments that its shared addresses depend on.
+    sizes: Vec<u32>,
     has_trapped: bool,
 }
 
@@ -179,6 +182,9 @@ impl<'a> Judge<'a> {
                 suspects.hazards.retain(|suspect| !hazards.iter().any(|earlier| repeats(suspect, earlier)));
                 self.confirm(likeliest, block, suspects)
             };
+            if block == blocks::FIRST && verdict.hazards.is_empty() && verdict.gaps.is_empty() {
+                verdict.gaps.extend(sizes::race_at_block_size(self, likeliest, &verdict.sizes));
+            }
             // That such a block exists is presumed only for the code that needs it.
             if !blocks::is_launched(likeliest, block) {
                 verdict
@@ -251,6 +257,6 @@ impl<'a> Judge<'a> {
         gaps.extend(scene.unjudged(origins));
         gaps.extend((!is_finished && !has_trapped).then(|| Gap::in_code(function.span, Skipped::Steps)));
         let accesses = events.iter().filter_map(Event::visit).map(|visit| scene.span(visit.inst)).collect();
-        Verdict { hazards, gaps, accesses, has_trapped }
+        Verdict { hazards, gaps, accesses, sizes: sizes::in_addresses(&algebra, &events), has_trapped }
     }
 }

@@ -265,3 +265,34 @@ fn every_access_that_runs_is_listed() {
         atomicAdd(&all[t % 2], 1ull); __syncthreads(); io[blockIdx.x * 128 + t] = all[t];";
     assert_eq!(contradicted(&analyse(&kernel("", count))), 0);
 }
+
+#[test]
+fn a_race_for_the_likeliest_value_of_a_size_is_a_gap() {
+    check_body("s[t] = io[t]; io[t] = s[n - 1 - t];\n//< gap: if `n` is 128");
+    check_body("s[t] = io[t]; __syncthreads(); io[t] = s[n - 1 - t];");
+    check(
+        "__global__ void k(int *io, int n) {
+            extern __shared__ int s[];
+            s[threadIdx.x] = io[0], s[n + threadIdx.x] = io[1];
+            __syncthreads();
+            io[threadIdx.x] = s[n - 1 - threadIdx.x] + s[n + threadIdx.x];
+        }",
+    );
+}
+
+#[test]
+fn an_index_from_data_that_is_bounded_one_too_high_is_a_gap() {
+    let read = |index: &str| format!("s[t] = t; __syncthreads(); io[t] = s[{index}];");
+    check_body(&(read("min((unsigned)io[t], 128u)") + "\n//< gap: one past the end of `s`"));
+    check_body(&read("min((unsigned)io[t], 127u)"));
+    check_body(&read("io[t] & 255"));
+}
+
+#[test]
+fn adding_to_a_counter_does_not_set_it() {
+    let count = |cleared: u32| {
+        format!("if (t < {cleared}) s[t] = 0; __syncthreads(); atomicAdd(&s[io[t]], 1); __syncthreads(); io[t] = s[t];")
+    };
+    check_body(&(count(32) + "\n//< uninitialized-shared: `s[32]`"));
+    check_body(&count(128));
+}
