@@ -134,7 +134,10 @@ pub fn describe_gap(gap: &Gap) -> GapWords {
         ),
         Skipped::IndexAtEnd { array } => say(
             "unknown condition",
-            &format!("this index is bounded one past the end of {}, and whether it gets there depends on data", words::code(array)),
+            &format!(
+                "this index is bounded one past the end of {}, and whether it gets there depends on data",
+                words::code(array)
+            ),
             "bound it by the last element",
         ),
         Skipped::Pointer => say(

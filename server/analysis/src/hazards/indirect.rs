@@ -8,7 +8,7 @@ use super::races::{Pending, report};
 use super::scene::{Scene, known_offsets};
 use super::{Hazard, HazardKind};
 use crate::access::Operation;
-use crate::lanes::{Algebra, Definition, Depth, Form, Premises, Spread, SymbolId};
+use crate::lanes::{Algebra, Definition, Depth, Form, Premises, Spread, SymbolId, Threads};
 
 /// How many operations may lie between a load and the index that is made from it.
 const INDEX_DEPTH: u32 = 6;
@@ -28,8 +28,16 @@ pub fn find(scene: &Scene, algebra: &mut Algebra, accesses: &[Pending], gaps: &m
     let indexes: Vec<usize> = (0..accesses.len()).filter(by_data).filter(is_early).collect();
     gaps.extend(indexes.get(MAX_ACCESSES).map(|&index| Gap::in_code(span(index), Skipped::Steps)));
     let found = indexes.into_iter().take(MAX_ACCESSES).filter_map(|index| {
-        lost_update(scene, algebra, &accesses[..index], accesses[index])
-            .or_else(|| meeting(scene, algebra, accesses, accesses[index]))
+        let access = accesses[index];
+        let (sure, may) = (scene.witnesses(access.at, access.visit), scene.reach(access.visit.reach).may);
+        let found = lost_update(scene, algebra, &accesses[..index], access)
+            .or_else(|| meeting(scene, algebra, accesses, access, sure));
+        // Under a guard such as `tid < n`, more threads may make it than surely do.
+        if found.is_none() && access.visit.operation.writes() && may != sure {
+            let possible = meeting(scene, algebra, accesses, access, may);
+            gaps.extend(possible.map(|race| Gap::in_code(race.span, Skipped::PossibleRace)));
+        }
+        found
     });
     found.collect()
 }
@@ -59,16 +67,21 @@ fn lost_update(scene: &Scene, algebra: &Algebra, earlier: &[Pending], write: Pen
 }
 
 /// An index from data may be 0, so it meets a sweep over the array that passes there.
-fn meeting(scene: &Scene, algebra: &mut Algebra, accesses: &[Pending], indirect: Pending) -> Option<Hazard> {
+fn meeting(
+    scene: &Scene,
+    algebra: &mut Algebra,
+    accesses: &[Pending],
+    indirect: Pending,
+    threads: Threads,
+) -> Option<Hazard> {
     let (known, index) = algebra.split(indirect.visit.offset);
     let (column, range) = (algebra.known(known), algebra.range(index));
     let premises = scene.reach(indirect.visit.reach).premises.and(Premises::DATA)?;
     if !is_from_input(algebra, index, INDEX_DEPTH) || !(range.min..=range.max).contains(&0) {
         return None;
     }
-    let threads = scene.witnesses(indirect.at, indirect.visit).iter();
     let last_at: FxHashMap<i64, usize> =
-        threads.map(|thread| (column.values[thread].wrapping_add(known.constant), thread)).collect();
+        threads.iter().map(|thread| (column.values[thread].wrapping_add(known.constant), thread)).collect();
     accesses.iter().find_map(|&sweep| {
         let operations = [sweep, indirect].map(|access| access.visit.operation);
         let clashes = operations.iter().any(|operation| operation.writes())

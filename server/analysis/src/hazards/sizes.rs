@@ -56,6 +56,7 @@ pub fn race_at_block_size(judge: &Judge, scenario: Scenario, arguments: &[u32]) 
     suspects.hazards.retain(|suspect| matches!(suspect.kind, HazardKind::Race(_)));
     let confirmed = judge.confirm(trial, blocks::FIRST, suspects).hazards;
     let race = confirmed.iter().find(|hazard| matches!(hazard.kind, HazardKind::Race(_)))?;
-    let name = judge.subject.program.variables[function.parameters.get(argument as usize)?.variable?].name.clone();
+    let name =
+        judge.subject.program.variables[function.parameters.get(argument as usize)?.variable?].name.clone();
     Some(Gap::in_code(race.span, Skipped::RaceAtValue { name, value }))
 }

@@ -125,7 +125,10 @@ impl Written {
         let is_store = visit.operation != Operation::Atomic;
         let Some((offset, width)) = known_offsets(algebra, visit).zip(visit.width) else {
             // Adding to an element that nothing has set leaves it as undefined as it was.
-            self.is_anywhere |= !matches!(scene.function[visit.inst].op, Op::Atomic { op: Atomic::Add | Atomic::Subtract, .. });
+            self.is_anywhere |= !matches!(
+                scene.function[visit.inst].op,
+                Op::Atomic { op: Atomic::Add | Atomic::Subtract, .. }
+            );
             self.suspect.take_if(|_| is_store);
             return;
         };

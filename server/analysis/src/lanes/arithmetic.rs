@@ -311,6 +311,7 @@ impl Algebra {
             Binary::Min if is_ordered => {
                 Interval { min: left.min.min(right.min), max: left.max.min(right.max) }
             }
+            Binary::Min if right.min >= 0 => natural(right.max),
             Binary::Max if is_ordered => {
                 Interval { min: left.min.max(right.min), max: left.max.max(right.max) }
             }

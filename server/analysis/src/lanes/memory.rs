@@ -128,7 +128,12 @@ impl Machine<'_> {
             self.writes += u32::from(operand.operation.writes());
             // Moving an address by whole lines of memory changes no cost.
             let is_periodic = self.setup.purpose == Purpose::Costs || matches!(object, Object::Argument(_));
-            let key = if is_periodic { offset.terms().plus(offset.constant & 127) } else { offset };
+            let key = match is_periodic {
+                true => offset.terms().plus(offset.constant & 127),
+                // One index from data is as good as another.
+                false if self.trace.algebra.traits(offset).is_data() => Form::number(offset.constant),
+                false => offset,
+            };
             if self.seen.insert((inst, key, reach)) && !is_periodic {
                 self.algebra().spend_on_threads();
             }

@@ -114,3 +114,23 @@ fn what_is_left_after_fixing_is_what_a_new_check_finds() {
     let left = project.run(&["check", "--fix"]);
     assert_eq!((left.status, left.stdout), (1, project.run(&["check"]).stdout));
 }
+
+#[test]
+fn two_swizzles_of_arrays_with_one_name_get_two_helpers() {
+    let kernel = |name: &str| {
+        format!(
+            "__global__ void {name}(float *io) {{
+                __shared__ float t[1024];
+                t[threadIdx.y * 32 + threadIdx.x] = io[threadIdx.y * 32 + threadIdx.x];
+                __syncthreads();
+                io[threadIdx.y * 32 + threadIdx.x] = t[threadIdx.x * 32 + threadIdx.y];
+            }}
+void run_{name}(float *io) {{ {name}<<<1, dim3(32, 32)>>>(io); }}\n"
+        )
+    };
+    let project = Project::new(&[("a.cu", &(kernel("first") + &kernel("second")))]);
+    let output = project.run(&["check", "--fix", "a.cu"]);
+    assert!(output.stdout.contains("2 kernels: 2 understood fully"), "{}", output.stdout);
+    assert_eq!(output.status, 0);
+    assert!(String::from_utf8_lossy(&project.read("a.cu")).contains("t_slot2("));
+}

@@ -291,8 +291,21 @@ fn an_index_from_data_that_is_bounded_one_too_high_is_a_gap() {
 #[test]
 fn adding_to_a_counter_does_not_set_it() {
     let count = |cleared: u32| {
-        format!("if (t < {cleared}) s[t] = 0; __syncthreads(); atomicAdd(&s[io[t]], 1); __syncthreads(); io[t] = s[t];")
+        format!(
+            "if (t < {cleared}) s[t] = 0; __syncthreads(); atomicAdd(&s[io[t]], 1); __syncthreads(); io[t] = s[t];"
+        )
     };
     check_body(&(count(32) + "\n//< uninitialized-shared: `s[32]`"));
     check_body(&count(128));
+}
+
+#[test]
+fn counting_under_a_guard_with_no_barrier_after_the_clearing_is_a_gap() {
+    let count = |barrier: &str| {
+        format!(
+            "s[t] = 0; {barrier} for (int i = t; i < n; i += 128) atomicAdd(&s[io[i]], 1); __syncthreads(); io[t] = s[t];"
+        )
+    };
+    check_body(&(count("") + "\n//< gap: races with another thread's"));
+    check_body(&count("__syncthreads();"));
 }

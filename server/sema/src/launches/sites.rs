@@ -254,7 +254,34 @@ impl<'a> Sema<'a> {
                 };
                 Some(self.emit_site(nothing, operands, purpose))
             }
-            _ => None,
+            _ => {
+                self.hand_kernels_to_unknown(name, written);
+                None
+            }
+        }
+    }
+
+    /// A function of a missing header that is handed a kernel may raise its limit of dynamic shared memory.
+    /// The runtime's other functions, such as `cudaFuncGetAttributes`, do not.
+    fn hand_kernels_to_unknown(&mut self, callee: Name, written: &'a [Expr]) {
+        let runtime = ["cudaFunc", "cudaOccupancy", "cudaGet"];
+        if !self.body.is_host || runtime.iter().any(|prefix| callee.as_str().starts_with(prefix)) {
+            return;
+        }
+        let unit = self.unit;
+        for mut argument in written {
+            while let ExprKind::Cast(_, _, inner) | ExprKind::Unary(ast::UnaryOp::AddressOf, inner) =
+                &argument.kind
+            {
+                argument = inner;
+            }
+            if let ExprKind::Path(path) = &argument.kind
+                && unit.lookup(path.last.name).into_iter().any(|id| unit.item(id).is_kernel)
+                && matches!(self.resolve_path(path, false), Some(Entity::Functions(_)))
+            {
+                let kernel = self.expr(argument);
+                self.emit_site(kernel, Operands::new(), Purpose::OptIn);
+            }
         }
     }
 

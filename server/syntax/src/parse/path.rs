@@ -29,7 +29,9 @@ impl Parser<'_> {
         };
         let mut qualifiers: Vec<Segment> = Vec::new();
         loop {
-            let is_member = matches!(root, PathRoot::Decltype(_)) || context == Context::Member;
+            // No local name hides one that follows `::` alone, just as none hides a member.
+            let is_global = matches!(root, PathRoot::Global) && qualifiers.is_empty();
+            let is_member = is_global || matches!(root, PathRoot::Decltype(_)) || context == Context::Member;
             let last = self.segment(context, qualifiers.last().map(|segment| segment.name), is_member)?;
             if self.text() != "::" || self.ahead(1) == "*" {
                 return Ok(Path { root, qualifiers, last, span: self.span_from(start) });

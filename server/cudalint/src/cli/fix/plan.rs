@@ -77,8 +77,9 @@ impl Planner<'_> {
             if !self.takes(analysed, found, &step, &mut plan) {
                 continue;
             }
-            // An edit outside a kernel may bear on any, so it is made alone.
-            match kernel.filter(|kernel| step.fix.edits.iter().all(|edit| kernel.contains(edit.span))) {
+            // An edit outside a kernel may bear on any, so it is made alone. So is one just above it.
+            let is_inside = |kernel: &Span, edit: Span| kernel.contains(edit) && kernel.start < edit.start;
+            match kernel.filter(|kernel| step.fix.edits.iter().all(|edit| is_inside(kernel, edit.span))) {
                 Some(kernel) => edited.push(kernel),
                 None if plan.steps.is_empty() => return Plan { steps: vec![step], ..plan },
                 None => continue,

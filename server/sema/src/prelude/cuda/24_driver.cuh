@@ -43,16 +43,18 @@ typedef CUtensorMap_st CUtensorMap;
 CUresult cuTensorMapEncodeTiled(CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank, void* base, const cuuint64_t* sizes,
         const cuuint64_t* strides, const cuuint32_t* box, const cuuint32_t* steps, CUtensorMapInterleave interleave,
         CUtensorMapSwizzle swizzle, CUtensorMapL2promotion, CUtensorMapFloatOOBfill fill) {
-    map->base = base;
+    CUtensorMap made;
+    made.base = base;
     for (unsigned i = 0; i < 5; ++i) {
-        map->sizes[i] = i < rank ? sizes[i] : 1;
-        map->box[i] = i < rank ? box[i] : 1;
-        map->steps[i] = i < rank ? steps[i] : 1;
-        if (i < 4) map->strides[i] = i + 1 < rank ? strides[i] : 0;
+        made.sizes[i] = i < rank ? sizes[i] : 1;
+        made.box[i] = i < rank ? box[i] : 1;
+        made.steps[i] = i < rank ? steps[i] : 1;
+        if (i < 4) made.strides[i] = i + 1 < rank ? strides[i] : 0;
     }
-    map->type = type, map->rank = rank, map->swizzle = swizzle, map->fill = fill;
-    map->mark = interleave == CU_TENSOR_MAP_INTERLEAVE_NONE ? 0x544d4150 : 0;
-    __note_tensor_map(map, *map);
+    made.type = type, made.rank = rank, made.swizzle = swizzle, made.fill = fill;
+    made.mark = interleave == CU_TENSOR_MAP_INTERLEAVE_NONE ? 0x544d4150 : 0;
+    __note_tensor_map(&made, made);
+    *map = made;
     return CUDA_SUCCESS;
 }
 CUresult cuTensorMapEncodeIm2col(CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank, void* base, const cuuint64_t* sizes,
