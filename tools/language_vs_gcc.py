@@ -130,8 +130,12 @@ def main() -> None:
     parser.add_argument("--compiler", default="g++")
     args = parser.parse_args()
     rng = random.Random(args.seed)
-    groups = [kind(rng, f"{kind.__name__}{at}") for kind in (classes, overloads, deductions) for at in range(args.count)]
-    answers = iter(ask_compiler(args.compiler, PREAMBLE + "".join(g[0] for g in groups), [q for g in groups for q in g[1]]))
+    groups = [
+        kind(rng, f"{kind.__name__}{at}") for kind in (classes, overloads, deductions) for at in range(args.count)
+    ]
+    answers = iter(
+        ask_compiler(args.compiler, PREAMBLE + "".join(g[0] for g in groups), [q for g in groups for q in g[1]])
+    )
     print(PREAMBLE)
     for text, questions in groups:
         print(text + "".join(f"static_assert({question} == {next(answers)});\n" for question in questions))

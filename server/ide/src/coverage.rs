@@ -68,6 +68,14 @@ impl Analysed {
             let own = unit.gaps().filter(|gap| gap.owner == Owner::File && self.is_wanted(gap.span));
             extend_unique(&mut all, &own.collect::<Vec<_>>());
         }
+        for instance in self.kernels() {
+            let copy = instance.facts.pipeline.unknown_map.map(|span| instance.now(span));
+            let note = copy.filter(|&span| !span.is_builtin() && self.is_wanted(span));
+            extend_unique(
+                &mut all,
+                note.map(|span| Gap::in_file(span, source::Skipped::TensorMap)).as_slice(),
+            );
+        }
         all
     }
 

@@ -140,6 +140,11 @@ pub fn describe_gap(gap: &Gap) -> GapWords {
             ),
             "bound it by the last element",
         ),
+        Skipped::TensorMap => say(
+            "tensor map",
+            "this copy's tensor map is not known, so its bytes, coordinates and swizzle were not checked",
+            "make the map in the function that launches the kernel, with a constant box",
+        ),
         Skipped::Pointer => say(
             "untraced pointer",
             "this pointer could not be traced to one array, so the access was not checked",

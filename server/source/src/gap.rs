@@ -121,6 +121,8 @@ pub enum Skipped {
     BlockShape,
     /// A part of a pipeline was not checked.
     Pipeline(Unfollowed),
+    /// A tensor copy was judged without its map. Only a note, like an assumed block shape.
+    TensorMap,
 
     // The simulator.
     /// The run stopped before this many blocks had ended.
@@ -177,9 +179,9 @@ pub enum UnreadLaunch {
 }
 
 impl Gap {
-    /// Whether the code is most likely meant to be left out. It is named, and counts against nothing.
+    /// Whether the code is most likely meant to be left out, or was checked under an assumption. It is named, and counts against nothing.
     pub fn is_note(&self) -> bool {
-        matches!(self.reason, Skipped::OtherBuild { .. } | Skipped::PassedOver { .. })
+        matches!(self.reason, Skipped::OtherBuild { .. } | Skipped::PassedOver { .. } | Skipped::TensorMap)
     }
 
     pub fn in_code(span: Span, reason: Skipped) -> Gap {

@@ -14,6 +14,8 @@ pub struct Pipeline {
     pub tile_uses: Vec<TileUse>,
     /// The variables whose layout a tensor map or a `wgmma` descriptor fixes, so that they cannot be padded.
     pub fixed_layouts: Vec<VariableId>,
+    /// A tensor copy that was judged without its map, so that its bytes and its swizzle were not.
+    pub unknown_map: Option<source::Span>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -61,6 +61,7 @@ struct Outcome<'a> {
     /// How many of the pipeline's operations ran.
     reached: usize,
     is_plausible: bool,
+    unknown_map: Option<Span>,
     verdict: Verdict,
 }
 
@@ -147,8 +148,9 @@ fn has_end(fault: &Fault, span: Span) -> bool {
 }
 
 impl Report {
-    fn add(&mut self, Outcome { trial, chosen, verdict, .. }: Outcome) {
+    fn add(&mut self, Outcome { trial, chosen, unknown_map, verdict, .. }: Outcome) {
         let pipeline = &mut self.pipeline;
+        pipeline.unknown_map = pipeline.unknown_map.or(unknown_map);
         for fault in verdict.faults {
             if !pipeline.findings.iter().any(|earlier| repeats(&fault, &earlier.fault)) {
                 pipeline.findings.push(Finding {
@@ -267,7 +269,14 @@ fn examine<'a>(kernel: &Kernel, trial: Trial<'a>) -> Outcome<'a> {
         drop_faults(&mut verdict, |fault| matches!(fault, Fault::Misuse(_)));
     }
     let reached = kernel.plan.operations.len() - unreached(kernel, &unfolded).count();
-    Outcome { trial, chosen, reached, is_plausible, verdict }
+    Outcome {
+        trial,
+        chosen,
+        reached,
+        is_plausible,
+        unknown_map: remarks.unknown_map.map(|inst| kernel.site(inst)),
+        verdict,
+    }
 }
 
 fn has_findings(verdict: &Verdict) -> bool {

@@ -95,6 +95,22 @@ fn a_kernel_finds_its_tensor_map_wherever_the_host_puts_it() {
 }
 
 #[test]
+fn a_copy_whose_map_is_not_known_is_named() {
+    let code = r#"__global__ void k(const __grid_constant__ CUtensorMap map) {
+        __shared__ alignas(128) float tile[8];
+        tile[0] = 1;
+        asm volatile("fence.proxy.async; cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {0, 0}], [%1];"
+                     "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::"l"(&map), "r"((int)__cvta_generic_to_shared(tile)));
+    }"#;
+    for (map, notes) in [("describe(in)", 0), ("*given", 1)] {
+        let launch = format!("void launch(float* in, CUtensorMap* given) {{ k<<<1, 1>>>({map}); }}");
+        let project = Project::new(&[("a.cu", &[code, &describe(256, 4, "NONE"), &launch].join("\n"))]);
+        let report = project.run(&["check", "a.cu", "--format", "json"]).json();
+        assert_eq!(report["notes"].to_string().matches("tensor map is not known").count(), notes, "{report}");
+    }
+}
+
+#[test]
 fn a_cluster_comes_from_the_kernel_or_from_the_launch() {
     let body = r#"(float* out) {
         unsigned rank;

@@ -210,7 +210,11 @@ fn reports_get_their_findings_and_no_others() {
 
 #[test]
 fn no_bug_passes_for_clean_and_no_correct_code_for_a_bug() {
-    hold("corpus/coverage", "coverage", |path, truth| {
+    ["corpus/coverage", "fresh/coverage"].into_iter().for_each(hold_coverage);
+}
+
+fn hold_coverage(folder: &str) {
+    hold(folder, "coverage", |path, truth| {
         let flags: Vec<&str> = each(&truth["flags"]).filter_map(Value::as_str).collect();
         let output = run("check", path, &flags);
         let is_complete = ["partial", "partial_files"].iter().all(|key| output["summary"][key] == 0)

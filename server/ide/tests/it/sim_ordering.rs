@@ -191,3 +191,13 @@ fn launches_that_a_gpu_refuses_are_refused() {
     assert_eq!(refusal("", opt_in, "1, 1, 65536"), None);
     assert_eq!(refusal("__launch_bounds__(64)", "", "1, dim3(1, 1, 64), 48128"), None);
 }
+
+#[test]
+fn whole_warps_may_meet_at_a_numbered_barrier_from_two_places() {
+    let meeting = |threads: u32| {
+        let wait = r#"asm volatile("bar.sync 15;");"#;
+        rules("", "1, 64", &format!("if (threadIdx.x < {threads}) {{ {wait} }} else {{ {wait} }}"))
+    };
+    assert_eq!(meeting(32), [""; 0]);
+    assert!(meeting(16).contains(&"divergent-barrier"));
+}

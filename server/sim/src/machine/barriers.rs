@@ -227,7 +227,9 @@ impl Machine<'_> {
             for group in &warp.groups {
                 let (span, call) = (warp.span(self.image, group), self.barrier_call(warp, group));
                 if call.threads.is_none() && places.iter().all(|&(known, ..)| known != span) {
-                    places.push((span, thread(warp, group.mask), call.is_aligned));
+                    // Whole warps may meet at different instructions, at a number that is set aside for that.
+                    let is_aligned = call.is_aligned && (call.id == 0 || warp.groups.len() > 1);
+                    places.push((span, thread(warp, group.mask), is_aligned));
                 }
             }
         }

@@ -88,7 +88,8 @@ const SYSTEM_HEADERS: &str = "
     assert complex ctype errno fenv float inttypes limits locale malloc math memory setjmp signal stdarg stdbool
     stddef stdint stdio stdlib string strings time wchar
     dirent dlfcn fcntl getopt immintrin mpi omp pthread unistd Python
-    builtin_types channel_descriptor cooperative_groups cuComplex cuda cuda_awbarrier cuda_bf16 cuda_fp16
+    builtin_types channel_descriptor cooperative_groups cuComplex cuda cuda_awbarrier cuda_awbarrier_primitives
+    cuda_bf16 cuda_fp16
     cuda_fp4 cuda_fp6 cuda_fp8 cuda_gl_interop cuda_pipeline cuda_pipeline_primitives cuda_profiler_api
     cuda_runtime cuda_runtime_api cuda_device_runtime_api cuda_texture_types cudaTypedefs device_atomic_functions
     device_functions device_launch_parameters device_types driver_functions driver_types host_defines

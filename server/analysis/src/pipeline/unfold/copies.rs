@@ -39,7 +39,10 @@ impl Unfolder<'_> {
         let map = self.values.common(self.held(map), site.threads);
         let tile =
             map.and_then(|map| Tile::decode(&|offset, size| self.field(map.wrapping_add(offset), size)));
-        let Some(tile) = tile else { return Extent::AtLeast(BULK_ALIGN) };
+        let Some(tile) = tile else {
+            self.remarks.unknown_map.get_or_insert(site.inst);
+            return Extent::AtLeast(BULK_ALIGN);
+        };
         self.require_each(site, Operand::Coordinate, coordinate, tile.element.size(), BULK_ALIGN);
         let known = self.trace.tiles.iter().position(|other| *other == tile);
         Extent::Tile(known.unwrap_or_else(|| {

@@ -47,6 +47,8 @@ pub struct Remarks {
     pub flaws: Vec<Flaw>,
     /// The first bulk copy that leaves its variable.
     pub overrun: Option<Event>,
+    /// The first tensor copy whose map is not known.
+    pub unknown_map: Option<Value>,
     /// The most rounds that a loop with a pipeline's operation made, if there is one.
     pub rounds: Option<u32>,
     /// An assertion fails, or an access leaves its variable: the numbers do not fit this kernel.

@@ -47,11 +47,21 @@ fn compiles(project: &Project, flags: &[&str]) -> bool {
 
 #[test]
 fn the_recorded_cases_take_no_damage() {
-    let corpus = root().join("tests/corpus/fixes");
+    hold("tests/corpus/fixes", 24, &["flat_shadowed", "header_limit_other_file", "plain_transpose"]);
+}
+
+#[test]
+fn cases_written_apart_take_no_damage() {
+    hold("tests/fresh/fixes", 15, &["plain_matvec", "plain_private_histograms", "room_for_only_one_pad"]);
+}
+
+/// Some wrong fixes show only as an error of nvcc, so each case that changes is named.
+fn hold(folder: &str, count: usize, changed: &[&str]) {
+    let corpus = root().join(folder);
     let truth: serde_json::Value =
         serde_json::from_slice(&std::fs::read(corpus.join("truth.json")).unwrap()).unwrap();
     let cases: Vec<_> = truth["cases"].as_object().unwrap().iter().collect();
-    assert_eq!(cases.len(), 24);
+    assert_eq!(cases.len(), count);
     cases.par_iter().for_each(|(name, truth)| {
         let files = entries(&corpus.join(name));
         let names: Vec<&str> = files.iter().map(|path| path.file_name().unwrap().to_str().unwrap()).collect();
@@ -61,9 +71,7 @@ fn the_recorded_cases_take_no_damage() {
         }
         assert!(after.run(&["check", "--fix", "."]).status < 2, "{name}");
         let is_changed = names.iter().any(|name| before.read(name) != after.read(name));
-        // Some wrong fixes show only as an error of nvcc, so each case that changes is named.
-        let is_swizzled = matches!(name.as_str(), "flat_shadowed" | "header_limit_other_file");
-        assert_eq!(is_changed, truth["must_fix"] == true || is_swizzled, "{name}");
+        assert_eq!(is_changed, changed.contains(&name.as_str()), "{name}");
         if is_changed {
             let file = truth["file"].as_str().unwrap();
             assert!(behaviour(&before, file, &[], &[]) == behaviour(&after, file, &[], &[]), "{name}");
