@@ -35,7 +35,7 @@ pub fn buffer_address(buffer: usize) -> u64 {
 
 /// The same shared address in the block of this rank in the cluster.
 pub fn peer_pointer(own: u64, rank: u32) -> u64 {
-    PEER_TAG << TAG_SHIFT | u64::from(rank.min(31)) << PEER_RANK_SHIFT | own % (1 << PEER_RANK_SHIFT)
+    PEER_TAG << TAG_SHIFT | u64::from(rank.min(31)) << PEER_RANK_SHIFT | (own % (1 << PEER_RANK_SHIFT))
 }
 
 /// The pointer as its own block would have it, and for another block's the rank.
@@ -44,7 +44,7 @@ pub fn split_peer(any: u64) -> (u64, Option<u32>) {
         return (any, None);
     }
     let tag = pointer(Space::Shared, 0, 0) >> TAG_SHIFT;
-    (tag << TAG_SHIFT | any % (1 << PEER_RANK_SHIFT), Some((any >> PEER_RANK_SHIFT) as u32 % 32))
+    ((tag << TAG_SHIFT) | (any % (1 << PEER_RANK_SHIFT)), Some((any >> PEER_RANK_SHIFT) as u32 % 32))
 }
 
 pub fn function_pointer(routine: usize) -> u64 {

@@ -87,7 +87,7 @@ pub(crate) fn analyse(
     if operations().all(|inst| is_for_blocks(&inst.op)) && !gaps.iter().any(is_left_to_us) {
         return Pipeline::default();
     }
-    gaps.retain(|gap| !is_left_to_us(gap) && !(plan.has_peers && gap.reason == Skipped::Pointer));
+    gaps.retain(|gap| !(is_left_to_us(gap) || plan.has_peers && gap.reason == Skipped::Pointer));
     let has_unseen_writes =
         plan.has_peers || operations().any(|inst| matches!(inst.op, Op::Intrinsic(Intrinsic::Bulk(_), _)));
 

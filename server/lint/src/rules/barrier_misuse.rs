@@ -27,7 +27,7 @@ rule! {
     ///         out[threadIdx.x] = slot[threadIdx.x - 32];
     ///     }
     /// }
-    /// void launch(const int *in, int *out) { hand_over<<<1, 96>>>(in, out); }
+    /// void launch(const int *in, int *out) { hand_over<<<1, 128>>>(in, out); }
     /// ```
     ///
     /// ## Instead
@@ -43,7 +43,7 @@ rule! {
     ///         out[threadIdx.x] = slot[threadIdx.x - 32];
     ///     }
     /// }
-    /// void launch(const int *in, int *out) { hand_over<<<1, 96>>>(in, out); }
+    /// void launch(const int *in, int *out) { hand_over<<<1, 128>>>(in, out); }
     /// ```
     "barrier-misuse", Error, Check::Function(|cx| crate::describe_pipeline::findings(cx, &RULE))
 }

@@ -32,6 +32,9 @@ pub enum Awaits {
     Groups(Queue),
 }
 
+/// A place, with the number of the chain of calls that leads to it.
+type Placed = (Span, u16);
+
 #[derive(Default)]
 pub struct Log {
     shape: [u32; 3],
@@ -40,12 +43,12 @@ pub struct Log {
     /// Those of the batch.
     pub blocks: Box<[[u32; 3]]>,
     /// Each chain of calls: its innermost one, and the number of the rest. Number 0 is the empty one.
-    trails: Vec<(Span, u16)>,
-    trail_numbers: FxHashMap<(Span, u16), u16>,
+    trails: Vec<Placed>,
+    trail_numbers: FxHashMap<Placed, u16>,
     pub found: Vec<Hazard>,
     keys: FxHashSet<(Discriminant<HazardKind>, Span, Detail)>,
     /// Races that need no second look.
-    conflicts: FxHashSet<([(Span, u16); 2], [bool; 3])>,
+    conflicts: FxHashSet<([Placed; 2], [bool; 3])>,
     /// The races that lack a wait, which their warp may yet come to.
     unawaited: Vec<(usize, u32, Awaits)>,
     pub unwatched: BTreeSet<Unwatched>,

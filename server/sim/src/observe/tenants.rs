@@ -10,9 +10,11 @@ use source::Span;
 use super::order::Order;
 use super::shadow::Stamp;
 
+type Accesses = SmallVec<[(Stamp, Place); 1]>;
+
 /// The latest such accesses, by the block that owns the memory, then by warp and place.
 #[derive(Default)]
-pub struct Tenants(BTreeMap<(u32, u16, Span), SmallVec<[(Stamp, Place); 1]>>);
+pub struct Tenants(BTreeMap<(u32, u16, Span), Accesses>);
 
 impl Tenants {
     pub fn add(&mut self, owner: u32, stamp: Stamp, place: Place) {

@@ -73,11 +73,14 @@ struct End {
     thread: usize,
 }
 
+/// What accesses must have in common to share a slot.
+type SlotKey = (usize, u32, Held, Extent, Action, [bool; 2]);
+
 struct Finder<'a> {
     scene: &'a Scene<'a>,
     order: &'a Order,
     slots: Vec<Slot>,
-    slot_ids: FxHashMap<(usize, u32, Held, Extent, Action, [bool; 2]), usize>,
+    slot_ids: FxHashMap<SlotKey, usize>,
     /// For each line of memory, the slots that read it and those that write it.
     lines: FxHashMap<u32, [Vec<usize>; 2]>,
     tries: FxHashMap<[Span; 2], u32>,

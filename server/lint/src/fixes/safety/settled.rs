@@ -87,7 +87,7 @@ impl<'a, 'j> Settled<'a, 'j> {
                 function.insts.values().filter(|it| matches!(it.op, Op::Address(id) if is_namesake(id)));
             let declared = function.variables.iter().filter(|&&id| is_namesake(id));
             let seen = uses.map(|inst| inst.span).chain(declared.map(|&id| program.variables[id].span));
-            let seen: FxHashSet<Span> = seen.map(|span| self.user.now(span)).collect();
+            let seen: FxHashSet<Span> = seen.chain([function.span]).map(|span| self.user.now(span)).collect();
             let is_read = |span: Span| {
                 texts.file(span.file).is_some_and(|written| written.role(span.range().start) != Role::Other)
             };
