@@ -18,6 +18,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CORPUS = Path(__file__).parent.parent / "tests" / "corpus"
+# The folders of plain CUDA, whose files nvcc compiles with no further flags.
+PLAIN = ("hazards", "kernels", "reports", "storage", "wavefronts")
 
 KERNEL = """
 __device__ float scale{n}(float x) {{ return x * {n}.5f; }}
@@ -79,7 +81,7 @@ def report(what: str, value: float, least: float | None = None, most: float | No
 
 
 def cold_files(bench: Bench, count: int) -> list[bool]:
-    files = sorted(CORPUS.rglob("*.cu"))
+    files = sorted(path for folder in PLAIN for path in (CORPUS / folder).rglob("*.cu"))
     sample = [files[index * len(files) // count] for index in range(count)]
     pairs = [(bench.check(path, 9).seconds, bench.compile(path, 1).seconds) for path in sample]
     ours, theirs = (statistics.median(times) for times in zip(*pairs, strict=True))
