@@ -23,6 +23,11 @@ pub fn describe_gap(gap: &Gap) -> GapWords {
         remedy: remedy.to_owned(),
     };
     match &gap.reason {
+        Skipped::NotUnderstood { category: category @ "template with no instance", text } => say(
+            category,
+            text,
+            "name an instance with `// cudalint: instantiate(...)` above the kernel, or with `--instantiate`",
+        ),
         Skipped::NotUnderstood { category, text } => {
             say(category, text, "if a header or a macro is missing, give it with `-I` or `-D`")
         }

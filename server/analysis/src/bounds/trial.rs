@@ -16,6 +16,8 @@ use crate::lanes::{Slice, memory_operands};
 
 /// The steps of one search. A step is about one instruction of one thread.
 const SEARCH_STEPS: i64 = 60_000;
+/// Those of a second try, where single threads are too long for that.
+const LONG_SEARCH_STEPS: i64 = 400_000;
 /// The steps in which a thread must be found that uses a bad read.
 const USE_STEPS: i64 = 200_000;
 
@@ -100,11 +102,17 @@ impl<'a> Bench<'a> {
             return None;
         }
         let scene = self.scene(&launch);
-        let found = self.spend(SEARCH_STEPS, |steps| {
-            let found = search(&self.code, &scene, steps);
-            let left = found.steps_left - 200;
-            (found, left)
-        });
+        let search_within = |most| {
+            self.spend(most, |steps| {
+                let found = search(&self.code, &scene, steps);
+                let left = found.steps_left - 200;
+                (found, left)
+            })
+        };
+        let mut found = search_within(SEARCH_STEPS);
+        if !found.has_corners && self.steps_left.get() >= LONG_SEARCH_STEPS {
+            found = search_within(LONG_SEARCH_STEPS);
+        }
         self.is_cut_short.set(self.is_cut_short.get() || !found.has_corners);
         let targets = scene.targets;
         (!found.has_trapped).then_some(Trial { launch, targets, found })

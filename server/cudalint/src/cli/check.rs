@@ -109,6 +109,11 @@ pub fn run(mut args: Args) -> Outcome {
 
     let mut run = check(&workspace, &paths, advises, earlier)?;
     run.notes.extend(passed_over::gaps(&workspace, &args.paths, &run.read));
+    // A commit hook names only the files that have changed, which need not have the template.
+    if !args.force_exclude {
+        let idle = Vec::from_iter(idle_instances(&run, &args.common.instantiate));
+        run.errors.extend(idle);
+    }
     if let Some(path) = &args.gate.write_baseline {
         return write_baseline(path, &run);
     }
@@ -221,14 +226,18 @@ fn idle_settings(run: &Run, settings: &Settings, paths: &[PathBuf]) -> Vec<Strin
         );
     }
     if settings.root.as_ref().is_none_or(is_whole_project) {
-        let is_idle = |instance: &&String| {
-            let name = instance.split('<').next().and_then(|path| path.rsplit("::").next()).map(str::trim);
-            !run.kernels.iter().any(|kernel| Some(&*kernel.name) == name)
-        };
-        let idle = settings.instances.iter().filter(is_idle);
-        notes.extend(idle.map(|instance| format!("there is no kernel template to make `{instance}` from")));
+        notes.extend(idle_instances(run, &settings.instances).filter(|note| !run.errors.contains(note)));
     }
     notes
+}
+
+fn idle_instances<'a>(run: &'a Run, instances: &'a [String]) -> impl Iterator<Item = String> + 'a {
+    let is_idle = |instance: &&String| {
+        let name = instance.split('<').next().and_then(|path| path.rsplit("::").next()).map(str::trim);
+        !run.kernels.iter().any(|kernel| Some(&*kernel.name) == name)
+    };
+    let idle = instances.iter().filter(is_idle);
+    idle.map(|instance| format!("there is no kernel template to make `{instance}` from"))
 }
 
 fn status(run: &Run, settings: &Settings, searched_folder: bool) -> Status {

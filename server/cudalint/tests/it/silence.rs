@@ -126,12 +126,17 @@ fn instances_come_from_the_settings_and_the_command_line() {
     assert!(
         findings(&concise(&project, &["--instantiate", "k<32>"])).contains(&"k.cuh:3 bank-conflict".into())
     );
-    assert!(
-        concise(&project, &["--instantiate", "q<32>"]).stderr.contains("no kernel template to make `q<32>`")
-    );
+    assert!(project.run(&["check"]).stdout.contains("`// cudalint: instantiate(...)`"));
     assert_eq!(concise(&project, &["--instantiate", "k"]).status, 2);
     project.write("cudalint.toml", "instantiate = [\"k<1>\"]\nmin-understood = 100");
     assert_eq!(concise(&project, &[]).status, 0);
+    for path in [".", "k.cuh"] {
+        let mistyped = project.run(&["check", path, "--instantiate", "q<32>"]);
+        assert_eq!(
+            (mistyped.status, mistyped.stderr.matches("no kernel template to make `q<32>`").count()),
+            (2, 1)
+        );
+    }
 
     let explained = project.run(&["explain", "k.cuh", "--kernel", "k<2>", "--format", "json"]).json();
     assert!(

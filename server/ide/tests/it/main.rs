@@ -8,6 +8,7 @@ mod cache;
 mod callers;
 mod costs;
 mod coverage;
+mod cub;
 mod editor;
 mod edits;
 mod expansion;

@@ -340,6 +340,9 @@ impl<'a> Sema<'a> {
         let pointer = self.pointer_to(result);
         let parameter = self.hidden_parameter(pointer);
         let function = &mut self.body.builder.function;
+        if self.body.is_host {
+            super::in_place::build_result_in_place(&self.program, function, RESULT_ARGUMENT);
+        }
         function.parameters.insert(0, parameter);
         for inst in function.insts.values_mut() {
             if let Op::Argument(at) = &mut inst.op {

@@ -20,6 +20,7 @@ mod dispatch;
 mod expr;
 mod function;
 mod idle_calls;
+mod in_place;
 mod initialize;
 mod jumps;
 mod lambda;

@@ -184,3 +184,19 @@ fn a_pointer_launches_each_kernel_that_it_is_given() {
         assert_eq!(found, [(Some(48), true); 2], "{choice}");
     }
 }
+
+#[test]
+fn follows_a_returned_configuration_that_points_into_itself() {
+    let host = "struct Config { cudaLaunchConfig_t launch; cudaLaunchAttribute attributes[2]; };
+        Config configure(dim3 cluster) {
+            Config made;
+            auto& attributes = made.attributes;
+            attributes[0].id = cudaLaunchAttributeClusterDimension;
+            attributes[0].val.clusterDim = {cluster.x, cluster.y, cluster.z};
+            made.launch.gridDim = dim3(8, 2), made.launch.blockDim = 128, made.launch.dynamicSmemBytes = 0;
+            made.launch.attrs = attributes, made.launch.numAttrs = 1;
+            return made;
+        }
+        void run(float* p) { Config config = configure(dim3(4, 2)); cudaLaunchKernelEx(&config.launch, k, p, 3); }";
+    assert_eq!(launches(host)[0].cluster, Some([4, 2, 1]));
+}

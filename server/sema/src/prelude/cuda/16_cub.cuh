@@ -204,10 +204,14 @@ template <class T, int X, BlockScanAlgorithm A = BLOCK_SCAN_RAKING, int Y = 1, i
     template <int N, class F, class L> void InclusiveScan(T (&in)[N], T (&out)[N], F op, L& last) { __scan<N>(in, out, true, false, in[0], op, last); }
     template <class F, class L> void ExclusiveScan(T value, T& out, T first, F op, L& last) { __scan<1>(&value, &out, false, true, first, op, last); }
     template <int N, class F, class L> void ExclusiveScan(T (&in)[N], T (&out)[N], T first, F op, L& last) { __scan<N>(in, out, false, true, first, op, last); }
+    template <class F, class L> void __scan_from_any(T value, T& out, F op, L& last) { __scan<1>(&value, &out, false, false, value, op, last); }
+    template <int N, class F, class L> void __scan_from_any(T (&in)[N], T (&out)[N], F op, L& last) { __scan<N>(in, out, false, false, in[0], op, last); }
 
 // each $H=$I=$O: =T in=T& out, int N,=T (&in)[N]=T (&out)[N]
     template <$H class F> void InclusiveScan($I, $O, F op) { T total; InclusiveScan(in, out, op, total); }
     template <$H class F> void ExclusiveScan($I, $O, T first, F op) { T total; ExclusiveScan(in, out, first, op, total); }
+    template <$H class F, class L, class = std::enable_if_t<std::is_class_v<F> && !std::is_same_v<F, T>>>
+    void ExclusiveScan($I, $O, F op, L& last) { __scan_from_any(in, out, op, last); }
     template <$H class... L> void InclusiveSum($I, $O, L&... last) { InclusiveScan(in, out, Sum(), last...); }
     template <$H class... L> void ExclusiveSum($I, $O, L&... last) { ExclusiveScan(in, out, T(), Sum(), last...); }
 

@@ -339,4 +339,32 @@ template <class T, int X, int Y = 1, int Z = 1> struct BlockDiscontinuity {
         __block.template __share<true, true>(items); __heads(heads, items, op, before); __tails(tails, items, op, after);
     }
 };
+
+template <class T, int X, int Y = 1, int Z = 1> struct BlockShuffle {
+    static constexpr int __threads = X * Y * Z;
+    struct alignas(T) TempStorage { char __bytes[__threads * sizeof(T)]; };
+    T* __items;
+    BlockShuffle(TempStorage& storage) : __items((T*)&storage) {}
+    BlockShuffle() { __shared__ TempStorage private_storage; __items = (T*)&private_storage; }
+    void Offset(T own, T& out, int distance = 1) {
+        __chooses_layout();
+        int rank = __rank<X, Y, Z>();
+        __items[rank] = own;
+        __cudalint_barrier();
+        if (rank + distance >= 0 && rank + distance < __threads) out = __items[rank + distance];
+    }
+    void Rotate(T own, T& out, unsigned distance = 1) {
+        Offset(own, out, __rank<X, Y, Z>() + distance < __threads ? distance : distance - __threads);
+    }
+
+// each $F=$A=$B=$D=$E: Up=N - 1=0=-1=__threads - 1, Down=0=N - 1=1=0
+    template <int N> void $F(T (&from)[N], T (&to)[N]) {
+        T edge = from[$A];
+#pragma unroll
+        for (int i = $A; i != $B; i += $D) to[i] = from[i + $D];
+        Offset(edge, to[$B], $D);
+    }
+    template <int N> void $F(T (&from)[N], T (&to)[N], T& left_over) { $F(from, to); left_over = __items[$E]; }
+
+};
 }

@@ -21,10 +21,11 @@ template <int Threads, int N, int Lanes> struct __Sort {
         for (int i = 0; i < N; ++i) places[i] = rank * N + i;
         put(keys);
 #pragma unroll 1
-        for (int run = 1; run < Threads * N; run *= 2) {
-            int passed[N] = {};
+        for (int round = 0; round < Log2<Threads * N>::VALUE; ++round) {
+            int run = 1 << round, passed[N] = {};
 #pragma unroll 1
-            for (int step = run; step > 0; step /= 2) {
+            for (int halved = 0; halved <= round; ++halved) {
+                int step = run >> halved;
 #pragma unroll
                 for (int i = 0; i < N; ++i) {
                     int at = ((places[i] ^ run) & -run) + passed[i] + step - 1;
@@ -67,10 +68,7 @@ template <class K, bool Descends> struct __ByBits {
 template <class K, int X, int N, class V = NullType, int Radix = 4, bool = true, BlockScanAlgorithm Scan = BLOCK_SCAN_WARP_SCANS,
           cudaSharedMemConfig Banks = cudaSharedMemBankSizeFourByte, int Y = 1, int Z = 1> struct BlockRadixSort {
     static constexpr int __threads = X * Y * Z;
-    // CUB counts digits in 16 bits each, with a word of padding for each thread, and scans the words.
-    typedef std::conditional_t<Banks == cudaSharedMemBankSizeEightByte, unsigned long long, unsigned> __Word;
-    static constexpr size_t __counters = (__larger(2 << Radix, sizeof(__Word)) + sizeof(__Word)) * __threads;
-    static constexpr size_t __ranks = __rounded(__counters, 16) + sizeof(typename BlockScan<__Word, X, Scan, Y, Z>::TempStorage);
+    static constexpr size_t __ranks = sizeof(typename BlockRadixRank<X, Radix, false, true, Scan, Banks, Y, Z>::TempStorage);
     struct alignas(16) TempStorage { char __bytes[__larger(__ranks, __padded(__threads * N, N) * __larger(sizeof(K), sizeof(V)))]; };
     TempStorage* __storage;
     BlockRadixSort(TempStorage& storage) : __storage(&storage) {}
