@@ -3,11 +3,19 @@ import { LanguageClient, type StaticFeature } from "vscode-languageclient/node";
 
 import { ArchitecturePicker, type Status } from "./architecture";
 import { goTo, type KernelArguments, simulateWith } from "./commands";
+import { LeadingHover } from "./hover";
 import { findServer } from "./server";
 
 let client: LanguageClient | undefined;
 /** Starts and stops happen one after another. */
 let queue = Promise.resolve();
+
+const documentSelector = [
+  { language: "cuda-cpp" },
+  { language: "cpp", scheme: "file" },
+  { language: "c", scheme: "file" },
+  { language: "python", scheme: "file" },
+];
 
 const settings = () => vscode.workspace.getConfiguration("cudalint");
 
@@ -18,6 +26,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   context.subscriptions.push(
     output,
     picker,
+    new LeadingHover(documentSelector, () => client),
     vscode.commands.registerCommand("cudalint.pickArchitecture", () => picker.pick()),
     vscode.commands.registerCommand("cudalint.restart", restart),
     vscode.commands.registerCommand("cudalint.goToCause", () => goTo(client, "causes")),
@@ -50,16 +59,13 @@ async function start(
       "cudalint",
       { command, args: ["lsp"] },
       {
-        documentSelector: [
-          { language: "cuda-cpp" },
-          { language: "cpp", scheme: "file" },
-          { language: "c", scheme: "file" },
-          { language: "python", scheme: "file" },
-        ],
+        documentSelector,
         initializationOptions: settings,
         outputChannel: output,
         markdown: { isTrusted: { enabledCommands: ["cudalint.showHover"] } },
         middleware: {
+          // LeadingHover asks instead.
+          provideHover: () => undefined,
           window: {
             showDocument: async (params, token, next) =>
               params.selection ? next(params, token) : showPage(vscode.Uri.parse(params.uri)),

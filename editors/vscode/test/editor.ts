@@ -1,5 +1,6 @@
 // A real VS Code (code-server) with the packaged extension, driven through Chromium.
 
+import { build } from "esbuild";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { cp, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
@@ -39,6 +40,7 @@ export async function startEditor(): Promise<Editor> {
   await mkdir(path.join(home, "data", "User"), { recursive: true });
   await writeFile(path.join(home, "data", "User", "settings.json"), JSON.stringify(userSettings));
 
+  await installNeighbour(path.join(home, "extensions", "neighbour"));
   const vsix = path.join(home, "cudalint.vsix");
   await buildPackage(server, vsix);
   const folders = [
@@ -89,6 +91,13 @@ export async function startEditor(): Promise<Editor> {
     await stopServer();
     throw error;
   }
+}
+
+/** It does nothing until its command is run. */
+async function installNeighbour(folder: string): Promise<void> {
+  const source = path.join(__dirname, "neighbour");
+  await cp(source, folder, { recursive: true });
+  await build({ entryPoints: [path.join(source, "extension.ts")], outdir: folder, format: "cjs" });
 }
 
 async function freePort(): Promise<number> {

@@ -188,6 +188,13 @@ void suite("the extension in VS Code", () => {
     await preview().getByText("passes through the banks").first().waitFor();
   });
 
+  void test("keeps the cure above the hover of a server that starts later", async () => {
+    await withText(".tab.active", "Preview").click({ button: "middle" });
+    await runCommand("Start the Neighbour");
+    await withText(".notification-toast", "The neighbour has started").waitFor();
+    assert.match(await hoverText(warning(), /To avoid it.*From the neighbour/s), /^32-way/);
+  });
+
   void test("says so when the server is missing", async () => {
     const settings = JSON.stringify({ "cudalint.path": "/nowhere/cudalint" });
     await mkdir(path.join(editor.folder, ".vscode"), { recursive: true });
