@@ -107,6 +107,23 @@ test("every count leads to its findings", async (t) => {
   assert.match(await page.locator(".finding[open]:visible:target").textContent(), /race on s.*in racy/);
 });
 
+test("kernels that one header keeps from being understood are counted once, with one reason", async (t) => {
+  const code = `#include "sizes.h"
+    template <int N> __global__ void first(float *p) { p[threadIdx.x + N] = scale(p); }
+    __global__ void second(float *p) { p[threadIdx.x] = scale(p); }
+    void launch(float *p) { first<1><<<1, 32>>>(p); first<2><<<1, 32>>>(p); second<<<1, 32>>>(p); }`;
+  const page = await open(t, { "a.cu": code, "z.cu": example("ramp.cu") });
+  const tile = page.locator(".tiles a", { hasText: "Understood in part" });
+  assert.equal(await tile.locator("b").textContent(), "2");
+  await tile.click();
+  assert.match(await page.locator("#kernels [role=status]").textContent(), /^2 of 3: .* 3 instances/);
+  await page.locator("tbody a:visible", { hasText: "in part" }).first().click();
+  const reasons = await page.locator("#notices > ul > li:visible").allTextContents();
+  assert.equal(reasons.length, 1);
+  assert.match(reasons[0], /^first and 1 more kernel were understood in part.*a\.cu:3:\d+ second$/);
+  assert.deepEqual(await page.locator(".file summary code").allTextContents(), ["z.cu", "a.cu"]);
+});
+
 test("in a narrow window, a kernel's name, its counts and the end of its path are in view", async (t) => {
   const files = { [`${"a_long_name_".repeat(8)}end.cu`]: example("transpose.cu") };
   const page = await open(t, files, { viewport: { width: 760, height: 900 } });

@@ -1,4 +1,8 @@
 //! The binary: the only crate that knows a terminal or LSP.
+//!
+//! [`cli`] parses the command line and runs one command, [`output`] has the formats of its results, and
+//! [`lsp`] is the language server. All of it runs on a thread with a large stack, since the analysis recurses
+//! over the user's code.
 
 mod cli;
 mod lsp;

@@ -1,4 +1,8 @@
 //! Where each variable lives, what each access costs, and why.
+//!
+//! An [`Explanation`] is the facts of one instance as rows, each with its figures and a sentence from `lint`.
+//! It covers what is fine as well as what is wrong, and marks the rows that a short listing may leave out.
+//! With a place to focus on, it has only the rows at that place.
 
 use analysis::access::{Access, Estimate, Outcome, Work, request_cost};
 use analysis::budget::Budget;

@@ -1,4 +1,8 @@
 //! Accesses and their costs in words: the sentences of `explain` and hover, and what rules share.
+//!
+//! One place in the source may compile to several instructions, and a [`Place`] gathers them. The rules on
+//! banks, sectors and constant memory all pick their costly places here, and take the same phrases for an
+//! access, its step between lanes and its block shape, so they agree with each other and with hover.
 
 use analysis::access::{
     Access, Assumption, Cost, Evidence, Factor, Object, Operation, Outcome, Reason, Request, Shape, Stride,

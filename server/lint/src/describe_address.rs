@@ -38,7 +38,7 @@ pub fn describe_address(cx: &Context, pointer: &Pointer) -> String {
         Some(Space::Constant | Space::Param) => {
             "a place in a read-only window, which the driver puts where it likes"
         }
-        Some(Space::Host) => "an address of the host's, which a kernel cannot use",
+        Some(Space::Host) => "an address in host memory, which a kernel cannot use",
         None => return "an address whose space is not known here".to_owned(),
     };
     format!("an address in {}: {meaning}", name(cx, origin))

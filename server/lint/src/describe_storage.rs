@@ -1,4 +1,8 @@
 //! Where a variable lives and why, in words.
+//!
+//! The analysis gives the reason as a chain of causes: a subscript is no constant, because a loop is not
+//! unrolled, because its bound is an argument. Here a chain becomes one sentence for `explain` and hover, or
+//! a short label for each of its places in a finding.
 
 use analysis::storage::{
     Cause, CauseKind, Certainty, FramePart, FramePartKind, Place, Placement, Reason, Refusal,

@@ -1,4 +1,7 @@
 //! The words for what was not looked at, and for what the user can do about it.
+//!
+//! A stage that gives up returns a [`Gap`], whose reason is an enum with no text. This is the one place that
+//! words them, so the terminal, the editor and the report give the same reason and the same remedy.
 
 use source::{Gap, Skipped, Unfollowed, UnreadLaunch};
 

@@ -66,7 +66,7 @@ fn spoilt_by_swap<'a>(cx: &Context<'a>) -> Option<&'a Access> {
 }
 
 fn pattern<'a>(cx: &Context<'a>, access: &Access, cost: &Cost) -> Pattern<'a> {
-    let element = element_type(cx, access.object);
+    let element = element_type(cx, access.object).or_else(|| struct_of_member(cx, access, cost));
     let size = element.and_then(|ty| ty.size).filter(|&size| size > 0).unwrap_or(access.width.max(1).into());
     let elements =
         |bytes: i64| bytes.unsigned_abs().is_multiple_of(size).then(|| bytes.unsigned_abs() / size);
@@ -89,6 +89,23 @@ fn pattern<'a>(cx: &Context<'a>, access: &Access, cost: &Cost) -> Pattern<'a> {
         None => None,
     };
     step.map_or_else(|| Pattern::Other(buffer_name(cx, access)), Pattern::Step)
+}
+
+/// A pointer that was loaded from memory has no declared type here. Its elements are structs if the code picks a
+/// member of one whose size is the step between lanes.
+fn struct_of_member<'a>(cx: &Context<'a>, access: &Access, cost: &Cost) -> Option<&'a Type> {
+    let Some(Stride::Bytes(step)) = cost.stride else { return None };
+    let text = cx.text(access.span).replace("->", ".");
+    let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let members =
+        text.split('.').skip(1).filter_map(|rest| rest.trim_start().split(|it| !is_in_name(it)).next());
+    let members = Vec::from_iter(members.filter(|name| !name.is_empty()));
+    cx.program().types.values().find(|ty| match &ty.kind {
+        TypeKind::Record { fields, .. } if ty.size == Some(step.unsigned_abs()) && !ty.is_builtin => {
+            fields.iter().any(|field| members.contains(&&*field.name))
+        }
+        _ => false,
+    })
 }
 
 /// The name of the buffer, or else the start of the code that reaches it, between backticks.

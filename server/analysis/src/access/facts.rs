@@ -223,13 +223,6 @@ impl Access {
     }
 }
 
-impl Cost {
-    /// How many times its ideal it costs at the least.
-    pub fn ratio(&self) -> f64 {
-        self.actual.min as f64 / self.ideal.max(1) as f64
-    }
-}
-
 impl Request {
     /// Each active lane's address in its space, as the rules in `gpu` take it.
     pub fn addresses(&self) -> [Option<u64>; 32] {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use lint::{Degree, words};
+use lint::{Degree, Diagnostic, words};
 use serde::{Deserialize, Serialize};
 use source::Sources;
 
@@ -124,9 +124,9 @@ impl Baseline {
         Ok(Baseline { root: folder_of(path), entries })
     }
 
-    /// Leaves only the new findings in the run, and gives how many it took out.
-    pub fn hide(&mut self, run: &mut Run) -> u64 {
-        let all = run.diagnostics.len();
+    /// Leaves only the new findings in the run, and gives those that it took out.
+    pub fn hide(&mut self, run: &mut Run) -> Vec<Diagnostic> {
+        let mut hidden = Vec::new();
         // The places that an entry without figures accepts, which also stand for those that follow them.
         let mut leads = BTreeSet::new();
         let mut findings = std::mem::take(&mut run.diagnostics);
@@ -137,6 +137,7 @@ impl Baseline {
             match entry.map(|accepted| accepted.take(found.degree)) {
                 Some(Verdict::Accepted { has_figure }) => {
                     leads.extend((!has_figure).then_some((found.span, found.rule)));
+                    hidden.push(found);
                     continue;
                 }
                 Some(Verdict::Refused(why)) => found.notes.push(why),
@@ -144,14 +145,16 @@ impl Baseline {
             }
             run.diagnostics.push(found);
         }
-        run.diagnostics.retain(|found| found.follows.is_none_or(|lead| !leads.contains(&(lead, found.rule))));
+        let follows =
+            |found: &mut Diagnostic| found.follows.is_some_and(|lead| leads.contains(&(lead, found.rule)));
+        hidden.extend(run.diagnostics.extract_if(.., follows));
         run.diagnostics.sort_by_key(|found| (found.span, found.rule));
-        (all - run.diagnostics.len()) as u64
+        hidden
     }
 
     /// Hides, and says what became of the accepted findings.
     pub fn apply(mut self, run: &mut Run, is_on: impl Fn(&str) -> bool) -> String {
-        let mut report = format!("the baseline hides {}", words::count(self.hide(run), "finding"));
+        let mut report = format!("the baseline hides {}", counted(self.hide(run)));
         let gone = self.gone(run, is_on);
         if gone > 0 {
             report +=
@@ -169,6 +172,13 @@ impl Baseline {
         });
         left.fold(0, |sum, (_, left)| sum.saturating_add(left.count))
     }
+}
+
+/// `2 findings at 7 places`. A baseline lists places, while `check` counts all those of one cause as one finding.
+pub fn counted(places: Vec<Diagnostic>) -> String {
+    let (all, causes) = (places.len() as u64, lint::by_cause(places).len() as u64);
+    let findings = words::count(causes, "finding");
+    if causes == all { findings } else { format!("{findings} at {}", words::count(all, "place")) }
 }
 
 pub fn write(path: &Path, run: &Run) -> Outcome<()> {

@@ -1,11 +1,15 @@
-//! `cudalint check`
+//! `cudalint check`: the findings of some files, and whether they fail the gate.
+//!
+//! Fixes are applied first, if they are asked for. Then the files are analysed, the baseline hides the places
+//! that it accepts, and what is left is grouped by cause and printed. The exit status is worked out last,
+//! from that same `Run`, so it never disagrees with the output.
 
 use std::path::{Path, PathBuf};
 
 use ide::settings::{self, Settings};
 use ide::{Checked, Reuse, Workspace};
 use lint::rules::unused_allow;
-use lint::{Check, Level, words};
+use lint::{Check, Level};
 
 use super::baseline::{self, Baseline};
 use super::common::Common;
@@ -115,7 +119,7 @@ pub fn run(mut args: Args) -> Outcome {
         run.errors.extend(idle);
     }
     if let Some(path) = &args.gate.write_baseline {
-        return write_baseline(path, &run);
+        return write_baseline(path, run);
     }
     let is_on = |name: &str| lint::rules::find(name).is_some_and(|rule| settings.is_on(rule));
     let hidden = accepted.map(|accepted| accepted.apply(&mut run, is_on));
@@ -194,15 +198,16 @@ fn check<'a>(
     Ok(Run::new(&workspace.sources, all.results, all.errors))
 }
 
-fn write_baseline(path: &Path, run: &Run) -> Outcome {
-    summary::complain(run, Format::Text);
+fn write_baseline(path: &Path, mut run: Run) -> Outcome {
+    summary::complain(&run, Format::Text);
     // A file that passes a limit gives the same findings each time, so those can be accepted.
     if !run.errors.is_empty() {
         return Err(format!("{} was not written, because not every file was checked", path.display()).into());
     }
-    baseline::write(path, run)?;
-    let written = words::count(run.diagnostics.len() as u64, "finding");
-    anstream::eprint!("{}", summary::totals(run));
+    baseline::write(path, &run)?;
+    let written = baseline::counted(run.diagnostics.clone());
+    run.group();
+    anstream::eprint!("{}", summary::totals(&run));
     terminal::complain("note", &format!("wrote {written} to {}", path.display()));
     Ok(if run.is_incomplete() { Status::Failed } else { Status::Clean })
 }

@@ -1,4 +1,8 @@
 //! From `ide`'s results to the protocol's.
+//!
+//! `ide::editor` speaks in byte spans and Markdown. A [`Converter`] turns those into the positions and the
+//! forms that this client said it takes. It holds its own copy of what it needs from the session, so a
+//! request can use it without the session's lock.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};

@@ -1,4 +1,7 @@
 //! What `compare` prints.
+//!
+//! Each pair of kernels becomes a row with one overall verdict. The rows are sorted so that what got worse
+//! comes first, and are written as text, as JSON, or as a Markdown table for a pull request.
 
 use ide::compare::{Change, Figure, Pair, Reading, Snapshot, Verdict};
 use ide::editor::markdown;

@@ -10,7 +10,7 @@ use source::{Gap, Span};
 use super::terminal::{self, BLUE, BOLD, inert, paint};
 use super::{Format, Run, notice, place};
 
-/// How many kernels, problems or examples are named before the rest are only counted.
+/// How many reasons, problems or examples are named before the rest are only counted.
 const SHOWN: usize = 5;
 
 /// `2 warnings in 1 file. 3 kernels: 2 understood fully, 1 in part.`
@@ -54,17 +54,18 @@ fn left_out(run: &Run) -> String {
 pub fn partial_kernels(run: &Run) -> String {
     let mut text = String::new();
     let mut remedies = BTreeSet::new();
-    for (what, gap) in notice::gaps(run).take(SHOWN) {
-        let GapWords { message, remedy, .. } = describe_gap(gap);
-        let note = format!("{what}: {}: {message}", place(run.sources, gap.span));
+    let groups = notice::by_reason(run);
+    for group in groups.iter().take(SHOWN) {
+        let GapWords { message, remedy, .. } = &group.why;
+        let note = format!("{}: {}: {message}", group.subject(), place(run.sources, group.places[0].1));
         text += &format!("{}: {}\n", paint(BLUE, "note"), inert(&note));
-        if remedies.insert(remedy.clone()) {
-            text += &format!("{}: {}\n", paint(BLUE, "help"), inert(&remedy));
+        if remedies.insert(remedy) {
+            text += &format!("{}: {}\n", paint(BLUE, "help"), inert(remedy));
         }
     }
-    let more = notice::gaps(run).count().saturating_sub(SHOWN);
-    if more > 0 {
-        text += &format!("{}: so were {more} more; `--statistics` counts the reasons\n", paint(BLUE, "note"));
+    if groups.len() > SHOWN {
+        let more = words::count((groups.len() - SHOWN) as u64, "more reason");
+        text += &format!("{}: and {more}, which `--statistics` counts\n", paint(BLUE, "note"));
     }
     text
 }

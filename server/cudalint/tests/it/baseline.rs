@@ -157,3 +157,20 @@ fn a_file_past_a_limit_does_not_keep_the_others_from_a_baseline() {
     );
     assert_eq!(concise(&project, &["--baseline", "known.json", "a.cu"]).status, 0);
 }
+
+#[test]
+fn it_counts_findings_as_check_does_and_names_their_places() {
+    let code = "// cudalint: block(32)
+        __global__ void k(float *out) {
+            __shared__ float s[1024];
+            s[threadIdx.x * 32] = out[threadIdx.x];
+            __syncthreads();
+            out[threadIdx.x] = s[(threadIdx.x ^ 1) * 32];
+        }";
+    let project = Project::new(&[("a.cu", code)]);
+    let checked = concise(&project, &[]).stdout;
+    let written = project.run(&["check", "--write-baseline", "known.json"]).stderr;
+    assert_eq!(written.lines().next(), checked.lines().last());
+    assert!(written.ends_with("wrote 1 finding at 2 places to known.json\n"), "{written}");
+    assert_eq!(gate(&project).stderr, "note: the baseline hides 1 finding at 2 places\n");
+}

@@ -165,3 +165,14 @@ fn only_a_regular_file_is_an_ignore_file_and_the_nearest_wins() {
         ["kept/a_gen.cu:5 bank-conflict", "odd/c.cu:5 bank-conflict"]
     );
 }
+
+#[test]
+fn kernels_that_are_understood_in_part_for_one_reason_share_a_note() {
+    let twin = |name| crate::samples::OPAQUE.replace("foreign", name);
+    let code =
+        "__global__ void odd(float *p) { other(p); }\n".to_owned() + &["a", "b", "c"].map(twin).concat();
+    let output = Project::new(&[("a.cu", &code)]).run(&["check"]).stdout;
+    let notes =
+        Vec::from_iter(output.lines().filter_map(|line| line.strip_prefix("note: ")?.split(':').next()));
+    assert_eq!(notes, ["`a` and 2 more kernels were understood in part", "`odd` was understood in part"]);
+}

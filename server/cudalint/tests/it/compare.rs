@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use crate::samples::assert_refused;
 use crate::support::{Output, Project};
 
 fn transpose(pitch: &str) -> String {
@@ -100,6 +101,11 @@ fn revisions_are_read_without_a_checkout() {
     git(&project, &["commit", "-m", "Second"]);
     project.write("src/pitch.h", "#error half typed");
     assert_eq!(compare(&["HEAD~1", "HEAD"]), expected);
+    assert_eq!(compare(&["HEAD~1..HEAD"]), expected);
+    assert_eq!(compare(&["HEAD~1..", "src/a.cu"]), ["transpose mixed"]);
+    assert_eq!(compare(&["HEAD~1...HEAD"]), expected);
+    assert_eq!(compare(&["HEAD...HEAD~1", "src/a.cu"]), ["transpose unchanged"]);
+    assert_refused(&project.run(&["compare", "HEAD..nowhere"]), &["no file, folder or git range"]);
     assert_eq!(project.read("src/pitch.h"), b"#error half typed");
     let unknown = project.run(&["compare", "nowhere", "src"]);
     assert!(

@@ -73,9 +73,12 @@ impl View {
         let action = |title, kind, edits| Action { title, kind, edits, finding: Some(found) };
         let fixes = finding.fixes().iter().map(|fix| {
             let kind = if fix.is_safe() { ActionKind::SafeFix } else { ActionKind::UnsafeFix };
-            let title = format!("{}: {}", fix.title, fix.effect);
-            let doubt = fix.doubt.as_ref().map(|doubt| format!(" (may change behaviour: {doubt})"));
-            action(title + &doubt.unwrap_or_default(), kind, fix.edits.clone())
+            // A menu cuts a long title short, so the warning stands before the details.
+            let title = match &fix.doubt {
+                Some(doubt) => format!("{} (may change behaviour): {}; {doubt}", fix.title, fix.effect),
+                None => format!("{}: {}", fix.title, fix.effect),
+            };
+            action(title, kind, fix.edits.clone())
         });
         let allow = self
             .allow(found)

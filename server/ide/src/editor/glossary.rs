@@ -1,4 +1,4 @@
-//! Explains the words of the trade where a text first uses them.
+//! Fits a text to an editor's user: explains the words of the trade, and names settings in place of options.
 
 const TERMS: [(&str, &str); 5] = [
     ("wavefronts", "passes through the banks"),
@@ -7,6 +7,18 @@ const TERMS: [(&str, &str); 5] = [
     ("sector", "32-byte piece of memory"),
     ("ptxas", "nvcc's assembler"),
 ];
+
+const SETTINGS: [(&str, &str); 4] =
+    [("-I", "include"), ("-D", "define"), ("--arch", "arch"), ("--all-instances", "allInstances")];
+
+/// Why something was not checked, and what to do about that in an editor, which has no command line.
+pub fn gap_and_remedy(gap: &source::Gap) -> String {
+    let lint::GapWords { message, remedy, .. } = lint::describe_gap(gap);
+    let remedy = SETTINGS.iter().fold(remedy, |remedy, (option, setting)| {
+        remedy.replace(&format!("`{option}`"), &format!("the `{setting}` setting"))
+    });
+    format!("{message}; {remedy}")
+}
 
 /// For Markdown and for messages. Code, the cells of tables and a term that is in brackets stay as they are.
 pub fn explained(text: &str) -> String {

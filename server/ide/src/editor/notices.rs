@@ -1,9 +1,9 @@
 //! What was not analysed, so that a file without findings is not taken for a clean one.
 
-use lint::{GapWords, describe_gap};
 use source::Span;
 
 use super::View;
+use super::glossary::gap_and_remedy;
 use crate::ProblemKind;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,9 +21,11 @@ impl View {
         let kernels = self.kernels();
         for kernel in &kernels {
             let Some(gap) = kernel.gaps().next() else { continue };
-            let GapWords { message, remedy, .. } = describe_gap(&gap);
-            let message =
-                format!("`{}` is understood only in part, because {message}; {remedy}", kernel.name.name);
+            let message = format!(
+                "`{}` is understood only in part, because {}",
+                kernel.name.name,
+                gap_and_remedy(&gap)
+            );
             notices.push(Notice { span: kernel.span, message, cause: Some(gap.span), is_severe: false });
         }
         for analysis in self.analyses().filter(|analysis| analysis.analysed.file.id == self.file.id) {
@@ -31,8 +33,7 @@ impl View {
             let unread = analysis.checked.kernels.iter().filter(|kernel| kernel.instances == 0);
             let gaps = analysis.checked.gaps.iter().chain(unread.filter_map(|kernel| kernel.gaps.first()));
             for gap in gaps.filter(|gap| gap.span.file == self.file.id) {
-                let GapWords { message, remedy, .. } = describe_gap(gap);
-                let message = format!("not analysed: {message}; {remedy}");
+                let message = format!("not analysed: {}", gap_and_remedy(gap));
                 notices.push(Notice { span: gap.span, message, cause: None, is_severe: false });
             }
             for problem in &analysis.checked.problems {

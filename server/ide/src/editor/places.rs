@@ -46,7 +46,12 @@ impl View {
             findings.retain(|found| found.span.contains(cursor));
         }
         let mut all = Places::default();
-        for Places { causes, calls } in findings.into_iter().map(Places::of) {
+        let is_kernel = |place: &Related| self.instances().any(|seen| seen.name_span() == place.span);
+        for Places { causes, mut calls } in findings.into_iter().map(Places::of) {
+            // The kernel's name is no call, and would turn the jump to a single call into a list.
+            if calls.len() > 1 {
+                calls.pop_if(|last| is_kernel(last));
+            }
             crate::check::extend_unique(&mut all.causes, &causes);
             crate::check::extend_unique(&mut all.calls, &calls);
         }

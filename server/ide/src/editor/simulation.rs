@@ -85,7 +85,9 @@ fn launches(links: &mut Links, launches: &Section) -> String {
     let omissions =
         launches.omissions(sources).into_iter().map(|text| format!("not all was checked: {text}"));
     paragraphs([
-        format!("## {} on {}", code(&launches.title()), launches.first.instance.target.arch),
+        // Template arguments would make a heading of several lines.
+        format!("## Counts on {}", launches.first.instance.target.arch),
+        code(&launches.title()),
         paragraphs(launches.notes().iter().map(|note| sentence(note))),
         table(["Line", "Access", "Requests", "Actual", "Ideal"], &Vec::from_iter(rows)),
         bullets(launches.totals().iter().map(|total| prose(total))),

@@ -1,4 +1,8 @@
 //! One file, as the open documents that read it see it.
+//!
+//! Each open document has an [`Analysis`], which also covers the headers that it reads. Several analyses may
+//! therefore speak of one header. A [`View`] gathers them and decides whose word counts: for a function that
+//! an open includer uses it is the includer's, and otherwise the header's own.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,8 @@
 //! Applies fixes in memory and analyses the result. Each must cure its finding, pay, and cause no other.
+//!
+//! The edits go into a fork of the sources, so neither the disk nor an editor's buffer changes. Each instance
+//! that they change is paired with its earlier self, and the two are compared. A trial costs an analysis, so
+//! the latest ones are kept, and fixes in different kernels can share one.
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;

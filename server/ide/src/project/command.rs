@@ -1,4 +1,8 @@
 //! The flags of an nvcc or clang command line.
+//!
+//! Only the flags that change what the device code means are kept: macros, include folders, the language
+//! standard, the target and a few switches. Other flags are skipped, together with values of theirs that
+//! could pass for a flag. Options files are read in place, and nothing is run.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,8 @@
 //! Reads `cudalint.toml`.
+//!
+//! Serde first reads the file as it is written, and keeps the place of each value. The values are then
+//! checked and turned into [`Settings`]. So every mistake, from bad TOML to an unknown rule, comes with a
+//! line and a column, and in the user's terms.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

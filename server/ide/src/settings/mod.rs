@@ -1,4 +1,8 @@
 //! What to check and how: `cudalint.toml`, under the command line's or the editor's settings.
+//!
+//! A [`Settings`] is one layer, in which any key may be left unset, and [`Settings::over`] lays one on
+//! another. The command line and the editor each make a layer of the same type as the file does, so the rest
+//! of the crate never asks where a setting came from.
 
 mod file;
 

@@ -1,4 +1,8 @@
 //! From what the user and the file say of a launch to one that can run.
+//!
+//! A launch in the source often leaves its sizes, arguments and data open, and a run needs them all. A
+//! [`Setup`] takes each from the user's options, else from the host code, and else makes an assumption. It
+//! lists every assumption, so that the result can say what it rests on.
 
 mod buffers;
 mod descriptors;

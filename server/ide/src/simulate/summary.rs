@@ -1,4 +1,7 @@
 //! What several launches come to, in the form that the terminal and the editor both show.
+//!
+//! A [`Series`] is all the runs, in order. For a reader they are put into sections, one for each kernel and
+//! place of launch, whose counts are added up by line. A hazard is listed once, however many launches met it.
 
 use std::collections::BTreeMap;
 

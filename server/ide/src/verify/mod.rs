@@ -1,4 +1,8 @@
 //! Holds each claim of the analysis against a run of the simulator.
+//!
+//! Each launch is run once, which makes a [`Trial`]. What the analysis says of that kernel's costs, hazards
+//! and storage becomes a list of claims, and each is confirmed, contradicted, or not exercised by this run. A
+//! contradiction is a fault of cudalint's, not of the kernel.
 
 mod judge;
 

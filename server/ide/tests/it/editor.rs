@@ -193,7 +193,7 @@ fn a_kernel_that_is_understood_in_part_never_looks_clean() {
     let parts = [
         "**Kernel** `partial` on sm_90 · understood only in part",
         "line 2: `helper`",
-        "1 header could not be found",
+        "`absent.h` could not be found",
     ];
     assert_says(code, "partial", &parts);
     assert!(summaries(code)[0].starts_with("understood only in part"));
@@ -337,4 +337,27 @@ fn a_fault_comes_before_the_cost_of_its_access() {
         "s[threadIdx.x ^",
         &["**Error** · race on `s`", "**To avoid it:**", "**No bank conflict**"],
     );
+}
+
+#[test]
+fn a_brief_hover_on_a_name_within_a_costly_access_starts_with_the_cure() {
+    let code = "// cudalint: block(32)
+        __global__ void k(float *out) {
+            int row = threadIdx.x;
+            out[@row * 64] = 1;
+        }";
+    let hover = view_of("test.cu", code).brief_hover(cursor(code)).unwrap().markdown;
+    assert!(hover.starts_with("**To avoid it:**") && hover.contains("**Register**"), "{hover}");
+}
+
+#[test]
+fn a_gap_is_said_once_with_the_missing_header_and_the_setting_that_mends_it() {
+    let code = "#include \"scales.h\"
+        __global__ void @k(float *out) {
+            out[0] = scale(1);
+            out[1] = scale(2);
+        }";
+    let hover = hover(code);
+    assert_eq!(hover.matches("the `include` setting or the `define` setting").count(), 1, "{hover}");
+    assert!(hover.contains("`scales.h` could not be found") && !hover.contains("`-I`"), "{hover}");
 }

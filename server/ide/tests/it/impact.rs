@@ -164,6 +164,24 @@ fn a_struct_is_one_cause_in_all_its_kernels() {
 }
 
 #[test]
+fn an_array_of_structs_is_known_behind_a_pointer_from_memory() {
+    let found = only(
+        "struct Point { float x, y, weight[3]; int tag; };
+        struct Buffers { Point *points; };
+        __device__ Buffers buffers;
+        // cudalint: block(128)
+        __global__ void k(float *out) {
+            const Point &point = buffers.points[threadIdx.x];
+            float sum = point.x;
+            sum += point.weight[1];
+            out[threadIdx.x] = sum;
+        }",
+    );
+    assert!(found.help[0].starts_with("only a part of each `Point`"), "{:?}", found.help);
+    assert_eq!((found.others.len(), &*found.cause.unwrap().title), (1, "the array of `Point` structs"));
+}
+
+#[test]
 fn variables_that_one_call_or_one_argument_keeps_in_memory_are_one_cause() {
     let call = only(
         "__device__ __noinline__ void mix(float *a, float *b, float *c) { *a += *b * *c; *b = *c = *a; }

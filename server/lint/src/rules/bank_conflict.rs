@@ -16,10 +16,11 @@ rule! {
     /// want the same word share it at no cost.
     ///
     /// The count is of the instructions that the compiler emits: four neighbouring `float` reads that
-    /// become one 16-byte read are judged as that. The rule speaks where conflicts at least double an
-    /// access's cost, summed over its warps and iterations, or add half to it in an array that wastes much
-    /// of its kernel's memory work. The accesses to one array make one finding, which is info if they
-    /// add under 6% to the work that the kernel needs.
+    /// become one 16-byte read are judged as that.
+    ///
+    /// An access is reported if conflicts at least double its cost, summed over its warps and iterations.
+    /// Half as much again is enough if the array wastes much of its kernel's memory work. All the accesses
+    /// to one array make one finding, which is only info if they waste little.
     ///
     /// For a tensor of CuTe's, and for a tile that `ldmatrix` reads, swizzles and paddings are tried on
     /// all accesses to the tile, and the finding names those that cure it.

@@ -10,9 +10,9 @@ rule! {
     /// A read of `__constant__` memory whose address differs from lane to lane.
     ///
     /// ## Why
-    /// The constant cache serves one address at a time. It is as fast as a register when a whole warp
-    /// reads one element, and takes a turn for each different one. The rule speaks from 4 addresses,
-    /// but not of the reads that copy a table to shared memory.
+    /// The constant cache serves one address at a time. It is as fast as a register when a whole
+    /// warp reads one element, and takes a turn for each different one. A read is reported from 4 addresses
+    /// on, unless it copies the table to shared memory.
     ///
     /// ## Example
     /// ```cuda

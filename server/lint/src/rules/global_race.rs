@@ -19,10 +19,12 @@ rule! {
     /// names a size. Two pointers count as one buffer only if the launch passes the same one. Writes of one
     /// value, such as `*changed = true`, are not reported, nor is a read whose value is never used.
     ///
-    /// `check` tries a few blocks, threads and iterations, so its silence is no proof. Where data decides, it
-    /// knows two cases: `if (x > *best) *best = x`, and a histogram that only some blocks clear. It does not judge
-    /// other addresses or guards that depend on data, two different accesses by lanes of one warp, or a kernel with
-    /// a fence, a lock, a wider barrier or code that is not understood. `cudalint sim` judges them all.
+    /// `check` tries a few blocks, threads and iterations, so its silence is no proof. Where data decides,
+    /// it knows two cases: `if (x > *best) *best = x`, and a histogram that only some blocks clear.
+    ///
+    /// `check` does not judge other addresses or guards that depend on data, or two different accesses by
+    /// lanes of one warp. Nor does it judge a kernel that has a fence, a lock, a barrier wider than a
+    /// block, or code that is not understood. `cudalint sim` judges races on data, locks and barriers too.
     ///
     /// ## Example
     /// ```cuda

@@ -17,8 +17,8 @@ rule! {
     /// 32-bit elements in registers if that is cheap, and such an array is not reported. Nor is a
     /// frame that only `printf`, a math function, cuRAND or `-G` needs.
     ///
-    /// Variables that one call, loop or argument keeps in memory make one finding, which is info if they
-    /// add under 6% to the memory work that the kernel needs.
+    /// All the variables that one call, loop or argument keeps in memory make one finding, which is only
+    /// info if they add little to the kernel's memory work.
     ///
     /// ## Example
     /// ```cuda

@@ -19,9 +19,12 @@ rule! {
     /// bound never supports one, and a read whose value is never used is not reported.
     ///
     /// A buffer in global memory is checked if the call that makes it is in sight of the launch. Its size
-    /// may be open, as `n * sizeof(float)` is. The finding then names a value of `n`, and is made only if
-    /// the overrun happens at every size that was tried, or to the extra threads of a grid that the host
-    /// rounds up, or to a shared array as soon as the grid has a second block.
+    /// may be open, as `n * sizeof(float)` is. The finding then names a value of `n`. Since the caller may
+    /// never pass that value, an overrun is reported in only three cases:
+    ///
+    /// - it happens at every size that was tried;
+    /// - the host rounds the grid up, and the extra threads overrun;
+    /// - a shared array overruns as soon as the grid has a second block.
     ///
     /// ## Example
     /// ```cuda

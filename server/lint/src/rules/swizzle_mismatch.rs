@@ -12,8 +12,8 @@ rule! {
     /// also wrong in a tile that does not start where the pattern does: at a multiple of 1,024 bytes for
     /// the 128-byte mode.
     ///
-    /// The rule needs a launch that gives the map. It speaks where an index would take the same columns
-    /// from each row under another swizzle, and not where a tile is changed in place and stored again.
+    /// The rule needs a launch that gives the map. An index is reported if it would take the same columns
+    /// from each row under another swizzle. A tile that is changed in place and stored again is left alone.
     /// If the access has a bank conflict too, `bank-conflict` says this in its place.
     ///
     /// ## Example

@@ -8,7 +8,7 @@ rule! {
     ///
     /// ## Why
     /// Shared memory starts with whatever an earlier block left there. That is often zero in a small
-    /// test, and something else in production. The rule speaks only where the value goes on to decide a
+    /// test, and something else in production. A read is reported only if the value goes on to decide a
     /// branch or to reach global memory.
     ///
     /// ## Example

@@ -161,7 +161,7 @@ impl<'f> Numbers<'f> {
         let name = self.name(value).or_else(|| self.place_name(value));
         Formula::Open(Arc::new(Open {
             id,
-            name: name.unwrap_or_else(|| "a number of the host's".into()),
+            name: name.unwrap_or_else(|| "an unnamed host value".into()),
             ty: self.flow.function[value].ty,
             source: if is_given { OpenSource::Given } else { OpenSource::Unfollowed },
         }))

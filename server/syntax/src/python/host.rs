@@ -120,7 +120,7 @@ impl Writer {
 
     fn declare(&mut self, unknown: &Unknown) {
         self.code("long");
-        let name = self.new_name(unknown.name.get().map_or("a number of the host's", String::as_str));
+        let name = self.new_name(unknown.name.get().map_or("an unnamed host value", String::as_str));
         self.numbers.insert(unknown.id, name);
     }
 

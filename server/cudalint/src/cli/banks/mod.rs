@@ -1,4 +1,7 @@
-//! `cudalint banks`
+//! `cudalint banks`: how one index into a shared array falls on the banks.
+//!
+//! The index is worked out for each thread of a block, `gpu` prices the request of each warp, and the worst
+//! warp is drawn. With `--batch` the addresses come ready-made, and only the prices are printed.
 
 mod batch;
 

@@ -1,4 +1,8 @@
-//! `cudalint compare`
+//! `cudalint compare`: what changed in each kernel between two versions.
+//!
+//! Each version is a [`Side`]: a path, perhaps in a git revision, with macros of its own. The two are
+//! analysed apart, `ide::compare` pairs and judges their kernels, and this module turns the arguments into
+//! sides and the verdicts into an exit status.
 
 mod revision;
 
@@ -19,7 +23,7 @@ const GATED: [&str; 5] = ["wavefronts", "sectors", "local", "occupancy", "unders
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A file, a folder, a git revision, or REVISION:PATH
+    /// A file, a folder, a git revision, REVISION:PATH, or a range such as `main..HEAD` for both sides
     old: PathBuf,
     /// The same [default: the working tree for a revision, and else OLD again]
     new: Option<PathBuf>,
@@ -60,8 +64,7 @@ struct Side<'a> {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let (old_revision, old_path) = split(&args.old)?;
-    let (new_revision, new_path) = args.new.as_deref().map(split).transpose()?.unwrap_or_default();
+    let [(old_revision, old_path), (new_revision, new_path)] = versions(&args.old, args.new.as_deref())?;
     // A bare revision stands for the other side's path.
     let path = |own: &Option<PathBuf>, other: &Option<PathBuf>| {
         source::normalize(own.as_deref().or(other.as_deref()).unwrap_or(Path::new(".")))
@@ -102,8 +105,23 @@ pub fn run(args: Args) -> Outcome {
     Ok(if fails { Status::Findings } else { Status::Clean })
 }
 
+/// What an argument names: a revision, a path, or both.
+type Version = (Option<Revision>, Option<PathBuf>);
+
+/// The old one and the new one. A range gives both revisions, and may be followed by a path, as for `git diff`.
+fn versions(first: &Path, second: Option<&Path>) -> Outcome<[Version; 2]> {
+    let text = first.to_string_lossy();
+    let range = Revision::range(&text).filter(|_| !first.exists());
+    let range =
+        range.transpose().map_err(|cause| format!("`{text}` is no file, folder or git range: {cause}"))?;
+    match range {
+        Some(revisions) => Ok(revisions.map(|revision| (Some(revision), second.map(Path::to_owned)))),
+        None => Ok([split(first)?, second.map(split).transpose()?.unwrap_or_default()]),
+    }
+}
+
 /// What exists as a path is one. A bare revision has no path.
-fn split(argument: &Path) -> Outcome<(Option<Revision>, Option<PathBuf>)> {
+fn split(argument: &Path) -> Outcome<Version> {
     if argument.exists() {
         return Ok((None, Some(argument.to_owned())));
     }

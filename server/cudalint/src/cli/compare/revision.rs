@@ -19,12 +19,27 @@ pub struct Revision {
 
 impl Revision {
     pub fn find(name: &str) -> Result<Revision, String> {
-        let line = |arguments: &[&str]| {
-            git(Path::new("."), arguments).map(|bytes| String::from_utf8_lossy(&bytes).trim_end().to_owned())
-        };
-        let top = source::normalize(&Path::new(".").join(line(&["rev-parse", "--show-cdup"])?));
-        let commit = line(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])?;
+        let top = source::normalize(&Path::new(".").join(git_line(&["rev-parse", "--show-cdup"])?));
+        let commit = git_line(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])?;
         Ok(Revision { commit, top })
+    }
+
+    /// The ends of `A..B`, or of `A...B`, which starts where the two parted. An end that is left out is `HEAD`.
+    /// None if the text is no range.
+    pub fn range(text: &str) -> Option<Result<[Revision; 2], String>> {
+        // In `main:../src` and `../src`, the dots are a path's.
+        let (old, rest) =
+            text.split_once("..").filter(|(old, rest)| !old.contains(':') && !rest.starts_with('/'))?;
+        let find = |name: &str| Revision::find(if name.is_empty() { "HEAD" } else { name });
+        let ends = || {
+            let (mut old, new) = (find(old)?, find(rest.strip_prefix('.').unwrap_or(rest))?);
+            if rest.starts_with('.') {
+                let base = git_line(&["merge-base", &old.commit, &new.commit]);
+                old.commit = base.map_err(|_| "its ends have no common ancestor in this clone")?;
+            }
+            Ok([old, new])
+        };
+        Some(ends())
     }
 
     /// Makes `sources` read as this revision, and gives the paths that cover `scope` in it.
@@ -67,6 +82,10 @@ impl Revision {
         let names = String::from_utf8_lossy(&listing);
         Ok(names.split('\0').filter(|name| walk::is_code(Path::new(name))).map(str::to_owned).collect())
     }
+}
+
+fn git_line(arguments: &[&str]) -> Result<String, String> {
+    git(Path::new("."), arguments).map(|bytes| String::from_utf8_lossy(&bytes).trim_end().to_owned())
 }
 
 fn git(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, String> {

@@ -1,4 +1,8 @@
 //! `verify --nvcc`: holds the storage figures against those of the installed compiler.
+//!
+//! Each file is compiled with the flags that it was analysed with, and [`report`] reads what `ptxas -v`
+//! prints. Each kernel instance is then matched to its entry by name and template arguments, and every
+//! prediction for it becomes a claim that is confirmed or contradicted.
 
 mod report;
 

@@ -1,4 +1,7 @@
-//! `cudalint sim`
+//! `cudalint sim`: runs a file's launches, or one kernel, on the CPU.
+//!
+//! The options become a request to `ide::simulate`, which does the work. What is here is the terminal's part:
+//! reading and writing buffers as files, showing progress, and printing the result.
 
 mod files;
 mod progress;

@@ -1,4 +1,8 @@
 //! What `explain` prints.
+//!
+//! `ide` gives one `Explanation` for each kernel instance, with its sentences already written. The text
+//! format is in [`page`], and [`instances`] shortens it for the instances of a template. The concise format
+//! and JSON are here.
 
 mod instances;
 mod page;

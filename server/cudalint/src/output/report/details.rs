@@ -212,8 +212,8 @@ fn conflict(analysed: &Analysed, found: &Diagnostic) -> Option<(&'static Arch, A
     let here = analysed.instances().filter_map(|instance| {
         let accesses = shared(instance).filter(|access| instance.now(access.span) == found.span);
         let access = accesses.max_by_key(|access| ide::extra_passes(access))?;
-        Some((access.cost()?.ratio(), instance.target.arch, access))
+        Some((access.cost()?.worst.ways, instance.target.arch, access))
     });
-    let (_, arch, access) = here.min_by(|a, b| b.0.total_cmp(&a.0))?;
+    let (_, arch, access) = here.min_by_key(|&(ways, ..)| std::cmp::Reverse(ways))?;
     Some((arch, access.clone()))
 }

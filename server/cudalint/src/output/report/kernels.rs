@@ -104,6 +104,9 @@ fn counts(ranked: &Ranked, in_words: bool) -> Markup {
 
 fn row(ranked: &Ranked, urgency: usize, has_targets: bool, listing: &Listing) -> Markup {
     let (kernel, budget) = (ranked.kernel, &ranked.kernel.budget);
+    // The rows of a template's instances count as one kernel, as they do in the tiles.
+    let name = kernel.title.split('<').next().unwrap_or_default();
+    let identity = format!("{} {} {}", listing.tag(kernel.span.file), kernel.span.start, inert(name));
     // A figure stands out, and leads to its findings, only where a rule reports it.
     let reported = |rule: &Rule, text: String| {
         html! { @match ranked.findings.iter().find(|own| own.found.rule == rule.name) {
@@ -111,7 +114,7 @@ fn row(ranked: &Ranked, urgency: usize, has_targets: bool, listing: &Listing) ->
             None => (text),
         } }
     };
-    html! { tr data-tags=[kernel.gap.as_ref().map(|_| "in-part")] {
+    html! { tr data-kernel=(identity) data-tags=[kernel.gap.as_ref().map(|_| "in-part")] {
         td.name data-key=(inert(&kernel.title)) {
             (title(ranked)) (place(ranked, listing))
             @if has_targets { small.muted { (kernel.arch) } }

@@ -55,9 +55,14 @@ impl<'a> Listing<'a> {
         format!("file-{}", self.numbers.get(&file).unwrap_or(&0))
     }
 
+    /// Those with findings first.
     pub fn files(&self) -> Markup {
+        let places = self.run.diagnostics.iter().flat_map(Diagnostic::places);
+        let marked: BTreeSet<FileId> = places.map(|found| found.span.file).collect();
+        let mut files = Vec::from_iter(&self.files);
+        files.sort_by_key(|file| !marked.contains(&file.id));
         html! {
-            @for file in &self.files { (self.file(file)) }
+            @for file in files { (self.file(file)) }
             @for file in &self.files {
                 @let whole = Span::new(file.id, 0, u32::MAX);
                 @for (&span, variable) in within(&self.details.variables, whole) { (self.reason(span, variable)) }

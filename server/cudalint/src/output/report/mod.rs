@@ -16,6 +16,7 @@ use std::collections::BTreeSet;
 
 use lint::{Level, words};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use source::Span;
 
 pub use details::Details;
 
@@ -66,7 +67,7 @@ pub fn page(project: &str, run: &Run, details: &Details) -> String {
                 main {
                     (tiles(run))
                     @if run.is_incomplete() { (notices(run)) }
-                    (heading("first", "Most worth work", html! { small.muted { "Errors and other faults first, and then by the work that is wasted" } }))
+                    (heading("first", "Most worth work", html! { small.muted { "Errors and other faults first, and then by how much a fix is likely to gain" } }))
                     (kernels::leading(&ranked, &listing))
                     @if !run.is_incomplete() { (notices(run)) }
                     (filtered("kernels", "Kernels", "tbody tr", kernels::table(&ranked, &listing)))
@@ -107,15 +108,31 @@ fn only(tags: &str, label: &str, text: Markup) -> Markup {
 }
 
 fn notices(run: &Run) -> Markup {
-    let notices = notice::all(run);
-    html! { @if !notices.is_empty() {
+    let at = |span: Span| html! { @if !span.is_builtin() { span.muted { (inert(&place(run.sources, span))) } " " } };
+    let single = |notice: notice::Notice| {
+        html! {
+            @if notice.level == Level::Error { span.chip.error { "error" } " " }
+            @if let Some(span) = notice.span { (at(span)) }
+            (prose(&notice.message))
+        }
+    };
+    let group = |group: notice::Unchecked| {
+        html! {
+            @if let [(_, span)] = group.places[..] { (at(span)) (prose(&group.sentence())) } @else {
+                (prose(&group.sentence()))
+                ul { @for &(kernel, span) in &group.places { li {
+                    (at(span)) @if let Some(name) = kernel { code { (inert(name)) } }
+                } } }
+            }
+        }
+    };
+    let gaps = notice::by_reason(run).into_iter().map(group);
+    let items =
+        Vec::from_iter(notice::unread(run).map(single).chain(gaps).chain(notice::remarks(run).map(single)));
+    html! { @if !items.is_empty() {
         details #notices .card.notices open[run.is_incomplete()] {
-            summary { "What could not be checked " span.muted { "(" (notices.len()) ")" } }
-            ul { @for notice in &notices { li {
-                @if notice.level == Level::Error { span.chip.error { "error" } " " }
-                @if let Some(span) = notice.span { span.muted { (inert(&place(run.sources, span))) } " " }
-                (prose(&notice.message))
-            } } }
+            summary { "What could not be checked " span.muted { "(" (words::count(items.len() as u64, "reason")) ")" } }
+            ul { @for item in items { li { (item) } } }
         }
     } }
 }

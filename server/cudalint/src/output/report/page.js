@@ -36,9 +36,15 @@ function filter(section) {
   const status = section.querySelector(".narrowed");
   const terms = [label, wanted && `“${wanted}”`].filter(Boolean).join(", ");
   status.hidden = !terms;
+  const rows = shown.length > count(shown) ? `, with a row for each of ${shown.length} instances` : "";
   status.firstChild.textContent = shown.length
-    ? `${shown.length} of ${items.length}: ${terms}`
+    ? `${count(shown)} of ${count(items)}: ${terms}${rows}`
     : `Nothing matches ${terms}.`;
+}
+
+/** The instances of one kernel count once. */
+function count(items) {
+  return new Set(items.map((item) => item.dataset.kernel ?? item)).size;
 }
 
 function narrow(section, { only = "", label = "" } = {}) {

@@ -102,7 +102,7 @@ fn a_finding_leads_to_its_cause_and_its_call_site() {
             places[kind].as_array().unwrap().iter().map(|it| &it["location"]["range"]["start"]["line"]),
         )
     };
-    assert_eq!(json!([lines("causes"), lines("calls")]), json!([[4], [7, 3]]));
+    assert_eq!(json!([lines("causes"), lines("calls")]), json!([[4], [7]]));
 
     let mut params = document(&client, "a.cu");
     (params["range"], params["context"]) = (range, json!({"diagnostics": []}));

@@ -1,9 +1,12 @@
 //! Hover on a kernel's name: its budgets, its block shape, and what is not understood in it.
 
+use std::collections::BTreeSet;
+
 use lint::words;
 use source::Span;
 
 use super::{Card, Cursor, at_most, differences};
+use crate::editor::glossary::gap_and_remedy;
 use crate::editor::kernels::{Written, figures};
 use crate::editor::markdown::{bullets, capitalised, code, paragraphs, prose};
 use crate::editor::view::{Seen, place};
@@ -73,28 +76,29 @@ pub(in crate::editor) fn budget(seen: Seen) -> String {
 }
 
 fn gaps(kernel: &Written) -> String {
-    let mut reasons: Vec<String> = Vec::new();
-    for gap in kernel.gaps() {
-        let lint::GapWords { message, remedy, .. } = lint::describe_gap(&gap);
-        let place = place(&kernel.instances[0].analysis.analysed.sources, gap.span, kernel.span.file);
-        let reason = prose(&format!("{place}: {message}; {remedy}"));
-        reasons.extend((!reasons.contains(&reason)).then_some(reason));
-    }
+    let sources = &kernel.instances[0].analysis.analysed.sources;
+    let mut seen = BTreeSet::new();
+    // Each reason once, at its first place.
+    let all = kernel.gaps().map(|gap| (gap.span, gap_and_remedy(&gap)));
+    let reasons: Vec<String> = (all.filter(|(_, reason)| seen.insert(reason.clone())))
+        .map(|(span, reason)| prose(&format!("{}: {reason}", place(sources, span, kernel.span.file))))
+        .collect();
     if reasons.is_empty() {
         return String::new();
     }
     let headers = || kernel.instances[0].analysis.missing_headers();
-    let missing = headers().count() as u64;
+    let missing =
+        BTreeSet::from_iter(headers().filter_map(|problem| problem.missing_header().map(words::code)));
+    let missing = words::some_of(&Vec::from_iter(missing), "other header");
     let library = headers().find_map(|problem| crate::project::how_to_get(problem.missing_header()?));
-    let advice = library.map(|how| prose(how) + ".").unwrap_or_else(|| {
-        format!(
-            "{} could not be found; the `include` setting says where to look.",
-            words::count(missing, "header")
-        )
-    });
+    let advice = match library {
+        Some(how) => prose(how) + ".",
+        None if missing.is_empty() => String::new(),
+        None => prose(&format!("{missing} could not be found; the `include` setting says where to look.")),
+    };
     paragraphs([
         "It may have faults that are not reported, because this is not understood:".to_owned(),
         bullets(at_most(MOST_GAPS, reasons)),
-        if missing > 0 { advice } else { String::new() },
+        advice,
     ])
 }

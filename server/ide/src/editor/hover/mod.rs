@@ -66,8 +66,11 @@ impl View {
         let (card, findings) = self.advised(offset)?;
         let is_said = findings.iter().any(|found| !has_card(found) || found.span == card.span);
         let headline = Some(card.headline).filter(|_| !is_said);
-        let needed = usize::from(headline.is_some()) + card.cures.len().min(1);
-        let mut parts: Vec<String> = headline.into_iter().chain(card.cures).chain(card.details).collect();
+        // On a name within a costly access the card is of that name, but the finding above still needs its cure.
+        let around = findings.first().filter(|_| card.cures.is_empty()).and_then(|found| found.help.first());
+        let first = around.map(|help| cure(help)).into_iter().chain(headline);
+        let needed = first.clone().count() + card.cures.len().min(1);
+        let mut parts: Vec<String> = first.chain(card.cures).chain(card.details).collect();
         let said: String = findings.iter().map(|found| prose(&message_of(found)).to_lowercase()).collect();
         let mut details = parts.split_off(needed);
         details.retain(|part| !said.contains(part.to_lowercase().trim_end_matches('.')));

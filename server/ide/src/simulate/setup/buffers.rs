@@ -1,4 +1,8 @@
 //! The buffers and variables that a launch reaches.
+//!
+//! Each pointer among the arguments needs memory behind it, and so does each pointer within that memory. A
+//! buffer gets the size and the contents that the user or the host code gives it. Where neither does, it gets
+//! assumed ones, to a limited depth, and that is noted.
 
 use ir::{Argument, Destination, Space, TypeId, TypeKind};
 use lint::words;

@@ -1,4 +1,8 @@
 //! Whether a kernel may be promised aligned arguments, and whether its threads may trade places.
+//!
+//! Two fixes change a kernel as a whole. One tells nvcc that its arguments are aligned, which is safe only if
+//! every launch keeps that promise. The other swaps `threadIdx.x` and `threadIdx.y`, which is safe only if
+//! nothing depends on which threads share a warp. Each check gives its doubt in words, or none.
 
 use analysis::uses::plain_variables;
 use ir::{
