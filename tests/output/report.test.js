@@ -120,7 +120,10 @@ test("kernels that one header keeps from being understood are counted once, with
   await page.locator("tbody a:visible", { hasText: "in part" }).first().click();
   const reasons = await page.locator("#notices > ul > li:visible").allTextContents();
   assert.equal(reasons.length, 1);
-  assert.match(reasons[0], /^first and 1 more kernel were understood in part.*a\.cu:3:\d+ second$/);
+  assert.match(
+    reasons[0],
+    /^first and 1 more kernel were understood in part.*scale is not declared.* second$/,
+  );
   assert.deepEqual(await page.locator(".file summary code").allTextContents(), ["z.cu", "a.cu"]);
 });
 

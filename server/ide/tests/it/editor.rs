@@ -354,10 +354,15 @@ fn a_brief_hover_on_a_name_within_a_costly_access_starts_with_the_cure() {
 fn a_gap_is_said_once_with_the_missing_header_and_the_setting_that_mends_it() {
     let code = "#include \"scales.h\"
         __global__ void @k(float *out) {
-            out[0] = scale(1);
-            out[1] = scale(2);
+            #if SCALED
+            out[0] *= 2;
+            #endif
+            out[1] = 1;
+            #if SCALED
+            out[1] *= 2;
+            #endif
         }";
     let hover = hover(code);
-    assert_eq!(hover.matches("the `include` setting or the `define` setting").count(), 1, "{hover}");
+    assert_eq!(hover.matches("or the macro with the `define` setting").count(), 1, "{hover}");
     assert!(hover.contains("`scales.h` could not be found") && !hover.contains("`-I`"), "{hover}");
 }
