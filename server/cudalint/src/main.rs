@@ -10,19 +10,22 @@ mod memory;
 mod output;
 
 use std::process::ExitCode;
+use std::thread::JoinHandle;
 
 fn main() -> ExitCode {
-    memory::use_huge_pages(false);
-    // A panic has printed its message by the time that it is caught.
-    let status = match std::panic::catch_unwind(|| ide::on_large_stack(cli::main)) {
+    let (running, watch) = memory::watch_run();
+    let worker = std::thread::Builder::new().stack_size(ide::STACK_BYTES).spawn(|| cli::main(running));
+    watch.use_huge_pages_if_long();
+    let status = match worker.map(JoinHandle::join) {
         Ok(Ok(status)) => status,
-        Ok(Err(error)) => {
+        // A panic has printed its message already.
+        Ok(Err(_panic)) => cli::Status::Failed,
+        Err(error) => {
             let stack = lint::words::bytes(ide::STACK_BYTES as u64);
             cli::fail(&format!(
                 "cannot start a thread with a stack of {stack}; is memory capped below that? {error}"
             ))
         }
-        Err(_panic) => cli::Status::Failed,
     };
     ExitCode::from(status as u8)
 }

@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use ir::{FunctionId, Program};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::{FileId, Sources, Span};
-use syntax::{Problem, Unit};
+use syntax::{Problem, Unit, ast};
 
 use crate::audit::Audit;
 use crate::budget::Budget;
@@ -73,6 +73,8 @@ impl ScopeId {
 
 pub struct Sema<'a> {
     pub unit: &'a Unit,
+    /// What it was before each edit: see the module `kept`.
+    pub earlier_units: Vec<&'a Unit>,
     pub program: Program,
     pub problems: Vec<Problem>,
     pub types: Types,
@@ -105,6 +107,7 @@ impl<'a> Sema<'a> {
     pub fn new(sources: &Sources, unit: &'a Unit) -> Sema<'a> {
         let mut sema = Sema {
             unit,
+            earlier_units: Vec::new(),
             program: Program::default(),
             problems: Vec::new(),
             types: Types::new(),
@@ -133,6 +136,25 @@ impl<'a> Sema<'a> {
 
     pub fn add<T: Entry<'a>>(&mut self, entry: T) -> T::Id {
         entry.add_to(&mut self.tables)
+    }
+
+    /// Code is parsed by the unit that it came from, since no later one can tell what is declared before it.
+    fn unit_that(&self, holds: impl Fn(&Unit) -> bool) -> &'a Unit {
+        let earlier = self.earlier_units.iter().rfind(|unit| holds(unit));
+        earlier.filter(|_| !holds(self.unit)).unwrap_or(&self.unit)
+    }
+
+    pub fn read_body(&self, body: &'a ast::Body) -> &'a ast::FunctionBody {
+        self.unit_that(|unit| unit.holds_function(body)).body(body)
+    }
+
+    /// None if the class is only declared.
+    pub fn read_members(&self, class: &'a ast::Class) -> Option<&'a ast::Members> {
+        class.body.as_ref().map(|body| self.unit_that(|unit| unit.holds_class(body)).members(body))
+    }
+
+    pub fn written_members(&self, class: &'a ast::Class) -> &'a [ast::Decl] {
+        self.read_members(class).map_or(&[], |members| &members.decls)
     }
 
     /// Looks names up in another scope for a while.

@@ -65,6 +65,7 @@ fn serve(sources: Sources, first: &Unit, budget: usize, whole: &Sender<Lowered>,
     let _ = whole.send(Lowered::of(first, sema.program.clone(), sema.problems.clone()));
     let mut unmoved = u32::MAX;
     for (slot, Edit { unit, items, before, shift, answer }) in units.iter().zip(edits) {
+        sema.earlier_units.push(sema.unit);
         sema.unit = slot.get_or_init(|| unit);
         unmoved = unmoved.min(shift.old.start);
         let redone = sema.lower_again(items, &before, shift, unmoved);

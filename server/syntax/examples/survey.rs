@@ -18,7 +18,7 @@ fn parse_bodies(unit: &Unit, decls: &[Decl]) -> usize {
             }
             _ => 0,
         },
-        DeclKind::Class(class) => parse_bodies(unit, class.members.as_deref().unwrap_or_default()),
+        DeclKind::Class(class) => class.body.as_ref().map_or(0, |body| parse_bodies(unit, &unit.members(body).decls)),
         _ => 0,
     };
     decls.iter().map(count).sum()

@@ -37,7 +37,11 @@ impl Lexer {
     }
 
     pub fn next_token(&mut self) -> Option<Token> {
-        self.skip_blanks(true).or_else(|| self.take_token())
+        match self.rest().first()? {
+            // Most tokens follow another without a blank.
+            b'!'..=b'.' | b'0'..=b'[' | b'a'.. => self.take_token(),
+            _ => self.skip_blanks(true).or_else(|| self.take_token()),
+        }
     }
 
     /// The next token, unless it is on another line.
@@ -81,6 +85,11 @@ impl Lexer {
         self.at
     }
 
+    /// About how many tokens are still to come.
+    pub fn tokens_left(&self) -> usize {
+        self.rest().len() / 4
+    }
+
     pub fn whole(&self) -> Span {
         self.span(0, self.file.text.len())
     }
@@ -113,12 +122,11 @@ impl Lexer {
                     self.spacing = Spacing::FirstColumn;
                     continue;
                 }
-                [b' ' | b'\t' | 0x0b | 0x0c | 0x1a, ..] => {
-                    (1 + rest[1..].iter().take_while(|&&byte| byte == b' ').count(), false)
-                }
+                [b' ', ..] => (rest.iter().position(|&byte| byte != b' ').unwrap_or(rest.len()), false),
+                [b'\t' | 0x0b | 0x0c | 0x1a, ..] => (1, false),
                 [b'/', b'/', ..] => (line_comment_length(rest), true),
                 [b'/', b'*', ..] => {
-                    (self.file.text[self.at + 2..].find("*/").map_or(rest.len(), |at| at + 4), true)
+                    (block_comment_length(rest), true)
                 }
                 [b'\\', ..] if splice_length(rest) > 0 => {
                     self.at += splice_length(rest);
@@ -128,7 +136,7 @@ impl Lexer {
             };
             let start = self.at;
             self.at += length;
-            self.spacing = self.spacing.clamp(Spacing::Space, Spacing::IndentedLine);
+            self.spacing = if self.spacing <= Spacing::Space { Spacing::Space } else { Spacing::IndentedLine };
             if is_comment && let Some(token) = self.comment(start) {
                 return Some(token);
             }
@@ -136,7 +144,8 @@ impl Lexer {
     }
 
     fn comment(&self, start: usize) -> Option<Token> {
-        let inner = self.file.text[start..self.at].trim_start_matches(['/', '*', ' ', '\t']);
+        let comment = &self.file.text[start..self.at];
+        let inner = &comment[comment.bytes().position(|byte| !matches!(byte, b'/' | b'*' | b' ' | b'\t'))?..];
         let text = inner.strip_prefix(COMMENT_MARK)?.trim_end_matches("*/").trim();
         Some(Token { spacing: self.spacing, ..Token::new(Kind::Comment, text, self.span(start, self.at)) })
     }
@@ -172,7 +181,7 @@ pub fn splice_length(text: &[u8]) -> usize {
 
 fn line_comment_length(text: &[u8]) -> usize {
     let mut at = 0;
-    while let Some(found) = text[at..].iter().position(|byte| matches!(byte, b'\n' | b'\r' | b'\\')) {
+    while let Some(found) = memchr::memchr3(b'\n', b'\r', b'\\', &text[at..]) {
         at += found;
         if text[at] != b'\\' {
             return at;
@@ -180,6 +189,11 @@ fn line_comment_length(text: &[u8]) -> usize {
         at += splice_length(&text[at..]).max(1);
     }
     text.len()
+}
+
+fn block_comment_length(text: &[u8]) -> usize {
+    let mut slashes = memchr::memchr_iter(b'/', text);
+    slashes.find(|&at| at > 2 && text[at - 1] == b'*').map_or(text.len(), |at| at + 1)
 }
 
 /// Reads a token that may go on after a line splice.
@@ -203,16 +217,25 @@ fn scan_spliced(text: &str) -> (Kind, Name, usize) {
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || byte >= 0x80
+    const TABLE: [bool; 256] = {
+        let (mut table, mut at) = ([true; 256], 0u8);
+        while at < 0x80 {
+            table[at as usize] = at.is_ascii_alphanumeric() || at == b'_' || at == b'$';
+            at += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 /// The kind and length of the token that `text`, which is not empty, starts with.
 fn scan(text: &[u8]) -> (Kind, usize) {
     match text {
+        [b'(' | b')' | b',' | b';', ..] => (Kind::Punct, 1),
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_length(text)),
         [b'"' | b'\'', ..] => quoted(text, 0),
         [first, ..] if is_word_byte(*first) => {
-            let length = text.iter().take_while(|&&byte| is_word_byte(byte)).count();
+            let length = text.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(text.len());
             let literal = match (text.get(length), &text[..length]) {
                 (Some(b'"' | b'\''), b"L" | b"u" | b"U" | b"u8") => Some(quoted(text, length)),
                 (Some(b'"'), b"R" | b"LR" | b"uR" | b"UR" | b"u8R") => raw_string(text, length),

@@ -47,6 +47,7 @@ impl Name {
         })
     }
 
+    #[inline]
     pub fn as_str(self) -> &'static str {
         self.0.text
     }
@@ -54,6 +55,12 @@ impl Name {
     /// Small and dense, for tables. It differs from run to run.
     pub fn index(self) -> usize {
         self.0.index as usize
+    }
+
+    /// One of 64 bits, for a set that only has to tell quickly which names it surely lacks.
+    #[inline]
+    pub fn bit(self) -> u64 {
+        1 << (self.0.hash >> 26)
     }
 
     /// Whether it is a word that is not reserved.
@@ -84,6 +91,7 @@ fn intern(text: &str) -> Name {
 }
 
 impl PartialEq for Name {
+    #[inline]
     fn eq(&self, other: &Name) -> bool {
         std::ptr::eq(self.0, other.0)
     }
@@ -92,6 +100,7 @@ impl PartialEq for Name {
 impl Eq for Name {}
 
 impl PartialEq<&str> for Name {
+    #[inline]
     fn eq(&self, other: &&str) -> bool {
         self.as_str() == *other
     }

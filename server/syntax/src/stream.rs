@@ -30,12 +30,18 @@ impl StreamBuilder {
     /// Pairs brackets so that one that is missing spoils little: a `;` or a `}` ends any `(` or `[`.
     pub fn push(&mut self, token: Token) {
         let at = self.stream.tokens.len();
-        token.append_to(&mut self.stream.tokens);
-        self.stream.after.extend(at as u32 + 1..=self.stream.tokens.len() as u32);
+        self.add(token);
         if token.kind != Kind::Punct {
             return;
         }
         match token.text() {
+            // The parser takes it as two tokens, since it may close two templates. Only the second is joined.
+            ">>" => {
+                let half = Token { name: Name::new(">"), ..token };
+                self.stream.tokens[at] = half;
+                self.add(Token { spacing: Spacing::Joined, ..half });
+            }
+            ">" => self.stream.tokens[at].spacing = token.spacing.max(Spacing::Space),
             "(" | "[" | "{" => self.open.push(at),
             ")" if self.innermost() == "(" => self.close(at + 1),
             "]" if self.innermost() == "[" => self.close(at + 1),
@@ -48,6 +54,21 @@ impl StreamBuilder {
                 }
             }
             _ => {}
+        }
+    }
+
+    fn add(&mut self, token: Token) {
+        self.stream.tokens.push(token);
+        self.stream.after.push(self.stream.tokens.len() as u32);
+    }
+
+    /// Grows in few steps towards `expected` more tokens, since each step copies all that are there.
+    pub fn make_room(&mut self, expected: impl FnOnce() -> usize) {
+        let Stream { tokens, after, .. } = &mut self.stream;
+        if tokens.len() == tokens.capacity() {
+            let more = expected().min(16 * tokens.len() + 256);
+            tokens.reserve(more);
+            after.reserve(more);
         }
     }
 
@@ -109,6 +130,7 @@ impl StreamBuilder {
             self.close(self.stream.tokens.len() + 1);
         }
         self.stream.tokens.shrink_to_fit();
+        self.stream.after.shrink_to_fit();
         self.stream
     }
 }

@@ -64,18 +64,6 @@ impl Token {
     pub fn ident(&self) -> Ident {
         Ident { name: self.name, span: self.span }
     }
-
-    /// Appends the token for the parser, which takes `>>` as two tokens since it may close two templates.
-    pub fn append_to(self, tokens: &mut Vec<Token>) {
-        if self.kind == Kind::Punct && self.text() == ">>" {
-            let half = Token { name: Name::new(">"), ..self };
-            tokens.extend([half, Token { spacing: Spacing::Joined, ..half }]);
-        } else if self.kind == Kind::Punct && self.text() == ">" {
-            tokens.push(Token { spacing: self.spacing.max(Spacing::Space), ..self });
-        } else {
-            tokens.push(self);
-        }
-    }
 }
 
 /// The tokens as text, with a space wherever they were apart.

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use source::{FileId, Gap, Span};
 
-use crate::ast::{Body, Decl, DeclKind, Definition, FunctionBody};
+use crate::ast::{Body, ClassBody, Decl, DeclKind, Definition, FunctionBody, Members};
 use crate::parse::{self, Globals, Parsed, Reader, Site, member_meanings};
 use crate::preprocess::{Omission, Output};
 use crate::split::{Chunk, Item, Meaning, USING_NAMESPACE, members};
@@ -157,20 +157,21 @@ impl Unit {
         self.by_name.get(&name).map_or(&[], |found| found)
     }
 
-    /// Every `using namespace` at namespace scope, the prelude's too.
+    /// Every `using namespace` and `using enum` at namespace scope, the prelude's too.
     pub fn using_directives(&self) -> Vec<ItemId> {
         self.lookup(Name::new(USING_NAMESPACE))
     }
 
     /// The user's items that hold this identifier anywhere: the possible callers of a function.
     pub fn mentions(&self, name: Name) -> Vec<ItemId> {
-        let in_chunk = |(first, chunk): &(ItemId, Arc<Chunk>)| {
-            chunk.mentions(name).iter().map(|index| ItemId(first.0 + index)).collect::<Vec<_>>()
-        };
-        self.chunks.iter().flat_map(in_chunk).collect()
+        let mut found = Vec::new();
+        for (first, chunk) in &self.chunks {
+            found.extend(chunk.mentions(name).iter().map(|index| ItemId(first.0 + index)));
+        }
+        found
     }
 
-    /// Parses an item, once. Function bodies are left for [`Unit::body`].
+    /// Parses an item, once. The bodies of functions and classes are left for [`Unit::body`] and [`Unit::members`].
     pub fn declarations(&self, id: ItemId) -> &[Decl] {
         self.take_errors(self.parsed(id)).as_slice()
     }
@@ -206,6 +207,20 @@ impl Unit {
     /// Parses a body, once.
     pub fn body<'a>(&self, body: &'a Body) -> &'a FunctionBody {
         self.take_errors(body.parse(&self.view(&body.stream).reader()))
+    }
+
+    /// Parses the members of a class, once.
+    pub fn members<'a>(&self, body: &'a ClassBody) -> &'a Members {
+        self.take_errors(body.parse(&self.view(&body.stream).reader()))
+    }
+
+    /// Whether this function is in the text that the unit has read.
+    pub fn holds_function(&self, body: &Body) -> bool {
+        self.view(&body.stream).chunk.is_some()
+    }
+
+    pub fn holds_class(&self, body: &ClassBody) -> bool {
+        self.view(&body.stream).chunk.is_some()
     }
 
     fn view(&self, stream: &Arc<Stream>) -> View<'_> {

@@ -75,7 +75,7 @@ enum Command {
     Completions(completions::Args),
 }
 
-pub fn main() -> Status {
+pub fn main(running: crate::memory::Running) -> Status {
     let outcome = match parse(with_default_command(std::env::args_os().collect())) {
         Command::Check(args) => check::run(*args),
         Command::Explain(args) => explain::run(*args),
@@ -86,7 +86,11 @@ pub fn main() -> Status {
         Command::Compare(args) => compare::run(*args),
         Command::Rule(args) => rule::run(args),
         Command::Dump(args) => dump::run(*args),
-        Command::Lsp(args) => crate::lsp::run(args),
+        Command::Lsp(args) => {
+            // A server stays for hours, and gives small pages back sooner.
+            drop(running);
+            crate::lsp::run(args)
+        }
         Command::Completions(args) => completions::run(args),
     };
     outcome.unwrap_or_else(|error| fail(&error.to_string()))

@@ -127,7 +127,6 @@ fn in_parallel<T: Send>(paths: Vec<PathBuf>, work: impl Fn(&PathBuf) -> T + Sync
     if paths.len() <= 1 {
         return Ok(paths.iter().map(work).collect());
     }
-    crate::memory::use_huge_pages(true);
     let style = ProgressStyle::with_template("{bar:30} {pos} of {len} files")?;
     let progress =
         ProgressBar::new(paths.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);

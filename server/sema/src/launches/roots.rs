@@ -56,10 +56,10 @@ impl<'a> Sema<'a> {
         }
     }
 
-    fn launching_members(&self, decl: &Decl, names: &mut Vec<Name>) {
+    fn launching_members(&self, decl: &'a Decl, names: &mut Vec<Name>) {
         match &decl.kind {
             DeclKind::Class(class) => {
-                class.members.iter().flatten().for_each(|member| self.launching_members(member, names))
+                self.written_members(class).iter().for_each(|member| self.launching_members(member, names))
             }
             DeclKind::Function(function) if self.leads_to_launch(function) => {
                 names.push(function.name.last.name)
@@ -189,9 +189,9 @@ impl<'a> Sema<'a> {
         let mut items: Vec<_> = unit.items().filter(|&id| unit.item(id).is_constant).collect();
         let is_host_code =
             |id: ItemId| unit.item(id).has_body && !unit.item(id).is_device && !unit.item(id).is_kernel;
-        let is_named_by_host = |ident: &ast::Ident| unit.mentions(ident.name).into_iter().any(is_host_code);
+        let is_named_by_host = |name: Name| unit.mentions(name).into_iter().any(is_host_code);
         let is_candidate =
-            |item: &syntax::Item| item.is_device && !item.has_body && item.names.iter().any(is_named_by_host);
+            |item: &syntax::Item| item.is_device && !item.has_body && item.values().any(is_named_by_host);
         items.extend(unit.items().filter(|&id| is_candidate(unit.item(id))));
         items.retain(|&id| !unit.item(id).has_body && !unit.item(id).is_kernel);
         items.sort_unstable();
@@ -266,10 +266,7 @@ impl<'a> Sema<'a> {
                 found.extend(sema.instance_defined_by(&overloads, function));
             }
             DeclKind::Class(definition)
-                if definition
-                    .members
-                    .iter()
-                    .flatten()
+                if sema.written_members(definition).iter()
                     .filter_map(as_function)
                     .any(|f| is_wanted(sema, f)) =>
             {

@@ -44,6 +44,7 @@ impl<'a> Sema<'a> {
             DeclKind::Using(path) => self.declare_as(path.last.name, path),
             DeclKind::NamespaceAlias(ident, path) => self.declare_as(ident.name, path),
             DeclKind::UsingNamespace(path) => self.use_namespace(path),
+            DeclKind::UsingEnum(path) => self.use_enum(path),
             DeclKind::Error(error) => {
                 let why = self.unreadable(error);
                 self.unknown_statement(why);

@@ -1,11 +1,10 @@
 //! Expressions, by their kind.
 
 use ir::{Scalar, eval};
-use syntax::ast::{BinaryOp, Expr, ExprKind, IntLiteral};
+use syntax::ast::{Expr, ExprKind, IntLiteral};
 
 use super::{Form, Val};
 use crate::context::Sema;
-use crate::templates::Packs;
 use crate::types::{Number, Ty};
 
 /// How far into an array `[index] = value` may reach.
@@ -160,36 +159,6 @@ impl<'a> Sema<'a> {
             span,
             ..self.at(span, |sema| sema.binary(op, left, |sema| sema.expr(right)))
         })
-    }
-
-    fn fold(&mut self, op: BinaryOp, left: Option<&'a Expr>, right: Option<&'a Expr>) -> Val {
-        let sides = [left, right].map(|side| side.map(|side| (side, self.packs_of_expr(side))));
-        let terms: Vec<_> = sides
-            .iter()
-            .flatten()
-            .flat_map(|(side, packs)| (0..packs.length).map(move |at| (*side, packs, at)))
-            .collect();
-        let term = |sema: &mut Self, (expr, packs, at): (&'a Expr, &Packs, usize)| {
-            sema.at_element(packs, at, |sema| sema.expr(expr))
-        };
-        let Some((&first, rest)) = terms.split_first() else {
-            return if op == BinaryOp::Comma {
-                self.void()
-            } else {
-                self.literal(Ty::BOOL, (op == BinaryOp::And).into())
-            };
-        };
-        let leans_left = sides[0].as_ref().is_none_or(|side| side.1.is_empty());
-        if leans_left || matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Comma) {
-            let first = term(self, first);
-            return rest.iter().fold(first, |left, &next| self.binary(op, left, |sema| term(sema, next)));
-        }
-        let values: Vec<_> = terms.iter().map(|&each| term(self, each)).collect();
-        values
-            .into_iter()
-            .rev()
-            .reduce(|right, left| self.binary(op, left, |_| right.clone()))
-            .unwrap_or(self.void())
     }
 }
 

@@ -309,7 +309,7 @@ impl<'a> Sema<'a> {
 
     fn function_body(&mut self, instance: InstanceId, text: Text<'a>) {
         let body = match text.code {
-            Code::Body(body) => self.unit.body(body),
+            Code::Body(body) => self.read_body(body),
             Code::Lambda(lambda) => return self.statements_in_scope(&lambda.body.stmts),
             _ => {
                 let why = self.unsupported(

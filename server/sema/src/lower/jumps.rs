@@ -153,6 +153,7 @@ impl<'a> Sema<'a> {
         let ty = self.number(value.ty).map_or(Ty::LONG, |number| Ty::of(number.promoted()));
         let value = self.convert_explicitly(value, ty);
         let value = self.rvalue(value);
+        self.declare_for_cases(&switch.body.stmts);
         let runs: Vec<_> = switch.body.stmts.chunk_by(|a, b| is_case(a) == is_case(b)).collect();
         let cases = || runs.iter().filter(|run| is_case(&run[0]));
         self.scope_block(|sema, exit| {
@@ -179,6 +180,19 @@ impl<'a> Sema<'a> {
             }
             sema.body.jumps.breaks = outer;
         });
+    }
+
+    /// The labels are read before the body, and may use the names that its `using` declarations bring.
+    fn declare_for_cases(&mut self, body: &'a [ast::Stmt]) {
+        use ast::DeclKind::{Alias, Using, UsingEnum, UsingNamespace};
+        for stmt in body.iter().take_while(|stmt| !is_case(stmt)) {
+            let StmtKind::Decl(decls) = &stmt.kind else { continue };
+            for decl in decls {
+                if matches!(decl.kind, Alias(_) | Using(_) | UsingEnum(_) | UsingNamespace(_)) {
+                    self.local_declaration(decl);
+                }
+            }
+        }
     }
 
     fn case_test(&mut self, value: Value, first: &'a ast::Expr, last: Option<&'a ast::Expr>, block: Value) {

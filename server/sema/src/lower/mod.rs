@@ -18,6 +18,7 @@ mod convert;
 mod declaration;
 mod dispatch;
 mod expr;
+mod fold;
 mod function;
 mod idle_calls;
 mod in_place;

@@ -111,6 +111,10 @@ impl<'a> Sema<'a> {
         let value = self.expr(value);
         let value = self.loaded(value);
         let operands = [self.expr(target), value];
+        self.assign_or_call(op, operands)
+    }
+
+    pub fn assign_or_call(&mut self, op: Option<BinaryOp>, operands: [Val; 2]) -> Val {
         let overloaded = match op {
             Some(op) => self.overloaded(&[op.symbol(), "="], &operands),
             None if self.class_of(operands[0].ty).is_some() => self.overloaded(&["="], &operands),

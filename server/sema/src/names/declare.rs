@@ -7,28 +7,6 @@ use super::{Entity, ScopeKind};
 use crate::context::{ScopeId, Sema};
 use crate::overloads::OverloadSet;
 
-pub fn declares(decl: &Decl, name: Name) -> bool {
-    match &decl.kind {
-        DeclKind::Variable(variable) => variable.name.last.name == name,
-        DeclKind::Function(function) | DeclKind::Guide(function) => function.name.last.name == name,
-        DeclKind::Class(class) => class.name.as_ref().is_some_and(|path| path.last.name == name),
-        DeclKind::Enum(definition) => {
-            let mut enumerators = definition.enumerators.iter().flatten();
-            definition.name.is_some_and(|ident| ident.name == name)
-                || !definition.is_scoped && enumerators.any(|enumerator| enumerator.name.name == name)
-        }
-        DeclKind::Alias(alias) => alias.name.name == name,
-        DeclKind::Using(path) => path.last.name == name,
-        DeclKind::Namespace(ident) | DeclKind::NamespaceAlias(ident, _) | DeclKind::Concept(ident, _) => {
-            ident.name == name
-        }
-        DeclKind::Binding(_)
-        | DeclKind::UsingNamespace(_)
-        | DeclKind::StaticAssert(_)
-        | DeclKind::Error(_) => false,
-    }
-}
-
 /// Of several declarations of one name, the one with the greatest weight says what it is.
 fn weight(decl: &Decl, name: Name, types_only: bool, is_member: bool) -> Option<(bool, u8)> {
     let weight = match &decl.kind {
@@ -48,7 +26,7 @@ fn weight(decl: &Decl, name: Name, types_only: bool, is_member: bool) -> Option<
         DeclKind::Function(function) if function.kind == FunctionKind::Constructor => return None,
         DeclKind::Function(_) => 6,
         DeclKind::Class(class) if class.name.as_ref()?.last.args.is_some() => return None,
-        DeclKind::Class(class) => 1 + 4 * u8::from(class.members.is_some()),
+        DeclKind::Class(class) => 1 + 4 * u8::from(class.body.is_some()),
         DeclKind::Enum(definition) if types_only && definition.name?.name != name => return None,
         DeclKind::Enum(definition) => 1 + 4 * u8::from(definition.enumerators.is_some()),
         _ => 3,

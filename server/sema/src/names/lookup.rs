@@ -5,8 +5,8 @@ use std::rc::Rc;
 use syntax::Name;
 use syntax::ast::{Path, PathRoot, Segment};
 
-use super::namespaces::{Query, Used};
-use super::{Entity, ScopeKind, declares};
+use super::namespaces::{Query, Search, Used};
+use super::{Entity, ScopeKind};
 use crate::context::{ReasonId, ScopeId, Sema};
 use crate::overloads::OverloadSet;
 use crate::templates::Arg;
@@ -35,17 +35,23 @@ impl<'a> Sema<'a> {
     fn lookup_from(&mut self, innermost: ScopeId, mut query: Query, in_classes: bool) -> Option<Entity> {
         let (mut next, mut used) = (Some(innermost), Used::new());
         while let Some(scope) = next {
-            query.from = query.from.or(self[scope].position);
-            self.add_used(scope, query.from, &mut used);
-            let found = match self[scope].kind {
+            let here = &self[scope];
+            query.from = query.from.or(here.position);
+            let found = match here.kind {
+                ScopeKind::Namespace(_) if used.is_empty() => {
+                    return self.search_namespace(scope, Search::Outward, query);
+                }
+                ScopeKind::Namespace(_) => return self.outward_member(scope, used, query),
                 ScopeKind::Block | ScopeKind::Element => {
-                    self[scope].local(query.name, query.types_only).cloned()
+                    if !here.usings().is_empty() {
+                        self.add_used(scope, query.from, &mut used);
+                    }
+                    here.local(query.name, query.types_only).cloned()
                 }
                 ScopeKind::Class(class) if in_classes => {
                     self.member_in_scope(class, query.name, query.types_only)
                 }
                 ScopeKind::Class(_) => None,
-                ScopeKind::Namespace(_) => self.in_namespace_and_used(scope, &used, query),
             };
             if found.is_some() {
                 return found;
@@ -92,7 +98,7 @@ impl<'a> Sema<'a> {
         let (mut next, mut is_member) = (Some(scope), false);
         while let Some(scope) = next {
             if let ScopeKind::Class(class) = self[scope].kind {
-                is_member |= self.members(class).iter().any(|member| declares(member, name));
+                is_member |= self.members(class).iter().any(|member| member.declares(name));
                 if is_member && self[class].origin.is_some() {
                     return true;
                 }
@@ -157,8 +163,8 @@ impl<'a> Sema<'a> {
         match *outer {
             Entity::Namespace(scope) => {
                 let query = Query { name, types_only, from: self.current_position() };
-                let found = self.qualified_member(scope, query);
-                found.or_else(|| self.qualified_member(scope, Query { from: None, ..query }))
+                let found = self.search_namespace(scope, Search::Within, query);
+                found.or_else(|| self.search_namespace(scope, Search::Within, Query { from: None, ..query }))
             }
             Entity::Unknown(why) => Some(Entity::Unknown(why)),
             Entity::Constant(Arg::Placeholder(_)) => Some(Entity::Unknown(self.dependent)),

@@ -17,7 +17,8 @@ use syntax::ast::{Decl, DeclKind};
 use syntax::{ItemId, Name};
 
 pub use associated::Associated;
-pub use declare::declares;
+
+use namespaces::{Query, Search};
 
 use crate::context::{ClassId, ReasonId, ScopeId, Sema, TemplateId, VarId};
 use crate::overloads::OverloadSet;
@@ -73,11 +74,19 @@ pub struct Scope {
     pub position: Position,
     /// The first names of a block.
     listed: Vec<(Name, Entity)>,
+    /// The [`Name::bit`] of each name that a block has.
+    name_bits: u64,
+    /// Most scopes have none of it.
+    tables: Option<Box<ScopeTables>>,
+    children: u32,
+}
+
+#[derive(Default)]
+struct ScopeTables {
     /// By name, and by whether only a type will do: a variable may hide a class.
     members: FxHashMap<(Name, bool), Member>,
     /// Its `using namespace` directives.
     usings: Vec<(ScopeId, Position)>,
-    children: u32,
 }
 
 #[derive(Clone)]
@@ -104,6 +113,10 @@ pub struct Scopes {
     positions: FxHashMap<Span, ItemId>,
     of_items: FxHashMap<(ScopeId, ItemId), ScopeId>,
     released: Vec<ScopeId>,
+    /// Each `using enum` at namespace scope, with its namespace.
+    enum_usings: Vec<(ScopeId, ItemId)>,
+    /// What lookups have found from a namespace outwards, or within it. Each instance of a template asks again.
+    answers: FxHashMap<(ScopeId, Search, Query), Option<Entity>>,
     /// Whether a name that is not declared may be one of a header that was not found.
     pub lacks_header: bool,
 }
@@ -113,8 +126,22 @@ impl Scope {
         self.listed.is_empty()
     }
 
+    fn member(&self, name: Name, types_only: bool) -> Option<&Member> {
+        self.tables.as_ref()?.members.get(&(name, types_only))
+    }
+
+    fn members_mut(&mut self) -> &mut FxHashMap<(Name, bool), Member> {
+        &mut self.tables.get_or_insert_default().members
+    }
+
+    fn usings(&self) -> &[(ScopeId, Position)] {
+        self.tables.as_ref().map_or(&[], |tables| &tables.usings)
+    }
+
     fn local(&self, name: Name, types_only: bool) -> Option<&Entity> {
-        if let Some(Member::Found(entity, _)) = self.members.get(&(name, types_only)) {
+        if self.name_bits & name.bit() == 0 {
+            return None;
+        } else if let Some(Member::Found(entity, _)) = self.member(name, types_only) {
             return Some(entity);
         }
         let mut listed = self.listed.iter().rev();
@@ -131,12 +158,14 @@ impl Sema<'_> {
         self.scopes.lacks_header = !missing.is_empty();
         if missing.iter().any(lacks_vector_math) {
             let stand_in = self.namespace(&[Name::new("__vector_math")]);
-            self[ScopeId::GLOBAL].usings.push((stand_in, None));
+            self.add_using(ScopeId::GLOBAL, stand_in, None);
         }
         for item in unit.using_directives() {
             let scope = self.namespace(&unit.item(item).namespace);
             for decl in unit.declarations(item) {
-                if let DeclKind::UsingNamespace(path) = &decl.kind {
+                if let DeclKind::UsingEnum(_) = decl.kind {
+                    self.scopes.enum_usings.push((scope, item));
+                } else if let DeclKind::UsingNamespace(path) = &decl.kind {
                     let position = Some(item).filter(|_| !decl.span.is_builtin());
                     let here = self.scope_at(scope, position);
                     if let Some(Entity::Namespace(used)) =
@@ -150,8 +179,11 @@ impl Sema<'_> {
     }
 
     pub fn add_using(&mut self, scope: ScopeId, used: ScopeId, position: Position) {
-        if self[scope].usings.iter().all(|using| using.0 != used) {
-            self[scope].usings.push((used, position));
+        if self[scope].usings().iter().all(|using| using.0 != used) {
+            self[scope].tables.get_or_insert_default().usings.push((used, position));
+        }
+        if matches!(self[scope].kind, ScopeKind::Namespace(_)) {
+            self.scopes.answers.clear();
         }
     }
 
@@ -176,8 +208,7 @@ impl Sema<'_> {
             (self[scope].parent, self[scope].kind) = (parent, kind);
             return scope;
         }
-        let (listed, members, usings) = Default::default();
-        self.add(Scope { parent, kind, position: None, listed, members, usings, children: 0 })
+        self.add(Scope { parent, kind, position: None, listed: Vec::new(), name_bits: 0, tables: None, children: 0 })
     }
 
     /// Lets a scope that has done its work be used again, unless a class or a lambda was made in it.
@@ -185,9 +216,7 @@ impl Sema<'_> {
         let scope = &mut self[id];
         if let Some(parent) = scope.parent.take_if(|_| scope.children == 0) {
             scope.listed.clear();
-            scope.members.clear();
-            scope.usings.clear();
-            scope.position = None;
+            (scope.name_bits, scope.tables, scope.position) = (0, None, None);
             self[parent].children -= 1;
             self.scopes.released.push(id);
         }
@@ -234,13 +263,14 @@ impl Sema<'_> {
 
     pub fn declare_in(&mut self, scope: ScopeId, name: Name, entity: Entity) {
         let scope = &mut self[scope];
+        scope.name_bits |= name.bit();
         if matches!(scope.kind, ScopeKind::Block | ScopeKind::Element) && scope.listed.len() < LISTED_NAMES {
             return scope.listed.push((name, entity));
         }
         if !entity.is_value() {
-            scope.members.insert((name, true), Member::Found(entity.clone(), None));
+            scope.members_mut().insert((name, true), Member::Found(entity.clone(), None));
         }
-        scope.members.insert((name, false), Member::Found(entity, None));
+        scope.members_mut().insert((name, false), Member::Found(entity, None));
     }
 
     pub fn declare(&mut self, name: Name, entity: Entity) {

@@ -4,7 +4,7 @@ use ir::Builtin;
 use smallvec::{SmallVec, smallvec};
 use syntax::Name;
 
-use super::{Entity, Member, Position, ScopeKind, declares, is_visible};
+use super::{Entity, Member, Position, ScopeKind, is_visible};
 use crate::context::{ScopeId, Sema};
 use crate::overloads::OverloadSet;
 use crate::types::{Number, Ty};
@@ -13,11 +13,18 @@ use crate::types::{Number, Ty};
 pub type Used = SmallVec<[ScopeId; 8]>;
 
 /// What is looked for, and from where.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Query {
     pub name: Name,
     pub types_only: bool,
     pub from: Position,
+}
+
+/// Where a lookup goes from its namespace.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Search {
+    Outward,
+    Within,
 }
 
 /// Functions of one name add up. Of anything else the first is kept.
@@ -33,7 +40,7 @@ fn gather(found: &mut Option<Entity>, more: Option<Entity>) {
 impl Sema<'_> {
     /// Adds those that the directives of a scope name, and those that theirs do.
     pub(super) fn add_used(&self, scope: ScopeId, from: Position, used: &mut Used) {
-        for &(other, position) in &self[scope].usings {
+        for &(other, position) in self[scope].usings() {
             if is_visible(position, from) && !used.contains(&other) {
                 used.push(other);
                 self.add_used(other, from, used);
@@ -58,14 +65,44 @@ impl Sema<'_> {
         found
     }
 
+    /// The rest of an unqualified lookup, once it has come to a namespace.
+    pub(super) fn outward_member(&mut self, innermost: ScopeId, mut used: Used, query: Query) -> Option<Entity> {
+        let mut next = Some(innermost);
+        while let Some(scope) = next {
+            self.add_used(scope, query.from, &mut used);
+            let found = self.in_namespace_and_used(scope, &used, query);
+            if found.is_some() {
+                return found;
+            }
+            next = self[scope].parent;
+        }
+        None
+    }
+
+    /// A lookup that no directive in a block bears on, and so always has the same answer.
+    pub(super) fn search_namespace(&mut self, scope: ScopeId, search: Search, query: Query) -> Option<Entity> {
+        if let Some(known) = self.scopes.answers.get(&(scope, search, query)) {
+            return known.clone();
+        }
+        let cuts = self.cuts();
+        let found = match search {
+            Search::Outward => self.outward_member(scope, Used::new(), query),
+            Search::Within => self.qualified_member(scope, query),
+        };
+        if self.cuts() == cuts {
+            self.scopes.answers.insert((scope, search, query), found.clone());
+        }
+        found
+    }
+
     /// `scope::name`. Directives count only in a namespace that lacks the name itself.
-    pub(super) fn qualified_member(&mut self, scope: ScopeId, query: Query) -> Option<Entity> {
+    fn qualified_member(&mut self, scope: ScopeId, query: Query) -> Option<Entity> {
         let (mut pending, mut next, mut found): (Used, _, _) = (smallvec![scope], 0, None);
         while let Some(&scope) = pending.get(next) {
             next += 1;
             match self.visible_member(scope, query) {
                 None => {
-                    for &(other, position) in &self[scope].usings {
+                    for &(other, position) in self[scope].usings() {
                         pending.extend(
                             (is_visible(position, query.from) && !pending.contains(&other)).then_some(other),
                         );
@@ -122,13 +159,23 @@ impl Sema<'_> {
             }
             let mut decls = Vec::new();
             for &id in &items {
-                for decl in unit.declarations(id).iter().filter(|decl| declares(decl, name)) {
+                for decl in unit.declarations(id).iter().filter(|decl| decl.declares(name)) {
                     sema.note_position(decl, id);
                     decls.push(decl);
                 }
             }
             let position = items.first().copied().filter(|&id| !unit.item(id).span.is_builtin());
-            Some((sema.entity_of(scope, name, &decls, types_only)?, position))
+            let own = sema.entity_of(scope, name, &decls, types_only).map(|entity| (entity, position));
+            own.or_else(|| (!types_only).then(|| sema.enumerator_in_namespace(scope, name))?)
+        })
+    }
+
+    /// One that a `using enum` has brought there.
+    fn enumerator_in_namespace(&mut self, scope: ScopeId, name: Name) -> Option<(Entity, Position)> {
+        let mut usings = self.scopes.enum_usings.clone().into_iter().filter(|using| using.0 == scope);
+        usings.find_map(|(_, item)| {
+            let (here, decl) = (self.scope_at(scope, Some(item)), self.unit.declarations(item).first()?);
+            Some((self.used_enumerator(here, decl, name)?, Some(item)))
         })
     }
 
@@ -142,14 +189,14 @@ impl Sema<'_> {
         find: impl FnOnce(&mut Self) -> Option<(Entity, Position)>,
     ) -> Option<(Entity, Position)> {
         let key = (name, types_only);
-        match self[scope].members.get(&key) {
+        match self[scope].member(name, types_only) {
             Some(Member::Found(entity, position)) => return Some((entity.clone(), *position)),
             Some(Member::Absent) => return None,
             Some(Member::Pending) => {
                 self.note_cycle();
                 return None;
             }
-            None => self[scope].members.insert(key, Member::Pending),
+            None => self[scope].members_mut().insert(key, Member::Pending),
         };
         let cuts = self.cuts();
         let found = find(self);
@@ -159,9 +206,9 @@ impl Sema<'_> {
             _ => false,
         };
         match found.clone() {
-            _ if is_failure && self.cuts() != cuts => self[scope].members.remove(&key),
-            Some((entity, position)) => self[scope].members.insert(key, Member::Found(entity, position)),
-            None => self[scope].members.insert(key, Member::Absent),
+            _ if is_failure && self.cuts() != cuts => self[scope].members_mut().remove(&key),
+            Some((entity, position)) => self[scope].members_mut().insert(key, Member::Found(entity, position)),
+            None => self[scope].members_mut().insert(key, Member::Absent),
         };
         found
     }

@@ -238,9 +238,9 @@ impl Sema<'_> {
         allow_explicit: bool,
     ) -> Vec<InstanceId> {
         let Some(class) = self.class_of(value.ty) else { return Vec::new() };
-        let mut set = OverloadSet::of(Rc::default());
+        let (mut set, name) = (OverloadSet::of(Rc::default()), Name::new("operator"));
         for &class in self.ancestry(class).iter() {
-            if let Some(Entity::Functions(own)) = self.own_member(class, Name::new("operator"), false) {
+            if let Some(Entity::Functions(own)) = self.own_member(class, name, false) {
                 set.add(&own.overloads);
             }
         }

@@ -67,7 +67,7 @@ impl<'a> Sema<'a> {
 
     fn members_of_template(&self, template: TemplateId) -> &'a [Decl] {
         match &self[template].decl.kind {
-            DeclKind::Class(class) => class.members.as_deref().unwrap_or_default(),
+            DeclKind::Class(class) => self.written_members(class),
             _ => &[],
         }
     }

@@ -210,7 +210,7 @@ impl<'a> Sema<'a> {
             decl = special;
         }
         match &decl.kind {
-            DeclKind::Class(definition) if definition.members.is_some() => Ok(definition),
+            DeclKind::Class(definition) if definition.body.is_some() => Ok(definition),
             _ => {
                 let words = words!("`{}` is not defined for these arguments", self[class].name);
                 // It fails only the substitutions that look into the class.

@@ -50,7 +50,7 @@ impl<'a> Specialization<'a> {
     }
 
     fn is_only_announced(&self) -> bool {
-        matches!(&self.decl.kind, DeclKind::Class(class) if class.members.is_none())
+        matches!(&self.decl.kind, DeclKind::Class(class) if class.body.is_none())
     }
 }
 

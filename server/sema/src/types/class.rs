@@ -8,13 +8,10 @@ use syntax::ast::{self, Decl, DeclKind, Definition, FunctionKind, TypeKind};
 
 use super::{Kind, Layout, Ty};
 use crate::context::{ClassId, OverloadId, ScopeId, Sema, TemplateId, VarId};
-use crate::names::{Associated, Entity, ScopeKind, declares};
+use crate::names::{Associated, Entity, ScopeKind};
 use crate::overloads::as_function;
 use crate::templates::Arg;
 use crate::unknown::{Known, words};
-
-/// Looking through this many members costs less than remembering that a name is not among them.
-const FEW_MEMBERS: usize = 24;
 
 /// Something about a class that is worked out once.
 #[derive(Clone, Default)]
@@ -37,6 +34,8 @@ pub struct Class<'a> {
     pub scope: ScopeId,
     /// That of a template's instance is chosen when it is first looked into.
     definition: Lazy<Known<&'a ast::Class>>,
+    /// Those of the definition, once they are parsed.
+    members: Option<&'a ast::Members>,
     bases: Lazy<Rc<[Ty]>>,
     /// The bases that depend on no template parameter, which are those that unqualified names are found in.
     plain_bases: Lazy<Rc<[ClassId]>>,
@@ -64,6 +63,7 @@ impl<'a> Sema<'a> {
             has_open_template: false,
             scope,
             definition: Lazy::Unasked,
+            members: None,
             bases: Lazy::Unasked,
             plain_bases: Lazy::Unasked,
             ancestry: None,
@@ -102,7 +102,7 @@ impl<'a> Sema<'a> {
     }
 
     fn defined(&mut self, class: &'a ast::Class, name: Name) -> Known<&'a ast::Class> {
-        match class.members {
+        match class.body {
             Some(_) => Ok(class),
             None => {
                 Err(self.unsupported("undefined class", class.span, format!("`{name}` has no definition")))
@@ -128,7 +128,14 @@ impl<'a> Sema<'a> {
     }
 
     pub fn members(&mut self, class: ClassId) -> &'a [Decl] {
-        self.definition(class).ok().and_then(|class| class.members.as_deref()).unwrap_or_default()
+        self.member_list(class).map_or(&[], |members| &members.decls)
+    }
+
+    fn member_list(&mut self, class: ClassId) -> Option<&'a ast::Members> {
+        if self[class].members.is_none() {
+            self[class].members = self.definition(class).ok().and_then(|class| self.read_members(class));
+        }
+        self[class].members
     }
 
     /// The direct ones: classes, or opaque types.
@@ -238,35 +245,41 @@ impl<'a> Sema<'a> {
     }
 
     pub fn own_member(&mut self, class: ClassId, name: Name, types_only: bool) -> Option<Entity> {
-        let scope = self[class].scope;
-        let members = self.members(class);
-        if name == self[class].name && self[class].captures.is_none() {
+        let (members, is_closure) = (self.member_list(class), self[class].captures.is_some());
+        if name == self[class].name && !is_closure {
             return Some(Entity::Type(self.intern(Kind::Class(class))));
-        } else if !matches!(self[class].definition, Lazy::Done(_)) {
+        } else if !is_closure && !members?.may_have(name) {
             return None;
         }
-        let may_have = |member: &Decl| declares(member, name) || matches!(member.kind, DeclKind::Class(_));
-        if members.len() <= FEW_MEMBERS && !members.iter().any(may_have) && self[class].captures.is_none() {
-            return None;
-        }
+        let (scope, members) = (self[class].scope, self.members(class));
         let found = self.cached_member(scope, name, types_only, |sema| {
-            if !types_only && has_field(members, name) {
+            if !types_only && sema.has_field(members, name) {
                 return Some((Entity::Field(class, name), None));
             }
-            let mut decls: Vec<_> = members.iter().filter(|d| declares(d, name) && !is_friend(d)).collect();
+            let mut decls: Vec<_> = members.iter().filter(|d| d.declares(name) && !is_friend(d)).collect();
             if decls.iter().any(|d| matches!(&d.kind, DeclKind::Class(_))) {
                 decls.extend(sema.defined_outside(class, name));
             }
-            Some((sema.entity_of(scope, name, &decls, types_only)?, None))
+            let own = sema.entity_of(scope, name, &decls, types_only);
+            let used = || members.iter().filter(|_| !types_only).find_map(|it| sema.used_enumerator(scope, it, name));
+            Some((own.or_else(used)?, None))
         });
         Some(found?.0)
+    }
+
+    fn has_field(&self, members: &'a [Decl], name: Name) -> bool {
+        members.iter().any(|member| match &member.kind {
+            DeclKind::Variable(field) => !field.specifiers.is_static && field.name.last.name == name,
+            DeclKind::Class(class) if class.is_anonymous => self.has_field(self.written_members(class), name),
+            _ => false,
+        })
     }
 
     /// The declarations of a member that stand at namespace scope, for any class of this name.
     pub fn defined_outside(&mut self, class: ClassId, name: Name) -> Vec<&'a Decl> {
         let (unit, owner, mut found) = (self.unit, self[class].name, Vec::new());
         for id in unit.lookup(name).into_iter().filter(|&id| unit.item(id).owner == Some(owner)) {
-            for decl in unit.declarations(id).iter().filter(|decl| declares(decl, name)) {
+            for decl in unit.declarations(id).iter().filter(|decl| decl.declares(name)) {
                 self.note_position(decl, id);
                 found.push(decl);
             }
@@ -281,7 +294,7 @@ impl<'a> Sema<'a> {
     /// The friends of this name that the class defines, which only their arguments can find.
     pub fn friends(&mut self, class: ClassId, name: Name) -> Rc<[OverloadId]> {
         let decls: Vec<_> =
-            self.members(class).iter().filter(|d| defines_friend(d) && declares(d, name)).collect();
+            self.members(class).iter().filter(|d| defines_friend(d) && d.declares(name)).collect();
         if decls.is_empty() {
             return Rc::default();
         }
@@ -300,9 +313,7 @@ impl<'a> Sema<'a> {
         if let Some(constructors) = &self[class].constructors {
             return constructors.clone();
         }
-        let Ok(ast::Class { members: Some(members), .. }) = self.definition(class) else {
-            return Rc::default();
-        };
+        let Some(ast::Members { decls: members, .. }) = self.member_list(class) else { return Rc::default() };
         self[class].constructors = Some(Rc::default());
         let scope = self[class].scope;
         let decls: Vec<_> =
@@ -352,14 +363,4 @@ fn is_friend(decl: &Decl) -> bool {
         DeclKind::Class(class) => class.specifiers.is_friend,
         _ => false,
     }
-}
-
-fn has_field(members: &[Decl], name: Name) -> bool {
-    members.iter().any(|member| match &member.kind {
-        DeclKind::Variable(field) => !field.specifiers.is_static && field.name.last.name == name,
-        DeclKind::Class(class) if class.is_anonymous => {
-            has_field(class.members.as_deref().unwrap_or(&[]), name)
-        }
-        _ => false,
-    })
 }

@@ -14,6 +14,7 @@ pub struct Enum {
     pub is_scoped: bool,
     /// Holds the enumerators.
     pub scope: ScopeId,
+    pub names: Vec<Name>,
     /// The enumerators whose value is known.
     pub values: Vec<(Name, u64)>,
 }
@@ -28,8 +29,9 @@ impl<'a> Sema<'a> {
         let underlying = fixed.and_then(|ty| self.number(ty)).unwrap_or(Number::Int);
         let scope = self.new_scope(self.scope);
         let name = definition.name.map(|ident| ident.name);
+        let names = definition.enumerators.iter().flatten().map(|each| each.name.name).collect();
         let id =
-            self.add(Enum { name, underlying, is_scoped: definition.is_scoped, scope, values: Vec::new() });
+            self.add(Enum { name, underlying, is_scoped: definition.is_scoped, scope, names, values: Vec::new() });
         let ty = self.intern(Kind::Enum(id));
         self.types.defined.insert(key, ty);
 
@@ -60,6 +62,22 @@ impl<'a> Sema<'a> {
     pub fn enumerator(&mut self, definition: &'a ast::Enum, name: Name) -> Option<Entity> {
         let ty = self.enum_type(definition);
         self.member_of(&Entity::Type(ty), name, false)
+    }
+
+    /// `using enum` in a block.
+    pub fn use_enum(&mut self, path: &'a ast::Path) {
+        let ty = self.named_type(path);
+        let Kind::Enum(id) = self.kind(ty) else { return };
+        for name in self[id].names.clone() {
+            self.member_of(&Entity::Type(ty), name, false).into_iter().for_each(|it| self.declare(name, it));
+        }
+    }
+
+    /// What a declaration in a class or a namespace makes of a name, if it is a `using enum`.
+    pub fn used_enumerator(&mut self, scope: ScopeId, decl: &'a ast::Decl, name: Name) -> Option<Entity> {
+        let ast::DeclKind::UsingEnum(path) = &decl.kind else { return None };
+        let ty = self.elsewhere(scope, path.span, |sema| sema.named_type(path)).ok()?;
+        matches!(self.kind(ty), Kind::Enum(_)).then(|| self.member_of(&Entity::Type(ty), name, false))?
     }
 }
 

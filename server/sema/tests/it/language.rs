@@ -1,4 +1,4 @@
-//! Each file in `tests/language` checks itself with `assert` and `static_assert`, and passes under g++ as well.
+//! Each file in `tests/language` checks itself with `assert` and `static_assert`, and passes under g++ or nvcc as well.
 
 use std::path::Path;
 
@@ -35,4 +35,4 @@ macro_rules! files {
     ($($name:ident)*) => { $(#[test] fn $name() { run(stringify!($name)) })* };
 }
 
-files!(classes concepts constants conversions frameworks generated idioms lambdas libraries statements templates);
+files!(classes concepts constants conversions folds frameworks generated idioms lambdas libraries statements templates views);

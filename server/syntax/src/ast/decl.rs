@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use source::Span;
 
-use super::{Expr, Ident, Initializer, Path, Signature, Stmt, SyntaxError, TemplateArg, Type};
-pub use crate::parse::Body;
+use super::{Expr, Ident, Initializer, Name, Path, Signature, Stmt, SyntaxError, TemplateArg, Type};
+pub use crate::parse::{Body, ClassBody, Members};
 
 #[derive(Clone, Debug)]
 pub struct Decl {
@@ -18,6 +18,40 @@ pub struct Decl {
     /// `template void f<1>(int);`. With `extern` before it, `specifiers.is_extern` is set too.
     pub is_instantiation: bool,
     pub span: Span,
+}
+
+impl Decl {
+    /// What it declares, unqualified: its own name, and the enumerators of an unscoped enum.
+    pub fn names(&self) -> impl Iterator<Item = Name> {
+        let enumerators = match &self.kind {
+            DeclKind::Enum(definition) if !definition.is_scoped => definition.enumerators.as_deref(),
+            _ => None,
+        };
+        self.name().into_iter().chain(enumerators.unwrap_or_default().iter().map(|each| each.name.name))
+    }
+
+    pub fn declares(&self, name: Name) -> bool {
+        self.name() == Some(name) || matches!(self.kind, DeclKind::Enum(_)) && self.names().any(|own| own == name)
+    }
+
+    fn name(&self) -> Option<Name> {
+        Some(match &self.kind {
+            DeclKind::Variable(variable) => variable.name.last.name,
+            DeclKind::Function(function) | DeclKind::Guide(function) => function.name.last.name,
+            DeclKind::Class(class) => class.name.as_ref()?.last.name,
+            DeclKind::Enum(definition) => definition.name?.name,
+            DeclKind::Alias(alias) => alias.name.name,
+            DeclKind::Using(path) => path.last.name,
+            DeclKind::Namespace(ident) | DeclKind::NamespaceAlias(ident, _) | DeclKind::Concept(ident, _) => {
+                ident.name
+            }
+            DeclKind::Binding(_)
+            | DeclKind::UsingNamespace(_)
+            | DeclKind::UsingEnum(_)
+            | DeclKind::StaticAssert(_)
+            | DeclKind::Error(_) => return None,
+        })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -34,6 +68,7 @@ pub enum DeclKind {
     /// `using a::b;`
     Using(Path),
     UsingNamespace(Path),
+    UsingEnum(Path),
     /// Says only that the namespace exists: its members are items of their own.
     Namespace(Ident),
     NamespaceAlias(Ident, Path),
@@ -177,8 +212,8 @@ pub struct Class {
     /// The value of `#pragma pack` where it is defined.
     pub pack: Option<u32>,
     pub bases: Vec<Base>,
-    /// `None` if it is only declared. Access specifiers are dropped.
-    pub members: Option<Vec<Decl>>,
+    /// `None` if it is only declared. Read it with [`crate::Unit::members`].
+    pub body: Option<Arc<ClassBody>>,
     pub span: Span,
 }
 

@@ -68,7 +68,7 @@ pub enum ExprKind {
     Pack(Box<Expr>),
     /// `(left op ... op right)`, where one side may be missing.
     Fold {
-        op: BinaryOp,
+        op: FoldOp,
         left: Option<Box<Expr>>,
         right: Option<Box<Expr>>,
     },
@@ -82,6 +82,14 @@ pub enum ExprKind {
     Requires(Box<Requires>),
     /// Only around a name or a member that is the operand of `decltype`, whose meaning they change.
     Parenthesised(Box<Expr>),
+}
+
+/// The operator of a fold, as [`ExprKind`] has it between two operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FoldOp {
+    Binary(BinaryOp),
+    Assign(Option<BinaryOp>),
+    MemberPointer { is_arrow: bool },
 }
 
 /// `requires (T a) { .. }`

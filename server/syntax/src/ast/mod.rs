@@ -57,6 +57,7 @@ impl Path {
         (!self.is_qualified() && self.last.args.is_none()).then_some(self.last.name)
     }
 
+    #[inline]
     pub fn is_qualified(&self) -> bool {
         !self.qualifiers.is_empty() || !matches!(self.root, PathRoot::Relative)
     }

@@ -76,7 +76,7 @@ impl Parser<'_> {
             span: self.stream.span(tokens.clone()),
             stream: self.stream.clone(),
             tokens,
-            site: self.scopes.globals.as_ref().map(|(_, site)| site.clone()).unwrap_or_default(),
+            site: self.scopes.site(),
             scope: self.scopes.freeze(params),
             owner: name.qualifiers.last().map(|segment| segment.name),
             parsed: Versions::default(),

@@ -3,25 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
-use super::decl::Place;
 use super::path::Context;
 use super::{BRACES, Parser, Res};
-use crate::Name;
-use crate::ast::{Base, Class, ClassKey, Decl, Enum, Enumerator, Ident, Specifiers, Type, TypeKind};
-use crate::split::{Meaning, Survey, members};
-
-/// What each member's name means. Constructors leave the class's own name alone.
-pub fn member_meanings(members: &[(Range<usize>, Survey)], class: Option<Name>) -> FxHashMap<Name, Meaning> {
-    let mut meanings = FxHashMap::default();
-    for &(ident, meaning) in members.iter().flat_map(|(_, survey)| &survey.names) {
-        let known = meanings.entry(ident.name).or_insert(meaning);
-        *known = meaning.max(*known);
-    }
-    meanings.extend(class.map(|name| (name, Meaning::Type)));
-    meanings
-}
+use crate::ast::{Base, Class, ClassKey, Enum, Enumerator, Ident, Specifiers, Type, TypeKind};
+use crate::split::Meaning;
 
 impl Parser<'_> {
     /// A class's definition or declaration, or just a mention such as `struct S`.
@@ -56,7 +41,7 @@ impl Parser<'_> {
             self.scopes.declare(name, Meaning::Type);
         }
         let bases = self.bases()?;
-        let members = is_defined.then(|| self.members(own_name)).transpose()?;
+        let body = is_defined.then(|| self.defer_members(own_name)).transpose()?;
         while self.attribute(&mut specifiers)? {}
         Ok(TypeKind::Class(Arc::new(Class {
             key,
@@ -65,7 +50,7 @@ impl Parser<'_> {
             specifiers,
             pack: self.stream.pack_at(start),
             bases,
-            members,
+            body,
             span: self.span_from(start),
         })))
     }
@@ -85,20 +70,6 @@ impl Parser<'_> {
             bases.push(Base { ty, is_virtual });
         }
         Ok(bases)
-    }
-
-    fn members(&mut self, class: Option<Name>) -> Res<Vec<Decl>> {
-        let inner = self.braced()?;
-        self.burn(inner.len() / 4 + self.scopes.local_count())?;
-        let members = members(self.stream, inner.clone());
-        let decls = self.in_class(member_meanings(&members, class), |parser| {
-            members
-                .into_iter()
-                .flat_map(|(tokens, _)| parser.declaration_in(tokens, Place::Class(class)))
-                .collect()
-        });
-        self.at = inner.end + 1;
-        Ok(decls)
     }
 
     /// The tokens between the `{` here and its `}`.

@@ -84,6 +84,9 @@ impl Parser<'_> {
         if self.eat("namespace") {
             return self.path(Context::Declaration).map(DeclKind::UsingNamespace);
         }
+        if self.eat("enum") {
+            return self.path(Context::Declaration).map(DeclKind::UsingEnum);
+        }
         let is_type = self.eat("typename");
         let path = self.path(Context::Declaration)?;
         let mut specifiers = Specifiers::default();

@@ -3,7 +3,7 @@
 use super::path::Context;
 use super::{BRACES, PARENS, Parser, Res, SQUARE};
 use crate::ast::{
-    BinaryOp, CastKind, Expr, ExprKind, Initializer, Launch, New, TemplateArg, Type, TypeKind, UnaryOp,
+    BinaryOp, CastKind, Expr, ExprKind, FoldOp, Initializer, Launch, New, TemplateArg, Type, TypeKind, UnaryOp,
 };
 use crate::split::{Meaning, operator_name};
 use crate::token::{Kind, Spacing, Word};
@@ -33,6 +33,17 @@ fn binary_operator(text: &str) -> Option<(BinaryOp, u8)> {
         "," => (BinaryOp::Comma, 0),
         _ => return None,
     })
+}
+
+/// The inner None is for a plain `=`.
+fn assignment_operator(text: &str) -> Option<Option<BinaryOp>> {
+    match text {
+        "=" => Some(None),
+        "+=" | "-=" | "*=" | "/=" | "%=" | "&=" | "|=" | "^=" | "<<=" | ">>=" => {
+            binary_operator(&text[..text.len() - 1]).map(|(op, _)| Some(op))
+        }
+        _ => None,
+    }
 }
 
 fn prefix_operator(text: &str) -> Option<UnaryOp> {
@@ -78,13 +89,11 @@ impl Parser<'_> {
             return Ok(self.finish(start, ExprKind::Throw(thrown.map(Box::new))));
         }
         let left = self.binary(1)?;
-        let op = match self.text() {
-            "?" => return self.conditional(start, left),
-            "=" => None,
-            text @ ("+=" | "-=" | "*=" | "/=" | "%=" | "&=" | "|=" | "^=" | "<<=" | ">>=") => {
-                binary_operator(&text[..text.len() - 1]).map(|(op, _)| op)
-            }
-            _ => return Ok(left),
+        if self.text() == "?" {
+            return self.conditional(start, left);
+        }
+        let Some(op) = assignment_operator(self.text()).filter(|_| self.ahead(1) != "...") else {
+            return Ok(left);
         };
         self.at += 1;
         let right = self.nested(Self::assignment)?;
@@ -164,7 +173,9 @@ impl Parser<'_> {
     fn member_pointers(&mut self) -> Res<Expr> {
         let start = self.at;
         let mut left = self.unary()?;
-        while let text @ (".*" | "->*") = self.text() {
+        while let text @ (".*" | "->*") = self.text()
+            && self.ahead(1) != "..."
+        {
             self.at += 1;
             self.lengthen_chain()?;
             let (object, pointer) = (Box::new(left), Box::new(self.unary()?));
@@ -177,22 +188,29 @@ impl Parser<'_> {
     pub(super) fn expression_or_fold(&mut self) -> Res<Expr> {
         let start = self.at;
         let left = (self.text() != "...").then(|| self.expression()).transpose()?;
-        let first = self.operator();
-        match (left, first) {
+        match (left, self.fold_operator()) {
             (Some(expr), None) => Ok(expr),
-            (left, _) => {
-                self.at += first.map_or(0, |(_, _, length)| length);
+            (left, first) => {
                 self.expect("...")?;
-                let second = self.operator();
-                self.at += second.map_or(0, |(_, _, length)| length);
+                let second = self.fold_operator();
                 let right = second.map(|_| self.unary()).transpose()?;
-                let Some((op, ..)) = first.or(second) else { return self.expected("an operator") };
+                let Some(op) = first.or(second) else { return self.expected("an operator") };
                 Ok(self.finish(
                     start,
                     ExprKind::Fold { op, left: left.map(Box::new), right: right.map(Box::new) },
                 ))
             }
         }
+    }
+
+    fn fold_operator(&mut self) -> Option<FoldOp> {
+        let (op, length) = match (self.operator(), self.text()) {
+            (Some((op, _, length)), _) => (FoldOp::Binary(op), length),
+            (None, text @ (".*" | "->*")) => (FoldOp::MemberPointer { is_arrow: text == "->*" }, 1),
+            (None, text) => (FoldOp::Assign(assignment_operator(text)?), 1),
+        };
+        self.at += length;
+        Some(op)
     }
 
     pub(super) fn is_at_expression(&self) -> bool {

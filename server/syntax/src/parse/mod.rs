@@ -11,6 +11,7 @@ mod declarator;
 mod expr;
 mod extent;
 mod lambda;
+mod members;
 mod path;
 mod primary;
 mod scope;
@@ -25,7 +26,7 @@ use std::sync::Arc;
 use source::Span;
 
 pub use body::Body;
-pub use class::member_meanings;
+pub use members::{ClassBody, Members, member_meanings};
 pub use scope::{Globals, Site};
 pub use versions::{Reader, Versions};
 

@@ -37,6 +37,12 @@ pub struct Frozen {
     outer: Option<Arc<Frozen>>,
 }
 
+impl Frozen {
+    pub fn inside(outer: Option<Arc<Frozen>>, names: FxHashMap<Name, Meaning>) -> Option<Arc<Frozen>> {
+        Some(Arc::new(Frozen { names, outer }))
+    }
+}
+
 pub struct Scopes<'a> {
     pub globals: Option<(&'a dyn Globals, Site)>,
     pub frozen: Option<Arc<Frozen>>,
@@ -66,7 +72,11 @@ impl<'a> Scopes<'a> {
     pub fn freeze(&self, inner: impl IntoIterator<Item = (Name, Meaning)>) -> Option<Arc<Frozen>> {
         let mut names = self.locals.clone();
         names.extend(inner);
-        Some(Arc::new(Frozen { names, outer: self.frozen.clone() }))
+        Frozen::inside(self.frozen.clone(), names)
+    }
+
+    pub fn site(&self) -> Site {
+        self.globals.as_ref().map(|(_, site)| site.clone()).unwrap_or_default()
     }
 
     pub fn local_count(&self) -> usize {
@@ -94,20 +104,6 @@ impl Parser<'_> {
                 None => self.scopes.locals.remove(&name),
             };
         }
-        result
-    }
-
-    /// Parses a class's members, all of which are in scope from the start.
-    pub(super) fn in_class<T>(
-        &mut self,
-        members: FxHashMap<Name, Meaning>,
-        parse: impl FnOnce(&mut Self) -> T,
-    ) -> T {
-        let inner = self.scopes.freeze(members);
-        let outer = std::mem::replace(&mut self.scopes.frozen, inner);
-        let locals = std::mem::take(&mut self.scopes.locals);
-        let result = self.scoped(parse);
-        (self.scopes.frozen, self.scopes.locals) = (outer, locals);
         result
     }
 

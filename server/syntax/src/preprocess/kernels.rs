@@ -11,6 +11,7 @@ impl Preprocessor<'_> {
             "{" if !self.options.instances.is_empty() => self.instantiate_as_told(),
             _ => {}
         }
+        self.stream.make_room(|| self.input.lexer.tokens_left());
         self.stream.push(token);
     }
 

@@ -22,7 +22,7 @@ use crate::stream::Stream;
 use crate::token::{Kind, Spacing, Word};
 use crate::{Name, Problem, ProblemKind, Sketch, limits};
 
-/// The name under which a `using namespace` is filed.
+/// The name under which a `using namespace` or a `using enum` is filed.
 pub const USING_NAMESPACE: &str = "using namespace";
 
 /// One declaration at namespace scope, as far as its tokens tell without parsing.
@@ -52,6 +52,13 @@ pub struct Item {
     /// Which of the stream's directives are its own.
     pub(crate) directives: Range<usize>,
     pub(crate) parsed: Versions<Vec<Decl>>,
+}
+
+impl Item {
+    /// Those of its names that stand for variables, functions and enumerators.
+    pub fn values(&self) -> impl Iterator<Item = Name> {
+        self.names.iter().zip(&self.meanings).filter(|pair| pair.1.is_value()).map(|pair| pair.0.name)
+    }
 }
 
 /// A run of items: a file, or its part between two includes.

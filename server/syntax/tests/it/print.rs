@@ -105,7 +105,11 @@ impl Printer<'_> {
                 format!(
                     "fold({}|{}|{})",
                     self.exprs(left.as_deref()),
-                    op.symbol(),
+                    match op {
+                        FoldOp::Binary(op) => op.symbol().into(),
+                        FoldOp::Assign(op) => format!("{}=", op.map_or("", |op| op.symbol())),
+                        FoldOp::MemberPointer { is_arrow } => if *is_arrow { "->*" } else { ".*" }.into(),
+                    },
                     self.exprs(right.as_deref())
                 )
             }
@@ -265,7 +269,8 @@ impl Printer<'_> {
                     let head = join(&it.name, "", |name| self.path(name))
                         + &join(&it.bases, "", |base| format!(" : {}", self.ty(&base.ty)))
                         + &join(it.pack, "", |pack| format!(" pack({pack})"));
-                    let members = join(it.members.iter().flatten(), "; ", |member| self.decl(member));
+                    let members = it.body.iter().flat_map(|body| &self.0.members(body).decls);
+ let members = join(members, "; ", |member| self.decl(member));
                     format!("{}class {head} {{ {members} }}", self.specifiers(&it.specifiers))
                 }
                 DeclKind::Enum(it) => format!(
@@ -273,7 +278,7 @@ impl Printer<'_> {
                     join(it.enumerators.iter().flatten(), ", ", |it| it.name.name.to_string())
                 ),
                 DeclKind::Alias(it) => format!("type {} = {}", it.name.name, self.ty(&it.ty)),
-                DeclKind::Using(path) | DeclKind::UsingNamespace(path) => {
+                DeclKind::Using(path) | DeclKind::UsingNamespace(path) | DeclKind::UsingEnum(path) => {
                     format!("using {}", self.path(path))
                 }
                 DeclKind::Namespace(name) | DeclKind::NamespaceAlias(name, _) => {

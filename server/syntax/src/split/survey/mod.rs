@@ -349,7 +349,7 @@ impl Surveyor<'_> {
         match (stream.text(at), stream.text(end)) {
             ("namespace", _) => self.found.names.push((first, Meaning::Namespace)),
             (_, "=") => self.declare(first, true),
-            _ if first.name == "namespace" => {
+            _ if first.name == "namespace" || first.name == "enum" => {
                 self.found
                     .names
                     .push((Ident { name: Name::new(USING_NAMESPACE), ..first }, Meaning::Unknown));
