@@ -36,7 +36,7 @@ impl Coverage {
 impl Unit {
     /// The gaps of the front end, in today's text.
     pub fn gaps(&self) -> impl Iterator<Item = Gap> {
-        let (program, shift) = self.whole();
+        let (program, shift) = self.with_gaps();
         let all = program.gaps.iter().map(move |gap| gap.moved(|span| shift.now(span)));
         all.filter(|gap| !self.is_settled_by_directive(gap))
     }

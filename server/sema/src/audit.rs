@@ -84,12 +84,14 @@ impl<'a> Sema<'a> {
     /// The two sides of a comparison, or the arguments of a trait such as `is_same_v<A, B>`.
     fn operands_of(&mut self, condition: &'a Expr) -> String {
         let args = match &condition.kind {
-            ExprKind::Binary(_, a, b) => [a, b].map(|side| self.constant(|sema| sema.expr(side))).into(),
+            ExprKind::Binary(_, a, b) => {
+                [a, b].map(|side| self.constant(|sema| sema.expr(side))).into_iter().collect()
+            }
             ExprKind::Path(path) => {
                 let mut segments = path.qualifiers.iter().chain([&path.last]);
                 self.resolve_args(segments.find_map(|segment| segment.args.as_deref()).unwrap_or_default())
             }
-            _ => Vec::new(),
+            _ => Default::default(),
         };
         format!(" for {}", self.spell_args(&args))
     }

@@ -14,7 +14,8 @@ use crate::libraries::library_files;
 use crate::lower::{Body, Var};
 use crate::names::{Scope, Scopes};
 use crate::overloads::{Choices, Instance, Overload};
-use crate::templates::{Arg, Template, Trial};
+use crate::table::Table;
+use crate::templates::{Arg, Substitution, Template};
 use crate::types::{Class, Enum, Types};
 use crate::unknown::{Known, Reason, Words};
 
@@ -27,7 +28,7 @@ pub trait Entry<'a> {
 macro_rules! tables {
     ($($field:ident: $id:ident -> $entry:ty,)*) => {
         #[derive(Default)]
-        pub struct Tables<'a> { $($field: Vec<$entry>,)* }
+        pub struct Tables<'a> { $($field: Table<$entry>,)* }
         $(
             #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
             pub struct $id(u32);
@@ -35,19 +36,20 @@ macro_rules! tables {
             impl<'a> Entry<'a> for $entry {
                 type Id = $id;
                 fn add_to(self, tables: &mut Tables<'a>) -> $id {
-                    tables.$field.push(self);
-                    $id(tables.$field.len() as u32 - 1)
+                    $id(tables.$field.push(self) as u32)
                 }
             }
 
             impl<'a> Index<$id> for Sema<'a> {
                 type Output = $entry;
+                #[inline]
                 fn index(&self, id: $id) -> &$entry {
                     &self.tables.$field[id.0 as usize]
                 }
             }
 
             impl<'a> IndexMut<$id> for Sema<'a> {
+                #[inline]
                 fn index_mut(&mut self, id: $id) -> &mut $entry {
                     &mut self.tables.$field[id.0 as usize]
                 }
@@ -93,8 +95,7 @@ pub struct Sema<'a> {
     pub memo: opt::Memo,
     /// Where names are looked up.
     pub scope: ScopeId,
-    /// The substitution that is being tried, if any.
-    pub trial: Option<Trial>,
+    pub substitution: Substitution,
     /// Where instructions go.
     pub body: Body,
     pub bodies_started: u32,
@@ -122,7 +123,7 @@ impl<'a> Sema<'a> {
             evaluated: FxHashMap::default(),
             memo: opt::Memo::default(),
             scope: ScopeId::GLOBAL,
-            trial: None,
+            substitution: Substitution::default(),
             body: Body::default(),
             bodies_started: 0,
             budget: Budget::default(),
@@ -172,9 +173,6 @@ impl<'a> Sema<'a> {
         span: Span,
         work: impl FnOnce(&mut Self) -> T,
     ) -> Known<T> {
-        let trial = self.trial.take();
-        let result = self.deeper(span, |sema| sema.within(scope, work));
-        self.trial = trial;
-        result
+        self.outside_substitution(|sema| sema.deeper(span, |sema| sema.within(scope, work)))
     }
 }

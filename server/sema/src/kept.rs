@@ -9,11 +9,11 @@ use std::cell::OnceCell;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use source::{Shift, Sources, Span};
+use source::{Shift, Sources};
 use syntax::{ItemId, Unit};
 
-use crate::Lowered;
 use crate::context::Sema;
+use crate::{Lowered, Redone};
 
 /// Each leaves its unit behind. An editor lowers the whole file again at the first pause in typing.
 const MOST_EDITS: usize = 128;
@@ -25,7 +25,7 @@ struct Edit {
     items: Vec<ItemId>,
     before: Arc<ir::Program>,
     shift: Shift,
-    answer: Sender<Option<(Lowered, Vec<Span>)>>,
+    answer: Sender<Option<(Lowered, Redone)>>,
 }
 
 impl Kept {
@@ -48,7 +48,7 @@ impl Kept {
         unit: Arc<Unit>,
         items: Vec<ItemId>,
         before: &crate::Before,
-    ) -> Option<(Lowered, Vec<Span>)> {
+    ) -> Option<(Lowered, Redone)> {
         let (answer, answered) = channel();
         let edit = Edit { unit, items, before: before.program.clone(), shift: before.shift, answer };
         self.0.lock().unwrap_or_else(PoisonError::into_inner).as_ref()?.send(edit).ok()?;
@@ -71,6 +71,6 @@ fn serve(sources: Sources, first: &Unit, budget: usize, whole: &Sender<Lowered>,
         let redone = sema.lower_again(items, &before, shift, unmoved);
         let problems = std::mem::take(&mut sema.problems);
         let _ =
-            answer.send(redone.map(|(program, spans)| (Lowered::of(sema.unit, program, problems), spans)));
+            answer.send(redone.map(|(program, redone)| (Lowered::of(sema.unit, program, problems), redone)));
     }
 }

@@ -16,6 +16,7 @@ mod names;
 mod overloads;
 pub mod prelude;
 pub mod ptx;
+mod table;
 mod templates;
 mod types;
 mod unknown;
@@ -105,15 +106,25 @@ pub struct Before<'a> {
     pub shift: Shift,
 }
 
-/// Only the kernels and device functions that an edit can have changed, with the items that define
-/// them. None if it may have changed more: see `launches::edit`.
+/// What was lowered again after an edit.
+pub struct Redone {
+    /// The code of which nothing earlier holds, in today's text.
+    pub code: Vec<Span>,
+    /// For each kernel of the file, its index among the earlier ones. None for the next of those that were lowered.
+    pub kernels: Vec<Option<usize>>,
+    /// Whether all the host's code was lowered, so that the program has all the file's gaps.
+    pub has_host_code: bool,
+}
+
+/// Only what an edit in one function can have changed: see `launches::edit` and `launches::host_edit`. None if it
+/// may have changed more.
 pub fn lower_edit(
     sources: &Sources,
     file: &Arc<File>,
     options: &syntax::Options,
     cache: &syntax::Cache,
     before: Before,
-) -> Option<(Lowered, Vec<Span>)> {
+) -> Option<(Lowered, Redone)> {
     let unit = Arc::new(syntax::read(sources, file, options, cache, &prelude::PRELUDE));
     let edited = unit.edited_items(before.sketches, before.shift)?;
     if let Some(lowered) = before.kept.and_then(|kept| kept.lower_edit(unit.clone(), edited.clone(), &before))
@@ -121,8 +132,13 @@ pub fn lower_edit(
         return Some(lowered);
     }
     let mut sema = Sema::new(sources, &unit);
-    let items = sema.lower_edit(edited, before.program, before.shift, budget(options))?;
-    Some((finish(sema), items))
+    let redone = match sema.is_only_for_host(&edited) {
+        // With an includer, the earlier program has been narrowed to one file's part.
+        true if options.includer.is_some() => return None,
+        true => sema.lower_host_edit(&edited, before.program, before.shift, budget(options)),
+        false => sema.lower_edit(edited, before.program, before.shift, budget(options))?,
+    };
+    Some((finish(sema), redone))
 }
 
 fn budget(options: &syntax::Options) -> usize {

@@ -18,7 +18,9 @@ fn parse_bodies(unit: &Unit, decls: &[Decl]) -> usize {
             }
             _ => 0,
         },
-        DeclKind::Class(class) => class.body.as_ref().map_or(0, |body| parse_bodies(unit, &unit.members(body).decls)),
+        DeclKind::Class(class) => {
+            class.body.as_ref().map_or(0, |body| parse_bodies(unit, &unit.members(body).decls))
+        }
         _ => 0,
     };
     decls.iter().map(count).sum()

@@ -37,10 +37,20 @@ impl Lexer {
     }
 
     pub fn next_token(&mut self) -> Option<Token> {
-        match self.rest().first()? {
-            // Most tokens follow another without a blank.
-            b'!'..=b'.' | b'0'..=b'[' | b'a'.. => self.take_token(),
-            _ => self.skip_blanks(true).or_else(|| self.take_token()),
+        self.skip_blanks(true).or_else(|| self.take_token())
+    }
+
+    /// Gives tokens to `take`, up to a comment for cudalint or one that it refuses, which is left unread.
+    #[inline]
+    pub fn take_while(&mut self, mut take: impl FnMut(Token) -> bool) {
+        loop {
+            let before = (self.at, self.spacing);
+            let is_joined = matches!(self.rest().first(), Some(b'!'..=b'.' | b'0'..=b'[' | b'a'..));
+            let is_at_comment = !is_joined && self.skip_blanks(true).is_some();
+            if is_at_comment || !self.take_token().is_some_and(&mut take) {
+                (self.at, self.spacing) = before;
+                return;
+            }
         }
     }
 
@@ -98,17 +108,12 @@ impl Lexer {
         &self.file.text.as_bytes()[self.at..]
     }
 
+    #[inline]
     fn span(&self, start: usize, end: usize) -> Span {
         match &self.origins {
             _ if self.file.id == FileId::BUILTIN => Span::default(),
-            Some(origins) => {
-                let place = |at: usize| {
-                    let (start, end) = origins.get(at).or(origins.last()).copied().unwrap_or_default();
-                    Span::new(self.file.id, start, end)
-                };
-                place(start).to(place(end.saturating_sub(1).max(start)))
-            }
-            None => Span::new(self.file.id, start as u32, end as u32),
+            Some(origins) => original_span(self.file.id, origins, start, end),
+            None => Span { file: self.file.id, start: start as u32, end: end as u32 },
         }
     }
 
@@ -125,9 +130,7 @@ impl Lexer {
                 [b' ', ..] => (rest.iter().position(|&byte| byte != b' ').unwrap_or(rest.len()), false),
                 [b'\t' | 0x0b | 0x0c | 0x1a, ..] => (1, false),
                 [b'/', b'/', ..] => (line_comment_length(rest), true),
-                [b'/', b'*', ..] => {
-                    (block_comment_length(rest), true)
-                }
+                [b'/', b'*', ..] => (block_comment_length(rest), true),
                 [b'\\', ..] if splice_length(rest) > 0 => {
                     self.at += splice_length(rest);
                     continue;
@@ -136,7 +139,8 @@ impl Lexer {
             };
             let start = self.at;
             self.at += length;
-            self.spacing = if self.spacing <= Spacing::Space { Spacing::Space } else { Spacing::IndentedLine };
+            self.spacing =
+                if self.spacing <= Spacing::Space { Spacing::Space } else { Spacing::IndentedLine };
             if is_comment && let Some(token) = self.comment(start) {
                 return Some(token);
             }
@@ -145,11 +149,14 @@ impl Lexer {
 
     fn comment(&self, start: usize) -> Option<Token> {
         let comment = &self.file.text[start..self.at];
-        let inner = &comment[comment.bytes().position(|byte| !matches!(byte, b'/' | b'*' | b' ' | b'\t'))?..];
+        let inner =
+            &comment[comment.bytes().position(|byte| !matches!(byte, b'/' | b'*' | b' ' | b'\t'))?..];
         let text = inner.strip_prefix(COMMENT_MARK)?.trim_end_matches("*/").trim();
         Some(Token { spacing: self.spacing, ..Token::new(Kind::Comment, text, self.span(start, self.at)) })
     }
 
+    // A token that comes back through memory stalls the processor, for an eighth of the time of a large header.
+    #[inline(always)]
     fn take_token(&mut self) -> Option<Token> {
         let rest = self.rest();
         if matches!(rest.first()?, b'\n' | b'\r') {
@@ -166,6 +173,14 @@ impl Lexer {
         let spacing = std::mem::replace(&mut self.spacing, Spacing::Joined);
         Some(Token { name, span: self.span(start, self.at), kind, spacing, is_painted: false })
     }
+}
+
+fn original_span(file: FileId, origins: &[(u32, u32)], start: usize, end: usize) -> Span {
+    let place = |at: usize| {
+        let (start, end) = origins.get(at).or(origins.last()).copied().unwrap_or_default();
+        Span::new(file, start, end)
+    };
+    place(start).to(place(end.saturating_sub(1).max(start)))
 }
 
 /// The length of the backslash and line end that `text` starts with, or 0.

@@ -18,6 +18,12 @@ pub struct Reading {
     pub problems: Vec<Problem>,
 }
 
+impl Reading {
+    pub fn has_item(&self, span: Span) -> bool {
+        self.sketches.iter().any(|sketch| sketch.span == span)
+    }
+}
+
 /// An item's place, and digests of its tokens.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Sketch {

@@ -27,29 +27,34 @@ pub struct StreamBuilder {
 }
 
 impl StreamBuilder {
-    /// Pairs brackets so that one that is missing spoils little: a `;` or a `}` ends any `(` or `[`.
+    #[inline]
     pub fn push(&mut self, token: Token) {
-        let at = self.stream.tokens.len();
+        let is_punctuation = token.kind == Kind::Punct;
         self.add(token);
-        if token.kind != Kind::Punct {
-            return;
+        if is_punctuation {
+            self.note_punctuation();
         }
-        match token.text() {
+    }
+
+    /// Pairs brackets so that one that is missing spoils little: a `;` or a `}` ends any `(` or `[`.
+    fn note_punctuation(&mut self) {
+        let at = self.stream.tokens.len() - 1;
+        let text = self.stream.text(at);
+        match text {
             // The parser takes it as two tokens, since it may close two templates. Only the second is joined.
             ">>" => {
-                let half = Token { name: Name::new(">"), ..token };
-                self.stream.tokens[at] = half;
-                self.add(Token { spacing: Spacing::Joined, ..half });
+                self.stream.tokens[at].name = Name::new(">");
+                self.add(Token { spacing: Spacing::Joined, ..self.stream.tokens[at] });
             }
-            ">" => self.stream.tokens[at].spacing = token.spacing.max(Spacing::Space),
+            ">" => self.stream.tokens[at].spacing = self.stream.tokens[at].spacing.max(Spacing::Space),
             "(" | "[" | "{" => self.open.push(at),
             ")" if self.innermost() == "(" => self.close(at + 1),
             "]" if self.innermost() == "[" => self.close(at + 1),
             ";" | "}" => {
-                while matches!(self.innermost(), "(" | "[") && !(token.text() == ";" && self.is_in_header()) {
+                while matches!(self.innermost(), "(" | "[") && !(text == ";" && self.is_in_header()) {
                     self.close(at);
                 }
-                if token.text() == "}" {
+                if text == "}" {
                     self.close(at + 1);
                 }
             }
@@ -57,19 +62,22 @@ impl StreamBuilder {
         }
     }
 
+    #[inline]
     fn add(&mut self, token: Token) {
         self.stream.tokens.push(token);
         self.stream.after.push(self.stream.tokens.len() as u32);
     }
 
-    /// Grows in few steps towards `expected` more tokens, since each step copies all that are there.
-    pub fn make_room(&mut self, expected: impl FnOnce() -> usize) {
+    /// Grows in few steps towards `expected` more tokens, since each step copies all that are there. Gives how
+    /// many more fit.
+    pub fn make_room(&mut self, expected: usize) -> usize {
         let Stream { tokens, after, .. } = &mut self.stream;
         if tokens.len() == tokens.capacity() {
-            let more = expected().min(16 * tokens.len() + 256);
+            let more = expected.min(16 * tokens.len() + 256) + 1;
             tokens.reserve(more);
             after.reserve(more);
         }
+        tokens.capacity() - tokens.len()
     }
 
     /// The tokens since the last statement, declaration or brace.

@@ -51,7 +51,7 @@ fn main() -> ExitCode {
         }
         memory.push(resident_mib(client.server.id()));
     }
-    // An edit to host code has the whole file lowered again.
+    // An edit to host code has all the host's code lowered again.
     let keys =
         keystrokes(range_of(&text, HOST_CURSOR)["start"].take(), |round| format!("int more = n + {round};"));
     let mut host: Vec<_> =

@@ -33,7 +33,10 @@ fn name_of(path: &Path) -> String {
 
 impl Analysed {
     pub(super) fn leaves_out_instances(&self) -> bool {
-        self.units.iter().flat_map(|unit| &unit.whole().0.gaps).any(|gap| gap.instances_left_out().is_some())
+        self.units
+            .iter()
+            .flat_map(|unit| &unit.with_gaps().0.gaps)
+            .any(|gap| gap.instances_left_out().is_some())
     }
 
     pub(super) fn files(&self) -> impl Iterator<Item = FileId> {

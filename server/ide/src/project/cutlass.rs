@@ -39,10 +39,11 @@ pub fn how_to_get(header: &str) -> Option<&'static str> {
 }
 
 /// Such a header includes only what lies under the same include folder, so the search for further folders
-/// need not read CuTe's many megabytes.
-pub fn is_of_cute(header: &Path) -> bool {
-    let mut folders = header.ancestors().filter(|folder| folder.ends_with("include/cute"));
-    folders.any(|folder| folder.join("config.hpp").is_file())
+/// need not read CUTLASS's many megabytes. Its utilities have an include folder of their own, and are read.
+pub fn is_of_library(header: &Path) -> bool {
+    let has = |folder: &Path, (name, landmark)| folder.ends_with(name) && folder.join(landmark).is_file();
+    let libraries = [("include/cute", "config.hpp"), ("include/cutlass", "cutlass.h")];
+    header.ancestors().any(|folder| libraries.into_iter().any(|library| has(folder, library)))
 }
 
 /// The include folder that has `header`, for a file at `source`. Nothing is run to find it.

@@ -38,7 +38,7 @@ impl Projects {
                 }
                 let found = self.search(sources, include, folder, &root.path, dirs);
                 let is_new =
-                    |header: &Arc<File>| seen.insert(header.id) && !cutlass::is_of_cute(&header.path);
+                    |header: &Arc<File>| seen.insert(header.id) && !cutlass::is_of_library(&header.path);
                 pending.extend(found.filter(is_new));
             }
         }

@@ -89,7 +89,7 @@ impl Projects {
     }
 
     /// A kernel that a header declares may be launched by any file that includes that header.
-    fn add_launches(
+    pub(crate) fn add_launches(
         &self,
         sources: &Sources,
         file: &File,

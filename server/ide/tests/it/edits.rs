@@ -50,6 +50,7 @@ fn assert_alike(around: &Analysed, whole: &Analysed) {
     let [mut around, mut whole] = [around, whole].map(Analysed::check);
     assert_eq!(around.diagnostics, whole.diagnostics);
     assert_eq!(format!("{:?}", around.kernels), format!("{:?}", whole.kernels));
+    assert_eq!(around.gaps, whole.gaps);
     around.problems.sort_by_key(|problem| problem.span);
     whole.problems.sort_by_key(|problem| problem.span);
     assert_eq!((around.problems, around.functions), (whole.problems, whole.functions));
@@ -58,14 +59,19 @@ fn assert_alike(around: &Analysed, whole: &Analysed) {
 /// Gives whether the edit could be analysed on its own.
 #[track_caller]
 fn agrees(edited: &str) -> bool {
+    analyse_around(CODE, edited).is_some()
+}
+
+#[track_caller]
+fn analyse_around(code: &str, edited: &str) -> Option<Analysed> {
     let (workspace, path) = (Workspace::default().reusing(Reuse::Everything), Path::new("/snippet/test.cu"));
     let (around, whole) = on_large_stack(|| {
-        workspace.sources.set_buffer(path, CODE.to_owned());
+        workspace.sources.set_buffer(path, code.to_owned());
         let before = workspace.analyse(path).unwrap();
         workspace.sources.set_buffer(path, edited.to_owned());
         (workspace.analyse_edit(&before, &AtomicBool::new(false)), workspace.analyse(path).unwrap())
     });
-    around.inspect(|around| assert_alike(around, &whole)).is_some()
+    around.inspect(|around| assert_alike(around, &whole))
 }
 
 #[test]
@@ -90,6 +96,68 @@ fn an_edit_in_one_device_function_is_analysed_on_its_own() {
     }
 }
 
+const HOST: &str = "\
+__device__ int counter;
+constexpr int pitch() { return 32; }
+template <int N> constexpr __device__ int half_of() { return N / 2; }
+template <class T> __host__ __device__ T twice(T x) { return x + x; }
+inline int unmarked() { return counter; }
+namespace a { struct Cell { float x; }; }
+namespace b { struct Cell { float x, y[7]; }; }
+template <int N> __device__ float *lost() { float here[N]; return here; }
+template <int N> __global__ void column(float *out) {
+    __shared__ float tile[32][pitch()];
+    tile[threadIdx.x][0] = *lost<N>();
+    out[threadIdx.x] = tile[threadIdx.x][half_of<N>()];
+}
+template <class C> __global__ void clear(C *cells) { cells[threadIdx.x].x = 0; }
+template <class F> __global__ void each(F f) { f(threadIdx.x); }
+__global__ void fill(int *out, int n) { out[threadIdx.x * n] = 1; }
+__global__ void count(int *out) { *out = unmarked(); }
+int threads() { return 32; }
+void first(float *out) {
+    column<4><<<1, threads()>>>(out);
+    column<8><<<1, 16>>>(out);
+    clear<<<1, 32>>>((a::Cell *)out);
+    each<<<1, 32>>>([=] __device__ (int t) { out[t] = 0; });
+}
+int main() {
+    int *data, host[8];
+    cudaMalloc(&data, 128);
+    fill<<<1, 32>>>(data, 1);
+    count<<<1, 1>>>(data);
+    cudaMemcpy(host, data, 32, cudaMemcpyDeviceToHost);
+    return unmarked();
+}
+";
+
+#[test]
+fn an_edit_in_host_code_lowers_only_the_kernels_whose_launches_it_changes() {
+    // The three others have arguments that are no numbers, or share a function with the host.
+    for (old, new, lowered) in [
+        ("int *data,", "int more = twice(3), *data,", ""),
+        ("host, data, 32", "host, data, 64", ""),
+        ("return unmarked();", "return unmarked() + counter;", ""),
+        ("(a::Cell", "(b::Cell", ""),
+        ("out[t] = 0", "out[t * 16] = 0", ""),
+        ("data, 1)", "data, 16)", "fill"),
+        ("&data, 128", "&data, 64", "fill"),
+        ("fill<<<", "int mo fill<<<", "fill"),
+        ("threads() { return 32", "threads() { return 2048", "column<4> column<8>"),
+        ("column<8><<<", "column<6><<<", "column<4> column<6>"),
+        ("column<8><<<", "in column<8><<<", "column<4>"),
+    ] {
+        let around = analyse_around(HOST, &HOST.replacen(old, new, 1)).expect(new);
+        let program = &around.units[0].program;
+        let titles = program.kernels.iter().map(|kernel| program.functions[kernel.function].short_title());
+        let titles: Vec<_> = titles.filter(|it| it.starts_with("fill") || it.starts_with("column")).collect();
+        assert_eq!(titles.join(" "), lowered, "{new}");
+    }
+    for (old, new) in [("pitch() { return 32", "pitch() { return 33"), ("return counter", "return 0")] {
+        assert!(analyse_around(HOST, &HOST.replacen(old, new, 1)).is_none(), "{new}");
+    }
+}
+
 #[test]
 fn an_edit_that_reaches_further_is_not() {
     for (old, new) in [
@@ -101,7 +169,6 @@ fn an_edit_that_reaches_further_is_not() {
         ("__syncthreads();", "\n"),
         ("__syncthreads();", "/*"),
         ("__global__ void column", "/* cudalint: block(64) */ __global__ void column"),
-        ("<<<1, 64>>>(cells", "<<<1, 32>>>(cells"),
     ] {
         assert!(!agrees(&CODE.replacen(old, new, 1)), "{new}");
     }
@@ -113,6 +180,11 @@ proptest! {
     #[test]
     fn so_it_is_with_any_edit(at in 0..CODE.len(), removed in 0..12usize, typed in "[ 1;({}a]{0,2}|/\\*\\*/") {
         agrees(&[&CODE[..at], &typed, &CODE[(at + removed).min(CODE.len())..]].concat());
+    }
+
+    #[test]
+    fn so_it_is_with_any_edit_in_host_code(at in HOST.find("int threads").unwrap()..HOST.len(), removed in 0..12usize, typed in "[ 12;(a]{0,2}") {
+        analyse_around(HOST, &[&HOST[..at], &typed, &HOST[(at + removed).min(HOST.len())..]].concat());
     }
 }
 

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use source::{Shift, Span};
 use syntax::ItemId;
 
+use crate::Redone;
 use crate::context::Sema;
 use crate::overloads::{Text, as_function};
 
@@ -19,7 +20,7 @@ impl Sema<'_> {
         before: &Program,
         shift: Shift,
         unmoved: u32,
-    ) -> Option<(Program, Vec<Span>)> {
+    ) -> Option<(Program, Redone)> {
         let plan = self.plan_edit(edited, before, shift)?;
         let known = &mut self.program;
         let (functions, variables, aliases) =
@@ -34,7 +35,8 @@ impl Sema<'_> {
             self.lower_kernel(*self.instance_of.get(&kernel.function)?);
         }
         let orphans = self.read_uncalled_anew(&plan.settled);
-        let spans = self.finish_edit(plan, before, shift)?;
+        let redone = self.finish_edit(plan, before, shift)?;
+        let spans = &redone.code;
 
         let is_unmoved = |span: Span| span.file != shift.old.file || span.end <= unmoved;
         let is_true = |span: Span, is_new: bool| {
@@ -67,7 +69,7 @@ impl Sema<'_> {
             }
         });
         let aliases = named.map(|(_, alias)| alias.clone()).collect();
-        Some((Program { uncalled, aliases, ..part_of(program, &reached) }, spans))
+        Some((Program { uncalled, aliases, ..part_of(program, &reached) }, redone))
     }
 
     /// The helpers that the edit has left with no caller are analysed on their own. Gives their extents.

@@ -1,12 +1,13 @@
 //! Lowers only what an edit in one device function can have changed. The host's code is as it was,
 //! so the launches are those of the program from before.
 
-use ir::{Argument, Function, FunctionId, Kernel, Program};
+use ir::{Argument, Function, FunctionId, Kernel, Launch, Program};
 use rustc_hash::FxHashSet;
 use source::{Shift, Span};
 use syntax::ItemId;
 
 use super::elsewhere::without_ids;
+use crate::Redone;
 use crate::context::Sema;
 
 /// What an edit calls for.
@@ -15,19 +16,21 @@ pub(super) struct Plan<'p> {
     spans: Vec<Span>,
     /// The kernels among those items, as they were.
     pub redone: Vec<&'p Kernel>,
+    /// As in [`Redone`].
+    kernels: Vec<Option<usize>>,
     /// The extents of the functions whose analyses stay.
     pub settled: FxHashSet<Span>,
 }
 
 impl Sema<'_> {
-    /// Gives the items that were lowered again, or None if the whole unit has to be.
+    /// None if the whole unit has to be lowered.
     pub fn lower_edit(
         &mut self,
         edited: Vec<ItemId>,
         before: &Program,
         shift: Shift,
         budget: usize,
-    ) -> Option<Vec<Span>> {
+    ) -> Option<Redone> {
         let plan = self.plan_edit(edited, before, shift)?;
         self.lower_kernels_among(&plan.items, budget);
         self.finish_edit(plan, before, shift)
@@ -53,12 +56,18 @@ impl Sema<'_> {
         if !items.is_empty() && settled.iter().any(|extent| extent.contains(shift.new)) {
             return None;
         }
-        Some(Plan { items, spans, redone, settled })
+        let kernels = before
+            .kernels
+            .iter()
+            .enumerate()
+            .map(|(at, it)| (!is_redone(it.function)).then_some(at))
+            .collect();
+        Some(Plan { items, spans, redone, kernels, settled })
     }
 
     /// Gives the kernels that were lowered their launches, and lowers what they do not call.
-    pub(super) fn finish_edit(&mut self, plan: Plan, before: &Program, shift: Shift) -> Option<Vec<Span>> {
-        let Plan { spans, redone, settled, .. } = plan;
+    pub(super) fn finish_edit(&mut self, plan: Plan, before: &Program, shift: Shift) -> Option<Redone> {
+        let Plan { spans, redone, kernels, settled, .. } = plan;
         if self.program.kernels.len() != redone.len() {
             return None;
         }
@@ -72,17 +81,11 @@ impl Sema<'_> {
                 return None;
             }
             new.launches = old.launches.iter().cloned().map(without_ids).collect();
-            for launch in &mut new.launches {
-                let calls = launch
-                    .buffers
-                    .iter_mut()
-                    .flat_map(|buffer| buffer.made.iter_mut().chain(&mut buffer.freed));
-                calls.chain([&mut launch.span]).for_each(|span| *span = shift.now(*span));
-            }
+            new.launches.iter_mut().for_each(|launch| shift_launch(launch, shift));
             new.shared_opt_in = old.shared_opt_in.map(|span| shift.now(span));
         }
         self.lower_uncalled(settled);
-        Some(spans)
+        Some(Redone { code: spans, kernels, has_host_code: false })
     }
 
     /// The edited items and those that name them, up to the kernels, in order. None if one of them is
@@ -109,7 +112,7 @@ impl Sema<'_> {
         Some(items)
     }
 
-    fn is_function(&self, id: ItemId) -> bool {
+    pub(super) fn is_function(&self, id: ItemId) -> bool {
         self.unit.declarations(id).iter().all(|decl| crate::overloads::as_function(decl).is_some())
     }
 
@@ -125,4 +128,9 @@ impl Sema<'_> {
         let chosen = self.choose_all(declared, budget);
         self.lower_kernels(chosen);
     }
+}
+
+pub(super) fn shift_launch(launch: &mut Launch, shift: Shift) {
+    let calls = launch.buffers.iter_mut().flat_map(|buffer| buffer.made.iter_mut().chain(&mut buffer.freed));
+    calls.chain([&mut launch.span]).for_each(|span| *span = shift.now(*span));
 }

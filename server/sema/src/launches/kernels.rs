@@ -93,7 +93,7 @@ impl<'a> Sema<'a> {
 
     fn kernel_instances(&mut self, overload: OverloadId, budget: usize) -> Vec<InstanceId> {
         if !self[overload].is_template() {
-            return self.instance(overload, Vec::new()).into_iter().collect();
+            return self.instance(overload, &[]).into_iter().collect();
         }
         let mut chosen = self.directed_instances(overload);
         let mut named = self.host.instances.remove(&overload).unwrap_or_default();
@@ -118,7 +118,7 @@ impl<'a> Sema<'a> {
 
     pub(super) fn generic_instance(&mut self, overload: OverloadId) -> Option<InstanceId> {
         let slots = self.generic_arguments(self[overload].header);
-        self.instance(overload, slots).filter(|&instance| self.definition_of(instance).0.is_defined())
+        self.instance(overload, &slots).filter(|&instance| self.definition_of(instance).0.is_defined())
     }
 
     fn directives(&self, overload: OverloadId) -> impl Iterator<Item = &'a ast::Directive> + use<'a> {
@@ -136,7 +136,7 @@ impl<'a> Sema<'a> {
         for directive in self.directives(overload) {
             let DirectiveKind::Instantiate(written) = &directive.kind else { continue };
             let args = self.within(header.scope, |sema| sema.resolve_args(written));
-            match header.assign(&args).and_then(|slots| self.instance(overload, slots)) {
+            match header.assign(&args).and_then(|slots| self.instance(overload, &slots)) {
                 Some(instance) => instances.extend((!instances.contains(&instance)).then_some(instance)),
                 None => self.bad_directive(
                     directive,
@@ -178,6 +178,9 @@ impl<'a> Sema<'a> {
     fn size_of_kernel(&mut self, instance: InstanceId) -> usize {
         self.renew_budget();
         let function = self.function_of(instance);
+        if let Some(earlier) = self.earlier_kernel(instance) {
+            return earlier.size;
+        }
         self.complete(function);
         self.program.reachable(function).into_iter().map(|id| self.program.functions[id].insts.len()).sum()
     }
@@ -226,12 +229,6 @@ impl<'a> Sema<'a> {
         let (text, scope) = self.definition_of(instance);
         let texts = [text, self[overload].text, self[overload].first];
         let max_registers = texts.iter().find_map(|text| text.specifiers.max_registers.as_deref());
-        let opt_in = self
-            .host
-            .opt_ins
-            .iter()
-            .find(|opt_in| opt_in.0.is_none_or(|kernel| kernel == function))
-            .map(|opt_in| opt_in.1);
         let kernel = Kernel {
             function,
             is_generic: !self.gaps_in(&self[instance].args).is_none(),
@@ -243,9 +240,13 @@ impl<'a> Sema<'a> {
                 .find_map(|directive| self.block_directive(directive, scope)),
             ranges: Vec::new(),
             launches: self.host.launches.remove(&function).unwrap_or_default(),
-            shared_opt_in: opt_in,
+            shared_opt_in: self.shared_opt_in(function),
         };
         self.program.kernels.push(kernel);
+    }
+
+    pub(super) fn shared_opt_in(&self, kernel: ir::FunctionId) -> Option<Span> {
+        Some(self.host.opt_ins.iter().find(|opt_in| opt_in.0.is_none_or(|own| own == kernel))?.1)
     }
 
     fn count(&mut self, expr: &'a Expr, scope: ScopeId) -> Option<u32> {

@@ -11,6 +11,7 @@ mod edit;
 mod elsewhere;
 mod facts;
 mod flow;
+mod host_edit;
 mod kernels;
 mod numbers;
 mod pointers;
@@ -57,11 +58,21 @@ pub struct Host {
     cut_short: Vec<FunctionId>,
     /// A launch through a pointer that could not be followed to any kernel.
     blind_launch: Option<Span>,
+    /// Empty but after an edit in host code.
+    earlier: host_edit::EarlierKernels,
 }
 
 impl Sema<'_> {
     /// `budget` is in instructions, for the instances of each kernel template.
     pub fn lower_unit(&mut self, budget: usize) {
+        let chosen = self.launched_instances(budget);
+        self.lower_kernels(chosen);
+        self.lower_uncalled(FxHashSet::default());
+        self.report_gaps();
+    }
+
+    /// Lowers the host's code, chooses the instances of each kernel, and reads their launches.
+    fn launched_instances(&mut self, budget: usize) -> Vec<Result<InstanceId, Unreadable>> {
         self.find_launchers();
         let kernels = self.declared_kernels(self.unit.items());
         self.lower_host_code();
@@ -69,9 +80,7 @@ impl Sema<'_> {
         let functions: Vec<_> =
             chosen.iter().filter_map(|kernel| Some(self.function_of(kernel.ok()?))).collect();
         self.read_launches(&functions);
-        self.lower_kernels(chosen);
-        self.lower_uncalled(FxHashSet::default());
-        self.report_gaps();
+        chosen
     }
 
     fn choose_all(

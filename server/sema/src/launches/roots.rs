@@ -110,7 +110,7 @@ impl<'a> Sema<'a> {
             && !self[operator].is_template()
             && lambda.mentions.iter().any(|name| self.host.launchers.contains(name))
         {
-            let instance = self.instance(operator, Vec::new());
+            let instance = self.instance(operator, &[]);
             self.host.roots.extend(instance);
         }
     }
@@ -266,7 +266,9 @@ impl<'a> Sema<'a> {
                 found.extend(sema.instance_defined_by(&overloads, function));
             }
             DeclKind::Class(definition)
-                if sema.written_members(definition).iter()
+                if sema
+                    .written_members(definition)
+                    .iter()
                     .filter_map(as_function)
                     .any(|f| is_wanted(sema, f)) =>
             {
@@ -296,7 +298,7 @@ impl<'a> Sema<'a> {
                 _ => continue,
             };
             let own = self.overload_of(&overloads, function);
-            found.extend(own.and_then(|id| self.instance(id, Vec::new())));
+            found.extend(own.and_then(|id| self.instance(id, &[])));
         }
         found
     }
@@ -308,11 +310,11 @@ impl<'a> Sema<'a> {
     ) -> Option<InstanceId> {
         let is_same = |text: Text| std::ptr::eq(text.signature, &function.signature);
         if let Some(own) = self.overload_of(overloads, function) {
-            return self.instance(own, Vec::new());
+            return self.instance(own, &[]);
         }
         let plain: Vec<_> = overloads.iter().copied().filter(|&id| !self[id].is_template()).collect();
         let mut instances =
-            plain.into_iter().filter_map(|id| self.instance(id, Vec::new())).collect::<Vec<_>>().into_iter();
+            plain.into_iter().filter_map(|id| self.instance(id, &[])).collect::<Vec<_>>().into_iter();
         instances
             .find(|&instance| is_same(self.definition_of(instance).0))
             .or_else(|| self.named_instance(overloads, function))

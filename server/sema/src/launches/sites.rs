@@ -379,7 +379,7 @@ impl<'a> Sema<'a> {
         let Code::Lambda(lambda) = self[set.overloads[0]].text.code else { return None };
         let launches = lambda.mentions.iter().any(|name| self.host.launchers.contains(name));
         (launches && lambda.signature.params.is_empty()).then_some(())?;
-        let instance = self.instance(set.overloads[0], Vec::new())?;
+        let instance = self.instance(set.overloads[0], &[])?;
         let condition = self.unknown_op(why, Operands::new(), Scalar::Bool);
         let (_, then) =
             self.block(|sema| sema.call_instance(instance, Some(argument.clone()), Vec::new(), false));

@@ -114,7 +114,7 @@ impl<'a> Sema<'a> {
         let mut functions = self.members(class).iter().filter_map(as_function);
         let name = functions.find(|function| function.kind == FunctionKind::Destructor)?.name.last.name;
         let Entity::Functions(set) = self.class_member(class, name, false)? else { return None };
-        self.instance(set.overloads[0], Vec::new()).filter(|&instance| !self.is_implicit(instance))
+        self.instance(set.overloads[0], &[]).filter(|&instance| !self.is_implicit(instance))
     }
 
     pub fn destroy_members(&mut self, object: &Val, class: ClassId) {

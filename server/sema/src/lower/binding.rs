@@ -88,7 +88,7 @@ impl<'a> Sema<'a> {
     fn standard_member(&mut self, template: &str, args: Vec<Arg>, member: &str) -> Option<Entity> {
         let Entity::Template(template) = self.standard_entity(template)? else { return None };
         let found = self.substitute(|sema| {
-            let class = sema.instantiate(template, args, sema.span());
+            let class = sema.instantiate(template, &args, sema.span());
             sema.member_of(&class, Name::new(member), false)
         });
         if let Outcome::Fits(found) | Outcome::Unknown(found, _) = found { found } else { None }

@@ -1,14 +1,13 @@
-//! Calls. An aggregate is passed as its address, and comes back through a hidden first argument.
+//! Calls as they are written: what the callee names, and which of its overloads is meant.
 
-use ir::{Intrinsic, Op, Operands, Scalar, Value};
+use ir::{Op, Operands, Scalar};
 use syntax::Name;
 use syntax::ast::{Expr, ExprKind, Path};
 
-use super::value::is_local;
-use super::{Form, Mode, Val};
+use super::{Category, Form, Val};
 use crate::context::{InstanceId, OverloadId, ReasonId, Sema};
 use crate::names::{Entity, ScopeKind};
-use crate::overloads::{Choice, Code, Instance, OverloadSet};
+use crate::overloads::{Choice, Code, OverloadSet};
 use crate::prelude::intrinsic;
 use crate::templates::Arg;
 use crate::types::{Kind, Number, Ty};
@@ -85,7 +84,7 @@ impl<'a> Sema<'a> {
             }
             Some(Entity::Type(ty)) => self.functional_cast(ty, args),
             Some(Entity::Template(template)) => {
-                let ty = self.deduce_class_arguments(template, &args);
+                let ty = self.deduce_class_arguments(template, &args, self.span());
                 self.functional_cast(ty, args)
             }
             Some(Entity::Unknown(why)) => self.unknown_call(why, &args),
@@ -285,7 +284,7 @@ impl<'a> Sema<'a> {
 
     /// An enum's own operator, and not one that it merely converts for.
     pub fn takes_enum(&mut self, overload: OverloadId) -> bool {
-        let plain = (!self[overload].is_template()).then(|| self.instance(overload, Vec::new())).flatten();
+        let plain = (!self[overload].is_template()).then(|| self.instance(overload, &[])).flatten();
         plain.is_some_and(|instance| {
             self[instance]
                 .parameters
@@ -294,205 +293,16 @@ impl<'a> Sema<'a> {
         })
     }
 
-    pub fn call_instance(
-        &mut self,
-        instance: InstanceId,
-        object: Option<Val>,
-        mut args: Vec<Val>,
-        may_dispatch: bool,
-    ) -> Val {
-        let overload = self[instance].overload;
-        let text = self[overload].text;
-        self[instance].doubt.into_iter().for_each(|why| self.doubt_substitution(why));
-        if matches!(text.code, Code::Deleted) {
-            let why = self.invalid("no matching function", self.span(), words!("`{}` is deleted", text.name));
-            return self.unknown_call(why, &args);
-        }
-        if self.body.throws == Some(false) {
-            self.body.throws = Some(!self.is_noexcept(instance));
-        }
-        if self.is_static_call(instance, object.as_ref(), &args) || !self.body.is_run() {
-            let result = self.result_type(instance);
-            self.why_opaque(self.referent(result)).into_iter().for_each(|why| self.note_unknown(why));
-            // The type of an empty result tells all that there is to it.
-            if self.body.mode == Mode::Unevaluated || self.is_hollow(result) {
-                return self.emit_call(result, Operands::new(), |_| Op::Undefined);
-            }
-        }
-        let object = self[overload].class.map(|class| {
-            let object = object.unwrap_or_else(|| self.implicit_object(class));
-            self.class_of(object.ty).map_or(object.clone(), |own| self.as_base(object, own, class))
-        });
-        let slot = object.as_ref().filter(|_| may_dispatch).and_then(|_| self.virtual_slot(instance));
-        if slot.is_none()
-            && let Some(why) = self.why_not_called(instance, &args)
-        {
-            return self.call_outside(instance, why, object, &args);
-        }
-        self.add_default_arguments(instance, &mut args);
-        let mut arguments: Operands = object.map(|object| self.address_of(object)).into_iter().collect();
-        let parameters = self[instance].parameters.clone();
-        arguments.extend(
-            args.into_iter().zip(parameters.iter()).map(|(arg, parameter)| self.pass(arg, parameter.ty)),
-        );
-        let result = self.result_type(instance);
-        if let Some(why) = self.why_opaque(result).filter(|_| self[instance].result.is_none()) {
-            return self.unknown_of(result, why, arguments);
-        }
-        if let Some(slot) = slot {
-            let callee = self.load_virtual(arguments[0], slot);
-            return self.emit_call(result, arguments, |arguments| Op::CallIndirect { callee, arguments });
-        }
-        let callee = self.function_of(instance);
-        if (self.body.mode == Mode::Constant || text.specifiers.is_consteval)
-            && self.number(result).is_some()
-            && let Some(bits) = self.fold_call(callee, &arguments)
-        {
-            return self.literal(result, bits);
-        }
-        self.emit_call(result, arguments, |arguments| Op::Call { callee, arguments })
-    }
-
-    fn why_not_called(&mut self, instance: InstanceId, args: &[Val]) -> Option<ReasonId> {
-        let text = self.definition_of(instance).0;
-        if !matches!(text.code, Code::Body(_) | Code::Lambda(_)) {
-            let reason = format!("`{}` has no definition in this file", text.name);
-            return Some(self.unsupported("undefined function", text.name_span, reason));
-        }
-        if let Some(why) = self.why_not_read(instance) {
-            return Some(why);
-        }
-        // What such a function gives, a layout or a tensor map, is what a kernel is handed.
-        let is_builder = self[instance].result != Some(Ty::VOID) && self.is_in_library(text.extent);
-        if self.body.is_host && !is_builder && !self.may_shape_launch(instance, args) {
-            return Some(self.unsupported("host code", text.name_span, "host code is not followed".into()));
-        }
-        // With unknown arguments, `f<N>` calling `f<N - 1>` would pass for recursion.
-        self.gaps_in(&self[instance].args).unknown.filter(|_| self.body.instance == Some(instance))
-    }
-
-    /// A call whose body is not seen. It may change what its signature lets it.
-    fn call_outside(
-        &mut self,
-        instance: InstanceId,
-        why: ReasonId,
-        object: Option<Val>,
-        args: &[Val],
-    ) -> Val {
-        let text = self[self[instance].overload].text;
-        let is_host = self.body.is_host;
-        if !is_host
-            && text.extent.is_builtin()
-            && object.is_none()
-            && let Some(result) = self[instance].result.filter(|&result| !self.is_aggregate(result))
-        {
-            return self.runtime_call(instance, result, args);
-        }
-        let mut operands = Operands::new();
-        if let Some(object) = object.filter(|_| !(is_host && text.signature.is_const)) {
-            operands.push(self.address_of(object));
-        }
-        for (at, arg) in args.iter().enumerate() {
-            let ty = self[instance].parameters.get(at).map(|parameter| parameter.ty);
-            self.run_callback(why, arg);
-            let may_write = ty.is_some_and(|ty| self.is_reference(ty) && !self.referent(ty).is_const);
-            let is_read_only = ty.and_then(|ty| self.pointee(ty)).is_some_and(|pointee| pointee.is_const);
-            // What the user's function gives may be a verdict on a size.
-            let may_judge = !text.extent.is_builtin() && self.number(arg.ty).is_some();
-            if !is_host || may_write || may_judge || !is_read_only && self.scalar(arg.ty) == Scalar::Ptr {
-                self.hand_over(arg, may_write, &mut operands);
-            }
-        }
-        let is_deducible = is_host && matches!(self.definition_of(instance).0.code, Code::Body(_));
-        let result = if is_deducible { Some(self.result_type(instance)) } else { self[instance].result };
-        let result = result.unwrap_or_else(|| self.opaque(why));
-        if is_host && result == Ty::VOID && operands.is_empty() && text.extent.is_builtin() {
-            return self.void();
-        }
-        self.unknown_of(result, why, operands)
-    }
-
-    /// The prelude only declares the runtime's functions. On the device they write what they are pointed to.
-    fn runtime_call(&mut self, instance: InstanceId, result: Ty, args: &[Val]) -> Val {
-        let mut operands = Operands::new();
-        for (at, arg) in args.iter().enumerate() {
-            let declared = self[instance].parameters.get(at).map(|parameter| parameter.ty);
-            let ty = declared.unwrap_or_else(|| self.decayed(arg.ty));
-            let value = self.pass(arg.clone(), ty);
-            match self.pointee(ty).filter(|_| self.known(value).is_none()) {
-                Some(pointee) => {
-                    let access =
-                        if pointee.is_const { Intrinsic::LibraryRead } else { Intrinsic::LibraryWrite };
-                    self.effect(Op::Intrinsic(access, [value].into_iter().collect()));
-                }
-                None => operands.push(value),
-            }
-        }
-        let reason = format!("what `{}` computes is not modelled", self[self[instance].overload].text.name);
-        let value = self.computation("library function", reason, operands, self.scalar(result));
-        self.result_value(result, value)
-    }
-
-    fn is_noexcept(&mut self, instance: InstanceId) -> bool {
-        let Instance { overload, scope, .. } = self[instance];
-        let (text, parameters) = (self[overload].text, self[instance].parameters.clone());
-        match &text.signature.noexcept {
-            Some(condition) => {
-                let truth =
-                    |sema: &mut Self| sema.in_signature(overload, &parameters, |sema| sema.truth(condition));
-                self.elsewhere(scope, condition.span, truth) == Ok(Ok(true))
-            }
-            None => text.extent.is_builtin() || text.kind == syntax::ast::FunctionKind::Destructor,
-        }
-    }
-
-    /// `noexcept(expr)`, negated.
-    pub fn may_throw(&mut self, expr: &'a Expr) -> bool {
-        self.unevaluated(|sema| {
-            sema.body.throws = Some(matches!(expr.kind, ExprKind::Throw(_)));
-            sema.expr(expr);
-            sema.body.throws == Some(true)
-        })
-    }
-
-    pub fn add_default_arguments(&mut self, instance: InstanceId, args: &mut Vec<Val>) {
-        let span = self.span();
-        for parameter in self[instance].parameters.clone().iter().skip(args.len()) {
-            let Some(default) = self[self[instance].overload].default_argument(parameter.written) else {
-                break;
-            };
-            let value =
-                self.deeper(span, |sema| sema.within(sema[instance].scope, |sema| sema.expr(default)));
-            args.push(value.unwrap_or_else(|why| self.unknown(why, &[])));
-        }
-    }
-
-    pub fn pass(&mut self, arg: Val, ty: Ty) -> Value {
-        if let Some(why) = self.why_opaque(self.referent(ty)) {
-            self.run_callback(why, &arg);
-        }
-        if !self.is_aggregate(ty) {
-            return self.pass_scalar(arg, ty);
-        }
-        let mut value = self.convert(arg, ty);
-        if self.class_of(ty).is_some_and(|class| self.has_copy_constructor(class)) {
-            value = self.at(value.span, |sema| sema.construct_temporary(ty.plain(), vec![value], false));
-        } else if value.place().is_some_and(|place| !is_local(self, place)) {
-            // The read belongs to the caller's line.
-            value = self.copy_to_temporary(value);
-        }
-        self.address_of(value)
-    }
-
-    pub fn emit_call(&mut self, result: Ty, mut arguments: Operands, op: impl FnOnce(Operands) -> Op) -> Val {
-        if !self.is_aggregate(result) {
-            let value = self.push(op(arguments), self.scalar(result));
-            return self.result_value(result, value);
-        }
-        let temporary = self.temporary(result.plain());
-        arguments.insert_many(0, temporary.place().map(|place| place.address));
-        self.effect(op(arguments));
-        self.destroy_later(&temporary);
-        temporary
+    /// On Windows, nvcc lets a temporary struct bind to a reference that is not `const`. Gives the arguments
+    /// for a second try by that rule, if it could make a difference.
+    pub fn as_on_windows(&self, args: &[Val]) -> Option<Vec<Val>> {
+        let is_temporary =
+            |arg: &Val| self.class_of(arg.ty).is_some() && arg.place().is_some() && !arg.is_lvalue();
+        let named = |arg: &Val| {
+            if is_temporary(arg) { arg.clone().with_category(Category::Lvalue) } else { arg.clone() }
+        };
+        let may_differ =
+            self.body.is_run() && args.iter().any(is_temporary) && !self.is_in_library(self.span());
+        may_differ.then(|| args.iter().map(named).collect())
     }
 }

@@ -230,7 +230,7 @@ impl<'a> Sema<'a> {
             matches!(sema[*id].text.code, Code::Body(_) | Code::Missing) && !sema[*id].is_template()
         };
         let provided: Vec<_> = constructors.iter().copied().filter(|id| is_provided(self, id)).collect();
-        provided.into_iter().filter_map(|id| self.instance(id, Vec::new())).collect()
+        provided.into_iter().filter_map(|id| self.instance(id, &[])).collect()
     }
 
     /// Whether a copy runs a constructor that was written: the class's own, or a member's.
@@ -289,7 +289,7 @@ impl<'a> Sema<'a> {
         // Each initialiser, with the element of its packs that it is for, and the class that it names.
         let mut inits = Vec::new();
         for init in written {
-            let packs = Rc::new(self.packs_in(|walk| {
+            let packs = Rc::new(self.packs_in(init.span, |walk| {
                 if init.is_pack {
                     walk.path(&init.name);
                     walk.initializer(&init.init);

@@ -22,7 +22,7 @@ impl Sema<'_> {
             }
             let Some(Entity::Functions(set)) = self.class_member(class, name, false) else { continue };
             let own = self.overload_of(&set.overloads, function);
-            let Some(instance) = own.and_then(|id| self.instance(id, Vec::new())) else { continue };
+            let Some(instance) = own.and_then(|id| self.instance(id, &[])) else { continue };
             match slots.iter().position(|&slot| self.overrides(instance, slot)) {
                 Some(at) => slots[at] = instance,
                 None if function.specifiers.is_virtual => slots.push(instance),

@@ -63,7 +63,12 @@ impl<'a> Sema<'a> {
     }
 
     /// An assignment reads its right side before its left, so the terms go from the last to the first.
-    fn fold_assignment(&mut self, op: Option<BinaryOp>, terms: &[Term<'a, '_>], leans_left: bool) -> Option<Val> {
+    fn fold_assignment(
+        &mut self,
+        op: Option<BinaryOp>,
+        terms: &[Term<'a, '_>],
+        leans_left: bool,
+    ) -> Option<Val> {
         if !leans_left {
             let (&last, targets) = terms.split_last()?;
             let last = self.term(last);

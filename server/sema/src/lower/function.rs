@@ -130,8 +130,8 @@ impl<'a> Sema<'a> {
         let head = self.program.functions[function].clone();
         let body = Body { function: Some(function), ..self.new_body(instance, head) };
         let scope = self.body_scope(text, outer, &body);
-        let (trial, kept) = (self.trial.take(), self[instance].result);
-        let ((), body) = self.in_body(body, |sema| {
+        let kept = self[instance].result;
+        let ((), body) = self.in_function(body, |sema| {
             sema.within(scope, |sema| sema.receive_arguments(instance, text));
             let lower =
                 |sema: &mut Self| sema.audit_function(instance, |sema| sema.function_body(instance, text));
@@ -142,7 +142,6 @@ impl<'a> Sema<'a> {
             let result = *sema[instance].result.get_or_insert(Ty::VOID);
             sema.add_result(result);
         });
-        self.trial = trial;
         self[instance].first_unknown = body.first_unknown;
         self[instance].progress = Progress::Lowered;
         let mut lowered = body.builder.finish();
@@ -162,14 +161,13 @@ impl<'a> Sema<'a> {
         let (text, outer) = self.definition_of(instance);
         let body = Body { mode: Mode::Unevaluated, ..self.new_body(instance, Function::default()) };
         let scope = self.body_scope(text, outer, &body);
-        let (trial, parameters) = (self.trial.take(), self[instance].parameters.clone());
-        let (read, _) = self.in_body(body, |sema| {
+        let parameters = self[instance].parameters.clone();
+        let (read, _) = self.in_function(body, |sema| {
             sema.elsewhere(scope, text.name_span, |sema| {
                 sema.declare_parameters(&text.signature.params, &parameters);
                 sema.audit_function(instance, |sema| sema.function_body(instance, text))
             })
         });
-        self.trial = trial;
         self.release_scope(scope);
         let deduced = self[instance].result;
         let is_final = |&result: &Ty| {
@@ -177,6 +175,10 @@ impl<'a> Sema<'a> {
         };
         let result = deduced.filter(is_final);
         (self[instance].result, self[instance].progress) = (result, Progress::Declared);
+    }
+
+    fn in_function<T>(&mut self, body: Body, work: impl FnOnce(&mut Self) -> T) -> (T, Body) {
+        self.outside_substitution(|sema| sema.in_body(body, work))
     }
 
     fn new_body(&mut self, instance: InstanceId, head: Function) -> Body {

@@ -27,8 +27,9 @@ impl Sema<'_> {
         match (&value.form, self.class_of(value.ty)) {
             (Form::List(items), _) => items.iter().all(|item| self.is_static(&item.1)),
             (_, Some(class)) => {
-                let is_standard = matches!(self.namespace_path(self[class].scope), [only] if *only == "std");
-                (is_standard || self.is_in_library(self[class].span)) && self.is_hollow(value.ty)
+                let is_standard =
+                    || matches!(self.namespace_path(self[class].scope), [only] if *only == "std");
+                (self.is_in_library(self[class].span) || is_standard()) && self.is_hollow(value.ty)
             }
             _ => false,
         }

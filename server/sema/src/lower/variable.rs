@@ -157,7 +157,7 @@ impl<'a> Sema<'a> {
 
     pub fn complete_type(&mut self, written: &'a ast::Type, resolved: Option<Ty>, values: &[Val]) -> Ty {
         if let Some(template) = resolved.is_none().then(|| self.bare_template(written)).flatten() {
-            let ty = self.deduce_class_arguments(template, values);
+            let ty = self.deduce_class_arguments(template, values, self.span());
             return if written.is_const { ty.constant() } else { ty };
         }
         match (resolved.map(|ty| (ty, self.kind(ty))), values) {

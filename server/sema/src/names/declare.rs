@@ -101,7 +101,7 @@ impl<'a> Sema<'a> {
             let DeclKind::Using(path) = &decl.kind else { continue };
             let here = self.scope_of(decl, scope);
             let targets = self.within(here, |sema| {
-                let packs = sema.packs_in(|walk| walk.path(path));
+                let packs = sema.packs_in(path.span, |walk| walk.path(path));
                 sema.expand(&packs, |sema| sema.resolve_path(path, types_only))
             });
             for target in targets {

@@ -198,7 +198,7 @@ impl<'a> Sema<'a> {
         let template = match entity {
             Entity::Functions(set) => {
                 return Entity::Functions(OverloadSet {
-                    args: Some(self.resolve_args(written).into()),
+                    args: Some(self.resolve_args(written)[..].into()),
                     ..set
                 });
             }
@@ -209,7 +209,7 @@ impl<'a> Sema<'a> {
                 None => return entity,
             },
             Entity::Constant(parameter @ Arg::Placeholder(_)) => {
-                let args = [vec![parameter], self.resolve_args(written)].concat();
+                let args = [&[parameter], &self.resolve_args(written)[..]].concat();
                 let class = self.new_class(segment.name, segment.span, self.scope);
                 self[class].origin = Some((Default::default(), args.into()));
                 self[class].has_open_template = true;
@@ -220,7 +220,7 @@ impl<'a> Sema<'a> {
         let args = self.resolve_args(written);
         match self.substitution_failure() {
             Some(why) => Entity::Unknown(why),
-            None => self.instantiate(template, args, segment.span),
+            None => self.instantiate(template, &args, segment.span),
         }
     }
 

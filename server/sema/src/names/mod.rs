@@ -126,6 +126,11 @@ impl Scope {
         self.listed.is_empty()
     }
 
+    /// The scope of a template's parameters lasts, and has only a few of them.
+    pub fn make_room(&mut self, names: usize) {
+        self.listed.reserve_exact(names.min(LISTED_NAMES));
+    }
+
     fn member(&self, name: Name, types_only: bool) -> Option<&Member> {
         self.tables.as_ref()?.members.get(&(name, types_only))
     }
@@ -208,7 +213,15 @@ impl Sema<'_> {
             (self[scope].parent, self[scope].kind) = (parent, kind);
             return scope;
         }
-        self.add(Scope { parent, kind, position: None, listed: Vec::new(), name_bits: 0, tables: None, children: 0 })
+        self.add(Scope {
+            parent,
+            kind,
+            position: None,
+            listed: Vec::new(),
+            name_bits: 0,
+            tables: None,
+            children: 0,
+        })
     }
 
     /// Lets a scope that has done its work be used again, unless a class or a lambda was made in it.

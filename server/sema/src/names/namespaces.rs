@@ -66,7 +66,12 @@ impl Sema<'_> {
     }
 
     /// The rest of an unqualified lookup, once it has come to a namespace.
-    pub(super) fn outward_member(&mut self, innermost: ScopeId, mut used: Used, query: Query) -> Option<Entity> {
+    pub(super) fn outward_member(
+        &mut self,
+        innermost: ScopeId,
+        mut used: Used,
+        query: Query,
+    ) -> Option<Entity> {
         let mut next = Some(innermost);
         while let Some(scope) = next {
             self.add_used(scope, query.from, &mut used);
@@ -80,7 +85,12 @@ impl Sema<'_> {
     }
 
     /// A lookup that no directive in a block bears on, and so always has the same answer.
-    pub(super) fn search_namespace(&mut self, scope: ScopeId, search: Search, query: Query) -> Option<Entity> {
+    pub(super) fn search_namespace(
+        &mut self,
+        scope: ScopeId,
+        search: Search,
+        query: Query,
+    ) -> Option<Entity> {
         if let Some(known) = self.scopes.answers.get(&(scope, search, query)) {
             return known.clone();
         }
@@ -207,7 +217,9 @@ impl Sema<'_> {
         };
         match found.clone() {
             _ if is_failure && self.cuts() != cuts => self[scope].members_mut().remove(&key),
-            Some((entity, position)) => self[scope].members_mut().insert(key, Member::Found(entity, position)),
+            Some((entity, position)) => {
+                self[scope].members_mut().insert(key, Member::Found(entity, position))
+            }
             None => self[scope].members_mut().insert(key, Member::Absent),
         };
         found

@@ -20,10 +20,9 @@ pub struct Instance<'a> {
     pub parameters: Rc<[Parameter]>,
     /// None until its body has told what `auto` is.
     pub result: Option<Ty>,
-    /// The definition that applies and its scope, once looked for.
-    definition: Option<(Text<'a>, ScopeId)>,
+    definition: Definition<'a>,
     /// Its explicit specialisation or instantiation.
-    special: Option<Text<'a>>,
+    special: Option<Box<Text<'a>>>,
     pub function: Option<FunctionId>,
     pub progress: Progress,
     /// The first thing in its body that was not understood.
@@ -32,6 +31,17 @@ pub struct Instance<'a> {
     pub doubt: Option<ReasonId>,
     /// Once it is complete, and if it is a library's.
     pub footprint: Option<crate::lower::Footprint>,
+}
+
+/// The text that gives an instance its body.
+#[derive(Default)]
+enum Definition<'a> {
+    #[default]
+    Unasked,
+    /// That of its overload.
+    Own,
+    /// With the scope in which to read it.
+    Other(Box<(Text<'a>, ScopeId)>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,11 +55,11 @@ pub enum Progress {
 
 impl<'a> Sema<'a> {
     /// None if the arguments do not fit, or make the signature invalid.
-    pub fn instance(&mut self, overload: OverloadId, slots: Slots) -> Option<InstanceId> {
-        if self[overload].header.lacks_argument(&slots) {
+    pub fn instance(&mut self, overload: OverloadId, slots: &[Option<Arg>]) -> Option<InstanceId> {
+        if self[overload].header.lacks_argument(slots) {
             return None;
         }
-        match self[overload].instances.get(&slots) {
+        match self[overload].instances.get(slots) {
             Some(&Substituted::Gives(instance)) => return Some(instance),
             Some(Substituted::Fails) => return None,
             Some(Substituted::Pending) => {
@@ -64,13 +74,13 @@ impl<'a> Sema<'a> {
             self.limit(span, "template instance", limits::INSTANCES);
             return None;
         }
-        self[overload].instances.insert(slots.clone(), Substituted::Pending);
-        let made = self.elsewhere(scope, span, |sema| sema.new_instance(overload, &slots)).ok().flatten();
-        match made {
-            Some(instance) => self[overload].instances.insert(slots, Substituted::Gives(instance)),
-            None if self.cuts() == cuts => self[overload].instances.insert(slots, Substituted::Fails),
-            None => self[overload].instances.remove(&slots),
-        };
+        self[overload].instances.insert(slots.into(), Substituted::Pending);
+        let made = self.elsewhere(scope, span, |sema| sema.new_instance(overload, slots)).ok().flatten();
+        if made.is_none() && self.cuts() != cuts {
+            self[overload].instances.remove(slots);
+        } else if let Some(known) = self[overload].instances.get_mut(slots) {
+            *known = made.map_or(Substituted::Fails, Substituted::Gives);
+        }
         made
     }
 
@@ -111,12 +121,13 @@ impl<'a> Sema<'a> {
         }
     }
 
-    fn new_instance(&mut self, overload: OverloadId, slots: &Slots) -> Option<InstanceId> {
+    fn new_instance(&mut self, overload: OverloadId, slots: &[Option<Arg>]) -> Option<InstanceId> {
         let (header, mut doubt) = (self[overload].header, None);
-        let (scope, args) = self.step_of(overload, &mut doubt, |sema| sema.bind(header, slots.clone()))??;
+        let (scope, args) =
+            self.step_of(overload, &mut doubt, |sema| sema.bind(header, slots.iter().cloned().collect()))??;
         // With defaults filled in and values converted, other arguments may have led to the same instance.
         let has_changed = !args.iter().map(Some).eq(slots.iter().map(Option::as_ref));
-        let full: Option<Slots> = has_changed.then(|| args.iter().cloned().map(Some).collect());
+        let full: Option<Box<[_]>> = has_changed.then(|| args.iter().cloned().map(Some).collect());
         if let Some(&Substituted::Gives(known)) =
             full.as_ref().and_then(|full| self[overload].instances.get(full))
         {
@@ -135,7 +146,7 @@ impl<'a> Sema<'a> {
             scope,
             parameters,
             result,
-            definition: None,
+            definition: Definition::Unasked,
             special: None,
             function: None,
             progress: Progress::Declared,
@@ -264,16 +275,16 @@ impl<'a> Sema<'a> {
             };
             let pattern: Vec<_> = self.pattern(overload).iter().map(as_arg).collect();
             let wanted: Vec<_> = wanted.iter().map(|&ty| Arg::Type(ty)).collect();
-            self.deduce_args(&pattern, &wanted, &mut deduction).then_some(())?;
+            deduction.match_args(self.view(), &pattern, &wanted).then_some(())?;
         }
         if let Some(result) = result.filter(|result| !deduction.is_complete() && !has_auto(result)) {
             let (text, scope) = (self[overload].text, self.pattern_scope(header));
             let pattern =
                 self.elsewhere(scope, text.name_span, |sema| sema.resolve_type(&text.signature.result));
             let result = self.resolve_type(result);
-            self.deduce(pattern.ok()?, result, &mut deduction).then_some(())?;
+            deduction.match_type(self.view(), pattern.ok()?, result).then_some(())?;
         }
-        let instance = self.instance(overload, deduction.finish())?;
+        let instance = self.instance(overload, &deduction.finish())?;
         let types = self[instance].parameters.iter().map(|p| p.ty.plain());
         wanted.is_none_or(|wanted| types.eq(wanted.iter().copied())).then_some(instance)
     }
@@ -296,20 +307,21 @@ impl<'a> Sema<'a> {
 
     /// The text that gives an instance its body, and the scope in which to read it.
     pub fn definition_of(&mut self, instance: InstanceId) -> (Text<'a>, ScopeId) {
-        if let Some(definition) = self[instance].definition {
-            return definition;
-        }
         let Instance { overload, scope, .. } = self[instance];
         let Overload { text, header, .. } = self[overload];
-        self[instance].definition = Some((text, scope));
+        match &self[instance].definition {
+            Definition::Own => return (text, scope),
+            Definition::Other(other) => return **other,
+            Definition::Unasked => self[instance].definition = Definition::Own,
+        }
         let other = self.elsewhere(header.scope, text.name_span, |sema| {
             sema.specialization(instance)
                 .map(|text| (text, scope))
                 .or_else(|| sema.outside_definition(instance))
         });
-        let definition = other.ok().flatten().unwrap_or((text, scope));
-        self[instance].definition = Some(definition);
-        definition
+        let Ok(Some(other)) = other else { return (text, scope) };
+        self[instance].definition = Definition::Other(Box::new(other));
+        other
     }
 
     /// An `extern template` leaves a host function's body to another file.
@@ -323,11 +335,11 @@ impl<'a> Sema<'a> {
             let Some(named) = self.named_instance(&[overload], function) else { continue };
             let is_here = decl.is_instantiation && !function.specifiers.is_extern;
             let text = if is_here { self[overload].text } else { Text::new(decl, function) };
-            if self[named].special.is_none_or(|known| !known.is_defined()) {
-                self[named].special = Some(text);
+            if self[named].special.as_ref().is_none_or(|known| !known.is_defined()) {
+                self[named].special = Some(Box::new(text));
             }
         }
-        self[instance].special
+        self[instance].special.as_deref().copied()
     }
 
     /// For a member: `void S<T>::f() {}`, or `template <> void S<int>::f() {}`.
@@ -372,7 +384,7 @@ impl<'a> Sema<'a> {
                 let named = self.within(scope, |sema| sema.named_instance(&[overload], function));
                 return (named == Some(instance)).then_some(scope);
             }
-            let slots: Vec<_> = self[instance].args.iter().cloned().map(Some).collect();
+            let slots: Slots = self[instance].args.iter().cloned().map(Some).collect();
             scope = self
                 .bind(Header::new(written, scope), slots)
                 .filter(|bound| bound.1.len() == written.len())?

@@ -23,7 +23,7 @@ pub use select::{Choice, Choices};
 
 use crate::context::{ClassId, InstanceId, OverloadId, ReasonId, ScopeId, Sema};
 use crate::names::{Position, ScopeKind};
-use crate::templates::{Arg, Header, Slots};
+use crate::templates::{Arg, Header};
 use crate::types::{Kind, Ty, has_auto};
 
 /// What a name stands for, with the template arguments that follow it.
@@ -118,7 +118,7 @@ pub struct Overload<'a> {
     /// Why the last arguments that did not fit it did not.
     pub last_failure: Option<ReasonId>,
     /// By deduced arguments.
-    instances: FxHashMap<Slots, Substituted>,
+    instances: FxHashMap<Box<[Option<Arg>]>, Substituted>,
 }
 
 #[derive(Clone, Copy)]

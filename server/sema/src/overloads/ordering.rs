@@ -87,6 +87,6 @@ impl Sema<'_> {
             .zip(&args)
             .filter(|(a, b)| is_fixed(a) && is_fixed(b))
             .for_each(|(a, b)| *a = b.clone());
-        self.deduce_args(&patterns, &args, &mut deduction)
+        deduction.match_args(self.view(), &patterns, &args)
     }
 }

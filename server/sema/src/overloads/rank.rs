@@ -224,9 +224,11 @@ impl Sema<'_> {
     }
 
     pub fn converting_constructor(&mut self, value: &Val, class: ClassId) -> Option<InstanceId> {
-        let constructors = self.constructors(class);
-        let implicit: Rc<[_]> =
-            constructors.iter().copied().filter(|&id| !self[id].has(|s| s.is_explicit)).collect();
+        let mut implicit = self.constructors(class);
+        let is_explicit = |&id: &OverloadId| self[id].has(|s| s.is_explicit);
+        if implicit.iter().any(is_explicit) {
+            implicit = implicit.iter().copied().filter(|id| !is_explicit(id)).collect();
+        }
         self.choose_without_user_conversions(&OverloadSet::of(implicit), std::slice::from_ref(value))
     }
 

@@ -7,7 +7,7 @@ use syntax::ast::Param;
 use super::rank::Rank;
 use super::{Overload, OverloadSet, Parameter};
 use crate::context::{InstanceId, OverloadId, ReasonId, ScopeId, Sema};
-use crate::lower::{Category, Form, Val};
+use crate::lower::{Form, Val};
 use crate::templates::{Arg, Deduction, Slots};
 use crate::types::Ty;
 
@@ -121,19 +121,6 @@ impl Sema<'_> {
         }
     }
 
-    /// On Windows, nvcc lets a temporary struct bind to a reference that is not `const`. Gives the arguments
-    /// for a second try by that rule, if it could make a difference.
-    pub fn as_on_windows(&self, args: &[Val]) -> Option<Vec<Val>> {
-        let is_temporary =
-            |arg: &Val| self.class_of(arg.ty).is_some() && arg.place().is_some() && !arg.is_lvalue();
-        let named = |arg: &Val| {
-            if is_temporary(arg) { arg.clone().with_category(Category::Lvalue) } else { arg.clone() }
-        };
-        let may_differ =
-            self.body.is_run() && args.iter().any(is_temporary) && !self.is_in_library(self.span());
-        may_differ.then(|| args.iter().map(named).collect())
-    }
-
     fn candidate(
         &mut self,
         overload: OverloadId,
@@ -151,9 +138,9 @@ impl Sema<'_> {
         }
         let slots = match self[overload].is_template() {
             true => self.deduce_call(overload, explicit.unwrap_or_default(), args)?,
-            false => Vec::new(),
+            false => Slots::new(),
         };
-        let instance = self.instance(overload, slots)?;
+        let instance = self.instance(overload, &slots)?;
         let count = args.len();
         let parameters = self[instance].parameters.clone();
         for (at, arg) in args.iter().enumerate() {
@@ -195,12 +182,11 @@ impl Sema<'_> {
                 continue;
             }
             let fits = match rest.first() {
-                _ if parameter.is_open_pack => self.deduce_pack(
-                    &Arg::Type(parameter.ty),
-                    rest.len(),
-                    &mut deduction,
-                    |sema, at, deduction| sema.deduce_from(parameter.ty, &rest[at], deduction),
-                ),
+                _ if parameter.is_open_pack => {
+                    let packs = deduction.packs_in(self.view(), &Arg::Type(parameter.ty));
+                    deduction
+                        .gather(&packs, rest, |deduction, arg| self.deduce_from(parameter.ty, arg, deduction))
+                }
                 Some(arg) => self.deduce_from(parameter.ty, arg, &mut deduction),
                 None => true,
             };
@@ -220,9 +206,9 @@ impl Sema<'_> {
                 .elsewhere(scope, text.name_span, |sema| sema.resolve_type(&text.signature.result))
                 .ok()?;
             self.release_scope(scope);
-            self.deduce(self.referent(pattern), to?.plain(), &mut deduction).then_some(())?;
+            deduction.match_type(self.view(), self.referent(pattern), to?.plain()).then_some(())?;
         }
-        self.instance(overload, deduction.finish())
+        self.instance(overload, &deduction.finish())
     }
 
     fn best(&mut self, candidates: Vec<Candidate>, args: &[Val]) -> Choice {

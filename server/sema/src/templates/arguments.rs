@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use ir::{Constant, Datum, Scalar};
 use smallvec::{SmallVec, smallvec};
-use syntax::ast::{self, Decl, ExprKind, TemplateArg, TemplateParam, TemplateParamKind, TypeKind};
+use source::Span;
+use syntax::ast::{self, Decl, TemplateParam, TemplateParamKind, TypeKind};
 
 use super::{Outcome, own_parameters};
 use crate::context::{ReasonId, ScopeId, Sema, TemplateId};
@@ -15,7 +16,10 @@ use crate::types::{Gaps, Kind, Ty, has_auto};
 use crate::unknown::words;
 
 /// An argument for each parameter of a template, as far as they are known yet.
-pub type Slots = Vec<Option<Arg>>;
+pub type Slots = SmallVec<[Option<Arg>; 4]>;
+
+/// The arguments as they are written, with packs expanded.
+pub type Args = SmallVec<[Arg; 4]>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Arg {
@@ -114,77 +118,23 @@ impl<'a> Header<'a> {
     /// Hands arguments out in order; a pack takes all that are left. None if there are too many.
     pub fn assign(self, given: &[Arg]) -> Option<Slots> {
         let mut rest = given;
-        let mut slots = vec![None; self.count()];
-        for (at, slot) in slots.iter_mut().enumerate() {
-            let Some((first, others)) = rest.split_first() else { break };
-            (*slot, rest) = match first {
-                _ if self.is_pack(at) => (Some(Arg::Pack(rest.into())), &[][..]),
-                Arg::Expansion(_) => return None,
-                _ => (Some(first.clone()), others),
-            };
+        let mut slots = Slots::new();
+        for at in 0..self.count() {
+            slots.push(match rest.split_first() {
+                None => None,
+                Some(_) if self.is_pack(at) => Some(Arg::Pack(std::mem::take(&mut rest).into())),
+                Some((Arg::Expansion(_), _)) => return None,
+                Some((first, others)) => {
+                    rest = others;
+                    Some(first.clone())
+                }
+            });
         }
         rest.is_empty().then_some(slots)
     }
 }
 
 impl<'a> Sema<'a> {
-    pub fn resolve_args(&mut self, written: &'a [TemplateArg]) -> Vec<Arg> {
-        let mut args = Vec::with_capacity(written.len());
-        for arg in written {
-            let packs = match arg {
-                TemplateArg::Type(ast::Type { kind: TypeKind::Pack(pattern), .. }) => {
-                    self.packs_of_type(pattern)
-                }
-                TemplateArg::Expr(ast::Expr { kind: ExprKind::Pack(pattern), .. }) => {
-                    self.packs_of_expr(pattern)
-                }
-                _ => {
-                    args.push(self.resolve_arg(arg));
-                    continue;
-                }
-            };
-            for at in 0..packs.length {
-                let element = self.at_element(&packs, at, |sema| sema.resolve_arg(arg));
-                args.push(if packs.is_open(at) { Arg::Expansion(element.into()) } else { element });
-            }
-        }
-        args
-    }
-
-    pub fn resolve_arg(&mut self, arg: &'a TemplateArg) -> Arg {
-        match arg {
-            TemplateArg::Type(ty) => {
-                let ty = if let TypeKind::Pack(pattern) = &ty.kind { pattern } else { ty };
-                match &ty.kind {
-                    TypeKind::Named(path) if !ty.is_const && !ty.is_volatile => {
-                        self.path_arg(path, "undeclared type")
-                    }
-                    _ => Arg::Type(self.resolve_type(ty)),
-                }
-            }
-            TemplateArg::Expr(expr) => {
-                let expr = if let ExprKind::Pack(pattern) = &expr.kind { pattern } else { expr };
-                match &expr.kind {
-                    ExprKind::Path(path) => self.path_arg(path, "undeclared name"),
-                    _ => self.constant(|sema| sema.expr(expr)),
-                }
-            }
-        }
-    }
-
-    fn path_arg(&mut self, path: &'a syntax::ast::Path, category: &'static str) -> Arg {
-        let why = match self.resolve_path(path, false) {
-            Some(Entity::Type(ty)) => return Arg::Type(ty),
-            Some(Entity::Template(template)) => return Arg::Template(template),
-            Some(Entity::Functions(set)) => return Arg::Functions(set.into()),
-            Some(Entity::Constant(arg)) => return arg,
-            Some(Entity::Unknown(why)) => why,
-            Some(entity) => return self.entity_constant(entity, path),
-            None => self.undeclared(category, path),
-        };
-        Arg::Unknown(self.opaque(why), why)
-    }
-
     pub fn gaps_in(&self, args: &[Arg]) -> Gaps {
         args.iter().fold(Gaps::default(), |gaps, arg| {
             gaps.with(match arg {
@@ -236,12 +186,13 @@ impl<'a> Sema<'a> {
     pub fn bind(&mut self, header: Header<'a>, mut slots: Slots) -> Option<(ScopeId, Rc<[Arg]>)> {
         deduce_types_of_values(header, &mut slots);
         let scope = self.new_scope(header.scope);
+        self[scope].make_room(header.written.len());
         let args = self.within(scope, |sema| {
             let mut args: SmallVec<[Arg; 8]> = smallvec![];
             for (at, slot) in slots.into_iter().enumerate() {
                 args.push(sema.bind_one(header, at, slot).filter(|_| sema.substitution_failure().is_none())?);
             }
-            Some(args.into_iter().collect())
+            Some(Rc::from(&args[..]))
         });
         if args.is_none() {
             self.release_scope(scope);
@@ -285,6 +236,11 @@ impl<'a> Sema<'a> {
 
     fn fit(&mut self, parameter: &'a TemplateParam, arg: Arg) -> Option<Arg> {
         match (&parameter.kind, arg) {
+            (TemplateParamKind::Type, Arg::Pack(all))
+                if all.iter().all(|arg| matches!(arg, Arg::Type(_))) =>
+            {
+                Some(Arg::Pack(all))
+            }
             (_, Arg::Pack(all)) => {
                 all.iter().map(|arg| self.fit(parameter, arg.clone())).collect::<Option<_>>().map(Arg::Pack)
             }
@@ -303,7 +259,7 @@ impl<'a> Sema<'a> {
             (TemplateParamKind::Value(written), arg) => {
                 let wanted = (!has_auto(written)).then(|| self.resolve_type(written));
                 let wanted = wanted.map(|ty| self.decayed(self.referent(ty)));
-                self.fit_value(arg, wanted)
+                self.fit_value(arg, wanted, parameter.span)
             }
         }
     }
@@ -319,7 +275,7 @@ impl<'a> Sema<'a> {
         }
     }
 
-    fn fit_value(&mut self, arg: Arg, wanted: Option<Ty>) -> Option<Arg> {
+    fn fit_value(&mut self, arg: Arg, wanted: Option<Ty>, span: Span) -> Option<Arg> {
         match arg {
             Arg::Type(ty) => self.why_opaque(ty).map(|why| Arg::Unknown(wanted.unwrap_or(ty), why)),
             Arg::Unknown(ty, why) => {
@@ -337,14 +293,14 @@ impl<'a> Sema<'a> {
             Arg::Value(ty, _) | Arg::Object(ty, _) => {
                 match wanted.filter(|&wanted| wanted != ty && self.gaps(wanted).is_none()) {
                     None => Some(arg),
-                    Some(wanted) => Some(self.converted_argument(&arg, ty, wanted)),
+                    Some(wanted) => Some(self.converted_argument(&arg, ty, wanted, span)),
                 }
             }
             _ => None,
         }
     }
 
-    fn converted_argument(&mut self, arg: &Arg, from: Ty, to: Ty) -> Arg {
+    fn converted_argument(&mut self, arg: &Arg, from: Ty, to: Ty, span: Span) -> Arg {
         let is_whole = |ty| self.number(ty).is_some_and(|number| number.is_integer());
         match (arg, self.kind(from), self.kind(to)) {
             (_, Kind::Null, Kind::Pointer(_)) => Arg::Value(to, Constant::Bits(Scalar::Ptr, 0)),
@@ -352,7 +308,7 @@ impl<'a> Sema<'a> {
                 if self.is_substituting() && to != Ty::BOOL =>
             {
                 let words = words!("`{}` does not convert to `{}`", from, to);
-                Arg::Unknown(to, self.invalid("no conversion", self.span(), words))
+                Arg::Unknown(to, self.invalid("no conversion", span, words))
             }
             (&Arg::Value(_, Constant::Bits(_, bits)), ..) if is_whole(from) && is_whole(to) => {
                 let bits = if to == Ty::BOOL { (bits != 0).into() } else { bits };

@@ -133,7 +133,7 @@ impl<'a> Sema<'a> {
             let Some((template, args)) = sema.concept_use(concept, Some(first)) else {
                 return Err(sema.undeclared("undeclared name", concept));
             };
-            match sema.instantiate(template, args, concept.span) {
+            match sema.instantiate(template, &args, concept.span) {
                 Entity::Constant(arg) => sema.bits_of(arg, concept.span).map(|bits| bits != 0),
                 Entity::Unknown(why) => Err(why),
                 _ => Ok(false),

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use source::Span;
 use syntax::ast::{self, Decl, DeclKind, FunctionKind, TypeKind};
 
 use super::{Arg, Deduction, Header};
@@ -23,7 +24,7 @@ impl<'a> Sema<'a> {
         }
     }
 
-    pub fn deduce_class_arguments(&mut self, template: TemplateId, values: &[Val]) -> Ty {
+    pub fn deduce_class_arguments(&mut self, template: TemplateId, values: &[Val], span: Span) -> Ty {
         let args: Vec<_> = match values {
             [Val { form: Form::List(items), .. }] => items.iter().map(|item| item.1.clone()).collect(),
             _ => values.to_vec(),
@@ -44,12 +45,10 @@ impl<'a> Sema<'a> {
             Choice::One(guide) => Some(self[guide].args.clone()),
             _ => self.deduce_from_fields(template, &args),
         };
-        match given.map(|given| self.instantiate(template, Arg::flatten(&given).into(), self.span())) {
+        match given.map(|given| self.instantiate(template, &Arg::flatten(&given), span)) {
             Some(Entity::Type(ty)) if matches!(self.kind(ty), Kind::Class(_)) => ty,
-            _ => self.unsupported_type(
-                self.span(),
-                &format!("deducing the arguments of `{}` here", self[template].name),
-            ),
+            _ => self
+                .unsupported_type(span, &format!("deducing the arguments of `{}` here", self[template].name)),
         }
     }
 

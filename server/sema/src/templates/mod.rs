@@ -7,10 +7,12 @@ mod arguments;
 mod constraints;
 mod deduce;
 mod guides;
+mod matching;
 mod packs;
 mod shortcuts;
 mod specializations;
 mod substitution;
+mod written;
 
 use std::rc::Rc;
 
@@ -20,11 +22,11 @@ use source::Span;
 use syntax::Name;
 use syntax::ast::{self, Decl, DeclKind, TemplateParam};
 
-pub use arguments::{Arg, Header, Slots};
+pub use arguments::{Arg, Args, Header, Slots};
 pub use constraints::Constraints;
-pub use deduce::Deduction;
+pub use matching::Deduction;
 pub use packs::Packs;
-pub use substitution::{Outcome, Trial};
+pub use substitution::{Outcome, Substitution};
 
 use crate::context::{ClassId, OverloadId, ScopeId, Sema, TemplateId};
 use crate::limits;
@@ -94,14 +96,14 @@ impl<'a> Sema<'a> {
         })
     }
 
-    pub fn instantiate(&mut self, template: TemplateId, given: Vec<Arg>, span: Span) -> Entity {
-        if let Some(entity) = self[template].shortcut.and_then(|short| self.take_shortcut(short, &given)) {
+    pub fn instantiate(&mut self, template: TemplateId, given: &[Arg], span: Span) -> Entity {
+        if let Some(entity) = self[template].shortcut.and_then(|short| self.take_shortcut(short, given)) {
             return entity;
         }
-        let outcome = self[template].uses.get(&given[..]).cloned().unwrap_or_else(|| {
+        let outcome = self[template].uses.get(given).cloned().unwrap_or_else(|| {
             let cuts = self.cuts();
             let outcome = self.substitute(|sema| {
-                let made = sema.deeper(span, |sema| sema.make_instance(template, &given, span));
+                let made = sema.deeper(span, |sema| sema.make_instance(template, given, span));
                 made.flatten().unwrap_or_else(Entity::Unknown)
             });
             let is_class = matches!(outcome, Outcome::Fits(Entity::Type(ty)) if self.class_of(ty).is_some());

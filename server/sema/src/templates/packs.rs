@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use smallvec::SmallVec;
+use source::Span;
 use syntax::Name;
 use syntax::ast::{Expr, NameWalk, Type};
 
@@ -32,7 +33,7 @@ impl Packs {
 }
 
 impl Sema<'_> {
-    pub fn packs_in(&mut self, pattern: impl FnOnce(&mut Walk)) -> Packs {
+    pub fn packs_in(&mut self, span: Span, pattern: impl FnOnce(&mut Walk)) -> Packs {
         let mut named: SmallVec<[(Name, Rc<[Entity]>); 2]> = SmallVec::new();
         let visit = &mut |name| {
             if named.iter().all(|pack| pack.0 != name) {
@@ -43,23 +44,23 @@ impl Sema<'_> {
         let mut packs = Packs { length: named.first().map_or(1, |pack| pack.1.len()), named };
         let is_open = |pack: &(Name, Rc<[Entity]>)| pack.1.iter().any(|each| matches!(each, Entity::Pack(_)));
         if packs.length > limits::PACK {
-            self.limit(self.span(), "parameter pack", limits::PACK);
+            self.limit(span, "parameter pack", limits::PACK);
             packs = Packs { named: SmallVec::new(), length: 1 };
         } else if packs.named.iter().any(|pack| pack.1.len() != packs.length) {
             match packs.named.iter().find(|pack| is_open(pack)) {
                 Some(open) => packs.length = open.1.len(),
-                None => _ = self.invalid("template arguments", self.span(), "packs differ in length".into()),
+                None => _ = self.invalid("template arguments", span, "packs differ in length".into()),
             }
         }
         packs
     }
 
     pub fn packs_of_type(&mut self, pattern: &Type) -> Packs {
-        self.packs_in(|walk| walk.ty(pattern))
+        self.packs_in(pattern.span, |walk| walk.ty(pattern))
     }
 
     pub fn packs_of_expr(&mut self, pattern: &Expr) -> Packs {
-        self.packs_in(|walk| walk.expr(pattern))
+        self.packs_in(pattern.span, |walk| walk.expr(pattern))
     }
 
     pub fn pack_element(&self, elements: &[Entity], at: usize) -> Entity {

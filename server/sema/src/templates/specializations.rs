@@ -101,7 +101,7 @@ impl<'a> Sema<'a> {
     fn covers(&mut self, template: TemplateId, wide: usize, narrow: usize) -> bool {
         let mut deduction = Deduction::for_ordering(self[template].specializations[wide].header);
         match [wide, narrow].map(|at| self.specialization_pattern(template, at)) {
-            [Some(wide), Some(narrow)] => self.deduce_args(&wide.args, &narrow.args, &mut deduction),
+            [Some(wide), Some(narrow)] => deduction.match_args(self.view(), &wide.args, &narrow.args),
             _ => false,
         }
     }
@@ -140,7 +140,7 @@ impl<'a> Sema<'a> {
         self.release_scope(scope);
         let args = args.ok()??;
         let mut packs = Vec::new();
-        args.iter().for_each(|arg| self.each_placeholder(arg, &mut |at| packs.push(at as usize)));
+        args.iter().for_each(|arg| self.view().each_placeholder(arg, &mut |at| packs.push(at as usize)));
         packs.retain(|&at| header.is_pack(at));
         let has_number = self.holds_number(&args);
         let has_template = header.written.iter().any(|it| matches!(it.kind, TemplateParamKind::Template));
@@ -164,7 +164,7 @@ impl<'a> Sema<'a> {
         let given = self.resolve_args(written);
         let header = self[template].header;
         let Some(slots) = header.assign(&given) else {
-            return given.iter().any(|arg| matches!(arg, Arg::Expansion(_))).then(|| given.into());
+            return given.iter().any(|arg| matches!(arg, Arg::Expansion(_))).then(|| given[..].into());
         };
         let (scope, args) = self.bind(header, slots)?;
         self.release_scope(scope);
@@ -181,7 +181,7 @@ impl<'a> Sema<'a> {
         args: &[Arg],
     ) -> Known<Option<(ScopeId, Constraints<'a>)>> {
         let mut deduction = Deduction::exact(header);
-        if !self.deduce_args(&pattern.args, args, &mut deduction) {
+        if !deduction.match_args(self.view(), &pattern.args, args) {
             return Ok(None);
         }
         let mut bound = None;

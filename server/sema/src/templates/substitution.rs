@@ -13,9 +13,13 @@ pub enum Outcome<T> {
     Unknown(T, ReasonId),
 }
 
-/// What the substitution in progress has met so far.
+/// The one that is being tried, if any. Only this module looks into it.
 #[derive(Default)]
-pub struct Trial {
+pub struct Substitution(Option<Trial>);
+
+/// What it has met so far.
+#[derive(Default)]
+struct Trial {
     failure: Option<ReasonId>,
     doubt: Option<ReasonId>,
 }
@@ -23,13 +27,21 @@ pub struct Trial {
 impl Sema<'_> {
     /// What `work` meets is its own: a substitution around this one learns nothing of it.
     pub fn substitute<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Outcome<T> {
-        let outer = self.trial.replace(Trial::default());
+        let outer = self.substitution.0.replace(Trial::default());
         let value = work(self);
-        match std::mem::replace(&mut self.trial, outer).unwrap_or_default() {
+        match std::mem::replace(&mut self.substitution.0, outer).unwrap_or_default() {
             Trial { failure: Some(why), .. } => Outcome::Fails(why),
             Trial { doubt: Some(why), .. } => Outcome::Unknown(value, why),
             _ => Outcome::Fits(value),
         }
+    }
+
+    /// For work that the substitution in progress needs, but that is no part of it: an error there is an error.
+    pub fn outside_substitution<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.substitution.0.take();
+        let result = work(self);
+        self.substitution.0 = outer;
+        result
     }
 
     /// Makes an outcome part of the substitution in progress.
@@ -48,22 +60,22 @@ impl Sema<'_> {
     }
 
     pub fn is_substituting(&self) -> bool {
-        self.trial.is_some()
+        self.substitution.0.is_some()
     }
 
     /// Once there is one, the rest of the declaration need not be read.
     pub fn substitution_failure(&self) -> Option<ReasonId> {
-        self.trial.as_ref()?.failure
+        self.substitution.0.as_ref()?.failure
     }
 
     pub fn fail_substitution(&mut self, why: ReasonId) {
-        if let Some(trial) = &mut self.trial {
+        if let Some(trial) = &mut self.substitution.0 {
             trial.failure.get_or_insert(why);
         }
     }
 
     pub fn doubt_substitution(&mut self, why: ReasonId) {
-        if let Some(trial) = &mut self.trial {
+        if let Some(trial) = &mut self.substitution.0 {
             trial.doubt.get_or_insert(why);
         }
     }

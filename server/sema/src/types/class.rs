@@ -261,7 +261,9 @@ impl<'a> Sema<'a> {
                 decls.extend(sema.defined_outside(class, name));
             }
             let own = sema.entity_of(scope, name, &decls, types_only);
-            let used = || members.iter().filter(|_| !types_only).find_map(|it| sema.used_enumerator(scope, it, name));
+            let used = || {
+                members.iter().filter(|_| !types_only).find_map(|it| sema.used_enumerator(scope, it, name))
+            };
             Some((own.or_else(used)?, None))
         });
         Some(found?.0)

@@ -30,8 +30,14 @@ impl<'a> Sema<'a> {
         let scope = self.new_scope(self.scope);
         let name = definition.name.map(|ident| ident.name);
         let names = definition.enumerators.iter().flatten().map(|each| each.name.name).collect();
-        let id =
-            self.add(Enum { name, underlying, is_scoped: definition.is_scoped, scope, names, values: Vec::new() });
+        let id = self.add(Enum {
+            name,
+            underlying,
+            is_scoped: definition.is_scoped,
+            scope,
+            names,
+            values: Vec::new(),
+        });
         let ty = self.intern(Kind::Enum(id));
         self.types.defined.insert(key, ty);
 

@@ -12,6 +12,7 @@ mod layout;
 mod number;
 mod resolve;
 mod spelling;
+mod view;
 
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
@@ -24,6 +25,7 @@ pub use enums::Enum;
 pub use layout::{Bits, Field, Layout};
 pub use number::Number;
 pub use resolve::has_auto;
+pub use view::TypeView;
 
 use crate::context::{ClassId, EnumId, ReasonId, ScopeId, Sema};
 

@@ -31,7 +31,8 @@ impl Decl {
     }
 
     pub fn declares(&self, name: Name) -> bool {
-        self.name() == Some(name) || matches!(self.kind, DeclKind::Enum(_)) && self.names().any(|own| own == name)
+        self.name() == Some(name)
+            || matches!(self.kind, DeclKind::Enum(_)) && self.names().any(|own| own == name)
     }
 
     fn name(&self) -> Option<Name> {

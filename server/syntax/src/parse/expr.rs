@@ -3,7 +3,8 @@
 use super::path::Context;
 use super::{BRACES, PARENS, Parser, Res, SQUARE};
 use crate::ast::{
-    BinaryOp, CastKind, Expr, ExprKind, FoldOp, Initializer, Launch, New, TemplateArg, Type, TypeKind, UnaryOp,
+    BinaryOp, CastKind, Expr, ExprKind, FoldOp, Initializer, Launch, New, TemplateArg, Type, TypeKind,
+    UnaryOp,
 };
 use crate::split::{Meaning, operator_name};
 use crate::token::{Kind, Spacing, Word};

@@ -37,7 +37,7 @@ impl Preprocessor<'_> {
             }
             let was_used = match self.macros.get(token.name).cloned() {
                 Some(definition) => self.use_macro(token, &definition),
-                None => token.text().starts_with('_') && self.use_builtin(token),
+                None => is_builtin(token.text()) && self.use_builtin(token),
             };
             if !was_used {
                 return Some(token);
@@ -224,6 +224,11 @@ impl Preprocessor<'_> {
         self.macros.set(name, Macro::from_text(&format!("{name} {}", count.wrapping_add(1))));
         count
     }
+}
+
+#[inline]
+pub(super) fn is_builtin(name: &str) -> bool {
+    matches!(name, "__LINE__" | "__FILE__" | "__COUNTER__" | "_Pragma")
 }
 
 /// Splits `( .. )` at its commas.

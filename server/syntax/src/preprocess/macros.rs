@@ -112,14 +112,22 @@ impl<'a> Macros<'a> {
         slot
     }
 
+    #[inline]
     pub fn get(&mut self, name: Name) -> Option<&Arc<Macro>> {
-        let touched = self.slot(name).touched;
-        let slot = &mut self.slots[name.index()];
-        if self.traces.last().is_some_and(|&(start, _)| touched < start) {
-            self.events.push(Event::Read(name, slot.fingerprint()));
-            slot.touched = self.clock;
+        let start = self.traces.last().map_or(1, |&(start, _)| start);
+        if self.slots.get(name.index()).is_none_or(|slot| slot.touched < start) {
+            self.note_first_read(name);
         }
-        slot.definition.as_ref()
+        self.slots[name.index()].definition.as_ref()
+    }
+
+    /// The first in the header that is being traced, or the first of all.
+    fn note_first_read(&mut self, name: Name) {
+        let fingerprint = self.slot(name).fingerprint();
+        if !self.traces.is_empty() {
+            self.events.push(Event::Read(name, fingerprint));
+            self.slots[name.index()].touched = self.clock;
+        }
     }
 
     pub fn set(&mut self, name: Name, definition: Option<Arc<Macro>>) {

@@ -11,11 +11,11 @@ mod directive;
 mod expand;
 mod headers;
 mod include;
-mod kernels;
 mod macros;
 mod skipped;
 mod substitute;
 mod toolkit;
+mod write;
 
 use std::sync::Arc;
 
@@ -147,6 +147,7 @@ impl<'a> Preprocessor<'a> {
         let outer = std::mem::replace(&mut self.input, Input { lexer, conditionals: Vec::new() });
         while let Some(token) = self.next_expanded() {
             self.write(token);
+            self.write_plain_tokens();
         }
         let finished = std::mem::replace(&mut self.input, outer);
         if let Some(open) = finished.conditionals.last().filter(|_| !self.is_stopped) {

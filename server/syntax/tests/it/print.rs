@@ -270,7 +270,7 @@ impl Printer<'_> {
                         + &join(&it.bases, "", |base| format!(" : {}", self.ty(&base.ty)))
                         + &join(it.pack, "", |pack| format!(" pack({pack})"));
                     let members = it.body.iter().flat_map(|body| &self.0.members(body).decls);
- let members = join(members, "; ", |member| self.decl(member));
+                    let members = join(members, "; ", |member| self.decl(member));
                     format!("{}class {head} {{ {members} }}", self.specifiers(&it.specifiers))
                 }
                 DeclKind::Enum(it) => format!(

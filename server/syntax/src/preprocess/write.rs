@@ -1,17 +1,45 @@
-//! What is done to the head of a kernel as it is written out.
+//! Writes tokens out, and mends the head of a kernel on the way.
 
 use super::Preprocessor;
+use super::expand::{Repeats, is_builtin};
 use crate::lexer::tokenize;
+use crate::limits;
 use crate::token::{Kind, Token};
 
 impl Preprocessor<'_> {
+    /// Copies the input for as long as no token of it needs anything done, which holds for nearly all of a header.
+    pub(super) fn write_plain_tokens(&mut self) {
+        if self.is_stopped || !self.pending.is_empty() {
+            return;
+        }
+        let Preprocessor { input, macros, stream, .. } = self;
+        let room = stream.make_room(input.lexer.tokens_left());
+        let most = room.min(limits::UNIT_TOKENS.saturating_sub(self.tokens_spent));
+        let (mut count, has_instances) = (0, !self.options.instances.is_empty());
+        input.lexer.take_while(|token| {
+            let is_plain = match (token.kind, token.text()) {
+                _ if count == most => false,
+                (Kind::Punct, "#") | (Kind::Word, "void" | "__launch_bounds__") => false,
+                (Kind::Punct, "{") => !has_instances,
+                (Kind::Word, text) => !is_builtin(text) && macros.get(token.name).is_none(),
+                _ => true,
+            };
+            if is_plain {
+                stream.push(token);
+                count += 1;
+            }
+            is_plain
+        });
+        self.tokens_spent += count;
+        (self.outermost_use.1, self.repeats) = (self.tokens_spent, Repeats::Written);
+    }
+
     pub(super) fn write(&mut self, token: Token) {
         match token.text() {
             "void" | "__launch_bounds__" => self.stream.resolve_kernel_macro(),
             "{" if !self.options.instances.is_empty() => self.instantiate_as_told(),
             _ => {}
         }
-        self.stream.make_room(|| self.input.lexer.tokens_left());
         self.stream.push(token);
     }
 
