@@ -144,6 +144,13 @@ pub fn smallest(assumed: Scenario) -> [Scenario; 2] {
     })
 }
 
+/// A kernel that reads `threadIdx.z` is often launched with one layer. None if the launch gives more.
+pub fn one_layer(assumed: Scenario) -> Option<Scenario> {
+    let ([x, y, z], given) = (assumed.shape.block, assumed.launch.map_or([None; 3], |launch| launch.block));
+    let shape = Shape { block: [x, given[1].unwrap_or(y * z), 1], ..assumed.shape };
+    (z > 1 && given[2].is_none()).then_some(Scenario { shape, ..assumed })
+}
+
 /// The shapes to try where none of the likely ones suits a kernel. They keep the sizes that the launch gives.
 pub fn unlikely(assumed: Scenario) -> Vec<Scenario> {
     let (given, [_, _, z]) = (assumed.launch.map_or([None; 3], |launch| launch.block), assumed.shape.block);

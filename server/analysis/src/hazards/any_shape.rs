@@ -26,6 +26,7 @@ fn common_to_all(judge: &Judge, guesses: &[Scenario], block: [u32; 3], first: Ve
     let [narrow, single] = shapes::smallest(guesses[0]);
     let hazards = bad_addresses(judge, single, block, &first.hazards);
     let mut scenarios = guesses.to_vec();
+    scenarios.extend(shapes::one_layer(guesses[0]));
     scenarios.retain(|scenario| scenario.shape != narrow.shape);
     // The witness comes from the first shape that fits. With no barrier, that may be a single warp.
     scenarios.insert(if interest::has_barrier(function) { scenarios.len() } else { 0 }, narrow);

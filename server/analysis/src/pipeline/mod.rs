@@ -9,6 +9,7 @@
 //! fault only if it is there under a second choice too. What cannot be followed is a gap.
 
 mod conflicts;
+mod dead;
 mod events;
 mod facts;
 mod layout;
@@ -21,6 +22,7 @@ mod swizzles;
 mod trial;
 mod unfold;
 mod values;
+mod ways;
 
 use ir::fault::{Fault, Misuse};
 use ir::{Intrinsic, Op, Value};
@@ -47,6 +49,7 @@ const ENOUGH_ROUNDS: u32 = 10;
 const BLOCKS: [u32; 8] = [128, 256, 384, 160, 288, 64, 96, 512];
 const MOST_LAUNCHES: usize = 8;
 const MOST_BLOCKS: u64 = 16;
+const MOST_GUESSED_BLOCKS: usize = 8;
 
 #[derive(Default)]
 struct Report {
@@ -196,7 +199,7 @@ fn trial<'a>(kernel: &Kernel, Scenario { shape, launch }: Scenario<'a>) -> Trial
     let given = cluster(kernel, launch).filter(|&cluster| (1..=MOST_BLOCKS).contains(&gpu::volume(cluster)));
     let cluster = given.unwrap_or([if kernel.plan.has_peers { 2 } else { 1 }, 1, 1]);
     let blocks = if kernel.plan.has_peers { gpu::volume(cluster) as usize } else { 1 };
-    Trial { shape, launch, cluster, first_block: [0; 3], blocks, size: SIZES[0], pins: Default::default() }
+    Trial { shape, launch, cluster, first_block: [0; 3], blocks, size: SIZES[0], pins: Default::default(), answers: None }
 }
 
 /// The last blocks of a grid often have ragged tiles.
@@ -231,6 +234,12 @@ fn unfold_well<'a>(kernel: &Kernel, mut trial: Trial<'a>) -> Unfolded<'a> {
     if trial.pins != best.trial.pins {
         best = trial.unfold(kernel);
     }
+    // Where the cluster's shape is a guess, it grows to have each block that the kernel names.
+    while kernel.plan.has_peers && cluster(kernel, trial.launch).is_none() && (trial.blocks..MOST_GUESSED_BLOCKS).contains(&best.remarks.last_rank) {
+        let blocks = (best.remarks.last_rank + 1).next_power_of_two();
+        best = Trial { blocks, cluster: [blocks as u32, 1, 1], ..trial }.unfold(kernel);
+        trial = best.trial;
+    }
     for &size in &SIZES[1..] {
         let has_choice = best.remarks.chosen.iter().any(|&chosen| chosen != Chosen::Grid);
         if !has_choice
@@ -252,24 +261,25 @@ fn unfold_well<'a>(kernel: &Kernel, mut trial: Trial<'a>) -> Unfolded<'a> {
 
 fn examine<'a>(kernel: &Kernel, trial: Trial<'a>) -> Outcome<'a> {
     let function = &kernel.subject.compiled.expanded;
-    let unfolded = unfold_well(kernel, trial);
+    let mut unfolded = unfold_well(kernel, trial);
+    let mut verdict = ways::judge(kernel, &mut unfolded, &[]);
     let (trial, remarks) = (unfolded.trial, &unfolded.remarks);
     let mut chosen = remarks.chosen.clone();
     chosen.extend(
         (kernel.plan.has_peers && cluster(kernel, trial.launch).is_none()).then_some(Chosen::Cluster),
     );
     let is_plausible = !remarks.is_implausible() || chosen.is_empty() && !trial.shape.is_assumed();
-    let mut verdict = unfolded.judge(kernel);
     if !is_plausible {
         let gaps = vec![(function.span, Unfollowed::Sizes)];
         verdict = Verdict { gaps, fixed_layouts: verdict.fixed_layouts, ..Verdict::default() };
     } else if let Some(inst) =
         unreached(kernel, &unfolded).next().filter(|_| verdict.gaps.is_empty() && !remarks.has_unseen_code)
     {
+        let has_choice = !chosen.is_empty() || trial.shape.is_assumed();
         let why = match remarks.is_over_budget {
-            true => Some(Unfollowed::Budget),
             false if remarks.is_implausible() => Some(Unfollowed::Sizes),
-            false => (!chosen.is_empty() || trial.shape.is_assumed()).then_some(Unfollowed::Unreached),
+            _ if has_choice => Some(Unfollowed::Unreached),
+            is_over_budget => is_over_budget.then_some(Unfollowed::Budget),
         };
         verdict.gaps.extend(why.map(|why| (kernel.site(inst), why)));
     }

@@ -13,13 +13,16 @@ use ir::{Builtin, Compare, Function, Intrinsic, Op, Register, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::{Span, Unfollowed};
 
-use super::trial::{Kernel, Trial, Unfolded, repeats};
+use super::trial::{Kernel, Trial, Unfolded};
+use super::{dead, ways};
 use crate::lanes::memory_operands;
 
 const MOST_PINS: usize = 8;
 /// How often a kernel is unfolded in one search, and the work after which that ends.
 const MOST_TRIALS: usize = 64;
 const MOST_WORK: u64 = 6_000_000;
+/// Each is a few whole tiles of a usual size and a part of one more.
+const RAGGED_SIZES: [u64; 2] = [120, 504];
 /// An unknown that is tested for being one of these is a mode, and no size.
 const MODES: std::ops::RangeInclusive<u64> = 2..=16;
 
@@ -27,7 +30,7 @@ const MODES: std::ops::RangeInclusive<u64> = 2..=16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Source(pub u64);
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Pins([Option<(Source, u64)>; MOST_PINS]);
 
 impl Pins {
@@ -71,25 +74,34 @@ pub fn explore(kernel: &Kernel, trial: Trial, known: &[Fault]) -> Option<Vec<(Sp
     let is_judged = base.remarks.misfit.is_none();
     while let Some(misfit) = base.remarks.misfit {
         let addresses = memory_operands(search.function, misfit).into_iter().map(|operand| operand.address);
-        let inputs = addresses.chain(search.conditions_around(misfit)).collect();
+        let index = if let Op::Subscript { index, .. } = search.function[misfit].op { Some(index) } else { None };
+        let inputs = addresses.chain(index).chain(search.conditions_around(misfit)).collect();
         base = search.vary(&base, inputs, |new| new.remarks.misfit != Some(misfit))?;
     }
-    let mut gaps = if is_judged { Vec::new() } else { doubts(kernel, &base, known) };
+    let is_judged = is_judged && !base.remarks.has_questions;
+    let mut gaps = if is_judged { Vec::new() } else { ways::judge(kernel, &mut base, known).doubts(known) };
     missing.retain(|operation| !base.remarks.reached.contains(operation));
 
     // A trial that has come nearer to an operation without reaching it.
     let mut halfway: Option<Unfolded> = None;
     while let Some(&target) = missing.first().filter(|_| gaps.is_empty()) {
+        let path = search.path_to(target);
+        if dead::never_runs(search.function, &path) {
+            missing.remove(0);
+            continue;
+        }
         let from = halfway.as_ref().unwrap_or(&base);
         let reaches =
             |new: &Unfolded| missing.iter().any(|operation| new.remarks.reached.contains(operation));
-        let is_nearer = |new: &Unfolded| comes_nearer(kernel, from, new, target);
-        let inputs = search.obstacles(from, target);
-        let next =
-            search.vary(from, inputs, |new| new.remarks.misfit.is_none() && (reaches(new) || is_nearer(new)));
-        match next {
-            Some(new) if reaches(&new) => {
-                gaps = doubts(kernel, &new, known);
+        let is_better = |new: &Unfolded| {
+            let is_whole = new.remarks.misfit.is_none() && !new.remarks.is_cut_short;
+            is_whole && (reaches(new) || comes_nearer(kernel, from, new, &path))
+        };
+        let inputs = search.obstacles(from, &path);
+        let resized = search.resize(from, |new| is_better(new) && reaches(new));
+        match resized.or_else(|| search.vary(from, inputs, is_better)) {
+            Some(mut new) if reaches(&new) => {
+                gaps = ways::judge(kernel, &mut new, known).doubts(known);
                 missing.retain(|operation| !new.remarks.reached.contains(operation));
                 // What this trial has opened may be needed for the rest too.
                 halfway = Some(new);
@@ -101,25 +113,25 @@ pub fn explore(kernel: &Kernel, trial: Trial, known: &[Fault]) -> Option<Vec<(Sp
     Some(gaps)
 }
 
-/// Whether `new` comes to a branch before `target` that `old` did not.
-fn comes_nearer(kernel: &Kernel, old: &Unfolded, new: &Unfolded, target: Value) -> bool {
+/// Whether some thread took the way of a branch that holds `inner`. None if it is no branch, or did not run.
+fn is_entered(function: &Function, unfolded: &Unfolded, inner: Value, branch: Value) -> Option<bool> {
+    let Op::If { then, .. } = &function[branch].op else { return None };
+    Some(unfolded.remarks.ways.get(&branch)?[usize::from(!then.contains(&inner))])
+}
+
+/// Whether `new` enters the branches around an operation that `old` did, and comes to another before it.
+fn comes_nearer(kernel: &Kernel, old: &Unfolded, new: &Unfolded, path: &[Value]) -> bool {
     let function = &kernel.subject.compiled.expanded;
+    let depth = |unfolded| {
+        path.windows(2).filter(|pair| is_entered(function, unfolded, pair[0], pair[1]) == Some(true)).count()
+    };
     let (mut is_before, mut is_nearer) = (true, false);
     function.walk(&function.body, &mut |value, _| {
-        is_before &= value != target;
+        is_before &= value != path[0];
         is_nearer |=
             is_before && new.remarks.ways.contains_key(&value) && !old.remarks.ways.contains_key(&value);
     });
-    is_nearer
-}
-
-fn doubts(kernel: &Kernel, unfolded: &Unfolded, known: &[Fault]) -> Vec<(Span, Unfollowed)> {
-    let mut verdict = unfolded.judge(kernel);
-    let is_new = |fault: &Fault| !known.iter().any(|earlier| repeats(fault, earlier));
-    if verdict.faults.iter().any(is_new) || !verdict.hazards.is_empty() {
-        verdict.gaps.push((Span::default(), Unfollowed::Undecided));
-    }
-    verdict.gaps
+    is_nearer && depth(new) >= depth(old)
 }
 
 struct Search<'a> {
@@ -129,7 +141,7 @@ struct Search<'a> {
     sets: FxHashMap<Register, Vec<Value>>,
     /// The ways out of each loop.
     exits: FxHashMap<Value, Vec<Value>>,
-    tried: FxHashSet<(Pins, [u32; 3])>,
+    tried: FxHashSet<(Pins, [u32; 3], u64)>,
     work_limit: u64,
 }
 
@@ -172,17 +184,18 @@ impl<'a> Search<'a> {
         self.around(value).filter_map(|outer| self.condition(outer))
     }
 
-    /// The conditions that may have kept every thread from `target`: the branch that none entered, or else
+    /// An instruction, and then all that is around it.
+    fn path_to(&self, value: Value) -> Vec<Value> {
+        std::iter::once(value).chain(self.around(value)).collect()
+    }
+
+    /// The conditions that may have kept every thread from an operation: the branch that none entered, or else
     /// the ways out that all took before it, the latest first.
-    fn obstacles(&self, unfolded: &Unfolded, target: Value) -> Vec<Value> {
-        let (function, ways) = (self.function, &unfolded.remarks.ways);
-        let path: Vec<Value> = std::iter::once(target).chain(self.around(target)).collect();
-        for pair in path.windows(2) {
-            if let (Op::If { condition, then, .. }, Some(taken)) = (&function[pair[1]].op, ways.get(&pair[1]))
-                && !taken[usize::from(!then.contains(&pair[0]))]
-            {
-                return vec![*condition];
-            }
+    fn obstacles(&self, unfolded: &Unfolded, path: &[Value]) -> Vec<Value> {
+        let (function, ways, target) = (self.function, &unfolded.remarks.ways, path[0]);
+        let is_shut = |pair: &&[Value]| is_entered(function, unfolded, pair[0], pair[1]) == Some(false);
+        if let Some(pair) = path.windows(2).find(is_shut) {
+            return Vec::from_iter(self.condition(pair[1]));
         }
         let leaves = |&value: &Value| match function[value].op {
             Op::Break(label) => path.contains(&label),
@@ -240,6 +253,17 @@ impl<'a> Search<'a> {
         leaves
     }
 
+    /// None if it has been tried, or the search is over.
+    fn attempt<'t>(&mut self, trial: Trial<'t>) -> Option<Unfolded<'t>> {
+        let has_time = self.tried.len() <= MOST_TRIALS && self.kernel.work.get() <= self.work_limit;
+        (has_time && self.tried.insert((trial.pins, trial.first_block, trial.size))).then(|| trial.unfold(self.kernel))
+    }
+
+    /// The first trial with one of the [`RAGGED_SIZES`] for all that is better.
+    fn resize<'t>(&mut self, from: &Unfolded<'t>, is_better: impl Fn(&Unfolded) -> bool) -> Option<Unfolded<'t>> {
+        RAGGED_SIZES.into_iter().find_map(|size| self.attempt(Trial { size, ..from.trial }).filter(&is_better))
+    }
+
     /// The first trial that differs from `from` in one of the unknowns behind `inputs`, and is better.
     fn vary<'t>(
         &mut self,
@@ -248,23 +272,19 @@ impl<'a> Search<'a> {
         is_better: impl Fn(&Unfolded) -> bool,
     ) -> Option<Unfolded<'t>> {
         let (trial, leaves) = (from.trial, self.leaves(from, inputs));
-        self.tried.insert((trial.pins, trial.first_block));
+        self.tried.insert((trial.pins, trial.first_block, trial.size));
         // The last leaves a ragged tile.
         let numbers = |named: Option<u64>| [named.unwrap_or(0), 1, 0, 4 * trial.size, trial.size + 1];
         for (leaf, number) in
             (0..5).flat_map(|at| leaves.iter().map(move |&(leaf, named)| (leaf, numbers(named)[at])))
         {
-            if self.tried.len() > MOST_TRIALS || self.kernel.work.get() > self.work_limit {
-                return None;
-            }
             let other = match self.function[leaf].op {
                 Op::Builtin(Builtin::BlockIdx(axis)) => in_block(trial, usize::from(axis).min(2), number),
                 // A pointer can only be made null.
                 _ if self.function[leaf].ty == ir::Scalar::Ptr && number != 0 => None,
                 _ => trial.pins.with(from.remarks.sources[&leaf], number).map(|pins| Trial { pins, ..trial }),
             };
-            let other = other.filter(|other| self.tried.insert((other.pins, other.first_block)));
-            if let Some(unfolded) = other.map(|other| other.unfold(self.kernel)).filter(&is_better) {
+            if let Some(unfolded) = other.and_then(|other| self.attempt(other)).filter(&is_better) {
                 return Some(unfolded);
             }
         }

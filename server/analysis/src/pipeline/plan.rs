@@ -31,6 +31,15 @@ pub struct Need {
     pub spins: bool,
     /// A test of an mbarrier that a real wait follows if it fails. It is taken to fail, which orders less.
     pub times_out: bool,
+    /// For a branch that decides whether threads synchronise, unless it ends a ring.
+    pub question: Option<Question>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Question {
+    Plain,
+    /// One of its ways leaves a loop whose only synchronisation is among the whole block.
+    EndsWait { if_true: bool },
 }
 
 pub struct Plan {
@@ -89,6 +98,7 @@ impl Plan {
         planner.need_accesses();
         planner.need_accumulators();
         planner.mark_loops(&operations);
+        planner.mark_questions();
         let blocks = function.insts.values().flat_map(|inst| inst.op.blocks());
         let returns =
             |block: &&ir::Block| block.last().is_some_and(|&last| matches!(function[last].op, Op::Return(_)));
@@ -198,9 +208,7 @@ impl<'a> Planner<'a> {
         };
         let (mut pending, mut seen) = (Vec::new(), FxHashSet::default());
         for &wait in operations.iter().filter(|&&at| is_test(&function[at].op) || is_wait(&function[at].op)) {
-            let around =
-                std::iter::successors(self.parents[index(wait)], |&inner| self.parents[index(inner)]);
-            let around: Vec<Value> = around.take_while(&mut only_waits).collect();
+            let around: Vec<Value> = self.around(wait).take_while(&mut only_waits).collect();
             if is_wait(&function[wait].op)
                 || around.iter().any(|&at| matches!(function[at].op, Op::Loop { .. }))
             {
@@ -276,6 +284,9 @@ impl<'a> Planner<'a> {
                 }
                 Op::Intrinsic(Intrinsic::TensorMemory(TensorMemory::Start), ref all) => {
                     self.pending.extend(all.iter().copied().skip(1).map(read))
+                }
+                Op::Subscript { array, index, .. } if may_be_shared(program, origins, array) => {
+                    self.pending.extend([(value, false), read(index)])
                 }
                 Op::Intrinsic(intrinsic, _) if joins_lanes(intrinsic) => self.pending.push((value, false)),
                 _ => {}
@@ -398,6 +409,40 @@ impl<'a> Planner<'a> {
             }
             ref op => op.blocks().for_each(|inner| self.mark_last_loops(inner)),
         }
+    }
+
+    /// The branches, scopes and loops around an instruction, innermost first.
+    fn around(&self, value: Value) -> impl Iterator<Item = Value> + '_ {
+        std::iter::successors(self.parents[index(value)], |&inner| self.parents[index(inner)])
+    }
+
+    fn mark_questions(&mut self) {
+        let (function, mut holders) = (self.function, FxHashSet::default());
+        for (value, inst) in function.insts.iter() {
+            if matches!(inst.op.sync(), Sync::Pipeline | Sync::Block) || matches!(inst.op, Op::Intrinsic(Intrinsic::Commit(_), _)) {
+                self.around(value).take_while(|&outer| holders.insert(outer)).count();
+            }
+        }
+        // Where a branch is several of these, the last counts.
+        let mut questions = Vec::from_iter(holders.iter().map(|&outer| (0, outer, Some(Question::Plain))));
+        for (&label, jumps) in self.breaks.iter().filter(|(label, _)| holders.contains(label)) {
+            for &jump in jumps {
+                let mut inner = jump;
+                for outer in self.around(jump).take_while(|&outer| outer != label) {
+                    questions.push(match (&function[label].op, &function[outer].op) {
+                        _ if self.needs[index(label)].is_ring => (3, outer, None),
+                        (Op::Loop { .. }, Op::If { then, .. }) => {
+                            let if_true = then.contains(&inner);
+                            (1 + u8::from(if_true), outer, Some(Question::EndsWait { if_true }))
+                        }
+                        _ => (0, outer, Some(Question::Plain)),
+                    });
+                    inner = outer;
+                }
+            }
+        }
+        questions.sort_by_key(|&(rank, ..)| rank);
+        questions.into_iter().for_each(|(_, branch, question)| self.needs[index(branch)].question = question);
     }
 
     fn mark_loops(&mut self, operations: &[Value]) {

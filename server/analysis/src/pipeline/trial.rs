@@ -50,6 +50,8 @@ pub struct Trial<'a> {
     pub size: u64,
     /// The unknowns that have other numbers.
     pub pins: super::modes::Pins,
+    /// What is taken for the conditions from data. Without these, a thread goes both ways.
+    pub answers: Option<super::ways::Answers>,
 }
 
 pub struct Unfolded<'a> {
@@ -68,6 +70,17 @@ pub struct Verdict {
     pub tile_uses: Vec<TileUse>,
     pub fixed_layouts: Vec<VariableId>,
     pub gaps: Vec<(Span, Unfollowed)>,
+}
+
+impl Verdict {
+    /// Its gaps, and one more if it finds something other than the `known` faults.
+    pub fn doubts(mut self, known: &[Fault]) -> Vec<(Span, Unfollowed)> {
+        let is_new = |fault: &Fault| !known.iter().any(|earlier| repeats(fault, earlier));
+        if self.faults.iter().any(is_new) || !self.hazards.is_empty() {
+            self.gaps.push((Span::default(), Unfollowed::Undecided));
+        }
+        self.gaps
+    }
 }
 
 /// What makes a fault the same one in another trial.

@@ -16,6 +16,10 @@ pub enum Held {
     /// Nothing has been written yet.
     Undefined,
     Unknown,
+    /// Not known, but the same in all threads. The number tells it from other such values.
+    Alike(u32),
+    /// Not known in these threads, and zero in the others, as `t < 4 && wanted[t]` is.
+    Among(SetId),
     Same(u64),
     /// One number for each thread. Those of threads that did not compute it mean nothing.
     Each(TableId),
@@ -51,6 +55,7 @@ pub struct Values {
     pub threads: usize,
     /// About one unit for each instruction, or for an operation on a few threads.
     pub work: u64,
+    alike: u32,
     tables: Vec<Rc<[u64]>>,
     table_ids: FxHashMap<Rc<[u64]>, TableId>,
     sets: Vec<Threads>,
@@ -103,6 +108,13 @@ impl Values {
         }))
     }
 
+    /// A result that is not known, of operands that alone decide it.
+    pub fn unknown_from(&mut self, operands: &[Held]) -> Held {
+        self.alike += 1;
+        let are_alike = operands.iter().all(|operand| matches!(operand, Held::Same(_) | Held::Alike(_)));
+        if are_alike { Held::Alike(self.alike) } else { Held::Unknown }
+    }
+
     fn spend_on_threads(&mut self) {
         self.work += self.threads as u64 / 16;
     }
@@ -113,7 +125,7 @@ impl Values {
             return op([a, b, c]).map_or(Held::Unknown, Held::Same);
         }
         if !operands.iter().all(|operand| operand.is_known()) {
-            return Held::Unknown;
+            return self.unknown_from(&operands);
         }
         if let Some(&result) = self.results.get(&(inst, operands)) {
             return result;
@@ -143,6 +155,8 @@ impl Values {
         match (inside, outside) {
             (held, Held::Undefined) | (Held::Undefined, held) => return held,
             _ if inside == outside => return inside,
+            (Held::Unknown, Held::Same(0)) => return Held::Among(self.set_id(threads)),
+            (Held::Same(0), Held::Unknown) => return Held::Among(self.set_id(Threads::first(self.threads) - threads)),
             _ if !inside.is_known() || !outside.is_known() => return Held::Unknown,
             _ => {}
         }

@@ -287,6 +287,20 @@ fn an_assumed_shape_supports_only_what_holds_for_all_shapes() {
 }
 
 #[test]
+fn a_block_of_one_layer_is_a_likely_shape() {
+    let checked = crate::support::analyse(
+        "__global__ void k(int *out) {
+            extern __shared__ int s[];
+            s[(threadIdx.z * blockDim.y + threadIdx.y) * 32 + threadIdx.x] = out[0];
+            out[(threadIdx.z * 32 + threadIdx.y) * 32 + threadIdx.x + 1] = s[threadIdx.y * 32 + threadIdx.x];
+        }",
+    )
+    .check();
+    assert!(checked.diagnostics.iter().all(|found| found.rule != "shared-race"));
+    assert_eq!(checked.kernels[0].gaps[0].reason, source::Skipped::BlockShape);
+}
+
+#[test]
 fn counting_keys_loses_updates_but_adding_at_keys_may_not() {
     let body = "s[t] = 0; __syncthreads();
         s[in[i]] += STEP;

@@ -89,6 +89,7 @@ cases!(
     own_copies,
     peers
 );
+cases!(data_decides, unreached);
 cases!(phases_in_an_array, producer_warp, swizzled_tile, tensor_memory, warpgroup_products);
 
 #[test]
@@ -155,4 +156,39 @@ proptest! {
         let code = edited(&code, "waitCopies<1>", &format!("waitCopies<{pending}>"));
         prop_assert_eq!(said(&code).is_empty(), pending < ahead);
     }
+}
+
+#[test]
+fn a_guessed_cluster_has_each_block_that_the_kernel_names() {
+    let code = |last: &str| {
+        format!(
+            "__global__ void k(float *out) {{
+                __shared__ float part;
+                auto cluster = cooperative_groups::this_cluster();
+                if (threadIdx.x == 0) part = out[blockIdx.x];
+                cluster.sync();
+                float sum = *cluster.map_shared_rank(&part, 5);
+                {last}
+                out[64 + blockIdx.x * 32 + threadIdx.x] = sum;
+            }}"
+        )
+    };
+    assert_eq!(said(&code("cluster.sync();")), [""; 0]);
+    assert!(said(&code(""))[0].contains("may have exited"));
+}
+
+#[test]
+fn a_pointer_with_an_index_from_data_is_still_global() {
+    let code = "__global__ void k(const int *const *tables, const long *rows, int *out) {
+            __shared__ int tile[32];
+            auto pipe = cuda::make_pipeline();
+            const int *row = rows[0] >= 0 ? tables[0] + rows[1 + threadIdx.x] : nullptr;
+            for (int round = 0; round < 4; ++round) {
+                cuda::memcpy_async(tile + threadIdx.x, row + round, cuda::aligned_size_t<4>(4), pipe);
+                if (round % 2) pipe.producer_commit(), pipe.consumer_wait();
+            }
+            out[threadIdx.x] = tile[threadIdx.x];
+        }
+        void go(const int *const *tables, const long *rows, int *out) { k<<<1, 32>>>(tables, rows, out); }";
+    assert_eq!(said(code), [""; 0]);
 }

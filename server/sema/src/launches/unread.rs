@@ -39,12 +39,12 @@ impl Sema<'_> {
         }
     }
 
-    /// Whether a function puts a kernel's address somewhere other than in a plain local variable.
+    /// Whether a function puts a kernel's address somewhere other than in a local variable or table.
     fn stores_address(&self, function: FunctionId, kernel: FunctionId) -> bool {
         let function = &self.program.functions[function];
         let is_kernel =
             |&value: &Value| matches!(function[value].op, Op::FunctionAddress(id) if id == kernel);
-        let is_local = |address: Value| matches!(function[address].op, Op::Address(id) if self.program.variables[id].owner.is_some());
+        let is_local = |address| function.variable_at(address).is_some_and(|id| self.program.variables[id].owner.is_some());
         function.insts.values().any(|inst| {
             matches!(&inst.op, Op::Store { address, values, .. } if values.iter().any(is_kernel) && !is_local(*address))
         })

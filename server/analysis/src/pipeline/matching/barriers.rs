@@ -4,7 +4,7 @@ use ir::fault::{Count, Misuse};
 use ir::{LIBRARY_BARRIERS, Queue};
 
 use super::{Matcher, join};
-use crate::pipeline::events::{Access, Gate};
+use crate::pipeline::events::{Access, Gate, Kind};
 use crate::pipeline::layout;
 use crate::pipeline::order::{ClockId, Counter, Phase, PhaseId, Waited};
 use crate::pipeline::scene::At;
@@ -107,7 +107,15 @@ impl Matcher<'_> {
     pub(super) fn land_unsized_copy(&mut self) -> bool {
         let counters = &self.order.counters;
         self.awaiting_bytes.retain(|id| id.number == counters[id.counter].ended());
-        let oldest = self.awaiting_bytes.iter().copied().find(|&id| self.order.phase(id).has_unsized_copy);
+        // Once a thread has stopped, a copy that is still missing may be held up by nothing else.
+        let has_stopped = (0..self.cursors.len())
+            .any(|actor| self.position(actor).is_some_and(|at| self.scene.event(at).kind == Kind::Stop));
+        let can_end = |&id: &PhaseId| {
+            let copies = |number| self.order.phase(PhaseId { number, ..id }).copies.len();
+            let lacks_copy = id.number > 0 && copies(id.number) < copies(id.number - 1);
+            self.order.phase(id).has_unsized_copy && !(has_stopped && lacks_copy)
+        };
+        let oldest = self.awaiting_bytes.iter().copied().find(can_end);
         oldest.inspect(|id| self.end_phase(id.counter)).is_some()
     }
 

@@ -64,7 +64,7 @@ impl Unfolder<'_> {
                     Some(taken) if taken.is_empty() => otherwise,
                     Some(taken) => self.values.blend(taken, then, otherwise),
                     None if then == otherwise => then,
-                    None => Held::Unknown,
+                    None => self.values.unknown_from(&[self.held(condition), then, otherwise]),
                 }
             }
             Op::Math(math, ref operands) if (1..=3).contains(&operands.len()) => {
@@ -92,8 +92,11 @@ impl Unfolder<'_> {
         match op {
             Binary::And if known == Held::Same(1) && [a, b].contains(&Held::Token) => Held::Token,
             Binary::And if truth.is_some_and(|threads| threads.is_empty()) => Held::Same(0),
+            Binary::And if truth.is_some_and(|threads| threads != active) => {
+                Held::Among(self.values.set_id(truth.unwrap_or(active)))
+            }
             Binary::Or if ty == Scalar::Bool && truth == Some(active) => Held::Same(1),
-            _ => Held::Unknown,
+            _ => self.values.unknown_from(&[a, b]),
         }
     }
 
@@ -126,7 +129,7 @@ impl Unfolder<'_> {
         times: u64,
     ) -> Held {
         if !ty.is_integer() {
-            return Held::Unknown;
+            return self.values.unknown_from(&[]);
         }
         let number = match self.pinned(inst, source) {
             Some(number) if ty == Scalar::Bool => number.min(1),
@@ -219,6 +222,12 @@ impl Unfolder<'_> {
             (Intrinsic::InBlock, &[_, _]) => {
                 self.apply(value, operands, |[pointer, rank, _]| Some(layout::in_block(pointer, rank)))
             }
+            // An index that is not known leaves a pointer in its space.
+            (Intrinsic::IsIn(space), &[pointer]) if !self.held(pointer).is_known() => {
+                let subject = self.kernel.subject;
+                let own = subject.compiled.expanded_origins.space(subject.program, pointer);
+                own.map_or(Held::Unknown, |own| Held::Same((own == space).into()))
+            }
             (Intrinsic::IsIn(Space::Shared), &[_]) => self.apply(value, operands, |[pointer, ..]| {
                 Some(matches!(layout::parts(pointer), Some((Region::Shared, ..))).into())
             }),
@@ -255,7 +264,7 @@ impl Unfolder<'_> {
                     values.of(moved, (source as usize).min(values.threads - 1))
                 })
             }
-            [same @ (Held::Same(_) | Held::Token), ..] => same,
+            [same @ (Held::Same(_) | Held::Alike(_) | Held::Token), ..] => same,
             _ => Held::Unknown,
         }
     }

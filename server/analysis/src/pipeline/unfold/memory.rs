@@ -147,6 +147,7 @@ impl<'a> Unfolder<'a> {
             }
         };
         let bytes = self.trace.bytes(access.extent);
+        self.remarks.last_rank = self.remarks.last_rank.max(layout::rank(bounds.1));
         let fits = self.fits(pointer, bounds, bytes.unwrap_or(1));
         self.remarks.has_unknown_write |= access.action.writes() && (bytes.is_none() || !fits);
         if !fits && self.unsure(*self.values.set(threads)).is_empty() {
@@ -168,6 +169,16 @@ impl<'a> Unfolder<'a> {
                 self.remarks.overrun.get_or_insert(event);
             }
             self.trace.events.push(event);
+        }
+    }
+
+    /// Numbers that lead past the end of a row or of a member do not fit the kernel, though the access stays
+    /// in its variable.
+    pub(super) fn check_subscript(&mut self, inst: Value, index: Value, length: u64, active: Threads) {
+        let sure = self.values.set_id(active - self.unsure(active));
+        let bounds = self.values.bounds(self.held(index), sure).filter(|_| !self.values.set(sure).is_empty());
+        if bounds.is_some_and(|(_, most)| most >= length) && !self.remarks.chosen.is_empty() {
+            self.remarks.misfit.get_or_insert(inst);
         }
     }
 
@@ -217,6 +228,7 @@ impl<'a> Unfolder<'a> {
     }
 
     fn load(&mut self, inst: Value, address: Held, offset: u64, ty: Scalar, threads: SetId) -> Held {
+        let (is_steady, is_common) = (!is_signal(&self.function[inst].op), matches!(address, Held::Same(_)));
         let Some((least, most)) = self.values.bounds(address, threads) else { return Held::Unknown };
         let region = layout::parts(least).map(|(region, ..)| region);
         let is_followed = self.kernel.plan.need(inst).steers && region == Some(Region::Shared);
@@ -227,7 +239,10 @@ impl<'a> Unfolder<'a> {
         groups.into_iter().fold(Held::Undefined, |rest, (threads, [address, ..])| {
             self.values.work += 1;
             let threads = *self.values.set(threads);
-            let held = self.load_one(inst, address.wrapping_add(offset), ty, threads);
+            let held = match self.load_one(inst, address.wrapping_add(offset), ty, threads) {
+                Held::Unknown if is_steady && is_common && region != Some(Region::Local) => self.values.unknown_from(&[]),
+                held => held,
+            };
             self.values.blend(threads, held, rest)
         })
     }

@@ -3,13 +3,14 @@
 //! Nothing waits here and no data moves: each wait is taken to end, and each role runs to its end
 //! before the next starts. Sizes that no launch gives get one chosen number, so all roles agree on how
 //! often they go round. Where a branch depends on data, threads take both ways and are *unsure* until
-//! the ways join. An unsure thread that comes to a barrier stops, and that is reported as a gap.
+//! the ways join. An unsure thread that comes to a barrier stops. That is a gap, unless `ways` closes it.
 
 mod compute;
 mod copies;
 mod memory;
 mod operations;
 mod products;
+mod questions;
 mod settled;
 mod watch;
 
@@ -58,6 +59,12 @@ pub struct Remarks {
     pub sources: FxHashMap<Value, Source>,
     /// Whether some thread took the first way of each branch that ran, and the second.
     pub ways: FxHashMap<Value, [bool; 2]>,
+    /// Whether data decides at some branch if threads synchronise.
+    pub has_questions: bool,
+    /// For each such question that was answered, how many answers there are.
+    pub choices: Vec<u8>,
+    /// The highest rank of a block that an address names.
+    pub last_rank: usize,
     pub is_over_budget: bool,
     /// A loop was left for that reason, though something that matters comes after it.
     pub is_cut_short: bool,
@@ -124,6 +131,8 @@ pub struct Unfolder<'a> {
     settled: settled::Settled,
     /// The `Product` events whose accumulators have been used.
     used_products: FxHashSet<u32>,
+    /// How often each branch has been given an answer.
+    asked: FxHashMap<Value, u32>,
 
     frames: Vec<Frame>,
     /// The threads that have left an open frame. One that is running too is unsure.
@@ -167,6 +176,7 @@ pub fn unfold<'a>(
         locals: BTreeMap::new(),
         settled: Default::default(),
         used_products: FxHashSet::default(),
+        asked: FxHashMap::default(),
         frames: Vec::new(),
         left: Threads::default(),
         doubts: 0,
@@ -233,6 +243,10 @@ impl Unfolder<'_> {
                 Op::Return(_) | Op::Intrinsic(Intrinsic::Trap | Intrinsic::Exit, _) => {
                     return self.end(value, active);
                 }
+                Op::Subscript { index, length, .. } => {
+                    self.check_subscript(value, index, length, active);
+                    continue;
+                }
                 // Code that is not seen is a gap already.
                 ref op if op.sync() == Sync::Unknown && !self.kernel.quiet_calls.contains(&value) => {
                     self.remarks.has_unseen_code = true;
@@ -268,6 +282,7 @@ impl Unfolder<'_> {
 
     fn branch(&mut self, inst: Value, condition: Value, ways: [&[Value]; 2], active: Threads) -> Threads {
         let (mut after, taken) = (Threads::default(), self.values.truth(self.held(condition), active));
+        let taken = taken.or_else(|| self.answer(inst, condition, active));
         let [first, second] = self.remarks.ways.entry(inst).or_default();
         *first |= taken.is_none_or(|taken| !taken.is_empty());
         *second |= taken != Some(active);

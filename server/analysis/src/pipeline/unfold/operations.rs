@@ -115,7 +115,10 @@ impl Unfolder<'_> {
                 this.barrier(site, Gate::Block(id as u32), 0, true);
                 Some(())
             })?,
-            Intrinsic::BarrierVote(_) => self.barrier(site, Gate::Block(0), 0, true),
+            Intrinsic::BarrierVote(_) => {
+                self.barrier(site, Gate::Block(0), 0, true);
+                return Some(self.values.unknown_from(&[]));
+            }
             Intrinsic::Named(named) => {
                 self.by_operands(site, operands.get(..2)?, |this, site, [id, count, _]| {
                     let is_for_all = count == this.values.threads.next_multiple_of(WARP) as u64;
@@ -161,6 +164,7 @@ impl Unfolder<'_> {
     pub(super) fn barrier_at(&mut self, site: Site, pointer: u64) -> Option<u32> {
         let (region, _, address) = layout::parts(pointer)?;
         self.require(site, Operand::Barrier, pointer, BARRIER_ALIGN);
+        self.remarks.last_rank = self.remarks.last_rank.max(layout::rank(address));
         (region == Region::Shared && layout::rank(address) < self.trial.blocks).then_some(address as u32)
     }
 
