@@ -199,7 +199,16 @@ fn trial<'a>(kernel: &Kernel, Scenario { shape, launch }: Scenario<'a>) -> Trial
     let given = cluster(kernel, launch).filter(|&cluster| (1..=MOST_BLOCKS).contains(&gpu::volume(cluster)));
     let cluster = given.unwrap_or([if kernel.plan.has_peers { 2 } else { 1 }, 1, 1]);
     let blocks = if kernel.plan.has_peers { gpu::volume(cluster) as usize } else { 1 };
-    Trial { shape, launch, cluster, first_block: [0; 3], blocks, size: SIZES[0], pins: Default::default(), answers: None }
+    Trial {
+        shape,
+        launch,
+        cluster,
+        first_block: [0; 3],
+        blocks,
+        size: SIZES[0],
+        pins: Default::default(),
+        answers: None,
+    }
 }
 
 /// The last blocks of a grid often have ragged tiles.
@@ -235,7 +244,10 @@ fn unfold_well<'a>(kernel: &Kernel, mut trial: Trial<'a>) -> Unfolded<'a> {
         best = trial.unfold(kernel);
     }
     // Where the cluster's shape is a guess, it grows to have each block that the kernel names.
-    while kernel.plan.has_peers && cluster(kernel, trial.launch).is_none() && (trial.blocks..MOST_GUESSED_BLOCKS).contains(&best.remarks.last_rank) {
+    while kernel.plan.has_peers
+        && cluster(kernel, trial.launch).is_none()
+        && (trial.blocks..MOST_GUESSED_BLOCKS).contains(&best.remarks.last_rank)
+    {
         let blocks = (best.remarks.last_rank + 1).next_power_of_two();
         best = Trial { blocks, cluster: [blocks as u32, 1, 1], ..trial }.unfold(kernel);
         trial = best.trial;

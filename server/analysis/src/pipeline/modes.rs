@@ -74,7 +74,8 @@ pub fn explore(kernel: &Kernel, trial: Trial, known: &[Fault]) -> Option<Vec<(Sp
     let is_judged = base.remarks.misfit.is_none();
     while let Some(misfit) = base.remarks.misfit {
         let addresses = memory_operands(search.function, misfit).into_iter().map(|operand| operand.address);
-        let index = if let Op::Subscript { index, .. } = search.function[misfit].op { Some(index) } else { None };
+        let index =
+            if let Op::Subscript { index, .. } = search.function[misfit].op { Some(index) } else { None };
         let inputs = addresses.chain(index).chain(search.conditions_around(misfit)).collect();
         base = search.vary(&base, inputs, |new| new.remarks.misfit != Some(misfit))?;
     }
@@ -256,12 +257,18 @@ impl<'a> Search<'a> {
     /// None if it has been tried, or the search is over.
     fn attempt<'t>(&mut self, trial: Trial<'t>) -> Option<Unfolded<'t>> {
         let has_time = self.tried.len() <= MOST_TRIALS && self.kernel.work.get() <= self.work_limit;
-        (has_time && self.tried.insert((trial.pins, trial.first_block, trial.size))).then(|| trial.unfold(self.kernel))
+        (has_time && self.tried.insert((trial.pins, trial.first_block, trial.size)))
+            .then(|| trial.unfold(self.kernel))
     }
 
     /// The first trial with one of the [`RAGGED_SIZES`] for all that is better.
-    fn resize<'t>(&mut self, from: &Unfolded<'t>, is_better: impl Fn(&Unfolded) -> bool) -> Option<Unfolded<'t>> {
-        RAGGED_SIZES.into_iter().find_map(|size| self.attempt(Trial { size, ..from.trial }).filter(&is_better))
+    fn resize<'t>(
+        &mut self,
+        from: &Unfolded<'t>,
+        is_better: impl Fn(&Unfolded) -> bool,
+    ) -> Option<Unfolded<'t>> {
+        let trials = RAGGED_SIZES.into_iter().filter_map(|size| self.attempt(Trial { size, ..from.trial }));
+        trials.take_while(|trial| !trial.remarks.is_cut_short).find(is_better)
     }
 
     /// The first trial that differs from `from` in one of the unknowns behind `inputs`, and is better.

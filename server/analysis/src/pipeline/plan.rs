@@ -39,7 +39,9 @@ pub struct Need {
 pub enum Question {
     Plain,
     /// One of its ways leaves a loop whose only synchronisation is among the whole block.
-    EndsWait { if_true: bool },
+    EndsWait {
+        if_true: bool,
+    },
 }
 
 pub struct Plan {
@@ -419,7 +421,9 @@ impl<'a> Planner<'a> {
     fn mark_questions(&mut self) {
         let (function, mut holders) = (self.function, FxHashSet::default());
         for (value, inst) in function.insts.iter() {
-            if matches!(inst.op.sync(), Sync::Pipeline | Sync::Block) || matches!(inst.op, Op::Intrinsic(Intrinsic::Commit(_), _)) {
+            if matches!(inst.op.sync(), Sync::Pipeline | Sync::Block)
+                || matches!(inst.op, Op::Intrinsic(Intrinsic::Commit(_), _))
+            {
                 self.around(value).take_while(|&outer| holders.insert(outer)).count();
             }
         }

@@ -156,7 +156,9 @@ impl Values {
             (held, Held::Undefined) | (Held::Undefined, held) => return held,
             _ if inside == outside => return inside,
             (Held::Unknown, Held::Same(0)) => return Held::Among(self.set_id(threads)),
-            (Held::Same(0), Held::Unknown) => return Held::Among(self.set_id(Threads::first(self.threads) - threads)),
+            (Held::Same(0), Held::Unknown) => {
+                return Held::Among(self.set_id(Threads::first(self.threads) - threads));
+            }
             _ if !inside.is_known() || !outside.is_known() => return Held::Unknown,
             _ => {}
         }

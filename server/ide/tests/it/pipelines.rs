@@ -192,3 +192,18 @@ fn a_pointer_with_an_index_from_data_is_still_global() {
         void go(const int *const *tables, const long *rows, int *out) { k<<<1, 32>>>(tables, rows, out); }";
     assert_eq!(said(code), [""; 0]);
 }
+
+#[test]
+fn a_size_that_overruns_a_member_shows_no_race_with_the_next() {
+    let code = "#include \"helpers.cuh\"
+        __global__ void k(const float4 *in, float4 *out, int steps) {
+            __shared__ struct { float4 steps[4], weights[32]; } shared;
+            int t = threadIdx.x;
+            if (t < steps) shared.steps[t] = in[t];
+            copy16(&shared.weights[t], in + t);
+            commit(), waitCopies<0>(), __syncthreads();
+            out[t] = shared.weights[t], out[32 + t] = shared.steps[0];
+        }
+        void go(const float4 *in, float4 *out, int steps) { k<<<1, 32>>>(in, out, steps); }";
+    assert!(said(code).iter().all(|it| it.starts_with("gap: whether this access races")), "{:?}", said(code));
+}

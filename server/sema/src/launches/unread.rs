@@ -44,7 +44,9 @@ impl Sema<'_> {
         let function = &self.program.functions[function];
         let is_kernel =
             |&value: &Value| matches!(function[value].op, Op::FunctionAddress(id) if id == kernel);
-        let is_local = |address| function.variable_at(address).is_some_and(|id| self.program.variables[id].owner.is_some());
+        let is_local = |address| {
+            function.variable_at(address).is_some_and(|id| self.program.variables[id].owner.is_some())
+        };
         function.insts.values().any(|inst| {
             matches!(&inst.op, Op::Store { address, values, .. } if values.iter().any(is_kernel) && !is_local(*address))
         })

@@ -200,3 +200,13 @@ fn follows_a_returned_configuration_that_points_into_itself() {
         void run(float* p) { Config config = configure(dim3(4, 2)); cudaLaunchKernelEx(&config.launch, k, p, 3); }";
     assert_eq!(launches(host)[0].cluster, Some([4, 2, 1]));
 }
+
+#[test]
+fn a_launch_through_an_unknown_pointer_does_not_mean_the_kernels_of_a_local_table() {
+    let program = lower(&format!(
+        "{KERNEL}void relay(void (*kernel)(float*, int), float* p) {{ kernel<<<1, 32>>>(p, 0); }}
+        void run(float* p, int kind) {{ void (*table[])(float*, int) = {{k, k}}; table[kind]<<<1, 64>>>(p, 0); }}"
+    ))
+    .program;
+    assert_eq!((program.kernels[0].launches.len(), &program.gaps[..]), (1, &[][..]));
+}

@@ -240,7 +240,9 @@ impl<'a> Unfolder<'a> {
             self.values.work += 1;
             let threads = *self.values.set(threads);
             let held = match self.load_one(inst, address.wrapping_add(offset), ty, threads) {
-                Held::Unknown if is_steady && is_common && region != Some(Region::Local) => self.values.unknown_from(&[]),
+                Held::Unknown if is_steady && is_common && region != Some(Region::Local) => {
+                    self.values.unknown_from(&[])
+                }
                 held => held,
             };
             self.values.blend(threads, held, rest)

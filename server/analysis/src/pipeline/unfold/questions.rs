@@ -14,7 +14,8 @@ use crate::pipeline::ways::MOST_ANSWERS;
 const WAITING_ROUNDS: u32 = 2;
 
 /// Who is told yes: all, none, every other lane, every other warp.
-const ANSWERS: [fn(usize) -> bool; 4] = [|_| true, |_| false, |thread| thread % 2 == 0, |thread| (thread / WARP) % 2 == 0];
+const ANSWERS: [fn(usize) -> bool; 4] =
+    [|_| true, |_| false, |thread| thread % 2 == 0, |thread| (thread / WARP) % 2 == 0];
 
 impl Unfolder<'_> {
     /// The threads that take the first way of a branch whose condition is not known, if the trial says.
@@ -34,7 +35,8 @@ impl Unfolder<'_> {
             }
         };
         // A later branch on the same value goes the same way.
-        let among = if let Held::Among(set) = self.held(condition) { Some(*self.values.set(set)) } else { None };
+        let among =
+            if let Held::Among(set) = self.held(condition) { Some(*self.values.set(set)) } else { None };
         let is_yes = |thread| ANSWERS[answer](thread) && among.is_none_or(|among| among.contains(thread));
         self.held[index(condition)] = self.values.tabulate(|_, thread| is_yes(thread).into());
         self.values.truth(self.held(condition), active)

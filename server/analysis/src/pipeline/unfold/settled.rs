@@ -76,7 +76,10 @@ impl Unfolder<'_> {
                 let sum = parts.fold(0u64, |sum, (held, own)| sum.wrapping_add(self.values.of(held, own)));
                 Held::Same(eval::normalize(ty, sum))
             }
-            [(write, _)] if matches!(write.stored, Held::Unknown | Held::Alike(_)) && self.stores_input(write.inst) => {
+            [(write, _)]
+                if matches!(write.stored, Held::Unknown | Held::Alike(_))
+                    && self.stores_input(write.inst) =>
+            {
                 let what = Chosen::Loaded(self.function[load].span);
                 self.choose(load, Source(address), what, ty, 1 + address / write.bytes % 4)
             }
