@@ -132,6 +132,14 @@ impl Banks {
         banks
     }
 
+    /// Whether all the addresses, also of idle lanes, are too near the first to meet in a bank. That is so for
+    /// neighbouring words and for a broadcast, and takes vector code no time to tell.
+    fn is_narrow(self, request: Request) -> bool {
+        let first = request.addresses[0] & !u64::from(self.bank_bytes() - 1);
+        let spread = request.addresses.iter().fold(0, |all, address| all | address.wrapping_sub(first));
+        spread < u64::from(self.count() * self.bank_bytes())
+    }
+
     /// Most requests have no conflict, and this tells so without counting.
     fn has_one_row_in_each_bank(self, group: Request) -> bool {
         let (mut rows, mut used, row_bits) = ([0; 32], 0u32, self.period().ilog2());
@@ -148,7 +156,7 @@ impl Banks {
     fn degree(self, kind: Kind, group: Request) -> u32 {
         if self == Banks::Tesla && kind == Kind::Load {
             return broadcast_steps(group, self.lanes_by_bank(group));
-        } else if kind != Kind::Atomic && self.has_one_row_in_each_bank(group) {
+        } else if kind != Kind::Atomic && (self.is_narrow(group) || self.has_one_row_in_each_bank(group)) {
             return 1;
         }
         let banks = self.lanes_by_bank(group);

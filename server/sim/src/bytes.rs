@@ -8,11 +8,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::memory::SLACK;
+
 pub const PAGE: u64 = 4096;
 
-type Page = [u8; PAGE as usize];
+type Page = [u8; PAGE as usize + SLACK];
 
-static ZEROS: Page = [0; PAGE as usize];
+static ZEROS: Page = [0; PAGE as usize + SLACK];
 
 #[derive(Clone, Debug, Default)]
 pub struct Bytes {
@@ -60,7 +62,9 @@ impl Bytes {
     }
 
     pub fn fill(&mut self, at: u64, count: u64, byte: u8) {
-        let whole = Arc::new([byte; PAGE as usize]);
+        let mut whole = ZEROS;
+        whole[..PAGE as usize].fill(byte);
+        let whole = Arc::new(whole);
         if byte == 0 && at == 0 && count >= self.size {
             *self = Bytes::zeros(self.size);
             return;
@@ -90,6 +94,11 @@ impl Bytes {
         let mut all = vec![0; self.size as usize];
         self.read(0, &mut all);
         all
+    }
+
+    /// From a byte to the end of its page.
+    pub(crate) fn rest_of_page(&self, at: u64) -> &[u8] {
+        &self.page(at / PAGE)[(at % PAGE) as usize..]
     }
 
     fn page(&self, number: u64) -> &Page {

@@ -77,12 +77,17 @@ pub fn run<O: Observer>(
             match finished.stop.as_ref().map(|stop| &stop.reason) {
                 // It may be waiting for a block that the sample has passed over.
                 Some(Reason::Spin) if done >= plan.first => break 'waves,
-                Some(Reason::ShortBuffer { .. }) => {}
+                // To keep what it wrote would take as much memory again.
+                Some(Reason::ShortBuffer { .. } | Reason::Memory) => {}
                 _ => memory.commit(&finished.overlay),
             }
             patience = patience.max(finished.steps.saturating_mul(4));
             changes.add(&finished);
             observer.absorb(seen);
+            if observer.starts_over() {
+                drop((image, memory));
+                return run(program, kernel, launch, limits, observer, progress);
+            }
             if outcome.printed.len() < machine::PRINTF_BYTES {
                 outcome.printed += &finished.printed;
             }

@@ -1,5 +1,7 @@
 //! Working on all 32 lanes at once.
 
+use ir::{Scalar, eval};
+
 /// One value for each lane of a warp, in the form that [`ir::eval`] describes.
 pub type Lanes = [u64; 32];
 
@@ -32,6 +34,16 @@ pub fn assign(to: &mut Lanes, from: &Lanes, mask: u32) {
     fill_where(to, mask, |lane| from[lane]);
 }
 
+/// Sets the lanes of `mask` to `bits`, cut down to a type. The common types get loops of their own.
+#[inline(always)]
+pub fn normalize(to: &mut Lanes, mask: u32, ty: Scalar, bits: impl Fn(usize) -> u64) {
+    match ty {
+        Scalar::U32 | Scalar::F32 => fill_where(to, mask, |lane| eval::normalize(Scalar::U32, bits(lane))),
+        Scalar::I32 => fill_where(to, mask, |lane| eval::normalize(Scalar::I32, bits(lane))),
+        _ => fill_where(to, mask, |lane| eval::normalize(ty, bits(lane))),
+    }
+}
+
 #[inline(always)]
 pub fn lanes_where(test: impl Fn(usize) -> bool) -> u32 {
     (0..32).fold(0, |mask, lane| mask | u32::from(test(lane)) << lane)
@@ -45,17 +57,22 @@ pub fn true_lanes(values: &Lanes) -> u32 {
     }
 }
 
-/// The lanes in which `bits` is not 0, for a test that seldom holds in any.
-#[inline(always)]
-pub fn rare_lanes(bits: impl Fn(usize) -> u64) -> u32 {
-    if (0..32).fold(0, |any, lane| any | bits(lane)) == 0 { 0 } else { lanes_where(|lane| bits(lane) != 0) }
+/// The lanes whose value is below `first`, or more than `room` above it. All are if that is negative.
+#[inline(never)]
+pub fn outside(values: &Lanes, first: u64, room: u64) -> u32 {
+    // The top bit tells, so it needs no comparison, for which the vectors of many processors are too narrow.
+    let sign = move |value: u64| value.wrapping_sub(first) | room.wrapping_sub(value.wrapping_sub(first));
+    match values.iter().fold(0, |any, &value| any | sign(value)) >> 63 {
+        0 => 0,
+        _ => seldom(move || lanes_where(|lane| sign(values[lane]) >> 63 != 0)),
+    }
 }
 
-/// 1 if a signed number is negative or above `last`, and else 0. It needs no comparison, for which
-/// the vectors of many processors are too narrow.
-#[inline(always)]
-pub fn is_outside(number: u64, last: u64) -> u64 {
-    (number | last.wrapping_sub(number)) >> 63
+/// Keeps rare work out of its caller, which would otherwise prepare for it and lose its vector code.
+#[cold]
+#[inline(never)]
+fn seldom(work: impl FnOnce() -> u32) -> u32 {
+    work()
 }
 
 /// Each value that `key` has in the lanes of `mask`, with the lanes that have it.

@@ -150,11 +150,12 @@ impl Memory {
         for &region in &overlay.allocations {
             self.add(region, Bytes::default());
         }
-        for (&first, line) in overlay.lines.iter().filter(|(_, line)| line.written != 0) {
+        for (&first, line) in &overlay.lines {
+            let Some(copy) = line.copy.as_ref().filter(|_| line.written != 0) else { continue };
             let (stored, mut bytes) = (&mut self.bytes[index_of(first)], [0; LINE]);
             stored.read(address_of(first), &mut bytes);
             for (at, byte) in bytes.iter_mut().enumerate().filter(|(at, _)| line.written >> at & 1 != 0) {
-                *byte = line.bytes[at];
+                *byte = copy[at];
             }
             let before = stored.resident();
             stored.write(address_of(first), &bytes);
@@ -179,11 +180,30 @@ impl Memory {
 
 const LINE: usize = 64;
 
+#[derive(Default)]
 pub struct Line {
-    bytes: [u8; LINE + SLACK],
+    /// Its own bytes, once the batch may have changed them.
+    copy: Option<Box<[u8; LINE + SLACK]>>,
     /// A bit for each byte.
     pub touched: u64,
     pub written: u64,
+}
+
+impl Line {
+    /// `pointer` is to any of its bytes.
+    fn bytes<'a>(&'a self, memory: &'a Memory, pointer: u64) -> &'a [u8] {
+        let first = address_of(pointer - pointer % LINE as u64);
+        match (&self.copy, memory.bytes.get(index_of(pointer))) {
+            (Some(copy), _) => &copy[..],
+            (None, Some(stored)) => stored.rest_of_page(first),
+            (None, None) => &[0; LINE + SLACK],
+        }
+    }
+
+    fn bytes_mut(&mut self, memory: &Memory, pointer: u64) -> &mut [u8] {
+        let copy = || Box::new(Line::default().bytes(memory, pointer).first_chunk().copied().unwrap_or([0; _]));
+        &mut self.copy.get_or_insert_with(copy)[..]
+    }
 }
 
 /// What one batch has read and written of [`Memory`], which stays as it is while blocks run.
@@ -198,7 +218,7 @@ pub struct Overlay {
 impl Overlay {
     /// The room that it takes, or will while its table grows.
     pub fn resident(&self) -> u64 {
-        (2 * self.lines.len() * size_of::<(u64, Line)>()) as u64
+        (self.lines.len() * (2 * size_of::<(u64, Line)>() + LINE + SLACK)) as u64
     }
 
     /// As [`update`], for bytes that are inside an object.
@@ -213,9 +233,9 @@ impl Overlay {
         if at + width as usize > LINE {
             return self.update_bytewise(memory, pointer, width, change);
         }
-        let line = self.line(memory, pointer);
+        let line = self.line(pointer);
         let bits = ((1 << width) - 1) << at;
-        let is_changed = update(&mut line.bytes, at, width, change);
+        let is_changed = update(line.bytes_mut(memory, pointer), at, width, change);
         line.touched |= bits;
         line.written |= if is_changed { bits } else { 0 };
         is_changed
@@ -228,11 +248,13 @@ impl Overlay {
         while let Some(&first) = lanes.peek() {
             let start = pointers[first] - pointers[first] % LINE as u64;
             let at = |lane: usize| pointers[lane].wrapping_sub(start) as usize;
-            let line = self.line(memory, start);
+            let line = self.line(start);
+            let (bytes, mut touched) = (line.bytes(memory, start), 0);
             while let Some(lane) = lanes.next_if(|&lane| at(lane) <= LINE - size as usize) {
-                line.touched |= ((1 << size) - 1) << at(lane);
-                words[lane] = word_at(&line.bytes, at(lane));
+                touched |= ((1 << size) - 1) << at(lane);
+                words[lane] = word_at(bytes, at(lane));
             }
+            line.touched |= touched;
             if lanes.next_if_eq(&first).is_some() {
                 let bytes = (0..size.into()).rev().map(|byte| self.byte(memory, pointers[first] + byte));
                 words[first] = bytes.fold(0, |word, byte| word << 8 | u64::from(byte));
@@ -255,28 +277,21 @@ impl Overlay {
         }
         let is_changed = update(&mut bytes, 0, width, change);
         for (byte, pointer) in bytes.into_iter().zip(pointers) {
-            let (line, at) = (self.line(memory, pointer), pointer as usize % LINE);
-            line.bytes[at] = byte;
+            let (line, at) = (self.line(pointer), pointer as usize % LINE);
+            line.bytes_mut(memory, pointer)[at] = byte;
             line.written |= u64::from(is_changed) << at;
         }
         is_changed
     }
 
     pub fn byte(&mut self, memory: &Memory, pointer: u64) -> u8 {
-        let (line, at) = (self.line(memory, pointer), pointer as usize % LINE);
+        let (line, at) = (self.line(pointer), pointer as usize % LINE);
         line.touched |= 1 << at;
-        line.bytes[at]
+        line.bytes(memory, pointer)[at]
     }
 
-    fn line(&mut self, memory: &Memory, pointer: u64) -> &mut Line {
-        let first = pointer - pointer % LINE as u64;
-        self.lines.entry(first).or_insert_with(|| {
-            let mut line = Line { bytes: [0; LINE + SLACK], touched: 0, written: 0 };
-            if let Some(stored) = memory.bytes.get(index_of(first)) {
-                stored.read(address_of(first), &mut line.bytes[..LINE]);
-            }
-            line
-        })
+    fn line(&mut self, pointer: u64) -> &mut Line {
+        self.lines.entry(pointer - pointer % LINE as u64).or_default()
     }
 }
 
@@ -289,13 +304,27 @@ pub fn word_at(bytes: &[u8], at: usize) -> u64 {
 }
 
 /// Passes up to 16 bytes through `change`, and tells whether they differ afterwards.
-#[inline]
+#[inline(always)]
 pub fn update(bytes: &mut [u8], at: usize, width: u32, change: impl FnOnce(u128) -> u128) -> bool {
-    let Some(window) = bytes.get_mut(at..).and_then(|rest| rest.first_chunk_mut()) else { return false };
-    let (all, mask) = (u128::from_le_bytes(*window), u128::MAX >> (128 - 8 * width));
-    let difference = (change(all & mask) ^ all) & mask;
-    if difference != 0 {
-        *window = (all ^ difference).to_le_bytes();
+    // A window that overlaps the last lane's must wait for its store, so the usual width gets one that fits.
+    match width {
+        4 => update_window::<4>(bytes, at, width, change),
+        _ => update_window::<16>(bytes, at, width, change),
     }
+}
+
+#[inline(always)]
+fn update_window<const N: usize>(
+    bytes: &mut [u8],
+    at: usize,
+    width: u32,
+    change: impl FnOnce(u128) -> u128,
+) -> bool {
+    let Some(window) = bytes.get_mut(at..).and_then(|rest| rest.first_chunk_mut::<N>()) else { return false };
+    let mut wide = [0; 16];
+    wide[..N].copy_from_slice(window);
+    let (all, mask) = (u128::from_le_bytes(wide), u128::MAX >> (128 - 8 * width));
+    let difference = (change(all & mask) ^ all) & mask;
+    window.copy_from_slice(&(all ^ difference).to_le_bytes()[..N]);
     difference != 0
 }

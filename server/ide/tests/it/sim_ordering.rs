@@ -42,6 +42,31 @@ fn an_access_does_not_hide_an_earlier_one() {
 }
 
 #[test]
+fn a_write_that_only_a_later_block_makes_meets_the_reads_before_it() {
+    let table = "__device__ int table[2];";
+    for (reader, writer) in [(1, 5), (5, 1), (3, 3)] {
+        let body = format!(
+            "int v = table[0]; if (blockIdx.x == {reader} && t == 0) v += table[1];
+            if (blockIdx.x == {writer} && t == 32) table[1] = 7;
+            io[blockIdx.x * 64 + t] = v;"
+        );
+        assert_eq!(rules(table, "6, 64", &body), ["global-race"], "{reader} and {writer}");
+        assert_eq!(rules(table, "6, 64", &body.replace("v += table[1]", "v += 1")), [""; 0]);
+    }
+    let body = "__shared__ int s[64]; s[t] = t; __syncthreads();
+        io[blockIdx.x * 64 + t] = s[63 - t]; __syncthreads();/**/
+        if (blockIdx.x == 4 && t == 63) s[63] = 0;";
+    needs("", "6, 64", body, &["__syncthreads();/**/"], "shared-race");
+}
+
+#[test]
+fn a_run_that_starts_over_prints_once() {
+    let body = "if (t == 0) printf(\"%d \", table[blockIdx.x]); if (blockIdx.x == 2 && t == 0) table[2] += 1;";
+    let run = run_with("__device__ int table[4] = {4, 5, 6, 7};", "4, 32", body, &Request::default());
+    assert_eq!((&*run.printed, run.blocks, run.diagnostics.len()), ("4 5 6 7 ", 4, 0));
+}
+
+#[test]
 fn a_fence_alone_excuses_nothing() {
     assert_eq!(rules("", "2, 64", "__threadfence(); *io += t + 1;"), ["global-race"]);
     let shared = "__shared__ int s[64]; atomicAdd(io, 1); __threadfence(); s[t] = t; io[1 + t] = s[63 - t];";

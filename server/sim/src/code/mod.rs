@@ -2,8 +2,9 @@
 //!
 //! `translate` turns a function's tree of instructions into a list of steps with jumps. A slot holds one
 //! value for all 32 lanes, and a scalar variable whose address is never taken lives in one. `slots` keeps
-//! their number small, and `link` gathers all that a launch can reach into one image.
+//! their number small, `arithmetic` picks the code that computes each step, and `link` gathers all that a launch can reach into one image.
 
+pub mod arithmetic;
 mod link;
 mod slots;
 mod translate;
@@ -34,6 +35,8 @@ pub struct Routine {
 
 pub struct Step {
     pub action: Action,
+    /// A quick way to do it.
+    pub code: Option<arithmetic::Code>,
     pub to: SmallVec<[Slot; 4]>,
     pub from: SmallVec<[Slot; 4]>,
     pub ty: Scalar,
@@ -104,6 +107,12 @@ pub enum Formula {
     Bitcast,
     Select,
     Math(Math, Scalar),
+}
+
+impl Formula {
+    pub fn may_divide_by_zero(self, ty: Scalar) -> bool {
+        matches!(self, Formula::Binary(Binary::Divide | Binary::Remainder)) && !ty.is_float()
+    }
 }
 
 /// Why a value is read.

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::link::Linker;
 use super::uses::Uses;
-use super::{Action, Formula, Purpose, Routine, Slot, Step, slots};
+use super::{Action, Formula, Purpose, Routine, Slot, Step, arithmetic, slots};
 
 pub fn translate(linker: &mut Linker, function: &Function) -> Routine {
     let parameters = function.parameters.len();
@@ -27,6 +27,7 @@ pub fn translate(linker: &mut Linker, function: &Function) -> Routine {
     let (to, from) = Default::default();
     routine.steps.push(Step {
         action: Action::Return { is_early: false },
+        code: None,
         to,
         from,
         ty: Scalar::Void,
@@ -34,6 +35,7 @@ pub fn translate(linker: &mut Linker, function: &Function) -> Routine {
     });
     routine.scalars = scalars.len();
     slots::share(&mut routine, &is_pinned);
+    arithmetic::prepare(&mut routine);
     routine
 }
 
@@ -104,6 +106,12 @@ impl Translator<'_, '_> {
         match &self.function[value].op {
             Op::If { then, otherwise, .. } => {
                 let mut open = self.emit(value, Action::Unless(0));
+                // The test of a loop needs no jump beside its own.
+                if let ([], &[only]) = (&then[..], &otherwise[..])
+                    && let Op::Break(target) = self.function[only].op
+                {
+                    return self.breaks.entry(target).or_default().push(open);
+                }
                 self.block(then);
                 if !otherwise.is_empty() {
                     let skip = self.push(value, Action::Jump(0), SmallVec::new());
@@ -222,7 +230,7 @@ impl Translator<'_, '_> {
         let slot = if to.is_empty() { Err(NOT_UNDERSTOOD.to_owned()) } else { Ok(first) };
         self.values.insert(value, slot);
         let inst = &self.function[value];
-        self.routine.steps.push(Step { action, to, from, ty: inst.ty, span: inst.span });
+        self.routine.steps.push(Step { action, code: None, to, from, ty: inst.ty, span: inst.span });
         self.routine.steps.len() - 1
     }
 

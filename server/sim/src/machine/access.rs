@@ -3,20 +3,22 @@
 use std::array::from_fn;
 
 use gpu::banks::Kind;
-use ir::{Access, Atomic, Manner, Space, eval};
+use ir::{Access, Atomic, Manner, Scalar, Space, eval};
 use smallvec::SmallVec;
 
 use super::Machine;
-use super::arithmetic::normalize;
 use super::warp::Active;
 use crate::code::{Action, Purpose, Step};
-use crate::lanes::{each, fill_where, is_outside, lanes_where, rare_lanes};
+use crate::lanes::{each, fill_where, lanes_where, normalize, outside};
 use crate::memory::{self, Object, Region};
 use crate::observe::{Agent, Reach, Request};
 use crate::{Lanes, Operation, Reason};
 
 /// The bytes of one access of each lane.
 pub type Data = [u128; 32];
+
+/// The lanes of a request nearly always point into one object.
+pub type Reaches = SmallVec<[Reach; 1]>;
 
 pub const WIDEST: u32 = 16;
 
@@ -32,24 +34,22 @@ impl Machine<'_> {
         let size = step.ty.size();
         let plain = request(active, Operation::Load, size * step.to.len() as u32, active.operand(step, 0));
         let request = Request { align, manner, purpose, ..plain };
-        let reaches = self.reaches(active, &request)?;
+        let mut reaches = Reaches::new();
+        self.sort_lanes(active, &request, &mut reaches)?;
         self.events.access(&request, &reaches);
         for (&slot, offset) in step.to.iter().zip((0..).step_by(size as usize)) {
             let slots = active.slots.get_disjoint_mut([slot as usize, step.from[0] as usize]);
             let Ok([to, &mut ref pointers]) = slots else { continue };
-            let address = |lane: usize| memory::address_of(pointers[lane]).wrapping_add(offset) as usize;
-            for &Reach { region, index, block, inside, outside, .. } in &reaches {
+            for &Reach { ref region, index, block, inside, outside, .. } in &reaches {
                 fill_where(to, outside, |_| 0);
                 match region.space {
                     Space::Shared => {
-                        let bytes = &self.blocks[block as usize].shared[..];
-                        let word = |lane| memory::word_at(bytes, address(lane) as u32 as usize);
-                        normalize(to, inside, step.ty, word);
+                        gather(to, inside, step.ty, &self.blocks[block as usize].shared, offset, pointers);
                     }
                     Space::Local => {
                         let (bytes, stride) = (&active.locals[index].bytes[..], region.size as usize);
-                        let word = |lane| memory::word_at(bytes, lane * stride + address(lane));
-                        normalize(to, inside, step.ty, word);
+                        let at = |lane: usize| memory::address_of(pointers[lane]).wrapping_add(offset) as usize;
+                        normalize(to, inside, step.ty, |lane| memory::word_at(bytes, lane * stride + at(lane)));
                     }
                     _ => {
                         let parts = each(|lane| pointers[lane].wrapping_add(offset));
@@ -72,13 +72,13 @@ impl Machine<'_> {
         let width = size * (step.from.len() as u32 - 1);
         let request = Request { align, manner, ..request(active, Operation::Store, width, &pointers) };
         for first in (0..width.max(1)).step_by(WIDEST as usize) {
-            let mut data = [0; 32];
-            for at in (first..width.min(first + WIDEST)).step_by(size.max(1) as usize).rev() {
-                for (packed, &bits) in data.iter_mut().zip(active.operand(step, 1 + (at / size) as usize)) {
-                    *packed = *packed << (size * 8) | u128::from(bits) & ((1 << (size * 8)) - 1);
-                }
+            let (mut halves, kept) = ([[0; 32]; 2], u64::MAX.unbounded_shr(64 - size.min(8) * 8));
+            for at in (first..width.min(first + WIDEST)).step_by(size.max(1) as usize) {
+                let (half, values) = (&mut halves[at as usize / 8 % 2], active.operand(step, 1 + (at / size) as usize));
+                half.iter_mut().zip(values).for_each(|(packed, bits)| *packed |= (bits & kept) << (at % 8 * 8));
             }
-            self.transfer_part(active, request, first, |lane, _| data[lane])?;
+            let data = |lane: usize| u128::from(halves[1][lane]) << 64 | u128::from(halves[0][lane]);
+            self.transfer_part(active, request, first, |lane, _| data(lane))?;
         }
         Ok(())
     }
@@ -208,11 +208,12 @@ impl Machine<'_> {
         first: u32,
         mut change: impl FnMut(usize, u128) -> u128,
     ) -> Result<(), Reason> {
-        let mut reaches = self.reaches(active, &request)?;
+        let mut reaches = Reaches::new();
+        self.sort_lanes(active, &request, &mut reaches)?;
         let (width, pointers) = (WIDEST.min(request.width - first), request.pointers);
         for reach in &mut reaches {
             let Reach { region, index, block, .. } = *reach;
-            let shared = &mut self.blocks[block as usize].shared;
+            let (shared, mut changed) = (&mut self.blocks[block as usize].shared[..], 0);
             for lane in gpu::lanes(reach.inside) {
                 let pointer = pointers[lane].wrapping_add(first.into());
                 let (at, change) = (memory::address_of(pointer) as usize, |bits| change(lane, bits));
@@ -226,8 +227,9 @@ impl Machine<'_> {
                     ),
                     _ => self.overlay.update(self.memory, pointer, width, change),
                 };
-                reach.changed |= u32::from(is_changed) << lane;
+                changed |= u32::from(is_changed) << lane;
             }
+            reach.changed = changed;
             if reach.changed != 0 && region.space != Space::Local {
                 (self.polls, self.changes) = (0, self.changes + 1);
             }
@@ -240,24 +242,22 @@ impl Machine<'_> {
 
     /// Begins a request: sorts its lanes by the objects that they point into.
     #[inline(always)]
-    fn reaches(&mut self, active: &Active, request: &Request) -> Result<SmallVec<[Reach; 1]>, Reason> {
+    pub(super) fn sort_lanes(&mut self, active: &Active, request: &Request, reaches: &mut Reaches) -> Result<(), Reason> {
         if !(1..=2 * WIDEST).contains(&request.width) {
             return Err(Reason::Unknown("the type of this access is not understood".into()));
         }
         self.accesses += 1;
         self.hold(0)?;
-        let (mut reaches, mut pending) = (SmallVec::new(), request.mask);
+        let mut pending = request.mask;
         while pending != 0 {
-            let reach = self.reach(active, request, pending)?;
-            pending &= !(reach.inside | reach.outside);
-            reaches.push(reach);
+            pending &= !self.reach(active, request, pending, reaches)?;
         }
-        Ok(reaches)
+        Ok(())
     }
 
-    /// For those of the lanes that point into the same object as the first.
+    /// Adds those of the lanes that point into the same object as the first, and gives them.
     #[inline(always)]
-    pub(super) fn reach(&self, active: &Active, request: &Request, lanes: u32) -> Result<Reach, Reason> {
+    fn reach(&self, active: &Active, request: &Request, lanes: u32, reaches: &mut Reaches) -> Result<u32, Reason> {
         let (pointers, leader) = (request.pointers, request.pointers[lanes.trailing_zeros() as usize]);
         let (first, block) = self.resolve(active.block, leader)?;
         let region = self.region(active, first).ok_or(Reason::BadPointer(first))?;
@@ -265,7 +265,7 @@ impl Machine<'_> {
         let offset = |lane: usize| pointers[lane].wrapping_sub(start);
         let end = |lane: usize| offset(lane) as i64 + i64::from(request.width);
         let last = region.size.wrapping_sub(request.width.into());
-        let inside = lanes & !rare_lanes(|lane| is_outside(offset(lane), last));
+        let inside = lanes & !outside(pointers, start, last);
         let mask = match inside == lanes {
             true => lanes,
             false => lanes & lanes_where(|lane| memory::object_of(pointers[lane] ^ leader) == 0),
@@ -277,7 +277,8 @@ impl Machine<'_> {
             return Err(Reason::ShortBuffer { buffer, bytes: bytes as u64 });
         }
         let (index, is_remote) = (memory::index_of(first), block != active.block);
-        Ok(Reach { region, index, block, is_remote, inside, outside: mask & !inside, changed: 0 })
+        reaches.push(Reach { region: *region, index, block, is_remote, inside, outside: mask & !inside, changed: 0 });
+        Ok(mask)
     }
 
     /// Gives the block whose shared memory a thread of `block` reaches, and that block's own pointer.
@@ -291,7 +292,7 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn region(&self, active: &Active, pointer: u64) -> Option<Region> {
+    pub(super) fn region<'a>(&'a self, active: &'a Active, pointer: u64) -> Option<&'a Region> {
         let (space, index) = (memory::space_of(pointer)?, memory::index_of(memory::split_peer(pointer).0));
         let region = match space {
             Space::Local => active.locals.get(index).map(|local| &local.region),
@@ -301,12 +302,12 @@ impl Machine<'_> {
                 .get(index)
                 .or_else(|| self.overlay.allocations.get(index - self.memory.regions.len())),
         };
-        region.copied().filter(|region| region.space == space)
+        region.filter(|region| region.space == space)
     }
 
     /// The text up to a NUL or the end of its object. No observer sees this read.
     pub(super) fn string(&mut self, active: &mut Active, lane: usize, start: u64) -> Result<String, Reason> {
-        let region = self.region(active, start).ok_or(Reason::BadPointer(start))?;
+        let region = *self.region(active, start).ok_or(Reason::BadPointer(start))?;
         let offset = memory::address_of(start).wrapping_sub(region.start);
         let byte = |(offset, pointer): (u64, u64)| match region.space {
             Space::Shared => self.blocks[active.block as usize].shared[(region.start + offset) as usize],
@@ -319,6 +320,14 @@ impl Machine<'_> {
             (offset..region.size).zip(start..).map(byte).take_while(|&byte| byte != 0).collect();
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
+}
+
+/// Reads shared memory, whose addresses are the low half of its pointers. Apart from its caller, the loop keeps
+/// all that it needs in registers.
+#[inline(never)]
+fn gather(to: &mut Lanes, mask: u32, ty: Scalar, shared: &[u8], offset: u64, pointers: &Lanes) {
+    let bytes = shared.get(offset as usize..).unwrap_or_default();
+    normalize(to, mask, ty, |lane| memory::word_at(bytes, pointers[lane] as u32 as usize));
 }
 
 pub fn request<'a>(active: &Active, operation: Operation, width: u32, pointers: &'a Lanes) -> Request<'a> {

@@ -4,7 +4,7 @@ use ir::{Fence, Intrinsic, Mbarrier, Queue, Space, Sync};
 
 use super::Machine;
 use super::warp::{Active, Call, Frame, Group, Local, State, Warp};
-use crate::code::{Action, Step};
+use crate::code::{Action, Step, arithmetic};
 use crate::lanes::{assign, partition, true_lanes};
 use crate::memory::{self, Object, Region, SLACK};
 use crate::{Lanes, MAX_CALL_DEPTH, Reason, Stop};
@@ -69,8 +69,13 @@ impl Machine<'_> {
             written,
             locals: &mut warp.locals,
         };
-        while group.next < meeting && group.state == State::Ready {
-            let step = &steps[group.next];
+        let steps = &steps[..meeting.min(steps.len())];
+        while group.state == State::Ready {
+            if !self.traces_accumulators {
+                let done = arithmetic::compute_all(active.slots, steps.get(group.next..).unwrap_or_default(), active.mask);
+                (group.next, self.steps) = (group.next + done, self.steps + done as u64);
+            }
+            let Some(step) = steps.get(group.next) else { break };
             self.steps += 1;
             if self.steps > self.limits.block_steps {
                 return Err(Reason::BlockSteps);

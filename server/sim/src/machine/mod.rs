@@ -5,7 +5,6 @@
 
 mod access;
 mod accumulators;
-mod arithmetic;
 mod barriers;
 mod bulk;
 mod collective;

@@ -2,13 +2,12 @@
 
 use std::array::from_fn;
 
-use ir::{Binary, Builtin, Fence, Intrinsic, Space, eval};
+use ir::{Builtin, Fence, Intrinsic, Space, eval};
 
 use super::Machine;
-use super::arithmetic::compute;
 use super::warp::Active;
-use crate::code::{Action, Formula, Step};
-use crate::lanes::{is_outside, rare_lanes, true_lanes};
+use crate::code::{Action, Step, arithmetic};
+use crate::lanes::true_lanes;
 use crate::memory::{self, Object, Region};
 use crate::observe::Overrun;
 use crate::{Lanes, Reason};
@@ -17,19 +16,15 @@ use crate::{Lanes, Reason};
 const SIGNAL_POLLS: u32 = 16;
 
 impl Machine<'_> {
-    /// Most steps only read and compute values, so those are part of the caller's loop. False for any other.
+    /// The frequent steps, which are part of the caller's loop. False for any other.
     #[inline(always)]
     pub(super) fn perform_common(&mut self, step: &Step, active: &mut Active) -> Result<bool, Reason> {
         match step.action {
             Action::Compute(formula) => {
-                if matches!(formula, Formula::Binary(Binary::Divide | Binary::Remainder))
-                    && !step.ty.is_float()
-                    && active.mask & !true_lanes(active.operand(step, 1)) != 0
-                    && self.events.is_strict()
-                {
+                if formula.may_divide_by_zero(step.ty) && active.mask & !true_lanes(active.operand(step, 1)) != 0 && self.events.is_strict() {
                     return Err(Reason::DivisionByZero);
                 }
-                compute(formula, step, active);
+                arithmetic::compute(active.slots, step, active.mask);
             }
             Action::Read { scalar, variable, is_checked } => {
                 let unwritten = active.mask & !active.written[scalar];
@@ -40,7 +35,7 @@ impl Machine<'_> {
                 step.to.iter().for_each(|&to| active.copy(step.from[0], to));
             }
             Action::Write { scalar } => {
-                active.copy(step.from[1], step.from[0]);
+                arithmetic::write(active.slots, step, active.mask);
                 active.written[scalar] |= active.mask;
             }
             Action::Subscript { length } => self.check_subscript(step, active, length),
@@ -78,10 +73,9 @@ impl Machine<'_> {
     }
 
     fn check_subscript(&mut self, step: &Step, active: &Active, length: u64) {
-        let indexes = active.operand(step, 1);
-        let outside = active.mask & rare_lanes(|lane| is_outside(indexes[lane], length.wrapping_sub(1)));
+        let (indexes, outside) = (active.operand(step, 1), active.mask & arithmetic::overruns(active.slots, step));
         if let Some(lane) = gpu::lanes(outside).next()
-            && let Some(Region { object, .. }) = self.region(active, active.operand(step, 0)[lane])
+            && let Some(&Region { object, .. }) = self.region(active, active.operand(step, 0)[lane])
         {
             let (thread, index) = (active.who(outside).thread(), indexes[lane] as i64);
             self.events.overrun(Overrun { span: active.span, thread, object, index, length });

@@ -6,16 +6,15 @@ use std::array::from_fn;
 
 use ir::fault::Barrier;
 use ir::{Queue, Reduction, Space, eval};
-use smallvec::SmallVec;
 
 use super::Machine;
-use super::access::{Data, request};
+use super::access::{Data, Reaches, request};
 use super::deadlock::Awaited;
 use super::warp::Active;
 use crate::code::Step;
 use crate::lanes::partition;
 use crate::memory;
-use crate::observe::{Agent, Arrival, Gate, Reach, Request, Who};
+use crate::observe::{Agent, Arrival, Gate, Request, Who};
 use crate::{Operation, Reason};
 
 /// Past this many, a warp's writes land though nobody waits for them.
@@ -62,10 +61,10 @@ impl Machine<'_> {
         data: &Data,
         reduction: Option<Reduction>,
     ) -> Result<Vec<Write>, Reason> {
-        let (mut writes, mut reaches) = (Vec::new(), SmallVec::<[Reach; 1]>::new());
+        let (mut writes, mut reaches) = (Vec::new(), Reaches::new());
         let Request { pointers, width, .. } = request;
-        for (_, mask) in partition(request.mask, |lane| memory::object_of(pointers[lane])) {
-            let mut reach = self.reach(active, &request, mask)?;
+        self.sort_lanes(active, &request, &mut reaches)?;
+        for reach in &mut reaches {
             if !matches!(reach.region.space, Space::Shared | Space::Global) {
                 return Err(Reason::Unknown(
                     "an asynchronous copy can write only shared or global memory".into(),
@@ -77,7 +76,6 @@ impl Machine<'_> {
                 reach.changed |= u32::from(self.will_change(&write)) << piece;
                 writes.push(write);
             }
-            reaches.push(reach);
         }
         self.events.access(&request, &reaches);
         Ok(writes)

@@ -109,20 +109,6 @@ impl Active<'_> {
         step.from.get(at).map_or(&[0; 32], |&slot| &self.slots[slot as usize])
     }
 
-    /// The step's first result, which never shares its slot with an operand, and its first operands.
-    #[inline(always)]
-    pub fn result_and_operands(&mut self, step: &Step) -> Option<(&mut Lanes, [&Lanes; 3])> {
-        let slot = *step.to.first()? as usize;
-        let (below, rest) = self.slots.split_at_mut(slot);
-        let (result, above) = rest.split_first_mut()?;
-        let (below, above, from) = (&*below, &*above, &step.from[..]);
-        let operand = |at: usize| {
-            let from = *from.get(at)? as usize;
-            below.get(from).or_else(|| above.get(from.wrapping_sub(slot + 1)))
-        };
-        Some((result, [0, 1, 2].map(|at| operand(at).unwrap_or(&[0; 32]))))
-    }
-
     pub fn copy(&mut self, from: Slot, to: Slot) {
         if let Ok([from, to]) = self.slots.get_disjoint_mut([from as usize, to as usize]) {
             assign(to, from, self.mask);

@@ -1,5 +1,7 @@
 //! Counts what each place in the source asks of memory.
 
+use std::hash::{Hash, Hasher};
+
 use gpu::Arch;
 use gpu::banks::Kind;
 use ir::{Queue, Space, VariableId};
@@ -9,7 +11,7 @@ use source::Span;
 use super::{Agent, Events, Observer, Operation, Reach, Request};
 use crate::memory::{self, Object};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Site {
     pub span: Span,
     pub space: Space,
@@ -18,6 +20,13 @@ pub struct Site {
     pub width: u32,
     /// In local memory, the variable.
     pub local: Option<VariableId>,
+}
+
+/// One is looked up for each request, and few share a place.
+impl Hash for Site {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.span.hash(state);
+    }
 }
 
 /// Wavefronts in shared memory, sectors in global and local memory, and distinct addresses in
@@ -66,13 +75,15 @@ impl Costs {
         self.sites.entry(site).and_modify(|sum| *sum = sum.plus(cost)).or_insert(cost);
     }
 
-    fn cost(&self, request: &Request, space: Space, mask: u32) -> Option<Cost> {
+    fn cost(&self, request: &Request, space: Space, mask: u32, objects: usize) -> Option<Cost> {
         let lanes = gpu::Request { width: request.width, addresses: request.pointers, mask };
         let addresses = || request.pointers.map(memory::address_of);
         Some(match space {
             Space::Shared => {
                 let kind = if request.is_count { Kind::of_count(self.arch) } else { request.kind };
-                let cost = self.arch.banks.cost(kind, gpu::Request { addresses: &addresses(), ..lanes });
+                // The rest of a pointer only names its object, and so counts for nothing if that is the same.
+                let addresses = if objects == 1 { request.pointers } else { &addresses() };
+                let cost = self.arch.banks.cost(kind, gpu::Request { addresses, ..lanes });
                 let ways = (cost.degree, cost.degree);
                 Cost { conflicts: cost.conflicts.into(), ways, ..Cost::of_one(cost.wavefronts, cost.ideal) }
             }
@@ -114,7 +125,7 @@ impl Events for Costs {
             let in_space = reaches.iter().filter(|other| other.region.space == space && !other.is_remote);
             let mask = in_space.fold(0, |mask, other| mask | other.inside | other.outside) & !counted;
             counted |= mask;
-            if let Some(cost) = self.cost(request, space, mask).filter(|_| mask != 0) {
+            if let Some(cost) = self.cost(request, space, mask, reaches.len()).filter(|_| mask != 0) {
                 let local = variable.filter(|_| space == Space::Local);
                 self.add(Site { span: request.span, space, operation, width: request.width, local }, cost);
             }
@@ -123,7 +134,7 @@ impl Events for Costs {
 
     fn fetch(&mut self, request: &Request) {
         let (&Request { span, operation, width, mask, .. }, space) = (request, Space::Global);
-        if let Some(cost) = self.cost(request, space, mask).filter(|_| mask != 0) {
+        if let Some(cost) = self.cost(request, space, mask, 1).filter(|_| mask != 0) {
             self.add(Site { span, space, operation, width, local: None }, cost);
         }
     }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use ir::fault::{Fault, Place, Step, Use};
 use ir::{Fence, Function, FunctionId, Manner, Program, Queue, Space, VariableId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
 use super::between::Between;
 use super::causes::Explainer;
 use super::log::{Awaits, Log};
 use super::order::Order;
+use super::quiet::Quiet;
 use super::races::{self, Races};
 use super::shadow::{self, Conflict, Stamp, Strength};
 use super::signals::Signals;
@@ -33,7 +34,11 @@ pub struct Hazards {
     unwritten: Unwritten,
     /// The global objects that the batch has reached, by their index.
     regions: FxHashMap<usize, Region>,
-    /// These two are the whole run's, and are empty in a fork.
+    written: FxHashSet<usize>,
+    /// None until the first batch has ended.
+    quiet: Option<Arc<Quiet>>,
+    /// These are the whole run's, and are empty in a fork.
+    was_wrongly_quiet: bool,
     between: Between,
     batches: Vec<Box<[[u32; 3]]>>,
 }
@@ -83,6 +88,24 @@ impl Hazards {
         if let Some(lane) = self.unwritten.access(request, reach) {
             report(lane, HazardKind::Unwritten(touch(lane)));
         }
+    }
+
+    fn is_quiet(&mut self, request: &Request, reach: &Reach) -> bool {
+        let is_plain_read = (request.operation, request.manner) == (Operation::Load, Manner::Plain);
+        self.quiet.as_ref().filter(|_| is_plain_read).is_some_and(|quiet| match reach.region.space {
+            Space::Shared => quiet.shared && request.agent.is_thread() && self.races.passes_over(),
+            _ => quiet.objects.contains(&reach.index),
+        })
+    }
+
+    /// Learns from the first batch which reads are quiet, and holds each later one against that.
+    fn follow_quiet(&mut self, fork: &Hazards) {
+        let has_needed_reads = fork.races.has_needed_reads;
+        let quiet = self.quiet.get_or_insert_with(|| {
+            let objects = fork.regions.keys().copied().filter(|index| !fork.written.contains(index));
+            Arc::new(Quiet { objects: objects.collect(), shared: !has_needed_reads })
+        });
+        self.was_wrongly_quiet = quiet.shared && has_needed_reads || !quiet.objects.is_disjoint(&fork.written);
     }
 
     /// For an access to shared memory by anyone but its own block's threads and tensor cores.
@@ -163,11 +186,13 @@ impl Events for Hazards {
             self.check_alone(request, reach);
             let region = &reach.region;
             if !matches!(region.space, Space::Shared | Space::Global)
+                || self.is_quiet(request, reach)
                 || self.log.unwatched.contains(&Unwatched::Flags)
             {
                 continue;
             } else if region.space == Space::Global {
                 self.regions.insert(reach.index, *region);
+                self.written.extend((request.operation != Operation::Load).then_some(reach.index));
             }
             let is_poll = request.manner == Manner::Volatile
                 && request.operation == Operation::Load
@@ -287,11 +312,13 @@ impl Observer for Hazards {
             order: Order::new(blocks.len(), self.log.warps_per_block()),
             races: Races::new(blocks.len()),
             unwritten: Unwritten::new(blocks.len()),
+            quiet: self.quiet.clone(),
             ..Hazards::default()
         }
     }
 
     fn absorb(&mut self, fork: Hazards) {
+        self.follow_quiet(&fork);
         let log = &mut self.log;
         log.absorb(fork.log);
         let is_full = fork.races.is_full;
@@ -312,5 +339,14 @@ impl Observer for Hazards {
         let memory = Unwatched::Memory { bytes: shadow::WATCHED_BYTES };
         log.unwatched.extend((is_full || self.between.is_full).then_some(memory));
         log.unwatched.extend(self.between.is_exhausted().then_some(Unwatched::Flags));
+    }
+
+    fn starts_over(&mut self) -> bool {
+        let was_wrong = self.was_wrongly_quiet;
+        if was_wrong {
+            let between = Between::new(self.signals.has_fences, self.log.warps_per_block());
+            *self = Hazards { between, quiet: Some(Arc::default()), ..self.fork(&[]) };
+        }
+        was_wrong
     }
 }

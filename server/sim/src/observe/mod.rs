@@ -12,6 +12,7 @@ pub mod costs;
 pub mod hazards;
 mod log;
 mod order;
+mod quiet;
 mod races;
 mod shadow;
 mod signals;
@@ -247,6 +248,11 @@ pub trait Events {
 pub trait Observer: Events + Send + Sync + Sized {
     fn fork(&self, blocks: &[[u32; 3]]) -> Self;
     fn absorb(&mut self, fork: Self);
+    /// Asked after each batch. True if it has passed over something that has turned out to matter; it has then
+    /// forgotten the run, which begins again.
+    fn starts_over(&mut self) -> bool {
+        false
+    }
 }
 
 /// Watches nothing, but lets no division by zero pass.

@@ -43,6 +43,10 @@ pub struct Races {
     /// Reads of shared memory matter only if a write follows before the next barrier, so they wait here.
     deferred: Vec<(Visit, Reach)>,
     deferred_pointers: Vec<Lanes>,
+    /// Whether some were passed over since the last barrier, on trust that no write follows.
+    has_passed_over: bool,
+    /// Whether a write has followed such reads, deferred or passed over.
+    pub has_needed_reads: bool,
 }
 
 /// Judges for the lanes of one [`Part`].
@@ -100,9 +104,16 @@ impl Races {
     }
 
     pub fn barrier(&mut self) {
-        self.is_shared_written = false;
+        (self.is_shared_written, self.has_passed_over) = (false, false);
         self.deferred.clear();
         self.deferred_pointers.clear();
+    }
+
+    /// Takes note of a thread's read of shared memory without remembering it, if it would only be deferred.
+    pub fn passes_over(&mut self) -> bool {
+        let is_early = self.is_simple && !self.is_shared_written;
+        self.has_passed_over |= is_early;
+        is_early
     }
 
     /// `stamp` is that of all the lanes, as far as they agree.
@@ -126,6 +137,7 @@ impl Races {
                 self.deferred_pointers.extend_from_slice(std::slice::from_ref(request.pointers));
                 return self.deferred.push((whole, *reach));
             }
+            self.has_needed_reads |= self.has_passed_over || !self.deferred.is_empty();
             // They are only remembered: no write came before them.
             if !self.deferred.is_empty() {
                 let pointers = std::mem::take(&mut self.deferred_pointers);

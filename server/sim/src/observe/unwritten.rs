@@ -13,14 +13,14 @@ pub struct Unwritten {
     shared: Vec<Vec<bool>>,
     /// By block and shared object, how many of its first bytes are known to be written. Once that is all
     /// of them, its accesses need no look.
-    filled: FxHashMap<(u32, usize), usize>,
+    filled: Vec<Vec<usize>>,
     /// By warp and object, laid out as the object is.
     locals: FxHashMap<(u32, usize), Vec<bool>>,
 }
 
 impl Unwritten {
     pub fn new(blocks: usize) -> Unwritten {
-        Unwritten { shared: vec![Vec::new(); blocks], ..Unwritten::default() }
+        Unwritten { shared: vec![Vec::new(); blocks], filled: vec![Vec::new(); blocks], ..Unwritten::default() }
     }
 
     pub fn forget(&mut self, warp: u32, index: usize) {
@@ -28,8 +28,13 @@ impl Unwritten {
     }
 
     /// Gives a lane that uses bytes of which none was written. To copy a local object is no use of it.
+    #[inline]
     pub fn access(&mut self, request: &Request, reach: &Reach) -> Option<usize> {
-        let region = reach.region;
+        let region = &reach.region;
+        let filled = self.filled[reach.block as usize].get(reach.index);
+        if region.space == Space::Shared && filled == Some(&(region.size as usize)) {
+            return None;
+        }
         let (written, stride) = match region.space {
             Space::Shared => (&mut self.shared[reach.block as usize], 0),
             Space::Local => {
@@ -39,11 +44,10 @@ impl Unwritten {
         };
         written.resize(written.len().max((region.start + region.size) as usize + 31 * stride), false);
         if region.space == Space::Shared {
-            let filled = self.filled.entry((reach.block, reach.index)).or_default();
+            let filled = &mut self.filled[reach.block as usize];
+            filled.resize(filled.len().max(reach.index + 1), 0);
+            let filled = &mut filled[reach.index];
             let rest = &written[region.start as usize..][*filled..region.size as usize];
-            if rest.is_empty() {
-                return None;
-            }
             *filled += rest.iter().take_while(|&&byte| byte).count();
         }
         let bytes = |lane: usize| {
