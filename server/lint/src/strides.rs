@@ -12,7 +12,7 @@ const WIDEST: u64 = 16;
 const SHORT_RUN: u64 = 64;
 
 /// Accesses with equal patterns in one kernel have one cause.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Pattern<'a> {
     /// Neighbouring elements go to neighbours along `y`, and not along `x`.
     Crossed,

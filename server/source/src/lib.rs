@@ -13,7 +13,7 @@ pub use id::FileId;
 pub use line_index;
 pub use saved::{decode, splice};
 pub use shift::Shift;
-pub use store::{LoadError, MAX_FILE_BYTES, Sources, normalize};
+pub use store::{LoadError, MAX_FILE_BYTES, Sources, normalize, skim};
 
 /// A range of bytes in a file's decoded text. The default is built-in code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -149,6 +149,13 @@ fn read_text(reader: impl Read, likely_size: u64) -> Result<String, LoadError> {
     if text.contains('\0') { Err(LoadError::NotText) } else { Ok(text) }
 }
 
+/// The text of a file that is only looked through, and not kept. It is meant for many small ones, so it does
+/// not ask for their size first.
+pub fn skim(path: &Path) -> Result<String, LoadError> {
+    const USUAL_BYTES: u64 = 1 << 14;
+    read_text(std::fs::File::open(path).map_err(LoadError::Unreadable)?, USUAL_BYTES)
+}
+
 /// The absolute path without `.` and `..`, so that two spellings of a header are one file.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut result = PathBuf::new();

@@ -151,7 +151,7 @@ pub struct Cost {
     pub presumes_pitch: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Stride {
     Bytes(i64),
     /// `bytes` times the product of run-time values: "`n` floats".
@@ -162,7 +162,7 @@ pub enum Stride {
 }
 
 /// A value that is the same across a warp, and not known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Factor {
     /// The kernel's scalar parameter of this index.
     Argument(u32),

@@ -200,11 +200,12 @@ impl Algebra {
         Some(Truth::new(taken(yes, no, true), taken(no, yes, false)))
     }
 
-    /// Data may well send a whole warp one way, unless that takes two values to be equal.
+    /// Data may well send a whole warp one way, unless that takes two values to be equal. To hold a loaded
+    /// value against zero is to test a flag, as in `!done[i]`, and either answer is as likely.
     fn presume_of_data(&self, &Question { difference, is_ordering, yes, no, .. }: &Question) -> Truth {
-        let flag =
-            self.as_symbol(difference).filter(|_| self.range(difference) == Interval::of(Scalar::Bool));
-        let rare = match flag.map(|flag| &self.symbol(flag).definition) {
+        let is_bool = self.range(difference) == Interval::of(Scalar::Bool);
+        let flag = self.as_symbol(difference).map(|flag| &self.symbol(flag).definition);
+        let rare = match flag.filter(|flag| is_bool || matches!(flag, Definition::Loaded { .. })) {
             _ if is_ordering => None,
             None | Some(Definition::Compare(Compare::Equal, ..)) => Some(true),
             Some(Definition::Compare(Compare::NotEqual, ..)) => Some(false),

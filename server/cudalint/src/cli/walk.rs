@@ -176,14 +176,13 @@ pub fn is_code(path: &Path) -> bool {
     [SOURCES, HEADERS, PYTHON].iter().any(|kind| has_extension(path, kind))
 }
 
-/// Reads through a store of its own, so that the text of a large project is not kept. A file that may
-/// not be read counts, so that its analysis says so.
+/// A file that may not be read counts, so that its analysis says so.
 pub fn holds_kernel(path: &Path) -> bool {
-    match source::Sources::default().load(path) {
-        Ok(file) if has_extension(path, PYTHON) => {
-            file.text.contains("__global__") || ide::has_python_kernels(&file.text)
+    match source::skim(path) {
+        Ok(text) if has_extension(path, PYTHON) => {
+            text.contains("__global__") || ide::has_python_kernels(&text)
         }
-        Ok(file) => ide::may_hold_kernel(&file.text),
+        Ok(text) => ide::may_hold_kernel(&text),
         Err(source::LoadError::Unreadable(_)) => path.exists(),
         Err(_) => false,
     }

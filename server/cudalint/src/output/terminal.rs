@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use anstream::ColorChoice;
+use anstream::adapter::strip_str;
 use anstyle::{AnsiColor, Style};
 
 pub const BOLD: Style = Style::new().bold();
@@ -25,7 +27,9 @@ pub fn paint(style: Style, text: &str) -> String {
 /// does, is no error.
 pub fn print(text: &str) -> io::Result<()> {
     let mut out = anstream::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    // Left to the stream, each line between two colours would be a write of its own.
+    let plain = (out.current_choice() == ColorChoice::Never).then(|| strip_str(text).to_string());
+    match out.write_all(plain.as_deref().unwrap_or(text).as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         other => other,
     }

@@ -1,10 +1,9 @@
 //! Where a project starts, and which C++ and CUDA files it has.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use source::{MAX_FILE_BYTES, Sources};
+use source::Sources;
 use syntax::Include;
 
 use super::has_extension;
@@ -13,9 +12,6 @@ use super::has_extension;
 const MOST_ENTRIES: usize = 100_000;
 /// Entries of one folder that are looked at.
 const MOST_NEIGHBOURS: usize = 2_000;
-
-/// Most source files fit one read of this many bytes.
-const USUAL_BYTES: usize = 1 << 14;
 
 /// No project reaches above a folder with one of these.
 const TOP_MARKS: &[&str] = &[".git", ".hg"];
@@ -51,17 +47,13 @@ impl Listed {
         Listed { path, includes: OnceLock::new(), names_source: OnceLock::new() }
     }
 
-    /// False for nearly every file. Each check asks it of a whole folder, so it only searches the bytes.
+    /// False for nearly every file. Each check asks it of a whole folder, so it only searches the text.
     pub fn may_include_source(&self) -> bool {
-        *self.names_source.get_or_init(|| {
-            let mut bytes = Vec::with_capacity(USUAL_BYTES);
-            let read = std::fs::File::open(&self.path)
-                .and_then(|it| it.take(MAX_FILE_BYTES).read_to_end(&mut bytes));
-            // Text with zeros is UTF-16, which only the full reading decodes.
-            let is_wide = bytes.iter().take(4).any(|&byte| byte == 0);
-            let ends_name = |it: &[u8]| it[0] == b'.' && matches!(&it[1..], b"cu\"" | b"cu>" | b"CU\"");
-            read.is_ok() && (is_wide || bytes.windows(4).any(ends_name))
-        })
+        let names_source = |text: String| {
+            let ends_name = |rest: &str| [r#"cu""#, "cu>", r#"CU""#].iter().any(|end| rest.starts_with(end));
+            text.match_indices('.').any(|(at, _)| ends_name(&text[at + 1..]))
+        };
+        *self.names_source.get_or_init(|| source::skim(&self.path).is_ok_and(names_source))
     }
 
     /// Reads through a store of its own, so that the text of a large project is not kept.
@@ -84,12 +76,13 @@ impl Tree {
     /// One folder's own files, with its C and C++ sources.
     pub fn list(folder: &Path) -> Tree {
         let entries = folder.read_dir().into_iter().flatten().take(MOST_NEIGHBOURS).flatten();
-        // The listing knows each entry's kind, so only a link needs a look of its own.
-        let is_file = |entry: &std::fs::DirEntry| {
-            entry.file_type().is_ok_and(|it| it.is_file()) || entry.path().is_file()
-        };
-        let is_code = |path: &PathBuf| has_extension(path, HEADERS) || has_extension(path, SOURCES);
-        let mut paths: Vec<_> = entries.filter(is_file).map(|entry| entry.path()).filter(is_code).collect();
+        let code = entries.filter_map(|entry| {
+            let path = entry.path();
+            let is_code = has_extension(&path, HEADERS) || has_extension(&path, SOURCES);
+            // The listing knows each entry's kind, so only a link needs a look of its own.
+            (is_code && (entry.file_type().is_ok_and(|it| it.is_file()) || path.is_file())).then_some(path)
+        });
+        let mut paths = Vec::from_iter(code);
         paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         Tree { files: paths.into_iter().map(Listed::new).collect() }
     }

@@ -1,12 +1,14 @@
 use std::collections::BTreeSet;
 
-use analysis::access::{self, Access, Object, Operation, Outcome, Reason};
+use analysis::access::{self, Access, Object, Operation, Outcome, Reason, Stride};
 use ir::Space;
+use rustc_hash::FxHashMap;
+use source::Span;
 
 use crate::accesses::{self, Place, decimal};
 use crate::rule::rule;
 use crate::strides::{self, Pattern};
-use crate::{Check, Context, Degree, Diagnostic, Impact, impact, words};
+use crate::{Cause, Check, Context, Degree, Diagnostic, Impact, impact, words};
 
 rule! {
     /// An access to global memory whose lanes are so far apart that most of what moves is not used.
@@ -60,27 +62,52 @@ fn check(cx: &Context) -> Vec<Diagnostic> {
         .collect();
     let patterns = strides::patterns(cx, &Vec::from_iter(costly.iter().map(|&(place, _)| place)));
     let names: Vec<String> = costly.iter().map(|(place, _)| strides::buffer_name(cx, place.access)).collect();
-    let found = costly.iter().zip(&patterns).map(|(&(place, is_marginal), own)| {
-        let named = || names.iter().zip(&patterns);
-        // Lanes with no regular step suffer from the same layout as those that have one in their buffer.
-        let regular = named()
-            .find(|&(name, it)| *own == Pattern::Other(name.clone()) && !matches!(it, Pattern::Other(_)));
-        let pattern = regular.map_or(own, |(_, pattern)| pattern);
-        let buffers = named().filter(|(_, other)| *other == pattern).map(|(name, _)| name.clone());
-        let title = strides::title(pattern, &Vec::from_iter(BTreeSet::from_iter(buffers)));
-        let cause = match pattern {
-            Pattern::Fields(_) => cx.cause_in_folder(title),
-            Pattern::Step(_) => cx.cause_in_file(title),
-            _ => cx.cause_at(cx.function().span, title),
-        };
-        let mut alike =
-            costly.iter().filter(|(other, is_marginal)| !is_marginal && steps_alike(other, &place));
-        let follows =
-            alike.next().filter(|_| alike.count() >= MOST_APART).map(|(first, _)| first.access.span);
+    let (causes, leaders) = (causes(cx, &patterns, &names), leaders(&costly));
+    let found = costly.iter().zip(&patterns).zip(causes).map(|((&(place, is_marginal), own), cause)| {
+        let follows = steps(&place).and_then(|steps| leaders.get(&steps).copied());
         Diagnostic { cause: Some(cause), is_marginal, follows, ..report(cx, &place, own) }
     });
     let searches = threshold.is_none().then(|| searches(cx)).into_iter().flatten();
     impact::settle(accesses::one_for_each_span(found.chain(searches)), threshold.is_some())
+}
+
+/// One for each place, given its pattern and the name of its buffer.
+fn causes(cx: &Context, patterns: &[Pattern], names: &[String]) -> Vec<Cause> {
+    let mut buffers: FxHashMap<&Pattern, BTreeSet<String>> = FxHashMap::default();
+    let mut regular: FxHashMap<&str, &Pattern> = FxHashMap::default();
+    for (pattern, name) in patterns.iter().zip(names) {
+        buffers.entry(pattern).or_default().insert(name.clone());
+        if !matches!(pattern, Pattern::Other(_)) {
+            regular.entry(name).or_insert(pattern);
+        }
+    }
+    let cause = |(pattern, names)| {
+        let title = strides::title(pattern, &Vec::from_iter(names));
+        let cause = match *pattern {
+            Pattern::Fields(_) => cx.cause_in_folder(title),
+            Pattern::Step(_) => cx.cause_in_file(title),
+            _ => cx.cause_at(cx.function().span, title),
+        };
+        (pattern, cause)
+    };
+    let causes: FxHashMap<&Pattern, Cause> = buffers.into_iter().map(cause).collect();
+    // Lanes with no regular step suffer from the same layout as those that have one in their buffer.
+    let decisive = patterns.iter().map(|own| match own {
+        Pattern::Other(name) => regular.get(name.as_str()).copied().unwrap_or(own),
+        _ => own,
+    });
+    decisive.map(|pattern| causes[pattern].clone()).collect()
+}
+
+/// The first of the places that step alike, where those are more than [`MOST_APART`].
+fn leaders<'a>(costly: &[(Place<'a>, bool)]) -> FxHashMap<(Object, &'a Stride), Span> {
+    let mut alike: FxHashMap<_, Vec<Span>> = FxHashMap::default();
+    for (place, _) in costly.iter().filter(|(_, is_marginal)| !is_marginal) {
+        if let Some(steps) = steps(place) {
+            alike.entry(steps).or_default().push(place.access.span);
+        }
+    }
+    alike.into_iter().filter(|(_, spans)| spans.len() > MOST_APART).map(|(steps, spans)| (steps, spans[0])).collect()
 }
 
 /// These have no ratio to hold against a threshold, and are reported only where they weigh much.
@@ -121,11 +148,9 @@ fn has_prescribed_layout(cx: &Context, object: Object) -> bool {
         .is_some_and(|ty| ty.is_builtin && !ty.name.contains('<') && ty.size > Some(WIDEST_VECTOR))
 }
 
-/// Whether two places step through one buffer in the same way.
-fn steps_alike(a: &Place, b: &Place) -> bool {
-    a.access.object != Object::Other
-        && a.cost.stride.is_some()
-        && (a.access.object, &a.cost.stride) == (b.access.object, &b.cost.stride)
+/// The buffer that a place steps through, and how.
+fn steps<'a>(place: &Place<'a>) -> Option<(Object, &'a Stride)> {
+    Some((place.access.object, place.cost.stride.as_ref()?)).filter(|&(object, _)| object != Object::Other)
 }
 
 fn report(cx: &Context, place: &Place, pattern: &Pattern) -> Diagnostic {
