@@ -201,7 +201,8 @@ impl Line {
     }
 
     fn bytes_mut(&mut self, memory: &Memory, pointer: u64) -> &mut [u8] {
-        let copy = || Box::new(Line::default().bytes(memory, pointer).first_chunk().copied().unwrap_or([0; _]));
+        let copy =
+            || Box::new(Line::default().bytes(memory, pointer).first_chunk().copied().unwrap_or([0; _]));
         &mut self.copy.get_or_insert_with(copy)[..]
     }
 }

@@ -13,6 +13,7 @@ mod survey;
 mod trace;
 
 use ir::{FunctionId, Inline, Op, Space, VariableId};
+use opt::Origin;
 use opt::thresholds::saved_by_a_callee;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -49,6 +50,11 @@ fn add_indirect_callees(survey: &Survey, storage: &mut Storage) {
         let Storage { mut variables, frame, .. } = of_own_code(&survey, &pressure);
         is_known &= add_targets(&survey, Some(span), &mut targets) && frame.bytes.is_some();
         variables.retain(|placement| storage.of(placement.variable).is_none());
+        // The callee's arguments are not the kernel's, and what each caller passes is not followed.
+        let is_passed = |origin: &Origin| matches!(origin, Origin::Argument(_) | Origin::Parameter(_));
+        for placement in variables.iter_mut().filter(|it| it.points_into.iter().any(is_passed)) {
+            placement.points_into.clear();
+        }
         storage.variables.extend(variables);
 
         let saved =

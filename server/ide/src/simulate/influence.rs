@@ -219,8 +219,10 @@ impl Tracer<'_> {
             Op::Fill { to, bytes, .. } => (writes, address) = (vec![to], self.of(bytes)),
             Op::Subscript { .. } => address = operands,
             Op::Intrinsic(intrinsic, ref all) => {
+                // A barrier holds none of the data that lies around it.
+                let reads_data = !matches!(intrinsic, Intrinsic::Mbarrier(_));
                 for (operand, role) in intrinsic.effects().roles(all) {
-                    reads.extend(role.reads().then_some(operand));
+                    reads.extend((reads_data && role.reads()).then_some(operand));
                     writes.extend(role.writes().then_some(operand));
                 }
                 if intrinsic.effects().beyond != Beyond::Nothing

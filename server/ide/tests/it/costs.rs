@@ -101,6 +101,45 @@ fn data_may_let_a_warp_through_unless_two_values_must_be_equal() {
 }
 
 #[test]
+fn a_loaded_flag_may_be_zero_for_a_whole_warp() {
+    check(
+        "
+        __global__ void k(float *out, const int *done) {
+            int i = blockIdx.x * blockDim.x + threadIdx.x;
+            if (!done[i]) out[i * 8] = 1.0f;
+            //            ^ uncoalesced-access: touches up to 32 sectors
+        }",
+    );
+}
+
+#[test]
+fn a_conflict_is_seen_on_one_side_of_a_choice_that_the_whole_warp_makes() {
+    let kernel = |functions: &str, choice: &str| {
+        format!(
+            "{functions}
+            // cudalint: block(32)
+            __global__ void k(float *out, const int *modes, int m) {{
+                __shared__ float s[1024];
+                for (int i = threadIdx.x; i < 1024; i += 32) s[i] = out[i];
+                __syncthreads();
+                float x;
+                {choice}
+                out[threadIdx.x] = x;
+            }}"
+        )
+    };
+    check(&kernel(
+        "",
+        "if (modes[m] > 0) x = s[threadIdx.x * 32];\n//< bank-conflict: 32-way\nelse x = s[threadIdx.x];",
+    ));
+    let functions = "__device__ float down(float *s) { return s[threadIdx.x * 32]; }
+        //< bank-conflict: 32-way
+        __device__ float along(float *s) { return s[threadIdx.x]; }
+        __device__ float (*reads[2])(float *) = {down, along};";
+    check(&kernel(functions, "x = reads[m](s);"));
+}
+
+#[test]
 fn an_unknown_pitch_is_large_and_an_unknown_increment_is_not() {
     check(
         "

@@ -61,7 +61,8 @@ fn a_write_that_only_a_later_block_makes_meets_the_reads_before_it() {
 
 #[test]
 fn a_run_that_starts_over_prints_once() {
-    let body = "if (t == 0) printf(\"%d \", table[blockIdx.x]); if (blockIdx.x == 2 && t == 0) table[2] += 1;";
+    let body =
+        "if (t == 0) printf(\"%d \", table[blockIdx.x]); if (blockIdx.x == 2 && t == 0) table[2] += 1;";
     let run = run_with("__device__ int table[4] = {4, 5, 6, 7};", "4, 32", body, &Request::default());
     assert_eq!((&*run.printed, run.blocks, run.diagnostics.len()), ("4 5 6 7 ", 4, 0));
 }

@@ -87,6 +87,12 @@ fn a_hazard_of_assumed_data_is_in_doubt_until_the_data_is_given() {
 }
 
 #[test]
+fn data_that_only_passes_through_a_pipeline_casts_no_doubt_on_its_race() {
+    let ring = include_str!("../../../../tests/corpus/async-hazards/stage_released_before_reading.cu");
+    tells(ring, &["hazard async-race", "saw 1 hazard"]);
+}
+
+#[test]
 fn a_stop_names_the_assumption_that_may_cause_it() {
     let code =
         |body| format!("__global__ void k(int* io) {{ {body} }} void f(int* io) {{ k<<<1, 1>>>(io); }}");

@@ -17,12 +17,13 @@ rule! {
     /// Global memory moves in sectors of 32 bytes. A warp that reads 32 neighbouring `float`s needs 4
     /// sectors; one whose lanes are a row apart needs 32, and throws seven eighths of them away.
     ///
-    /// The rule speaks from four times the sectors needed, or from twice where that wastes much of the
-    /// kernel's memory work. It counts each compiled instruction alone, as Nsight Compute does. An unknown
-    /// step counts as large only where it is the pitch of a row, as `n` is in `a[i * n + k]`, and the
-    /// finding then says "up to". The `n` of `x[i * n]` may well be 1. Accesses with the same step, or to
-    /// the fields of one struct, make one finding, which is info if they add under 6% to the work that the
-    /// kernel needs. An array of cuRAND's states is left alone, since the library fixes its layout.
+    /// An access is reported if it touches four times the sectors that it needs, or twice if that wastes
+    /// much of the kernel's memory work. Each compiled instruction counts alone, as in Nsight Compute.
+    /// Accesses with the same step, or to the fields of one struct, make one finding.
+    ///
+    /// An unknown step counts as large only if it is the pitch of a row, as `n` is in `a[i * n + k]`,
+    /// and the finding then says "up to". The `n` of `x[i * n]` may well be 1. An array of cuRAND's
+    /// states is left alone, since the library fixes its layout.
     ///
     /// ## Example
     /// ```cuda
@@ -107,7 +108,11 @@ fn leaders<'a>(costly: &[(Place<'a>, bool)]) -> FxHashMap<(Object, &'a Stride), 
             alike.entry(steps).or_default().push(place.access.span);
         }
     }
-    alike.into_iter().filter(|(_, spans)| spans.len() > MOST_APART).map(|(steps, spans)| (steps, spans[0])).collect()
+    alike
+        .into_iter()
+        .filter(|(_, spans)| spans.len() > MOST_APART)
+        .map(|(steps, spans)| (steps, spans[0]))
+        .collect()
 }
 
 /// These have no ratio to hold against a threshold, and are reported only where they weigh much.

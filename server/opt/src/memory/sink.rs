@@ -16,7 +16,8 @@ pub fn run(memory: &mut Memory, function: &mut Function, merged: &mut Vec<Merged
             if let Op::If { condition, ref then, ref otherwise } = function[value].op
                 && !then.is_empty()
                 && !otherwise.is_empty()
-                && may_vary(function, condition, &mut 32)
+                && !picks_callee(function, condition)
+                && may_vary(memory, function, condition, &mut 32)
             {
                 let mut sides = [then.clone(), otherwise.clone()];
                 let mut tail = Block::new();
@@ -33,13 +34,24 @@ pub fn run(memory: &mut Memory, function: &mut Function, merged: &mut Vec<Merged
 }
 
 /// Where all lanes go the same way, sinking changes no count, and would only hide which side ran.
-fn may_vary(function: &Function, value: Value, budget: &mut u32) -> bool {
+fn may_vary(memory: &Memory, function: &Function, value: Value, budget: &mut u32) -> bool {
     *budget = budget.saturating_sub(1);
     let op = &function[value].op;
-    let mut varies =
-        *budget == 0 || !op.is_pure() || matches!(op, Op::Builtin(Builtin::ThreadIdx(_) | Builtin::LaneId));
-    op.for_each_operand(|operand| varies = varies || may_vary(function, operand, budget));
+    let mut varies = *budget == 0
+        || match *op {
+            // Lanes that read one address get one value, unless each has its own copy of it.
+            Op::Load { address, .. } => memory.space(address).is_none_or(|space| space == Space::Local),
+            Op::Builtin(Builtin::ThreadIdx(_) | Builtin::LaneId) => true,
+            _ => !op.is_pure(),
+        };
+    op.for_each_operand(|operand| varies = varies || may_vary(memory, function, operand, budget));
     varies
+}
+
+/// The sides of such a branch stand for the targets of a call through a pointer, which are compiled apart.
+fn picks_callee(function: &Function, condition: Value) -> bool {
+    let is_function = |value: Value| matches!(function[value].op, Op::FunctionAddress(_));
+    matches!(function[condition].op, Op::Compare(_, a, b) if is_function(a) || is_function(b))
 }
 
 /// The access that ends a side. For a load, also the one `Set` that takes its value out.

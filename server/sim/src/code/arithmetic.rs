@@ -99,7 +99,9 @@ fn specialised(formula: Formula, ty: Scalar) -> Option<Code> {
 
 /// Any step that computes. An integer division by zero gives all ones, as it does on the hardware.
 pub fn compute(slots: &mut [Lanes], step: &Step, mask: u32) -> bool {
-    let (&Action::Compute(formula), ty, &[to, ..]) = (&step.action, step.ty, &step.to[..]) else { return false };
+    let (&Action::Compute(formula), ty, &[to, ..]) = (&step.action, step.ty, &step.to[..]) else {
+        return false;
+    };
     let (mut operands, count) = ([&[0; 32]; 3], step.from.len().min(3));
     operands.iter_mut().zip(&step.from).for_each(|(operand, &slot)| *operand = &slots[slot as usize]);
     let mut results = [0; 32];
@@ -109,7 +111,9 @@ pub fn compute(slots: &mut [Lanes], step: &Step, mask: u32) -> bool {
             Formula::Same => a,
             Formula::Element { stride } => a.wrapping_add(b.wrapping_mul(stride as u64)),
             Formula::Unary(op) => eval::unary(op, ty, a),
-            Formula::Binary(op) => eval::binary(op, ty, a, b).unwrap_or_else(|| eval::normalize(ty, u64::MAX)),
+            Formula::Binary(op) => {
+                eval::binary(op, ty, a, b).unwrap_or_else(|| eval::normalize(ty, u64::MAX))
+            }
             Formula::Compare(op, of) => eval::compare(op, of, a, b).into(),
             Formula::Convert(from) => eval::convert(from, ty, a),
             Formula::Bitcast => eval::normalize(ty, a),

@@ -48,8 +48,11 @@ impl Machine<'_> {
                     }
                     Space::Local => {
                         let (bytes, stride) = (&active.locals[index].bytes[..], region.size as usize);
-                        let at = |lane: usize| memory::address_of(pointers[lane]).wrapping_add(offset) as usize;
-                        normalize(to, inside, step.ty, |lane| memory::word_at(bytes, lane * stride + at(lane)));
+                        let at =
+                            |lane: usize| memory::address_of(pointers[lane]).wrapping_add(offset) as usize;
+                        normalize(to, inside, step.ty, |lane| {
+                            memory::word_at(bytes, lane * stride + at(lane))
+                        });
                     }
                     _ => {
                         let parts = each(|lane| pointers[lane].wrapping_add(offset));
@@ -74,8 +77,11 @@ impl Machine<'_> {
         for first in (0..width.max(1)).step_by(WIDEST as usize) {
             let (mut halves, kept) = ([[0; 32]; 2], u64::MAX.unbounded_shr(64 - size.min(8) * 8));
             for at in (first..width.min(first + WIDEST)).step_by(size.max(1) as usize) {
-                let (half, values) = (&mut halves[at as usize / 8 % 2], active.operand(step, 1 + (at / size) as usize));
-                half.iter_mut().zip(values).for_each(|(packed, bits)| *packed |= (bits & kept) << (at % 8 * 8));
+                let (half, values) =
+                    (&mut halves[at as usize / 8 % 2], active.operand(step, 1 + (at / size) as usize));
+                half.iter_mut()
+                    .zip(values)
+                    .for_each(|(packed, bits)| *packed |= (bits & kept) << (at % 8 * 8));
             }
             let data = |lane: usize| u128::from(halves[1][lane]) << 64 | u128::from(halves[0][lane]);
             self.transfer_part(active, request, first, |lane, _| data(lane))?;
@@ -242,7 +248,12 @@ impl Machine<'_> {
 
     /// Begins a request: sorts its lanes by the objects that they point into.
     #[inline(always)]
-    pub(super) fn sort_lanes(&mut self, active: &Active, request: &Request, reaches: &mut Reaches) -> Result<(), Reason> {
+    pub(super) fn sort_lanes(
+        &mut self,
+        active: &Active,
+        request: &Request,
+        reaches: &mut Reaches,
+    ) -> Result<(), Reason> {
         if !(1..=2 * WIDEST).contains(&request.width) {
             return Err(Reason::Unknown("the type of this access is not understood".into()));
         }
@@ -257,7 +268,13 @@ impl Machine<'_> {
 
     /// Adds those of the lanes that point into the same object as the first, and gives them.
     #[inline(always)]
-    fn reach(&self, active: &Active, request: &Request, lanes: u32, reaches: &mut Reaches) -> Result<u32, Reason> {
+    fn reach(
+        &self,
+        active: &Active,
+        request: &Request,
+        lanes: u32,
+        reaches: &mut Reaches,
+    ) -> Result<u32, Reason> {
         let (pointers, leader) = (request.pointers, request.pointers[lanes.trailing_zeros() as usize]);
         let (first, block) = self.resolve(active.block, leader)?;
         let region = self.region(active, first).ok_or(Reason::BadPointer(first))?;
@@ -277,7 +294,15 @@ impl Machine<'_> {
             return Err(Reason::ShortBuffer { buffer, bytes: bytes as u64 });
         }
         let (index, is_remote) = (memory::index_of(first), block != active.block);
-        reaches.push(Reach { region: *region, index, block, is_remote, inside, outside: mask & !inside, changed: 0 });
+        reaches.push(Reach {
+            region: *region,
+            index,
+            block,
+            is_remote,
+            inside,
+            outside: mask & !inside,
+            changed: 0,
+        });
         Ok(mask)
     }
 

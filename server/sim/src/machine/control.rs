@@ -72,7 +72,11 @@ impl Machine<'_> {
         let steps = &steps[..meeting.min(steps.len())];
         while group.state == State::Ready {
             if !self.traces_accumulators {
-                let done = arithmetic::compute_all(active.slots, steps.get(group.next..).unwrap_or_default(), active.mask);
+                let done = arithmetic::compute_all(
+                    active.slots,
+                    steps.get(group.next..).unwrap_or_default(),
+                    active.mask,
+                );
                 (group.next, self.steps) = (group.next + done, self.steps + done as u64);
             }
             let Some(step) = steps.get(group.next) else { break };

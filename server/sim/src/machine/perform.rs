@@ -21,7 +21,10 @@ impl Machine<'_> {
     pub(super) fn perform_common(&mut self, step: &Step, active: &mut Active) -> Result<bool, Reason> {
         match step.action {
             Action::Compute(formula) => {
-                if formula.may_divide_by_zero(step.ty) && active.mask & !true_lanes(active.operand(step, 1)) != 0 && self.events.is_strict() {
+                if formula.may_divide_by_zero(step.ty)
+                    && active.mask & !true_lanes(active.operand(step, 1)) != 0
+                    && self.events.is_strict()
+                {
                     return Err(Reason::DivisionByZero);
                 }
                 arithmetic::compute(active.slots, step, active.mask);
@@ -73,7 +76,8 @@ impl Machine<'_> {
     }
 
     fn check_subscript(&mut self, step: &Step, active: &Active, length: u64) {
-        let (indexes, outside) = (active.operand(step, 1), active.mask & arithmetic::overruns(active.slots, step));
+        let (indexes, outside) =
+            (active.operand(step, 1), active.mask & arithmetic::overruns(active.slots, step));
         if let Some(lane) = gpu::lanes(outside).next()
             && let Some(&Region { object, .. }) = self.region(active, active.operand(step, 0)[lane])
         {

@@ -105,7 +105,8 @@ impl Hazards {
             let objects = fork.regions.keys().copied().filter(|index| !fork.written.contains(index));
             Arc::new(Quiet { objects: objects.collect(), shared: !has_needed_reads })
         });
-        self.was_wrongly_quiet = quiet.shared && has_needed_reads || !quiet.objects.is_disjoint(&fork.written);
+        self.was_wrongly_quiet =
+            quiet.shared && has_needed_reads || !quiet.objects.is_disjoint(&fork.written);
     }
 
     /// For an access to shared memory by anyone but its own block's threads and tensor cores.

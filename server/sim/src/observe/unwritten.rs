@@ -20,7 +20,11 @@ pub struct Unwritten {
 
 impl Unwritten {
     pub fn new(blocks: usize) -> Unwritten {
-        Unwritten { shared: vec![Vec::new(); blocks], filled: vec![Vec::new(); blocks], ..Unwritten::default() }
+        Unwritten {
+            shared: vec![Vec::new(); blocks],
+            filled: vec![Vec::new(); blocks],
+            ..Unwritten::default()
+        }
     }
 
     pub fn forget(&mut self, warp: u32, index: usize) {
