@@ -251,6 +251,9 @@ pub(crate) fn refusal(cx: &Context, placement: &Placement) -> Option<String> {
         Refusal::NoFixedAccess => {
             "only if some access has a constant subscript, and none here has".to_owned()
         }
+        Refusal::AfterSlowPath => {
+            "not where a subscript comes from a division or a square root, as one does here".to_owned()
+        }
         Refusal::TooCostly => "this one has too many such accesses for its size".to_owned(),
         Refusal::TooFewRegisters => "this kernel has too few registers to spare".to_owned(),
         Refusal::NotInlined(callee) => {

@@ -120,6 +120,8 @@ pub enum Refusal {
     Escapes,
     /// It does so only where some access has a constant offset.
     NoFixedAccess,
+    /// It cannot follow a subscript that comes from a division or a square root, whose slow path is a call.
+    AfterSlowPath,
     /// The chains of selects would be too long.
     TooCostly,
     TooFewRegisters,

@@ -1,6 +1,6 @@
 //! Lays out the stack frame.
 
-use ir::{Intrinsic, Op, Program, Scalar, TypeId, TypeKind, Value, VariableId};
+use ir::{Intrinsic, Math, Op, Program, Scalar, TypeId, TypeKind, VariableId};
 use opt::thresholds::{DOUBLE_REDUCTION_BYTES, FLOAT_REDUCTION_BYTES, SAVED_BY_A_CALL};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
@@ -25,7 +25,7 @@ impl Library {
     pub fn new(survey: &Survey) -> Library {
         let (function, target) = (survey.function, survey.subject.target);
         let mut library = Library::default();
-        let mut reductions = FxHashSet::default();
+        let (mut reductions, mut has_bessel) = (FxHashSet::default(), false);
         for &(call, _) in &survey.calls {
             let inst = &function[call];
             let part = |kind, bytes| FramePart { kind, bytes, span: inst.span };
@@ -48,6 +48,7 @@ impl Library {
                         .get_or_insert(part(FramePartKind::Math(math), FLOAT_REDUCTION_BYTES));
                     // The sine and the cosine of one `sincosf` share a reduction.
                     reductions.insert((operands.first().copied(), inst.span));
+                    has_bessel |= !matches!(math, Math::Sin | Math::Cos | Math::Tan);
                 }
                 Op::Call { callee, ref arguments }
                     if !survey.subject.compiled.notes.is_over_budget
@@ -64,14 +65,12 @@ impl Library {
             }
         }
         let is_in_callee = |&(_, span): &(_, Span)| survey.not_inlined.holds(survey.program(), span);
-        let is_of_quotient = |&(angle, _): &(Option<Value>, _)| {
-            angle.is_some_and(|angle| survey.is_divided[opt::index(angle)])
-        };
+        let angles = reductions.iter().filter_map(|&(angle, _)| angle);
         library.keeps_float_reduction = !reductions.is_empty()
             && (survey.is_called
                 || reductions.iter().any(is_in_callee)
                 || !target.arch.has_newer_nvvm
-                    && (reductions.len() > 1 || reductions.iter().any(is_of_quotient)));
+                    && (reductions.len() > 1 || has_bessel || survey.depends_on_slow_path(angles)));
         library
     }
 

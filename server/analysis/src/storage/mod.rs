@@ -9,6 +9,7 @@ mod frame;
 mod nvvm;
 mod ptxas;
 mod registers;
+mod slow_paths;
 mod survey;
 mod trace;
 
@@ -22,7 +23,6 @@ pub use facts::*;
 use frame::Library;
 use nvvm::Resident;
 use ptxas::Decision;
-use registers::Pressure;
 use source::Span;
 use survey::Survey;
 
@@ -31,7 +31,7 @@ const MOST_TARGETS: usize = 64;
 
 pub fn analyse(subject: &Subject) -> Storage {
     let survey = Survey::new(subject, subject.program.functions[subject.function].inline == Inline::Never);
-    let mut storage = of_own_code(&survey, &Pressure::new(&survey, &[]));
+    let mut storage = of_own_code(&survey);
     add_indirect_callees(&survey, &mut storage);
     storage
 }
@@ -46,8 +46,7 @@ fn add_indirect_callees(survey: &Survey, storage: &mut Storage) {
         let Some(&(function, span)) = targets.get(next) else { break };
         let compiled = &opt::compile(program, function, target);
         let survey = Survey::new(&Subject { program, function, kernel: None, compiled, target }, true);
-        let pressure = Pressure::new(&survey, &[]);
-        let Storage { mut variables, frame, .. } = of_own_code(&survey, &pressure);
+        let Storage { mut variables, frame, .. } = of_own_code(&survey);
         is_known &= add_targets(&survey, Some(span), &mut targets) && frame.bytes.is_some();
         variables.retain(|placement| storage.of(placement.variable).is_none());
         // The callee's arguments are not the kernel's, and what each caller passes is not followed.
@@ -57,8 +56,9 @@ fn add_indirect_callees(survey: &Survey, storage: &mut Storage) {
         }
         storage.variables.extend(variables);
 
-        let saved =
-            saved_by_a_callee(pressure.needed(), survey.touches_memory || survey.is_divided.contains(&true));
+        let mut needs_scratch = survey.touches_memory;
+        survey.function.walk(&survey.function.body, &mut |_, inst| needs_scratch |= survey.has_slow_path(inst));
+        let saved = saved_by_a_callee(registers::live_words(&survey, &[]), needs_scratch);
         let bytes = frame.bytes.unwrap_or(0).saturating_add(saved);
         if bytes > largest.map_or(0, |largest| largest.bytes) {
             largest = Some(FramePart { kind: FramePartKind::Indirect(function), bytes, span });
@@ -83,14 +83,14 @@ fn add_targets(survey: &Survey, outer: Option<Span>, targets: &mut Vec<(Function
     is_known
 }
 
-fn of_own_code(survey: &Survey, pressure: &Pressure) -> Storage {
+fn of_own_code(survey: &Survey) -> Storage {
     let subject = &survey.subject;
     let mentioned = mentioned(subject);
     let residents = nvvm::residents(survey);
     let in_frame =
         mentioned.iter().filter_map(|id| residents.get(id)).filter(|one| !one.explanation.is_unknown());
     let library = Library::new(survey);
-    let decision = ptxas::decide(survey, &in_frame.collect::<Vec<_>>(), &library, pressure);
+    let decision = ptxas::decide(survey, &in_frame.collect::<Vec<_>>(), &library);
     let shared = opt::shared_layout(subject.program, survey.function);
 
     let parameters = survey
@@ -109,7 +109,7 @@ fn of_own_code(survey: &Survey, pressure: &Pressure) -> Storage {
 
     let arrays = variables.iter().filter(|one| one.reason == Reason::ConstantOffsets).map(|one| one.variable);
     let registers =
-        registers::estimate(survey, decision.promoted.as_ref().unwrap_or(pressure), arrays.collect());
+        registers::estimate(survey, &decision.promoted, arrays.collect());
     let spills =
         FramePart { kind: FramePartKind::Spills, bytes: registers.spill_bytes, span: registers.peak };
     frame.extend((spills.bytes > 0).then_some(spills));

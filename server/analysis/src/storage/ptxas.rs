@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Refusal;
 use super::frame::Library;
 use super::nvvm::Resident;
-use super::registers::Pressure;
+use super::registers::live_words;
 use super::survey::{Obstacle, ObstacleKind, Survey};
 use super::trace::carrier;
 
@@ -17,8 +17,8 @@ pub(super) struct Decision {
     /// None if the frame is promoted. With the variable to blame, if there is one.
     refusal: Option<(Refusal, Option<VariableId>)>,
     pub is_close: bool,
-    /// The pressure with the frame's variables in registers, if that is where they go.
-    pub promoted: Option<Pressure>,
+    /// The variables of the frame that go to registers, each with its words.
+    pub promoted: Vec<(VariableId, u64)>,
 }
 
 impl Decision {
@@ -40,16 +40,18 @@ pub(super) fn decide(
     survey: &Survey,
     residents: &[&Resident],
     library: &Library,
-    pressure: &Pressure,
 ) -> Decision {
     let firm =
-        |refusal, culprit| Decision { refusal: Some((refusal, culprit)), is_close: false, promoted: None };
+        |refusal, culprit| Decision { refusal: Some((refusal, culprit)), is_close: false, promoted: Vec::new() };
     if let Some((refusal, culprit)) =
         residents.iter().find_map(|one| Some((own_refusal(survey, one)?, one.variable)))
     {
         return firm(refusal, Some(culprit));
     }
-    if library.printf.is_some() || !library.callees.is_empty() {
+    if residents.is_empty() && library.float_reduction.is_none() {
+        return Decision { refusal: None, is_close: false, promoted: Vec::new() };
+    }
+    if survey.calls_the_runtime || !library.callees.is_empty() {
         return firm(Refusal::Neighbour(None), None);
     }
     let mut sizes = Vec::new();
@@ -67,10 +69,11 @@ pub(super) fn decide(
         return firm(Refusal::Neighbour(None), None);
     }
     let reduction = library.float_reduction.map_or(0, |part| part.bytes / 4);
-    let with_frame = if sizes.is_empty() { *pressure } else { Pressure::new(survey, &sizes) };
-    let added = (u64::from(with_frame.needed()) + reduction).saturating_sub(pressure.needed().into());
+    let live = live_words(survey, &[]);
+    let with_frame = if sizes.is_empty() { live } else { live_words(survey, &sizes) };
+    let added = (u64::from(with_frame) + reduction).saturating_sub(live.into());
     let allowance = thresholds::promotion_allowance(survey.weight);
-    let room = thresholds::promotion_room(survey.subject.target.arch, pressure.needed(), survey.weight);
+    let room = thresholds::promotion_room(survey.subject.target.arch, live, survey.weight);
     let refusal = match (cost > allowance, added > room) {
         (true, _) => Some((Refusal::TooCostly, None)),
         (_, true) => Some((Refusal::TooFewRegisters, None)),
@@ -78,7 +81,7 @@ pub(super) fn decide(
     };
     let is_firm = cost > allowance + allowance / 2 || added > (2 * room).max(thresholds::LARGEST_PROMOTED);
     let is_close = !is_firm && (refusal.is_some() || is_near(cost, allowance) || 2 * added > room);
-    Decision { refusal, is_close, promoted: refusal.is_none().then_some(with_frame) }
+    Decision { refusal, is_close, promoted: if refusal.is_none() { sizes } else { Vec::new() } }
 }
 
 /// The weighted compares and moves that stand for the run-time accesses to a variable. NVVM makes one
@@ -159,8 +162,13 @@ fn own_refusal(survey: &Survey, resident: &Resident) -> Option<Refusal> {
     });
     let lacks_fixed_access =
         survey.locals.get(&resident.variable).is_some_and(|usage| !usage.has_fixed_access);
+    let addresses = resident.obstacles.iter().filter_map(|obstacle| match obstacle.kind {
+        ObstacleKind::Offset { address, .. } => Some(address),
+        _ => None,
+    });
     (of_accesses.or_else(|| survey.callee_with(resident.variable).map(Refusal::NotInlined)))
         .or(lacks_fixed_access.then_some(Refusal::NoFixedAccess))
+        .or_else(|| survey.depends_on_slow_path(addresses).then_some(Refusal::AfterSlowPath))
 }
 
 /// The constants that a subscript is merged from, as at the exits of an unrolled search. NVVM merges

@@ -1,11 +1,12 @@
 //! One walk over the optimised function, to find all that could need a frame.
 
 use ir::{
-    Binary, Function, FunctionId, Intrinsic, Math, Op, Program, Scalar, Space, UnknownKind, Value, VariableId,
+    Function, FunctionId, Intrinsic, Math, Op, Program, Scalar, Space, UnknownKind, Value, VariableId,
 };
-use opt::thresholds::{LOOP_WEIGHT, RUN_TIME_UNROLL, has_slow_path, ptx_instructions};
+use opt::thresholds::{LOOP_WEIGHT, RUN_TIME_UNROLL, ptx_instructions};
 use opt::{Origin, Origins, Rolled, index};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use source::Span;
 
 use super::callees::NotInlined;
 use crate::Subject;
@@ -25,6 +26,8 @@ pub(super) struct Survey<'a> {
     pub weight: u64,
     /// Each with its weight: calls of `printf`, of functions, and of trigonometric functions.
     pub calls: Vec<(Value, u64)>,
+    /// Whether it calls `printf`, `malloc` or `free`, or has an `assert`.
+    pub calls_the_runtime: bool,
     pub has_opaque: bool,
     /// Whether it reads or writes anything but its own variables.
     pub touches_memory: bool,
@@ -33,8 +36,8 @@ pub(super) struct Survey<'a> {
     pub is_called: bool,
     /// Whether a value depends on a template parameter with no instance.
     is_generic: Vec<bool>,
-    /// Whether a value depends on a division or a square root, whose slow path is a call.
-    pub is_divided: Vec<bool>,
+    /// The calls of `__fdividef`.
+    pub fast_divisions: FxHashSet<Span>,
     /// The number of loops and branches passed so far.
     stretch: u32,
 }
@@ -102,11 +105,12 @@ impl<'a> Survey<'a> {
             exits: FxHashMap::default(),
             weight: 0,
             calls: Vec::new(),
+            calls_the_runtime: false,
             has_opaque: false,
             touches_memory: false,
             not_inlined: NotInlined::new(subject),
             is_called,
-            is_divided: vec![false; function.insts.len()],
+            fast_divisions: super::slow_paths::fast_divisions(subject),
             is_generic: vec![false; function.insts.len()],
             stretch: 0,
         };
@@ -136,6 +140,17 @@ impl<'a> Survey<'a> {
         self.not_inlined.home_of(self.program(), variable).or(own)
     }
 
+    /// Whether no store is known to reach what a pointer points at: a constant, or a `__restrict__` argument's.
+    pub fn is_apart(&self, address: Value) -> bool {
+        let parameters = &self.function.parameters;
+        let is_restrict = |origin: &Origin| match *origin {
+            Origin::Argument(n) => parameters.get(n as usize).is_some_and(|it| it.is_restrict),
+            _ => false,
+        };
+        self.origins.of(address).iter().all(is_restrict)
+            || matches!(self.origins.space(self.program(), address), Some(Space::Param | Space::Constant))
+    }
+
     pub fn ancestors(&self, value: Value) -> impl Iterator<Item = Value> {
         std::iter::successors(self.parents[index(value)], |&inner| self.parents[index(inner)])
     }
@@ -153,7 +168,6 @@ impl<'a> Survey<'a> {
                 inst.op.for_each_operand(|operand| is_generic |= self.is_generic[index(operand)]);
             }
             self.is_generic[index(value)] = is_generic;
-            self.is_divided[index(value)] = self.depends_on_division(inst);
             match inst.op {
                 Op::If { .. } | Op::Scope(_) | Op::Loop { .. } => self.construct(value, context),
                 Op::Set(register, _) => self.sets[index(register)].push(value),
@@ -161,19 +175,6 @@ impl<'a> Survey<'a> {
                 _ => self.instruction(value, context),
             }
         }
-    }
-
-    fn depends_on_division(&self, inst: &ir::Inst) -> bool {
-        let mut is_divided = match inst.op {
-            Op::Math(Math::Sqrt, _) => true,
-            Op::Binary(Binary::Divide | Binary::Remainder, _, by) => {
-                has_slow_path(inst.ty, self.function.constant(by))
-            }
-            Op::Get(register) => self.sets[index(register)].iter().any(|&set| self.is_divided[index(set)]),
-            _ => false,
-        };
-        inst.op.for_each_operand(|operand| is_divided |= self.is_divided[index(operand)]);
-        is_divided
     }
 
     fn construct(&mut self, value: Value, outer: Context) {
@@ -224,6 +225,7 @@ impl<'a> Survey<'a> {
     fn instruction(&mut self, value: Value, context: Context) {
         let function = self.function;
         let inst = &function[value];
+        self.calls_the_runtime |= is_call_of_the_runtime(function, &inst.op);
         match inst.op {
             Op::Load { address, count, .. } => self.access(value, address, (inst.ty.size(), count), context),
             Op::Atomic { address, .. } => {
@@ -333,6 +335,16 @@ impl<'a> Survey<'a> {
                 usage.life = Some((0, u32::MAX));
             }
         });
+    }
+}
+
+pub(super) fn is_call_of_the_runtime(function: &Function, op: &Op) -> bool {
+    match op {
+        Op::Intrinsic(Intrinsic::Printf | Intrinsic::Free, _) => true,
+        Op::Intrinsic(Intrinsic::Trap, message) => !message.is_empty(),
+        // The prelude's write to a surface goes to an allocation of nothing.
+        Op::Intrinsic(Intrinsic::Allocate, bytes) => bytes.iter().any(|&it| function.constant(it) != Some(0)),
+        _ => false,
     }
 }
 

@@ -44,6 +44,44 @@ fn a_loop_whose_counter_may_wrap_is_not_unrolled() {
     assert!(estimate("", "for (size_t i = t; i < n; i += k) out[i] = in[i] + 1;") <= 16);
 }
 
+fn summed(head: &str, term: &str) -> String {
+    format!("float s = 0; for ({head}) s += {term}; out[t] = s;")
+}
+
+#[test]
+fn a_kernel_that_does_nothing_takes_four() {
+    assert_eq!(estimate("", ""), 4);
+}
+
+#[test]
+fn ptxas_unrolls_after_nvvm() {
+    near("", &summed("int i = 0; i < n; i++", "in[i]"), 31);
+    near("", &summed("size_t i = 0; i < (size_t)n; i++", "in[i]"), 14);
+    near("", &summed("unsigned i = t; i < n; i += 256", "in[i] * out[i]"), 28);
+}
+
+#[test]
+fn a_step_counts_only_if_it_is_added_with_a_sign() {
+    near("", &summed("int i = t; i < n; i += blockDim.x", "in[i] * out[i]"), 18);
+    near("", &summed("int i = t, step = blockDim.x; i < n; i += step", "in[i] * out[i]"), 24);
+}
+
+#[test]
+fn a_bound_in_memory_that_no_trip_writes_is_fixed() {
+    near("", &summed("int i = 0; i < ((const int *)in)[t]; i++", "out[i * n + t]"), 32);
+}
+
+#[test]
+fn constant_trips_are_unrolled_further() {
+    near("", &summed("int i = 0; i < 4096; i++", "in[i * 1024 + t]"), 31);
+}
+
+#[test]
+fn what_nested_branches_set_is_dead_before_them() {
+    let wrapped = "{ float v = out[t]; if (v < 0) v += 9; else if (v > 9) v -= 9; else v *= k; out[t + n] = v; }";
+    assert_eq!(estimate("", &format!("{wrapped} __syncthreads();").repeat(12)), estimate("", &format!("{wrapped} __syncthreads();").repeat(2)));
+}
+
 #[test]
 fn neighbouring_tests_of_counters_make_one_bound() {
     let scaled =

@@ -90,6 +90,48 @@ fn ptxas_promotes_only_an_array_with_a_constant_subscript() {
     frames(&[(&summed("for (int i = 0;"), 32), (&summed("a[0] = x; for (int i = 1;"), 0)]);
 }
 
+const FOUR: &str = "float a[4] = {x, x * x, x + 1, in[0]};";
+
+#[test]
+fn ptxas_cannot_follow_a_subscript_out_of_a_slow_path() {
+    let read = |index: &str| format!("{FOUR} x = a[(int)({index})];");
+    for index in ["x / in[1]", "sqrtf(x)", "atan2f(x, in[1])", "(long)keys[t] % n", "in[(int)(1 / x)]"] {
+        frames(&[(&read(index), 16)]);
+    }
+    for index in ["x / 2", "keys[t] / n", "__fdividef(x, in[1])", "x / in[1] > 1 ? n : k", "expf(x)"] {
+        frames(&[(&read(index), 0)]);
+    }
+    let carried = "float u = x;\n#pragma unroll 1\nfor (int i = 0; i < n; i++) { x += a[(int)u]; u /= in[i]; }";
+    frames(&[(&format!("{FOUR} {carried}"), 16), ("x = sinf(__fdividef(x, in[1]));", 0)]);
+}
+
+#[test]
+fn a_call_of_the_runtime_keeps_the_frame() {
+    frames(&[
+        (&format!("{FOUR} x = a[keys[t]]; assert(n);"), 16),
+        (&format!("{FOUR} x = a[keys[t]]; if (n) printf(\"none\");"), 16),
+        (&format!("{FOUR} x = a[keys[t]]; if (n) __trap();"), 0),
+        ("x = sinf(x); assert(n);", 32),
+    ]);
+}
+
+#[test]
+fn a_minimum_that_is_written_out_bounds_a_loop() {
+    let bounded = |end: &str| {
+        format!(
+            "double a[6]; for (int i = 0; i < 6; i++) a[i] = in[i * n + t];
+            {end} for (int i = 0; i < end; i++) out[i * k] += a[i];"
+        )
+    };
+    frames(&[
+        (&bounded("int end = n < 6 ? n : 6;"), 0),
+        (&bounded("int end = 6; if (end > n) end = n;"), 0),
+        (&bounded("int end = 6; unsigned left = n; if (end > left) end = left;"), 0),
+        (&bounded("int end = n > 6 ? n : 6;"), 48),
+        (&bounded("int end = k < 6 ? n : 6;"), 48),
+    ]);
+}
+
 #[test]
 fn each_trip_of_a_search_for_the_subscript_is_an_access() {
     let searched = "float a[12]; for (int i = 0; i < 12; ++i) a[i] = in[i * 32 + t];

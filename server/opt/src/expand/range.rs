@@ -44,12 +44,35 @@ impl Code {
             Op::Get(register) => self.bounds(register),
             _ if depth == 0 => None,
             Op::Convert(a) if self[a].ty.is_integer() && ty != Scalar::Bool => Some(inner(a)),
-
+            Op::Select { condition, then, otherwise } => self
+                .as_min_or_max(condition, then, otherwise)
+                .and_then(|(op, a, b)| of_binary(op, inner(a), inner(b))),
             Op::Binary(op, a, b) => of_binary(op, inner(a), inner(b)),
             _ => None,
         };
         let all = ty.range();
         found.filter(|range| all.0 <= range.0 && range.1 <= all.1).unwrap_or(all)
+    }
+
+    /// Reads `a < b ? a : b` and its kin as what they compute, in the type of the comparison.
+    fn as_min_or_max(&self, condition: Value, then: Value, otherwise: Value) -> Option<(Binary, Value, Value)> {
+        let (low, high) = match self[condition].op {
+            Op::Compare(Compare::Less | Compare::LessOrEqual, a, b) => (a, b),
+            Op::Compare(Compare::Greater | Compare::GreaterOrEqual, a, b) => (b, a),
+            _ => return None,
+        };
+        let number = |value: Value| self.known(value).map(|bits| self[value].ty.number(bits));
+        let is = |arm: Value, compared: Value| {
+            arm == compared
+                || self[arm].op == Op::Convert(compared)
+                || number(arm).is_some_and(|arm| number(compared) == Some(arm))
+        };
+        let are_integers = [low, then].iter().all(|&it| self[it].ty.is_integer() && self[it].ty != Scalar::Bool);
+        match are_integers {
+            true if is(then, low) && is(otherwise, high) => Some((Binary::Min, low, high)),
+            true if is(then, high) && is(otherwise, low) => Some((Binary::Max, low, high)),
+            _ => None,
+        }
     }
 
     /// How many of the lowest bits are sure to be zero.

@@ -5,7 +5,7 @@
 
 use super::machine::{Content, Kind, Memory, Step};
 use super::model::{
-    ARITHMETIC_LEAD, Expansion, GLOBAL_LOAD_TIME, GLOBAL_STORE_TIME, INLINE_ROUTINE_TIME, SHARED_LOAD_TIME,
+    ARITHMETIC_LEAD, Expansion, FETCH_TIME, GLOBAL_LOAD_TIME, GLOBAL_STORE_TIME, INLINE_ROUTINE_TIME, SHARED_LOAD_TIME,
     SHARED_UNIT_TIME,
 };
 
@@ -76,14 +76,14 @@ impl<'m> Scheduler<'m> {
                         (written[memory as usize], touched[memory as usize]) = (start, start);
                     }
                 }
-                Kind::Moves => {
+                Kind::Moves | Kind::Replaces => {
                     start = step
                         .results
                         .iter()
                         .map(|&cell| self.times[cell as usize].last_read)
                         .fold(start, u32::max);
                 }
-                Kind::Computes | Kind::Other => {}
+                Kind::Computes | Kind::Fetches | Kind::Other => {}
             }
             let end = start + duration(step);
             for &cell in &step.operands {
@@ -116,7 +116,8 @@ impl<'m> Scheduler<'m> {
 
 fn duration(step: &Step) -> u32 {
     match step.kind {
-        Kind::Moves => 0,
+        Kind::Moves | Kind::Replaces => 0,
+        Kind::Fetches => FETCH_TIME,
         Kind::Reads(Memory::Shared) => SHARED_LOAD_TIME,
         Kind::Reads(_) => GLOBAL_LOAD_TIME,
         _ if step.expansion == Expansion::Inline => 1 + INLINE_ROUTINE_TIME,
@@ -127,7 +128,7 @@ fn duration(step: &Step) -> u32 {
 fn time_holding_operands(step: &Step) -> Option<u32> {
     match step.kind {
         Kind::Writes(Memory::Global | Memory::Local) => Some(GLOBAL_STORE_TIME),
-        Kind::Other => Some(SHARED_UNIT_TIME),
+        Kind::Fetches | Kind::Other => Some(SHARED_UNIT_TIME),
         _ => (step.expansion == Expansion::Inline).then_some(INLINE_ROUTINE_TIME),
     }
 }

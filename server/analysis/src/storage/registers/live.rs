@@ -4,16 +4,22 @@ use ir::Value;
 use rustc_hash::FxHashMap;
 
 use super::early::{Event, Scheduler};
-use super::machine::{Cell, Content, Loop, Machine, Node, Step};
-use super::model::{Shares, UNROLLED_LOOP};
+use super::machine::{Cell, Content, Kind, Loop, Machine, Memory, Node, Step};
+use super::model::{Expansion, MOST_IN_FLIGHT, Weights};
 
-/// Sizes are counted in quarters of a 16-bit half.
-const WORD: u64 = 8;
+/// Sizes are counted in hundredths of a 16-bit half.
+const WORD: u64 = 200;
 
 #[derive(Clone, Copy, Default)]
 pub struct Peak {
-    pub words: u32,
+    pub words: f64,
     pub at: Option<Value>,
+}
+
+impl Peak {
+    pub fn whole_words(&self) -> u32 {
+        self.words.round() as u32
+    }
 }
 
 /// What is live at the head of each loop. It does not depend on the order within a run.
@@ -26,30 +32,29 @@ impl<'m> Liveness<'m> {
     pub fn new(machine: &'m Machine) -> Liveness<'m> {
         let mut liveness = Liveness { machine, heads: FxHashMap::default() };
         if machine.has_loop {
-            liveness.heads = liveness.walk(Shares::NEEDED, None).heads;
+            liveness.heads = liveness.walk(Weights::NEEDED, None).heads;
         }
         liveness
     }
 
-    /// In the machine's own order.
-    pub fn needed(&self) -> Peak {
-        self.walk(Shares::NEEDED, None).peak()
+    pub fn in_own_order(&self, weights: Weights) -> Peak {
+        self.walk(weights, None).peak()
     }
 
     /// With everything started early.
-    pub fn wanted(&self) -> u32 {
-        self.walk(Shares::WANTED, Some(Scheduler::new(&self.machine.cells))).peak().words
+    pub fn wanted(&self) -> Peak {
+        self.walk(Weights::WANTED, Some(Scheduler::new(&self.machine.cells))).peak()
     }
 
-    fn walk(&self, shares: Shares, scheduler: Option<Scheduler<'m>>) -> Walk<'_, 'm> {
+    fn walk(&self, weights: Weights, scheduler: Option<Scheduler<'m>>) -> Walk<'_, 'm> {
         let cells = &self.machine.cells;
         let mut walk = Walk {
             known_heads: &self.heads,
             heads: FxHashMap::default(),
             exits: FxHashMap::default(),
-            live: LiveSet { cells, shares, members: Vec::new(), places: vec![0; cells.len()], size: 0 },
+            live: LiveSet { cells, weights, members: Vec::new(), places: vec![0; cells.len()], size: 0 },
             scheduler,
-            for_loops: 0,
+            beside: Beside::default(),
             most: (0, None),
         };
         walk.block(&self.machine.body);
@@ -64,14 +69,23 @@ struct Walk<'l, 'm> {
     exits: FxHashMap<Value, Vec<Cell>>,
     live: LiveSet<'m>,
     scheduler: Option<Scheduler<'m>>,
-    /// What the loops around here take beside their values.
-    for_loops: u64,
+    beside: Beside,
     most: (u64, Option<Value>),
+}
+
+/// What is taken beside the live values, in hundredths of a word.
+#[derive(Clone, Copy, Default)]
+struct Beside {
+    for_loops: u64,
+    for_innermost_loop: u64,
+    for_run: u64,
+    /// The long sequences that have started and not ended.
+    for_routines: u64,
 }
 
 impl Walk<'_, '_> {
     fn peak(&self) -> Peak {
-        Peak { words: ((self.most.0 + WORD / 2) / WORD).min(1 << 24) as u32, at: self.most.1 }
+        Peak { words: self.most.0.min(WORD << 24) as f64 / WORD as f64, at: self.most.1 }
     }
 
     fn block(&mut self, nodes: &[Node]) {
@@ -103,24 +117,35 @@ impl Walk<'_, '_> {
         self.exits.insert(inner.label, self.live.members.clone());
         self.live.remove(&inner.assigned);
         self.live.insert(self.known_heads.get(&inner.label).map_or(&[], |cells| cells));
-        let for_addresses = u64::from(inner.moving_addresses * self.live.shares.moving_address) * 4;
-        let is_unrolled = inner.is_unrolled && self.scheduler.is_some();
-        let added = for_addresses + if is_unrolled { u64::from(UNROLLED_LOOP) * WORD } else { 0 };
-        self.for_loops += added;
+        let (outside, weights) = (self.beside, self.live.weights);
+        self.beside.for_loops += u64::from(inner.holds_unrolled) * u64::from(weights.around_unrolled);
+        self.beside.for_innermost_loop = u64::from(inner.moving_addresses) * u64::from(weights.moving_address)
+            + u64::from(inner.subscripted_arguments) * u64::from(weights.subscripted_argument);
         self.block(&inner.body);
-        self.for_loops -= added;
+        self.beside = outside;
         self.heads.insert(inner.label, self.live.members.clone());
         self.exits.remove(&inner.label);
     }
 
     fn run(&mut self, steps: &[Step]) {
+        let count = |is_counted: fn(Kind) -> bool| {
+            steps.iter().filter(|step| is_counted(step.kind)).take(MOST_IN_FLIGHT).count() as u32
+        };
+        let fetches = count(|kind| kind == Kind::Fetches);
+        let loads = count(|kind| matches!(kind, Kind::Fetches | Kind::Reads(_)) && kind != Kind::Reads(Memory::Shared));
+        self.beside.for_run = (fetches * self.live.weights.fetch + loads * self.live.weights.load).into();
         let Some(scheduler) = &mut self.scheduler else {
             return steps.iter().rev().for_each(|step| self.step(step));
         };
+        let held = |step: &Step| u64::from(step.expansion == Expansion::Inline) * u64::from(step.scratch) * 100;
         for event in scheduler.order(steps).into_iter().rev() {
             match event {
-                Event::Starts(at) => self.step(&steps[at]),
+                Event::Starts(at) => {
+                    self.beside.for_routines = self.beside.for_routines.saturating_sub(held(&steps[at]));
+                    self.step(&steps[at]);
+                }
                 Event::LetsGo(at) => {
+                    self.beside.for_routines += held(&steps[at]);
                     self.live.insert(&steps[at].operands);
                     self.note(steps[at].value, 0);
                 }
@@ -135,7 +160,9 @@ impl Walk<'_, '_> {
     }
 
     fn note(&mut self, at: Value, scratch: u32) {
-        let size = self.live.size + self.for_loops + u64::from(scratch) * WORD;
+        let Beside { for_loops, for_innermost_loop, for_run, for_routines } = self.beside;
+        let beside = for_loops + for_innermost_loop + for_run + for_routines;
+        let size = self.live.size + beside * WORD / 100 + u64::from(scratch) * WORD;
         if size >= self.most.0 {
             self.most = (size, Some(at));
         }
@@ -145,7 +172,7 @@ impl Walk<'_, '_> {
 /// A set whose copies cost what it holds, however many cells there are.
 struct LiveSet<'m> {
     cells: &'m [Content],
-    shares: Shares,
+    weights: Weights,
     members: Vec<Cell>,
     /// For each cell, 1 more than its place in `members`, or 0.
     places: Vec<u32>,
@@ -155,12 +182,7 @@ struct LiveSet<'m> {
 impl LiveSet<'_> {
     fn size_of(&self, cell: Cell) -> u64 {
         let content = self.cells[cell as usize];
-        let quarters = match content {
-            Content { is_uniform: true, .. } => self.shares.uniform,
-            Content { is_hoisted: true, .. } => self.shares.hoisted,
-            _ => 4,
-        };
-        u64::from(content.halves * quarters)
+        u64::from(content.halves) * u64::from(self.weights.share(content.class))
     }
 
     fn insert(&mut self, cells: &[Cell]) {

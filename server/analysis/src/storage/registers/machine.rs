@@ -19,13 +19,33 @@ pub struct Machine {
 pub struct Content {
     /// In 16-bit units. A predicate has none.
     pub halves: u32,
-    /// It comes from arguments and block indexes alone.
-    pub is_uniform: bool,
+    pub class: Class,
     /// It is computed before a loop that the source has it in.
     pub is_hoisted: bool,
     pub is_global_address: bool,
     /// How many loops are around the place where it is computed.
     pub depth: usize,
+}
+
+/// How readily ptxas does without a register for a value.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Class {
+    #[default]
+    Plain,
+    /// Integer arithmetic, which is cheap to put off or to do again.
+    Integer,
+    /// The same, or an address, that was moved out of a loop and can be moved back.
+    HoistedInteger,
+    /// Integer arithmetic on arguments and block indexes alone, which a uniform register can hold.
+    UniformInteger,
+    /// The same for the whole block too, but beyond what the uniform registers can compute.
+    Uniform,
+}
+
+impl Class {
+    pub fn is_uniform(self) -> bool {
+        matches!(self, Class::UniformInteger | Class::Uniform)
+    }
 }
 
 pub enum Node {
@@ -47,9 +67,12 @@ pub enum Node {
 pub struct Loop {
     pub label: Value,
     pub body: Vec<Node>,
-    pub is_unrolled: bool,
-    /// The global addresses that move by the same distance on each trip.
+    /// If it is unrolled, the global addresses of all its copies that move by the same distance on each trip.
     pub moving_addresses: u32,
+    /// The pointer arguments that its own steps subscript with 32 bits.
+    pub subscripted_arguments: u32,
+    /// Whether a loop directly inside it is unrolled.
+    pub holds_unrolled: bool,
     /// The cells that it moves values into.
     pub assigned: Vec<Cell>,
 }
@@ -62,6 +85,7 @@ pub struct Step {
     pub expansion: Expansion,
     /// The words that it needs only while it runs.
     pub scratch: u32,
+    pub is_predicated: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,11 +93,21 @@ pub enum Kind {
     Computes,
     /// It sets a variable that is carried out of a branch or around a loop.
     Moves,
+    /// The same, and a move under the opposite predicate follows, so the old value is dead.
+    Replaces,
     Reads(Memory),
+    /// From a texture.
+    Fetches,
     Writes(Memory),
     /// No access is moved across it.
     Orders,
     Other,
+}
+
+impl Kind {
+    pub fn is_move(self) -> bool {
+        matches!(self, Kind::Moves | Kind::Replaces)
+    }
 }
 
 /// Accesses to different ones may change places.
@@ -82,7 +116,7 @@ pub enum Memory {
     Global,
     Shared,
     Local,
-    /// No store is known to reach it: constants, textures, and what is behind a `__restrict__` pointer.
+    /// No store is known to reach it: constants, and what is behind a `__restrict__` pointer.
     Apart,
 }
 
@@ -124,16 +158,19 @@ pub fn add_branch(nodes: &mut Vec<Node>, test: Step, then: Vec<Node>, otherwise:
         _ => Vec::new(),
     };
     let (then, otherwise) = (steps(then), steps(otherwise));
-    let moves = otherwise.iter().filter(|step| step.kind == Kind::Moves);
+    let moves = otherwise.iter().filter(|step| step.kind.is_move());
     let mut set_otherwise: Vec<Cell> = moves.flat_map(|step| step.results.iter().copied()).collect();
     set_otherwise.sort_unstable();
     let first_of_otherwise = then.len();
     for (at, mut step) in then.into_iter().chain(otherwise).enumerate() {
         // A move that may not happen keeps the old value alive, unless the other branch's move follows.
         let is_completed = |cell: &Cell| at < first_of_otherwise && set_otherwise.binary_search(cell).is_ok();
-        if step.kind == Kind::Moves && !step.results.iter().all(is_completed) {
-            step.operands.extend_from_slice(&step.results);
+        match step.kind {
+            Kind::Moves if step.results.iter().all(is_completed) => step.kind = Kind::Replaces,
+            Kind::Moves => step.operands.extend_from_slice(&step.results),
+            _ => {}
         }
+        step.is_predicated = true;
         if step.kind != Kind::Computes {
             step.operands.extend_from_slice(&test.operands);
         }
@@ -145,8 +182,12 @@ fn is_short(branch: &[Node]) -> bool {
     match branch {
         [] => true,
         [Node::Run(steps)] => {
-            steps.iter().filter(|step| step.kind != Kind::Moves).count() <= LONGEST_PREDICATED
-                && steps.iter().all(|step| step.expansion == Expansion::Simple && step.kind != Kind::Orders)
+            let can_take_predicate = |step: &Step| match step.kind {
+                Kind::Reads(_) | Kind::Fetches | Kind::Writes(_) if step.is_predicated => false,
+                kind => kind != Kind::Orders && step.expansion == Expansion::Simple,
+            };
+            steps.iter().filter(|step| !step.kind.is_move()).count() <= LONGEST_PREDICATED
+                && steps.iter().all(can_take_predicate)
         }
         _ => false,
     }

@@ -12,6 +12,7 @@ mod live;
 mod lower;
 mod machine;
 mod model;
+mod trip;
 mod unrolling;
 
 use ir::{Intrinsic, Op, VariableId};
@@ -19,48 +20,42 @@ use ir::{Intrinsic, Op, VariableId};
 use super::survey::Survey;
 use super::{CapReason, Certainty, Registers};
 use crate::Subject;
-use live::{Liveness, Peak};
+use live::Liveness;
 use lower::{Order, lower};
-use model::OVERHEAD;
+use model::{OVERHEAD, Weights};
 
 /// The arrays that are named as the likely cause of a spill.
 const LARGEST: usize = 3;
 
-/// The most 32-bit words that are live at once.
-#[derive(Clone, Copy)]
-pub(super) struct Pressure {
-    needed: Peak,
-    wanted: u32,
+/// The most 32-bit words that are live at once in the order of the source, with nothing spent on speed.
+/// Of the frame, only the `promoted` variables count, each with this many words.
+pub(super) fn live_words(survey: &Survey, promoted: &[(VariableId, u64)]) -> u32 {
+    Liveness::new(&lower(survey, Order::Source, promoted)).in_own_order(Weights::LEAST).whole_words()
 }
 
-impl Pressure {
-    /// Of the frame, only the `promoted` variables count, each with this many words.
-    pub fn new(survey: &Survey, promoted: &[(VariableId, u64)]) -> Pressure {
-        let machine = lower(survey, Order::Source, promoted);
-        let liveness = Liveness::new(&machine);
-        Pressure { needed: liveness.needed(), wanted: liveness.wanted() }
-    }
-
-    pub fn needed(&self) -> u32 {
-        self.needed.words
-    }
-}
-
-/// `arrays` are those that are held in registers.
-pub(super) fn estimate(survey: &Survey, pressure: &Pressure, arrays: Vec<VariableId>) -> Registers {
-    let (function, Peak { words: live, at }) = (survey.function, pressure.needed);
+/// `arrays` are those that NVVM holds in registers.
+pub(super) fn estimate(survey: &Survey, promoted: &[(VariableId, u64)], arrays: Vec<VariableId>) -> Registers {
+    let machine = lower(survey, Order::Source, promoted);
+    let liveness = Liveness::new(&machine);
+    let peak = liveness.in_own_order(Weights::NEEDED);
+    let (function, at) = (survey.function, peak.at);
     let (cap, cap_reason) = cap(&survey.subject);
     let (limit, cap_reason) = raised(survey).filter(|&(limit, _)| limit > cap).unwrap_or((cap, cap_reason));
-    let mut least = live + OVERHEAD;
+    let mut least = peak.whole_words() + OVERHEAD;
     if least > limit {
         // ptxas would rather change the order than spill.
-        let late = Liveness::new(&lower(survey, Order::Late, &[])).needed().words + OVERHEAD;
-        least = late.clamp(limit, least);
+        let late = Liveness::new(&lower(survey, Order::Late, &[])).in_own_order(Weights::LEAST);
+        least = (late.whole_words() + OVERHEAD).clamp(limit, least);
     }
     let bounds = survey.subject.kernel.and_then(|kernel| kernel.launch_bounds);
     let has_block_target = bounds.is_some_and(|bounds| bounds.min_blocks.is_some_and(|blocks| blocks > 0));
-    let needed =
-        if least > cap { least } else { model::taken(live, pressure.wanted, has_block_target).min(cap) };
+    let needed = if least > cap {
+        least
+    } else if machine.body.is_empty() {
+        model::IDLE
+    } else {
+        model::taken(peak.words, liveness.wanted().words, has_block_target).min(cap)
+    };
     let in_loop =
         at.and_then(|at| survey.ancestors(at).find(|&outer| matches!(function[outer].op, Op::Loop { .. })));
     let words = |id| (survey.program().type_of(id).size.unwrap_or(0) / 4).min(u32::MAX.into()) as u32;

@@ -1,74 +1,139 @@
 //! Every fitted figure of the register estimate. `docs/storage.md` says how they were fitted.
 
-use ir::{Binary, Function, Inst, Intrinsic, Op};
-use opt::thresholds::has_slow_path;
+use ir::{Binary, Inst, Intrinsic, Op};
+
+use super::machine::Class;
+use crate::storage::survey::{Survey, is_call_of_the_runtime};
 
 /// A kernel spills when its live words come this close to the cap. The stack pointer and two
 /// registers that the hardware keeps are among them.
 pub const OVERHEAD: u32 = 5;
 
-/// What ptxas takes beyond the live words when it has room, as pairs and vectors must be aligned.
-const SLACK: u32 = 6;
+/// What a kernel takes that does nothing, and the least that any other takes.
+pub const IDLE: u32 = 4;
+const FEWEST: f64 = 8.0;
 
-/// What an unrolled loop adds: its count of trips, and what the loop for the last trips will need.
-pub const UNROLLED_LOOP: u32 = 6;
+/// What ptxas takes beyond the words that are needed, and beyond those that are wanted, as pairs and
+/// vectors must be aligned.
+const ABOVE_NEEDED: f64 = 7.8;
+const ABOVE_WANTED: f64 = 5.3;
 
 /// With up to 32 registers every warp fits on a multiprocessor, so ptxas spends those freely. Kernels
 /// that could use more land at about this figure.
-const FREE: u32 = 31;
+const FREE: f64 = 30.0;
 
 /// The registers that ptxas takes for a kernel that needs `needed` live words, and would use `wanted`
 /// to start everything as early as it can. Past what is free, it gives up little occupancy for speed,
 /// unless `__launch_bounds__` has said how many blocks are enough.
-pub fn taken(needed: u32, wanted: u32, has_block_target: bool) -> u32 {
-    let (thrifty, generous) = (f64::from(FREE.max(needed + SLACK)), f64::from(wanted + SLACK));
+pub fn taken(needed: f64, wanted: f64, has_block_target: bool) -> u32 {
+    let (thrifty, generous) = (FREE.max(needed + ABOVE_NEEDED), wanted + ABOVE_WANTED);
     // The share, in logarithms, of the way from the one to the other.
-    let boldness = if has_block_target { 0.4 } else { 0.06 };
-    generous.min(thrifty * (generous / thrifty).powf(boldness)).round() as u32
+    let boldness = if has_block_target { 0.42 } else { 0.06 };
+    let registers = generous.min(thrifty * (generous / thrifty).powf(boldness)).max(FEWEST);
+    // Occupancy falls at every eighth register from 32 on, and ptxas fills the step that it is on.
+    let step = if registers > 29.0 { 8.0 } else { 2.0 };
+    ((registers / step).round() * step) as u32
 }
 
-/// How many quarters of its size a value counts for, on average.
+/// What things count for on average, in hundredths. The first four are shares of a value's size, by its
+/// [`Class`], and the others are words.
 #[derive(Clone, Copy)]
-pub struct Shares {
-    /// It is the same for the whole block, so it can often be kept in a uniform register, or be computed again.
-    pub uniform: u32,
-    /// It was moved out of a loop, and can be moved back.
-    pub hoisted: u32,
-    /// Each global address that moves with a loop may become a pointer that the loop carries.
+pub struct Weights {
+    integer: u32,
+    hoisted_integer: u32,
+    uniform_integer: u32,
+    uniform: u32,
+    /// A global address that moves with an unrolled loop may become a pointer that the loop carries.
     pub moving_address: u32,
+    /// A pointer argument that a loop subscripts with 32 bits may be loaded once, before the loop.
+    pub subscripted_argument: u32,
+    /// The counts of trips of an unrolled loop are worked out before the loop around it.
+    pub around_unrolled: u32,
+    /// The coordinates of a fetch are copied into neighbouring registers.
+    pub fetch: u32,
+    /// The address of a global load stays in its registers until the load has left.
+    pub load: u32,
 }
 
-impl Shares {
-    pub const NEEDED: Shares = Shares { uniform: 1, hoisted: 2, moving_address: 0 };
-    pub const WANTED: Shares = Shares { uniform: 3, hoisted: 4, moving_address: 3 };
+impl Weights {
+    pub const NEEDED: Weights = Weights {
+        integer: 80,
+        hoisted_integer: 45,
+        uniform_integer: 0,
+        uniform: 85,
+        moving_address: 25,
+        subscripted_argument: 0,
+        around_unrolled: 400,
+        fetch: 75,
+        load: 0,
+    };
+    pub const WANTED: Weights = Weights {
+        integer: 100,
+        hoisted_integer: 75,
+        uniform_integer: 60,
+        uniform: 55,
+        moving_address: 70,
+        subscripted_argument: 140,
+        around_unrolled: 380,
+        fetch: 0,
+        load: 35,
+    };
+    /// Under a tight cap, ptxas spends nothing on speed.
+    pub const LEAST: Weights = Weights {
+        integer: 100,
+        hoisted_integer: 50,
+        uniform_integer: 25,
+        uniform: 25,
+        moving_address: 0,
+        subscripted_argument: 0,
+        around_unrolled: 0,
+        fetch: 0,
+        load: 0,
+    };
+
+    pub fn share(&self, class: Class) -> u32 {
+        match class {
+            Class::Plain => 100,
+            Class::Integer => self.integer,
+            Class::HoistedInteger => self.hoisted_integer,
+            Class::UniformInteger => self.uniform_integer,
+            Class::Uniform => self.uniform,
+        }
+    }
 }
+
+/// The most fetches, and the most loads, of one run that count.
+pub const MOST_IN_FLIGHT: usize = 6;
 
 /// The most instructions in a branch that ptxas runs under a predicate, with no jump.
 pub const LONGEST_PREDICATED: usize = 10;
 
-/// How many copies NVVM makes of a counted loop's body, of this size in the units of [`opt::thresholds::cost`].
-pub fn copies_of_body(size: u64) -> u32 {
-    match size {
-        _ if size <= opt::thresholds::LARGEST_RUN_TIME_BODY => opt::thresholds::RUN_TIME_UNROLL,
-        ..=90 => 2,
-        _ => 1,
-    }
-}
+// Sizes of loops, in the units of `opt::thresholds::cost`.
+/// The most that NVVM lets a loop grow to when it unrolls it in part.
+pub const PARTLY_UNROLLED: u64 = 200;
+/// The largest trip that NVVM makes two copies of, and that ptxas unrolls if NVVM has not.
+pub const LARGEST_COPIED_TRIP: u64 = 90;
+/// The largest trip that both unroll.
+pub const LARGEST_TWICE_UNROLLED: u64 = 28;
 
-/// More copies than these, which only a pragma asks for, hardly change the estimate.
-pub const MOST_COPIES: u32 = 8;
+/// ptxas makes this many copies of the loop that NVVM hands it.
+pub const COPIES_BY_PTXAS: u32 = 4;
+
+/// More copies than these by NVVM hardly change the estimate.
+pub const MOST_COPIES: u32 = 16;
 
 /// A block with more stores than this may hold the copy of an object that is too large to hold at once.
 pub const STREAMED_STORES: usize = 16;
 
 // The times of the early schedule, where a multiplication takes 1.
-pub const GLOBAL_LOAD_TIME: u32 = 10;
+pub const GLOBAL_LOAD_TIME: u32 = 6;
 pub const SHARED_LOAD_TIME: u32 = 5;
+pub const FETCH_TIME: u32 = 10;
 /// A store reads its registers long after it starts, and they cannot be used again until then.
 pub const GLOBAL_STORE_TIME: u32 = 20;
-/// The same for a shuffle or a tensor core's product.
+/// The same for a fetch, a shuffle or a tensor core's product.
 pub const SHARED_UNIT_TIME: u32 = 2;
-pub const INLINE_ROUTINE_TIME: u32 = 3;
+pub const INLINE_ROUTINE_TIME: u32 = 2;
 /// Arithmetic has no wait to hide, so it runs at most this long before its result is used.
 pub const ARITHMETIC_LEAD: u32 = 4;
 
@@ -84,27 +149,39 @@ pub enum Expansion {
 }
 
 /// With the registers that it needs while it runs, beside its operands.
-pub fn expansion(function: &Function, inst: &Inst) -> (Expansion, u32) {
+pub fn expansion(survey: &Survey, inst: &Inst) -> (Expansion, u32) {
     use Expansion::*;
     use ir::Math as M;
+    let function = survey.function;
     let by_width = |narrow, wide| if inst.ty.size() == 8 { wide } else { narrow };
+    let root = by_width((Branching, 5), (Branching, 9));
     match inst.op {
-        Op::Binary(Binary::Divide | Binary::Remainder, _, by) => match function.constant(by) {
-            _ if inst.ty.is_float() && inst.ty.size() == 2 => (Inline, 3),
-            None if !inst.ty.is_float() => by_width((Inline, 6), (Branching, 8)),
-            divisor if has_slow_path(inst.ty, divisor) => by_width((Branching, 6), (Branching, 13)),
-            _ => (Simple, 0),
-        },
+        Op::Binary(Binary::Divide, ..)
+        | Op::Math(M::Sqrt | M::Sin | M::Cos | M::Tan | M::Pow | M::Log | M::Log2 | M::Log10, _)
+            if survey.is_approximate(inst) =>
+        {
+            (Inline, 1)
+        }
+        Op::Binary(Binary::Divide | Binary::Remainder, from, by) => {
+            let is_one = |bits| inst.ty.is_float() && ir::eval::to_f64(inst.ty, bits) == 1.0;
+            match function.constant(by) {
+                _ if inst.ty.is_float() && inst.ty.size() == 2 => (Inline, 1),
+                None if !inst.ty.is_float() => by_width((Inline, 2), (Branching, 8)),
+                _ if !survey.has_slow_path(inst) => (Simple, 0),
+                _ if function.constant(from).is_some_and(is_one) => root,
+                _ => by_width((Branching, 7), (Branching, 13)),
+            }
+        }
         Op::Math(math, _) => match math {
-            M::Sqrt => by_width((Branching, 3), (Branching, 10)),
+            M::Sqrt => root,
             M::Sin | M::Cos | M::Tan | M::J0 | M::J1 | M::Y0 | M::Y1 => {
-                by_width((Branching, 10), (Branching, 18))
+                by_width((Branching, 11), (Branching, 18))
             }
             M::Pow | M::Atan2 | M::Gamma | M::LogGamma | M::Erfc | M::SinPi | M::CosPi => {
-                by_width((Branching, 7), (Branching, 21))
+                by_width((Branching, 8), (Branching, 21))
             }
             M::Exp | M::Exp2 | M::Exp10 | M::Rsqrt | M::FastExp | M::FastLog => {
-                by_width((Inline, 2), (Branching, 3))
+                by_width((Inline, 1), (Branching, 3))
             }
             M::Log
             | M::Log2
@@ -123,19 +200,13 @@ pub fn expansion(function: &Function, inst: &Inst) -> (Expansion, u32) {
             | M::Tanh
             | M::Asinh
             | M::Acosh
-            | M::Atanh => by_width((Inline, 4), (Branching, 6)),
+            | M::Atanh => by_width((Inline, 3), (Branching, 6)),
             _ => (Simple, 0),
         },
-        // The prelude's write to a surface goes to an allocation of nothing.
-        Op::Intrinsic(Intrinsic::Allocate, ref bytes)
-            if bytes.iter().all(|&it| function.constant(it) == Some(0)) =>
-        {
-            (Simple, 0)
-        }
         // A real call passes its arguments in fixed registers.
-        Op::Call { .. } | Op::CallIndirect { .. } => (Branching, 15),
-        Op::Intrinsic(Intrinsic::Printf | Intrinsic::Allocate | Intrinsic::Free, _) => (Branching, 15),
-        Op::Intrinsic(Intrinsic::Trap, ref message) if !message.is_empty() => (Branching, 18),
+        Op::Intrinsic(Intrinsic::Trap, ref message) if !message.is_empty() => (Branching, 17),
+        Op::Call { .. } | Op::CallIndirect { .. } | Op::Intrinsic(Intrinsic::LibraryRead, _) => (Branching, 14),
+        ref op if is_call_of_the_runtime(function, op) => (Branching, 14),
         Op::Intrinsic(Intrinsic::Shuffle(_), _) => (Simple, 3),
         Op::Intrinsic(Intrinsic::Texture { .. }, _) => (Simple, 1),
         Op::Atomic { .. } => (Simple, 2),

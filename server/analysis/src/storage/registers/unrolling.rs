@@ -1,27 +1,31 @@
 //! How many trips of a rolled loop the compiler puts side by side. Their loads are in flight together.
+//!
+//! NVVM unrolls a small inner loop whose trips it can count. ptxas then unrolls what NVVM hands it, by rules of its own.
 
-use ir::{Binary, Builtin, Compare, Function, Inst, Op, Scalar, Unroll, Value};
+use ir::{Binary, Compare, Op, Unroll, Value};
 use opt::Rolled;
-use rustc_hash::FxHashSet;
+use opt::thresholds::{LARGEST_RUN_TIME_BODY, RUN_TIME_UNROLL};
 
-use super::model::{MOST_COPIES, copies_of_body};
+use super::model::{
+    COPIES_BY_PTXAS, LARGEST_COPIED_TRIP, LARGEST_TWICE_UNROLLED, MOST_COPIES, PARTLY_UNROLLED,
+};
+use super::trip::{Counter, Trip, unconverted};
 use crate::storage::survey::Survey;
 
 pub fn copies(survey: &Survey, head: Value) -> u32 {
-    let function = survey.function;
-    let Op::Loop { ref body, unroll } = function[head].op else { return 1 };
+    let Op::Loop { ref body, unroll } = survey.function[head].op else { return 1 };
     // A loop that the notes lack is one that `opt` has already unrolled.
     let Some(&rolled) = survey.subject.compiled.notes.loops.get(&head) else { return 1 };
-    let Some(trip) = Trip::of_innermost(function, body) else { return 1 };
+    let Some(trip) = Trip::of_innermost(survey, body) else { return 1 };
     let has_one_exit = survey.exits.get(&head).is_some_and(|exits| exits.len() == 1);
-    let is_constant = has_one_exit && matches!(rolled, Rolled::TooLarge { .. });
-    match unroll {
+    match (unroll, rolled) {
         _ if survey.subject.target.debug => 1,
-        Unroll::By(factor) => factor.clamp(1, MOST_COPIES),
-        _ if is_constant || tests(survey, head).is_some_and(|tests| trip.is_counted(&tests)) => {
-            copies_of_body(trip.size)
-        }
-        _ => 1,
+        (Unroll::By(factor), _) => factor.clamp(1, MOST_COPIES),
+        (_, Rolled::TooLarge { trips, .. }) if has_one_exit => trip.copies_among(trips),
+        _ => tests(survey, head).map_or(1, |tests| {
+            let by_nvvm = if trip.is_counted(&tests) { trip.copies_by_nvvm() } else { 1 };
+            by_nvvm * trip.copies_by_ptxas(&tests, by_nvvm)
+        }),
     }
 }
 
@@ -32,30 +36,50 @@ pub fn tests(survey: &Survey, head: Value) -> Option<Vec<Value>> {
     survey.exits.get(&head)?.iter().map(test).collect()
 }
 
-struct Trip<'a> {
-    function: &'a Function,
-    body: &'a [Value],
-    /// The values that may differ from trip to trip, and their size.
-    varying: FxHashSet<Value>,
-    size: u64,
-    has_call: bool,
-}
+impl Trip<'_> {
+    fn copies_by_nvvm(&self) -> u32 {
+        match self.size {
+            ..=LARGEST_RUN_TIME_BODY => RUN_TIME_UNROLL,
+            size if size <= LARGEST_COPIED_TRIP => 2,
+            _ => 1,
+        }
+    }
 
-impl<'a> Trip<'a> {
-    fn of_innermost(function: &'a Function, body: &'a [Value]) -> Option<Trip<'a>> {
-        let mut trip = Trip { function, body, varying: FxHashSet::default(), size: 0, has_call: false };
-        let mut is_innermost = true;
-        function.walk(body, &mut |value, inst| {
-            is_innermost &= !matches!(inst.op, Op::Loop { .. });
-            let mut varies = !inst.op.is_pure();
-            inst.op.for_each_operand(|operand| varies |= trip.varying.contains(&operand));
-            if varies && is_innermost {
-                trip.varying.insert(value);
-                trip.size += opt::thresholds::cost(inst, |value| &function[value], false);
-                trip.has_call |= is_call_to_nvvm(function, inst);
+    /// Of a constant number of trips, NVVM takes the largest power of two that divides it and fits.
+    fn copies_among(&self, trips: u64) -> u32 {
+        let fitting = (PARTLY_UNROLLED / self.size.max(1)).clamp(1, MOST_COPIES.into());
+        match 1 << fitting.ilog2().min(trips.trailing_zeros()) {
+            1 => self.copies_by_nvvm(),
+            copies => copies,
+        }
+    }
+
+    /// ptxas asks only for a constant step, even one that could wrap. It unrolls where loads gain by it.
+    fn copies_by_ptxas(&self, tests: &[Value], by_nvvm: u32) -> u32 {
+        let Some(counter) = self.only_counter(tests) else { return 1 };
+        let gains = match by_nvvm {
+            _ if self.has_slow_path || self.function.constant(counter.step).is_none() => false,
+            1 => self.size <= LARGEST_COPIED_TRIP && !self.has_store && !self.has_barrier,
+            _ => {
+                let is_straight = self.branches == tests.len() && !self.has_fetch;
+                self.size <= LARGEST_TWICE_UNROLLED && is_straight && counter.ty.size() == 4
             }
-        });
-        is_innermost.then_some(trip)
+        };
+        if gains { COPIES_BY_PTXAS } else { 1 }
+    }
+
+    /// The counter of a loop with one test, if that compares it with something fixed.
+    fn only_counter(&self, tests: &[Value]) -> Option<Counter> {
+        let (function, &[test]) = (self.function, tests) else { return None };
+        let Op::If { condition, .. } = function[test].op else { return None };
+        let Op::Compare(_, a, b) = function[condition].op else { return None };
+        let (compared, _) = [(a, b), (b, a)].into_iter().find(|&(_, bound)| !self.varies(bound))?;
+        let compared = match function[compared].op {
+            Op::Binary(Binary::Add, a, b) => if self.varies(a) { a } else { b },
+            _ => compared,
+        };
+        let counter = self.counter(unconverted(function, compared))?;
+        (counter.ty.size() == function[compared].ty.size()).then_some(counter)
     }
 
     /// Whether NVVM works out the trips before the loop starts. It makes one bound of several tests if
@@ -76,7 +100,7 @@ impl<'a> Trip<'a> {
                 }
                 (&Op::Compare(compare, a, b), _) => {
                     let counts = |(counter, bound)| {
-                        !self.varying.contains(&bound) && self.counts(compare, counter, is_alone)
+                        !self.varies(bound) && self.counts(compare, counter, is_alone)
                     };
                     if ![(a, b), (b, a)].into_iter().any(counts) {
                         return false;
@@ -99,55 +123,24 @@ impl<'a> Trip<'a> {
         works.iter().enumerate().filter(|&(at, &works)| works || at == 0 && last).count() <= 1
     }
 
-    /// A counter that is unsigned, or is not alone in ending the loop, could jump over its bound and wrap,
-    /// unless it moves by 1. A step that is no constant takes a division, which NVVM spends only on a plain
-    /// `i < n` around plain arithmetic.
-    fn counts(&self, compare: Compare, mut counter: Value, is_alone: bool) -> bool {
+    /// A step of 1 always does. With any other, a counter could jump over its bound and wrap, unless it is
+    /// signed, is compared as it is, and ends the loop alone; with 32 bits, the test must also be strict. A step
+    /// that is no constant takes a division, which NVVM spends only on plain arithmetic.
+    fn counts(&self, compare: Compare, compared: Value, is_alone: bool) -> bool {
         let function = self.function;
-        if let Op::Binary(Binary::Add, inner, _) = function[counter].op {
-            counter = inner;
+        let (term, offset) = match function[compared].op {
+            Op::Binary(Binary::Add, term, offset) => (term, Some(offset)),
+            _ => (compared, None),
+        };
+        let read = unconverted(function, term);
+        let Some(Counter { ty, step, is_converted: false }) = self.counter(read) else { return false };
+        // A loop that tests at its end compares the next count.
+        let is_bare = read == term && offset.is_none_or(|offset| offset == step);
+        let cannot_wrap = is_alone && is_bare && ty.is_signed();
+        let is_strict = !matches!(compare, Compare::LessOrEqual | Compare::GreaterOrEqual);
+        match function.constant(step) {
+            Some(step) => matches!(step as i32, 1 | -1) || cannot_wrap && (is_strict || ty.size() == 8),
+            None => cannot_wrap && (compare == Compare::Less || ty.size() == 8) && !self.has_call,
         }
-        let mut may_wrap = !is_alone || !function[counter].ty.is_signed();
-        if let Op::Convert(inner) = function[counter].op
-            && function[inner].ty.size() == function[counter].ty.size()
-        {
-            (counter, may_wrap) = (inner, true);
-        }
-        let Some(step) = self.step_of(counter) else { return false };
-        match function[step].op {
-            Op::Const(step) => !may_wrap || matches!(step as i32, 1 | -1),
-            Op::Convert(size) if matches!(function[size].op, Op::Builtin(Builtin::BlockDim(_))) => false,
-            _ => !may_wrap && compare == Compare::Less && !self.has_call && !self.varying.contains(&step),
-        }
-    }
-
-    fn step_of(&self, counter: Value) -> Option<Value> {
-        let function = self.function;
-        let Op::Get(register) = function[counter].op else { return None };
-        let next = self.body.iter().rev().find_map(|&set| match function[set].op {
-            Op::Set(other, next) if other == register && !function[next].ty.is_float() => Some(next),
-            _ => None,
-        })?;
-        match function[next].op {
-            Op::Binary(Binary::Add | Binary::Subtract, from, step)
-            | Op::Element { base: from, index: step, .. }
-                if from == counter =>
-            {
-                Some(step)
-            }
-            Op::Binary(Binary::Add, step, from) if from == counter => Some(step),
-            _ => None,
-        }
-    }
-}
-
-/// The toolkit writes the arithmetic of 16-bit floats in inline PTX, which NVVM treats as a call.
-fn is_call_to_nvvm(function: &Function, inst: &Inst) -> bool {
-    let is_half = |ty| matches!(ty, Scalar::F16 | Scalar::Bf16);
-    match inst.op {
-        Op::Intrinsic(..) | Op::Atomic { .. } | Op::Call { .. } | Op::Unknown(..) => true,
-        Op::Convert(from) => is_half(inst.ty) || is_half(function[from].ty),
-        Op::Binary(..) | Op::Math(..) => is_half(inst.ty),
-        _ => false,
     }
 }
