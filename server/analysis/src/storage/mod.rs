@@ -57,7 +57,9 @@ fn add_indirect_callees(survey: &Survey, storage: &mut Storage) {
         storage.variables.extend(variables);
 
         let mut needs_scratch = survey.touches_memory;
-        survey.function.walk(&survey.function.body, &mut |_, inst| needs_scratch |= survey.has_slow_path(inst));
+        survey
+            .function
+            .walk(&survey.function.body, &mut |_, inst| needs_scratch |= survey.has_slow_path(inst));
         let saved = saved_by_a_callee(registers::live_words(&survey, &[]), needs_scratch);
         let bytes = frame.bytes.unwrap_or(0).saturating_add(saved);
         if bytes > largest.map_or(0, |largest| largest.bytes) {
@@ -108,8 +110,7 @@ fn of_own_code(survey: &Survey) -> Storage {
     });
 
     let arrays = variables.iter().filter(|one| one.reason == Reason::ConstantOffsets).map(|one| one.variable);
-    let registers =
-        registers::estimate(survey, &decision.promoted, arrays.collect());
+    let registers = registers::estimate(survey, &decision.promoted, arrays.collect());
     let spills =
         FramePart { kind: FramePartKind::Spills, bytes: registers.spill_bytes, span: registers.peak };
     frame.extend((spills.bytes > 0).then_some(spills));

@@ -36,13 +36,12 @@ impl Decision {
     }
 }
 
-pub(super) fn decide(
-    survey: &Survey,
-    residents: &[&Resident],
-    library: &Library,
-) -> Decision {
-    let firm =
-        |refusal, culprit| Decision { refusal: Some((refusal, culprit)), is_close: false, promoted: Vec::new() };
+pub(super) fn decide(survey: &Survey, residents: &[&Resident], library: &Library) -> Decision {
+    let firm = |refusal, culprit| Decision {
+        refusal: Some((refusal, culprit)),
+        is_close: false,
+        promoted: Vec::new(),
+    };
     if let Some((refusal, culprit)) =
         residents.iter().find_map(|one| Some((own_refusal(survey, one)?, one.variable)))
     {

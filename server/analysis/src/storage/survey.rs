@@ -1,8 +1,6 @@
 //! One walk over the optimised function, to find all that could need a frame.
 
-use ir::{
-    Function, FunctionId, Intrinsic, Math, Op, Program, Scalar, Space, UnknownKind, Value, VariableId,
-};
+use ir::{Function, FunctionId, Intrinsic, Math, Op, Program, Scalar, Space, UnknownKind, Value, VariableId};
 use opt::thresholds::{LOOP_WEIGHT, RUN_TIME_UNROLL, ptx_instructions};
 use opt::{Origin, Origins, Rolled, index};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -78,8 +78,15 @@ fn constant_trips_are_unrolled_further() {
 
 #[test]
 fn what_nested_branches_set_is_dead_before_them() {
-    let wrapped = "{ float v = out[t]; if (v < 0) v += 9; else if (v > 9) v -= 9; else v *= k; out[t + n] = v; }";
-    assert_eq!(estimate("", &format!("{wrapped} __syncthreads();").repeat(12)), estimate("", &format!("{wrapped} __syncthreads();").repeat(2)));
+    let wrapped = "{ double v = out[t]; if (v < 0) v += box.low; else if (v > box.high) v -= box.side;
+        out[t + n] = v; } __syncthreads();";
+    let code = format!(
+        "struct Box {{ double low, high, side; }};
+        __global__ void f(Box box, double *out, int n) {{ int t = threadIdx.x; {} }}",
+        wrapped.repeat(24)
+    );
+    // nvcc takes 18, and the 24 inner results would take 48.
+    assert!(analyse(&code).kernels().next().unwrap().facts.budget.as_ref().unwrap().registers <= 24);
 }
 
 #[test]

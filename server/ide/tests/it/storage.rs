@@ -101,7 +101,8 @@ fn ptxas_cannot_follow_a_subscript_out_of_a_slow_path() {
     for index in ["x / 2", "keys[t] / n", "__fdividef(x, in[1])", "x / in[1] > 1 ? n : k", "expf(x)"] {
         frames(&[(&read(index), 0)]);
     }
-    let carried = "float u = x;\n#pragma unroll 1\nfor (int i = 0; i < n; i++) { x += a[(int)u]; u /= in[i]; }";
+    let carried =
+        "float u = x;\n#pragma unroll 1\nfor (int i = 0; i < n; i++) { x += a[(int)u]; u /= in[i]; }";
     frames(&[(&format!("{FOUR} {carried}"), 16), ("x = sinf(__fdividef(x, in[1]));", 0)]);
 }
 

@@ -55,7 +55,12 @@ impl Code {
     }
 
     /// Reads `a < b ? a : b` and its kin as what they compute, in the type of the comparison.
-    fn as_min_or_max(&self, condition: Value, then: Value, otherwise: Value) -> Option<(Binary, Value, Value)> {
+    fn as_min_or_max(
+        &self,
+        condition: Value,
+        then: Value,
+        otherwise: Value,
+    ) -> Option<(Binary, Value, Value)> {
         let (low, high) = match self[condition].op {
             Op::Compare(Compare::Less | Compare::LessOrEqual, a, b) => (a, b),
             Op::Compare(Compare::Greater | Compare::GreaterOrEqual, a, b) => (b, a),
@@ -67,7 +72,8 @@ impl Code {
                 || self[arm].op == Op::Convert(compared)
                 || number(arm).is_some_and(|arm| number(compared) == Some(arm))
         };
-        let are_integers = [low, then].iter().all(|&it| self[it].ty.is_integer() && self[it].ty != Scalar::Bool);
+        let are_integers =
+            [low, then].iter().all(|&it| self[it].ty.is_integer() && self[it].ty != Scalar::Bool);
         match are_integers {
             true if is(then, low) && is(otherwise, high) => Some((Binary::Min, low, high)),
             true if is(then, high) && is(otherwise, low) => Some((Binary::Max, low, high)),

@@ -5,8 +5,8 @@
 
 use super::machine::{Content, Kind, Memory, Step};
 use super::model::{
-    ARITHMETIC_LEAD, Expansion, FETCH_TIME, GLOBAL_LOAD_TIME, GLOBAL_STORE_TIME, INLINE_ROUTINE_TIME, SHARED_LOAD_TIME,
-    SHARED_UNIT_TIME,
+    ARITHMETIC_LEAD, Expansion, FETCH_TIME, GLOBAL_LOAD_TIME, GLOBAL_STORE_TIME, INLINE_ROUTINE_TIME,
+    SHARED_LOAD_TIME, SHARED_UNIT_TIME,
 };
 
 /// Each with the step's place in its run.

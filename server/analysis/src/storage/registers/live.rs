@@ -119,7 +119,8 @@ impl Walk<'_, '_> {
         self.live.insert(self.known_heads.get(&inner.label).map_or(&[], |cells| cells));
         let (outside, weights) = (self.beside, self.live.weights);
         self.beside.for_loops += u64::from(inner.holds_unrolled) * u64::from(weights.around_unrolled);
-        self.beside.for_innermost_loop = u64::from(inner.moving_addresses) * u64::from(weights.moving_address)
+        let for_address = if inner.is_unrolled { weights.unrolled_address } else { weights.rolled_address };
+        self.beside.for_innermost_loop = u64::from(inner.moving_addresses) * u64::from(for_address)
             + u64::from(inner.subscripted_arguments) * u64::from(weights.subscripted_argument);
         self.block(&inner.body);
         self.beside = outside;
@@ -132,12 +133,15 @@ impl Walk<'_, '_> {
             steps.iter().filter(|step| is_counted(step.kind)).take(MOST_IN_FLIGHT).count() as u32
         };
         let fetches = count(|kind| kind == Kind::Fetches);
-        let loads = count(|kind| matches!(kind, Kind::Fetches | Kind::Reads(_)) && kind != Kind::Reads(Memory::Shared));
+        let loads = count(|kind| {
+            matches!(kind, Kind::Fetches | Kind::Reads(_)) && kind != Kind::Reads(Memory::Shared)
+        });
         self.beside.for_run = (fetches * self.live.weights.fetch + loads * self.live.weights.load).into();
         let Some(scheduler) = &mut self.scheduler else {
             return steps.iter().rev().for_each(|step| self.step(step));
         };
-        let held = |step: &Step| u64::from(step.expansion == Expansion::Inline) * u64::from(step.scratch) * 100;
+        let held =
+            |step: &Step| u64::from(step.expansion == Expansion::Inline) * u64::from(step.scratch) * 100;
         for event in scheduler.order(steps).into_iter().rev() {
             match event {
                 Event::Starts(at) => {

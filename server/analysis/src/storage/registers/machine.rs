@@ -67,7 +67,8 @@ pub enum Node {
 pub struct Loop {
     pub label: Value,
     pub body: Vec<Node>,
-    /// If it is unrolled, the global addresses of all its copies that move by the same distance on each trip.
+    pub is_unrolled: bool,
+    /// The global addresses, in all its copies, that move by the same distance on each trip.
     pub moving_addresses: u32,
     /// The pointer arguments that its own steps subscript with 32 bits.
     pub subscripted_arguments: u32,

@@ -34,7 +34,11 @@ pub(super) fn live_words(survey: &Survey, promoted: &[(VariableId, u64)]) -> u32
 }
 
 /// `arrays` are those that NVVM holds in registers.
-pub(super) fn estimate(survey: &Survey, promoted: &[(VariableId, u64)], arrays: Vec<VariableId>) -> Registers {
+pub(super) fn estimate(
+    survey: &Survey,
+    promoted: &[(VariableId, u64)],
+    arrays: Vec<VariableId>,
+) -> Registers {
     let machine = lower(survey, Order::Source, promoted);
     let liveness = Liveness::new(&machine);
     let peak = liveness.in_own_order(Weights::NEEDED);

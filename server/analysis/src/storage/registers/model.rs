@@ -15,7 +15,7 @@ const FEWEST: f64 = 8.0;
 
 /// What ptxas takes beyond the words that are needed, and beyond those that are wanted, as pairs and
 /// vectors must be aligned.
-const ABOVE_NEEDED: f64 = 7.8;
+const ABOVE_NEEDED: f64 = 8.2;
 const ABOVE_WANTED: f64 = 5.3;
 
 /// With up to 32 registers every warp fits on a multiprocessor, so ptxas spends those freely. Kernels
@@ -26,9 +26,9 @@ const FREE: f64 = 30.0;
 /// to start everything as early as it can. Past what is free, it gives up little occupancy for speed,
 /// unless `__launch_bounds__` has said how many blocks are enough.
 pub fn taken(needed: f64, wanted: f64, has_block_target: bool) -> u32 {
-    let (thrifty, generous) = (FREE.max(needed + ABOVE_NEEDED), wanted + ABOVE_WANTED);
-    // The share, in logarithms, of the way from the one to the other.
-    let boldness = if has_block_target { 0.42 } else { 0.06 };
+    // The second is the share, in logarithms, of the way from the thrifty figure to the generous one.
+    let (spare, boldness) = if has_block_target { (6.0, 0.33) } else { (0.0, 0.06) };
+    let (thrifty, generous) = (FREE.max(needed + ABOVE_NEEDED) + spare, wanted + ABOVE_WANTED);
     let registers = generous.min(thrifty * (generous / thrifty).powf(boldness)).max(FEWEST);
     // Occupancy falls at every eighth register from 32 on, and ptxas fills the step that it is on.
     let step = if registers > 29.0 { 8.0 } else { 2.0 };
@@ -43,8 +43,9 @@ pub struct Weights {
     hoisted_integer: u32,
     uniform_integer: u32,
     uniform: u32,
-    /// A global address that moves with an unrolled loop may become a pointer that the loop carries.
-    pub moving_address: u32,
+    /// A global address that moves with a loop may become a pointer that the loop carries.
+    pub unrolled_address: u32,
+    pub rolled_address: u32,
     /// A pointer argument that a loop subscripts with 32 bits may be loaded once, before the loop.
     pub subscripted_argument: u32,
     /// The counts of trips of an unrolled loop are worked out before the loop around it.
@@ -57,14 +58,15 @@ pub struct Weights {
 
 impl Weights {
     pub const NEEDED: Weights = Weights {
-        integer: 80,
+        integer: 75,
         hoisted_integer: 45,
         uniform_integer: 0,
         uniform: 85,
-        moving_address: 25,
+        unrolled_address: 25,
+        rolled_address: 20,
         subscripted_argument: 0,
-        around_unrolled: 400,
-        fetch: 75,
+        around_unrolled: 420,
+        fetch: 80,
         load: 0,
     };
     pub const WANTED: Weights = Weights {
@@ -72,7 +74,8 @@ impl Weights {
         hoisted_integer: 75,
         uniform_integer: 60,
         uniform: 55,
-        moving_address: 70,
+        unrolled_address: 75,
+        rolled_address: 35,
         subscripted_argument: 140,
         around_unrolled: 380,
         fetch: 0,
@@ -84,7 +87,8 @@ impl Weights {
         hoisted_integer: 50,
         uniform_integer: 25,
         uniform: 25,
-        moving_address: 0,
+        unrolled_address: 0,
+        rolled_address: 0,
         subscripted_argument: 0,
         around_unrolled: 0,
         fetch: 0,
@@ -205,7 +209,9 @@ pub fn expansion(survey: &Survey, inst: &Inst) -> (Expansion, u32) {
         },
         // A real call passes its arguments in fixed registers.
         Op::Intrinsic(Intrinsic::Trap, ref message) if !message.is_empty() => (Branching, 17),
-        Op::Call { .. } | Op::CallIndirect { .. } | Op::Intrinsic(Intrinsic::LibraryRead, _) => (Branching, 14),
+        Op::Call { .. } | Op::CallIndirect { .. } | Op::Intrinsic(Intrinsic::LibraryRead, _) => {
+            (Branching, 14)
+        }
         ref op if is_call_of_the_runtime(function, op) => (Branching, 14),
         Op::Intrinsic(Intrinsic::Shuffle(_), _) => (Simple, 3),
         Op::Intrinsic(Intrinsic::Texture { .. }, _) => (Simple, 1),

@@ -57,7 +57,9 @@ impl<'a> Trip<'a> {
         };
         function.walk(body, &mut |value, inst| {
             let mut varies = match inst.op {
-                Op::Load { address, access, .. } if access.is_plain() => may_write && !survey.is_apart(address),
+                Op::Load { address, access, .. } if access.is_plain() => {
+                    may_write && !survey.is_apart(address)
+                }
                 _ => !inst.op.is_pure(),
             };
             inst.op.for_each_operand(|operand| varies |= trip.varies(operand));

@@ -75,7 +75,13 @@ impl Trip<'_> {
         let Op::Compare(_, a, b) = function[condition].op else { return None };
         let (compared, _) = [(a, b), (b, a)].into_iter().find(|&(_, bound)| !self.varies(bound))?;
         let compared = match function[compared].op {
-            Op::Binary(Binary::Add, a, b) => if self.varies(a) { a } else { b },
+            Op::Binary(Binary::Add, a, b) => {
+                if self.varies(a) {
+                    a
+                } else {
+                    b
+                }
+            }
             _ => compared,
         };
         let counter = self.counter(unconverted(function, compared))?;
@@ -99,9 +105,8 @@ impl Trip<'_> {
                     is_alone = false;
                 }
                 (&Op::Compare(compare, a, b), _) => {
-                    let counts = |(counter, bound)| {
-                        !self.varies(bound) && self.counts(compare, counter, is_alone)
-                    };
+                    let counts =
+                        |(counter, bound)| !self.varies(bound) && self.counts(compare, counter, is_alone);
                     if ![(a, b), (b, a)].into_iter().any(counts) {
                         return false;
                     }

@@ -71,7 +71,9 @@ impl Lowering<'_, '_> {
         let is_integer = !inst.ty.is_float() && step.expansion == Expansion::Simple;
         let class = match inst.op {
             Op::Builtin(Builtin::ThreadIdx(_) | Builtin::LaneId) | Op::Argument(_) => Class::Plain,
-            _ if is_integer && operands().all(|it| it.class == Class::UniformInteger) => Class::UniformInteger,
+            _ if is_integer && operands().all(|it| it.class == Class::UniformInteger) => {
+                Class::UniformInteger
+            }
             _ if operands().all(|it| it.class.is_uniform()) => Class::Uniform,
             _ if is_integer && is_hoisted => Class::HoistedInteger,
             _ if is_integer && !is_global_address => Class::Integer,
@@ -92,7 +94,8 @@ impl Lowering<'_, '_> {
                 if function[from].ty == Scalar::Ptr && self.halves(from) == 2 {
                     self.cells[index(register)].halves = 2;
                 }
-                self.was_set_uniform[index(register)] = self.home(from).is_none_or(|cell| self.class(cell) == Class::UniformInteger);
+                self.was_set_uniform[index(register)] =
+                    self.home(from).is_none_or(|cell| self.class(cell) == Class::UniformInteger);
                 self.assigned.push(index(register) as Cell);
                 Some(index(register) as Cell)
             }

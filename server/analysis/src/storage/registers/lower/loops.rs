@@ -38,11 +38,26 @@ impl Lowering<'_, '_> {
         nodes.push(Node::Loop(Loop {
             label,
             body,
-            moving_addresses: if copies > 1 { distinct(open.moving_addresses) } else { 0 },
+            is_unrolled: copies > 1,
+            moving_addresses: if copies > 1 || self.has_signed_counter(trip) {
+                distinct(open.moving_addresses)
+            } else {
+                0
+            },
             subscripted_arguments: distinct(open.subscripted_arguments),
             holds_unrolled: open.holds_unrolled,
             assigned: self.assigned[first..].to_vec(),
         }));
+    }
+
+    /// An address can move with a counter only if that cannot wrap.
+    fn has_signed_counter(&self, trip: &[Value]) -> bool {
+        let function = self.function;
+        trip.iter().any(|&set| {
+            let Op::Set(register, next) = function[set].op else { return false };
+            let Op::Binary(Binary::Add | Binary::Subtract, from, _) = function[next].op else { return false };
+            function[from].op == Op::Get(register) && function[from].ty.is_signed()
+        })
     }
 
     /// A counter that starts and moves alike in every thread can live in a uniform register.
@@ -55,7 +70,9 @@ impl Lowering<'_, '_> {
                 continue;
             };
             let is_step_uniform = match function[step].op {
-                Op::Const(_) | Op::Argument(_) | Op::Builtin(Builtin::GridDim(_) | Builtin::BlockDim(_)) => true,
+                Op::Const(_) | Op::Argument(_) | Op::Builtin(Builtin::GridDim(_) | Builtin::BlockDim(_)) => {
+                    true
+                }
                 _ => self.home(step).is_some_and(|cell| self.class(cell) == Class::UniformInteger),
             };
             let is_counter = function[from].op == Op::Get(register) && !function[next].ty.is_float();
@@ -110,10 +127,13 @@ impl Lowering<'_, '_> {
 
     /// The argument, or the field of one, that a pointer with no cell is read from.
     fn argument_behind(&self, mut pointer: Value) -> Option<Value> {
-        while let Op::Convert(from) | Op::Bitcast(from) | Op::Element { base: from, .. } = self.function[pointer].op {
+        while let Op::Convert(from) | Op::Bitcast(from) | Op::Element { base: from, .. } =
+            self.function[pointer].op
+        {
             pointer = from;
         }
-        matches!(self.function[pointer].op, Op::Argument(_) | Op::Load { .. } | Op::Part(..)).then_some(pointer)
+        matches!(self.function[pointer].op, Op::Argument(_) | Op::Load { .. } | Op::Part(..))
+            .then_some(pointer)
     }
 
     /// The cell of a global address that the loop computes from its counters and what it does not change.

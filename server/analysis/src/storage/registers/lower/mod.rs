@@ -196,5 +196,4 @@ impl Lowering<'_, '_> {
     fn space(&self, pointer: Value) -> Option<Space> {
         self.survey.origins.space(self.survey.program(), pointer)
     }
-
 }

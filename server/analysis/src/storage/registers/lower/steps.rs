@@ -28,7 +28,15 @@ impl Lowering<'_, '_> {
             }
             _ => model::expansion(self.survey, inst),
         };
-        Step { value, kind: self.kind(&inst.op), results: Cells::new(), operands, expansion, scratch, is_predicated: false }
+        Step {
+            value,
+            kind: self.kind(&inst.op),
+            results: Cells::new(),
+            operands,
+            expansion,
+            scratch,
+            is_predicated: false,
+        }
     }
 
     fn kind(&self, op: &Op) -> Kind {
@@ -37,9 +45,7 @@ impl Lowering<'_, '_> {
             _ if op.sync().orders_memory() => Kind::Orders,
             Op::Set(..) => Kind::Moves,
             Op::Load { access, .. } if access.is_signal() => Kind::Orders,
-            Op::Load { address, .. } if self.survey.is_apart(address) => {
-                Kind::Reads(Memory::Apart)
-            }
+            Op::Load { address, .. } if self.survey.is_apart(address) => Kind::Reads(Memory::Apart),
             Op::Load { address, .. } => Kind::Reads(Memory::of(self.space(address))),
             Op::Store { address, .. }
             | Op::Atomic { address, .. }
