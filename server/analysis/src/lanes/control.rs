@@ -44,7 +44,9 @@ impl Machine<'_> {
         self.algebra().span = inst.span;
         match inst.op {
             Op::If { condition, ref then, ref otherwise } => {
-                return self.branch(value, self.value(condition), [then, otherwise], flow);
+                let steady = self.steady.iter().find(|&&(known, _)| known == condition);
+                let condition = steady.map_or(self.value(condition), |&(_, form)| form);
+                return self.branch(value, condition, [then, otherwise], flow);
             }
             Op::Scope(ref body) => {
                 return self.labelled(value, flow, |machine, flow| machine.block(body, flow));

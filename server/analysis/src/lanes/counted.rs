@@ -22,6 +22,8 @@ pub(super) struct Forecast {
     pub before_exit: i64,
     /// The same, for a branch that singles out an iteration, as `if (i == 5000)` does.
     pub before_branch: Option<i64>,
+    /// The conditions that each iteration tests, each with how many more iterations it stays as it is for.
+    pub steady: Vec<(Value, i64)>,
 }
 
 #[derive(Default)]
@@ -32,9 +34,10 @@ struct Body {
     sets: FxHashMap<Register, Option<Value>>,
     /// The scopes and loops inside it, each with whether a `Break` has left it so far.
     labels: FxHashMap<Value, bool>,
-    /// The conditions on the ways out, and all conditions.
+    /// The conditions on the ways out.
     exits: Vec<Value>,
-    conditions: Vec<Value>,
+    /// All conditions, each with whether every iteration tests it.
+    conditions: Vec<(Value, bool)>,
     /// Some way out depends on more than the conditions around it.
     has_hidden_exit: bool,
     steps: FxHashMap<Register, Form>,
@@ -61,9 +64,14 @@ impl Machine<'_> {
         for &exit in &body.exits {
             before_exit = before_exit.min(self.before_flip(&body, exit, flow, MAX_DEPTH)?);
         }
-        let flips = body.conditions.iter().filter_map(|&it| self.before_flip(&body, it, flow, MAX_DEPTH));
-        let before_branch = flips.filter(|&count| count > 0).min();
-        (before_exit < i64::MAX).then_some(Forecast { steps, before_exit, before_branch })
+        let (mut flips, mut steady) = (Vec::new(), Vec::new());
+        for &(condition, is_always_tested) in &body.conditions {
+            let count = self.before_flip(&body, condition, flow, MAX_DEPTH);
+            flips.extend(count.filter(|&count| count > 0));
+            steady.extend(count.filter(|_| is_always_tested).map(|count| (condition, count)));
+        }
+        let before_branch = flips.into_iter().min();
+        (before_exit < i64::MAX).then_some(Forecast { steps, before_exit, before_branch, steady })
     }
 
     /// `around` are the branches, scopes and loops between the body and `block`.
@@ -81,7 +89,11 @@ impl Machine<'_> {
                     let once = around.is_empty().then_some(stored);
                     body.sets.entry(register).and_modify(|set| *set = None).or_insert(once);
                 }
-                Op::If { condition, .. } => body.conditions.push(condition),
+                Op::If { condition, .. } => {
+                    let is_passed =
+                        |outer: &Value| matches!(function[*outer].op, Op::Scope(_)) && !body.labels[outer];
+                    body.conditions.push((condition, around.iter().all(is_passed)));
+                }
                 Op::Scope(_) | Op::Loop { .. } => _ = body.labels.insert(value, false),
                 Op::Break(target) if body.labels.contains_key(&target) => {
                     _ = body.labels.insert(target, true)

@@ -94,7 +94,12 @@ impl Machine<'_> {
         // No thread leaves in those iterations, though the summary cannot tell.
         let exits: Vec<_> = self.frames.iter().map(|frame| frame.exit.clone()).collect();
         let escapes = self.escapes;
+        // Nor does any take the other side of a guard that holds throughout, such as `tile * 16 + x < n`.
+        let steady = forecast.steady.iter().filter(|&&(_, iterations)| iterations >= count);
+        let steady = steady.map(|&(condition, _)| (condition, self.value(condition))).collect();
+        let outer = std::mem::replace(&mut self.steady, steady);
         self.summarise(body, &mut flow.clone());
+        self.steady = outer;
         self.frames.iter_mut().zip(exits).for_each(|(frame, exit)| frame.exit = exit);
         (self.escapes, flow.epoch) = (escapes, self.epoch);
         for (register, step) in forecast.steps {

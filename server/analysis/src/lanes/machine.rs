@@ -110,6 +110,8 @@ pub(super) struct Machine<'a> {
     /// How many loops around this point have an end that is not known.
     pub guessed_loops: u32,
     pub is_summarising: bool,
+    /// The conditions that are the same in all the iterations that a summary stands for.
+    pub steady: Vec<(Value, Form)>,
     /// How likely the undecided branches around this point are to lead here.
     pub chance: f64,
     /// Counts what may change memory.
@@ -148,6 +150,7 @@ pub fn run(setup: Setup) -> Trace {
         epoch: 0,
         guessed_loops: 0,
         is_summarising: false,
+        steady: Vec::new(),
         chance: 1.0,
         writes: 0,
         seen: FxHashSet::default(),

@@ -168,6 +168,31 @@ fn a_lock_costs_only_its_own_stretch() {
 }
 
 #[test]
+fn a_guard_that_holds_throughout_a_long_loop_leaves_no_gap() {
+    let product = |depth: u32, otherwise: &str| {
+        format!(
+            "__global__ void k(const float *a, float *out, int depth) {{
+                __shared__ float tile[16][16];
+                int x = threadIdx.x, y = threadIdx.y;
+                float sum = 0;
+                for (int step = 0; step < (depth + 15) / 16; ++step) {{
+                    if (step * 16 + x < depth) tile[y][x] = a[y * depth + step * 16 + x];
+                    else {otherwise}
+                    __syncthreads();
+                    for (int i = 0; i < 16; ++i) sum += tile[y][i];
+                    __syncthreads();
+                }}
+                out[y * 16 + x] = sum;
+            }}
+            void f(float *a, float *out) {{ k<<<1, dim3(16, 16)>>>(a, out, {depth}); }}"
+        )
+    };
+    check(&product(65536, "tile[y][x] = 0;"));
+    check(&product(65530, "tile[y][x] = 0;"));
+    check(&product(65530, "tile[y + 1][x] = 0;\n//< out-of-bounds"));
+}
+
+#[test]
 fn what_is_neither_shown_nor_cleared_is_a_gap() {
     check_body(&format!(
         "for (int i = 0; i < n; ++i) if (i % 8 == 7) {{ {RACE} }}\n//< gap: only in iterations"

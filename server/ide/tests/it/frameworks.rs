@@ -243,6 +243,19 @@ void run(float* data, int rounds) { swap<<<1, 64>>>(data, rounds); }";
 }
 
 #[test]
+fn a_check_of_pytorchs_needs_no_semicolon() {
+    let analysed = analyse(
+        r#"__global__ void k(float *out) { out[threadIdx.x] = 1; }
+        void f(float *out, int n) {
+            TORCH_CHECK(n > 1, "too few")
+            k<<<1, 96>>>(out);
+        }"#,
+    );
+    let launches = &analysed.kernels().next().unwrap().kernel.as_ref().unwrap().launches;
+    assert_eq!((launches.len(), launches[0].block[0], analysed.units[0].problems.len()), (1, Some(96), 0));
+}
+
+#[test]
 fn an_assumed_block_that_does_not_suit_the_barriers_shows_no_race() {
     check_pipeline(
         "__global__ void stage(float* data) {

@@ -126,4 +126,4 @@ using at::$N;
 }
 
 // each $M: TORCH_CHECK, TORCH_CHECK_VALUE, TORCH_INTERNAL_ASSERT, AT_ASSERTM
-#define $M(condition, ...) ((condition) ? (void)0 : __cudalint_trap())
+#define $M(condition, ...) if (!(condition)) { __cudalint_trap(); }
