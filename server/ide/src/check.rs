@@ -1,5 +1,6 @@
 //! The findings of one file: every rule on every instance, merged by place.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use lint::{Diagnostic, Level, words};
@@ -76,8 +77,15 @@ impl Analysed {
 
     fn raised(&self) -> Vec<Raised<'_>> {
         let mut raised = Vec::new();
-        for instance in self.instances() {
-            raised.extend(self.findings_of(instance).into_iter().map(|found| (found, Some(instance))));
+        for unit in &self.units {
+            let library = LazyCell::new(|| sema::library_files(&self.sources, &unit.files));
+            for instance in &unit.instances {
+                let found = self.findings_of(instance).into_iter().map(|found| {
+                    let is_in_library = found.span.file != self.file.id && library.contains(&found.span.file);
+                    if is_in_library { at_launch(found, instance) } else { found }
+                });
+                raised.extend(found.map(|found| (found, Some(instance))));
+            }
         }
         raised.extend(self.units.iter().flat_map(Unit::file_findings).map(|found| (found, None)));
         raised
@@ -109,6 +117,15 @@ impl Analysed {
         }
         Some(merged)
     }
+}
+
+/// A library's own kernel, such as a GEMM of CUTLASS's, has no line of the user's but the one that launches it.
+fn at_launch(found: Diagnostic, instance: &Instance) -> Diagnostic {
+    let mut launches = instance.kernel.iter().flat_map(|kernel| &kernel.launches);
+    let Some(launch) = launches.find(|launch| !launch.span.is_builtin()) else { return found };
+    let (inside, name) = (found.span, words::code(&instance.function().name));
+    Diagnostic { span: instance.now(launch.span), ..found }
+        .related(inside, format!("in the library's kernel {name}, which that line launches"))
 }
 
 /// A finding in a helper is shown for one kernel, and this names the others that have it.

@@ -28,6 +28,7 @@ use source::{File, FileId, Shift, Sources, Span};
 pub use audit::{Audit, Remark};
 use context::Sema;
 pub use kept::Kept;
+pub use libraries::library_files;
 
 pub struct Lowered {
     pub program: ir::Program,

@@ -36,7 +36,8 @@ impl Sema<'_> {
     }
 
     pub fn forget_library_places(&mut self, function: &mut Function) {
-        let is_entry = function.kind != FunctionKind::Device && self.is_in_library(function.span);
+        // A kernel has no caller whose place it could take.
+        let is_entry = function.kind == FunctionKind::Kernel && self.is_in_library(function.span);
         if self.library_files.is_empty() || is_entry {
             return;
         }

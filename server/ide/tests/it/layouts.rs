@@ -248,6 +248,27 @@ fn a_tile_of_ldmatrix_gets_its_swizzle_as_a_formula() {
 }
 
 #[test]
+fn a_finding_in_a_library_s_own_kernel_is_on_the_line_that_launches_it() {
+    let library = "template <int step> __global__ void spread(float* out) { out[threadIdx.x * step] = 0; }
+        template <int step> struct Adapter {
+            void prepare() { cudaFuncSetAttribute(spread<step>, cudaFuncAttributeMaxDynamicSharedMemorySize, 0); }
+            void run(float* out) { spread<step><<<1, 64>>>(out); } };";
+    let code = "#include \"cutlass/cutlass.h\"
+        void f(float* out) { Adapter<1>().run(out); Adapter<32> wide; wide.prepare(); wide.run(out); }";
+    let workspace = Workspace::new(on("sm_90a"));
+    workspace.sources.set_buffer(Path::new("/snippet/cutlass/cutlass.h"), library.to_owned());
+    let file = workspace.sources.set_buffer(Path::new("/snippet/test.cu"), code.to_owned());
+    let checked = on_large_stack(|| workspace.analyse(&file.path).unwrap().check());
+    let [found] = &checked.diagnostics[..] else { panic!("{:#?}", checked.diagnostics) };
+    assert_eq!((found.rule, found.span.file), ("uncoalesced-access", file.id));
+    assert!(code[found.span.start as usize..].starts_with("wide.run"), "{found:#?}");
+    assert!(
+        found.related.iter().any(|it| it.message.contains("the library's kernel `spread`")),
+        "{found:#?}"
+    );
+}
+
+#[test]
 fn a_swizzle_cures_the_narrow_reads_that_the_compiler_merges_only_without_it() {
     let code = r#"#include "cute/config.hpp"
         using namespace cute;

@@ -198,8 +198,11 @@ impl Sema<'_> {
             // Which kernel a pointer holds may depend on the sizes.
             launch.open.has_unread_condition |= !is_sure;
             launch.is_conditional |= !is_sure;
-            // The line of a launch helper in a header says less than the line that hands it the kernel.
-            if is_sure && pointer.span.file != launch.span.file {
+            if self.is_in_library(launch.span) {
+                // Its instruction has the place of the user's call.
+                launch.span = function[site.reached.inst].span.or(launch.span);
+            } else if is_sure && pointer.span.file != launch.span.file {
+                // The line of a launch helper in a header says less than the line that hands it the kernel.
                 launch.span = pointer.span.or(launch.span);
             }
             let (span, mut open_axes) = (launch.span, (0..3).filter(|&axis| launch.block[axis].is_none()));
