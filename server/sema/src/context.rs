@@ -89,6 +89,9 @@ pub struct Sema<'a> {
     pub dependent: ReasonId,
     /// The constant that stands for each struct that is a template argument.
     pub argument_objects: FxHashMap<Arg, VarId>,
+    /// Those of functions that are read only for their types, by place, alignment and whether they are `const`.
+    /// No code uses them, so all instances of a function share them.
+    pub unused_variables: FxHashMap<(Span, u32, bool), ir::VariableId>,
     pub instance_of: FxHashMap<FunctionId, InstanceId>,
     /// The results of `constexpr` calls.
     pub evaluated: FxHashMap<(FunctionId, Vec<u64>), Option<u64>>,
@@ -119,6 +122,7 @@ impl<'a> Sema<'a> {
             reason_ids: FxHashMap::default(),
             dependent: ReasonId::default(),
             argument_objects: FxHashMap::default(),
+            unused_variables: FxHashMap::default(),
             instance_of: FxHashMap::default(),
             evaluated: FxHashMap::default(),
             memo: opt::Memo::default(),

@@ -3,6 +3,10 @@
 //! There is one pass, and it is lazy: a name is resolved, a class laid out and a function lowered only when
 //! a kernel or a launch reaches it. What is not understood becomes an opaque type or an `Op::Unknown` with
 //! its reason, and spoils only what depends on it.
+//!
+//! `names`, `types`, `templates` and `overloads` answer questions about declarations. They are handed the places
+//! that they report, and leave the function that is being lowered to `lower`, which they ask for the type or the
+//! value of an expression.
 
 mod audit;
 mod budget;

@@ -44,8 +44,11 @@ impl Sema<'_> {
         if self.is_in_library(function.span) {
             function.span = as_built_in(function.span);
         }
-        for inst in function.insts.values_mut().filter(|inst| self.is_in_library(inst.span)) {
-            inst.span = as_built_in(inst.span);
+        let home = Some(function.extent.file).filter(|_| self.is_in_library(function.extent));
+        for inst in function.insts.values_mut() {
+            if Some(inst.span.file) == home || self.is_in_library(inst.span) {
+                inst.span = as_built_in(inst.span);
+            }
         }
         for &id in &function.variables {
             let variable = &mut self.program.variables[id];

@@ -31,6 +31,17 @@ impl<'a> Sema<'a> {
         })
     }
 
+    /// Most template arguments that are no names are plain numbers, which need no code.
+    pub fn constant_of(&mut self, expr: &'a Expr) -> Arg {
+        match &expr.kind {
+            ExprKind::Int(literal) if self.substitution_failure().is_none() => {
+                let number = super::expr::integer_type(literal);
+                Arg::Value(Ty::of(number), Constant::Bits(number.scalar(), literal.value))
+            }
+            _ => self.constant(|sema| sema.expr(expr)),
+        }
+    }
+
     fn object_constant(&mut self, value: Val) -> Arg {
         let ty = value.ty.plain();
         if self.is_hollow(ty) {

@@ -162,7 +162,7 @@ impl<'a> Sema<'a> {
     }
 }
 
-fn integer_type(literal: &IntLiteral) -> Number {
+pub fn integer_type(literal: &IntLiteral) -> Number {
     let fits = |number: &Number| {
         let scalar = number.scalar();
         let is_allowed = if scalar.is_signed() {

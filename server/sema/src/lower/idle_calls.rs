@@ -114,7 +114,7 @@ impl Sema<'_> {
         let end = function.body.iter().position(is_return).map_or(function.body.len(), |at| at + 1);
         let (mut footprint, mut returned) = (Footprint::Nothing, Vec::new());
         let mut pending = function.body[..end].to_vec();
-        while let Some(value) = pending.pop() {
+        while let Some(value) = pending.pop().filter(|_| footprint != Footprint::Anything) {
             let op = &function[value].op;
             if let Op::Return(result) = op {
                 returned.push(result.and_then(|result| function.constant(result)));

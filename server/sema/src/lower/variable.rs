@@ -41,6 +41,12 @@ pub enum Initial<'a> {
 impl<'a> Sema<'a> {
     pub fn new_variable(&mut self, name: &str, span: Span, ty: Ty, align: u32, space: Space) -> VariableId {
         let is_thrown_away = space == Space::Local && self.body.is_read_for_type();
+        let key = (span, align, ty.is_const);
+        if let Some(&known) = is_thrown_away.then(|| self.unused_variables.get(&key)).flatten()
+            && self.program.variables[known].name == name
+        {
+            return known;
+        }
         let variable = ir::Variable {
             name: name.into(),
             span,
@@ -56,7 +62,10 @@ impl<'a> Sema<'a> {
             initial: None,
         };
         let variable = self.program.variables.alloc(variable);
-        self.body.builder.function.variables.push(variable);
+        match is_thrown_away {
+            true => _ = self.unused_variables.insert(key, variable),
+            false => self.body.builder.function.variables.push(variable),
+        }
         variable
     }
 

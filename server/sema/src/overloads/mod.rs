@@ -7,6 +7,7 @@
 
 mod instance;
 mod ordering;
+mod passed_over;
 mod rank;
 mod select;
 

@@ -43,7 +43,18 @@ impl Sema<'_> {
     }
 
     /// Greater if the first template is the more specialised.
-    fn partial_order(&mut self, both: [(OverloadId, usize); 2]) -> Ordering {
+    pub(super) fn partial_order(&mut self, both: [(OverloadId, usize); 2]) -> Ordering {
+        if let Some(&known) = self.choices.orders.get(&both) {
+            return known;
+        }
+        let (cuts, order) = (self.cuts(), self.compare_patterns(both));
+        if self.cuts() == cuts {
+            self.choices.orders.insert(both, order);
+        }
+        order
+    }
+
+    fn compare_patterns(&mut self, both: [(OverloadId, usize); 2]) -> Ordering {
         let count = both[0].1.min(both[1].1);
         // Against an operator that is a member, the first parameter of one that is not has no counterpart.
         let [a, b] = both.map(|(overload, own)| -> Parameters {

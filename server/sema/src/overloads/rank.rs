@@ -41,6 +41,11 @@ impl Rank {
         self.grade == Grade::User
     }
 
+    /// No other is better.
+    pub fn is_perfect(self) -> bool {
+        self == Rank::EXACT || self == Rank::EXACT.bound(0)
+    }
+
     pub fn is_better_than(self, other: Rank) -> bool {
         match self.binding.and(other.binding) {
             Some(_) => self < other,

@@ -26,12 +26,12 @@ impl Choice {
     }
 }
 
-struct Candidate {
-    instance: InstanceId,
+pub(super) struct Candidate {
+    pub instance: InstanceId,
     /// The object first, if there is one.
-    ranks: SmallVec<[Rank; 8]>,
+    pub ranks: SmallVec<[Rank; 8]>,
     /// How many of its parameters have an argument.
-    count: usize,
+    pub count: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -50,7 +50,11 @@ type Shape = (Ty, bool, bool);
 
 /// The choices made so far. Libraries of templates ask the same of the same many overloads again and again.
 #[derive(Default)]
-pub struct Choices(FxHashMap<(OverloadSet, Use, SmallVec<[Shape; 4]>), Choice>);
+pub struct Choices {
+    made: FxHashMap<(OverloadSet, Use, SmallVec<[Shape; 4]>), Choice>,
+    /// Which of two templates is the more specialised, each for so many arguments.
+    pub(super) orders: FxHashMap<[(OverloadId, usize); 2], std::cmp::Ordering>,
+}
 
 impl Sema<'_> {
     pub fn choose(&mut self, set: &OverloadSet, object: Option<&Val>, args: &[Val]) -> Choice {
@@ -82,27 +86,46 @@ impl Sema<'_> {
                 .then(|| (arg.ty, arg.is_lvalue(), self.is_zero(arg)))
         };
         let key = operands().map(shape).collect::<Option<_>>().map(|shapes| (set.clone(), usage, shapes));
-        if let Some(&known) = key.as_ref().and_then(|key| self.choices.0.get(key)) {
+        if let Some(&known) = key.as_ref().and_then(|key| self.choices.made.get(key)) {
             return known;
         }
         let cuts = self.cuts();
         // Thousands of overloads make each call as costly as many expressions.
         self.budget.steps += set.overloads.len().saturating_sub(64);
-        let candidate = |&id: &OverloadId| match usage {
-            Use::Operator if self[id].class.is_some() => {
-                self.candidate(id, None, args.first(), &args[1..], true)
-            }
-            _ => self.candidate(id, set.args.as_deref(), object, args, usage != Use::Conversion),
-        };
-        let mut candidates = set.overloads.iter().filter_map(candidate).collect();
+        let mut candidates = self.candidates(set, usage, object, args);
         if matches!(usage, Use::Call | Use::MemberCall) {
             self.drop_stand_ins(&mut candidates, args);
         }
         let choice = self.limit_since(cuts).map_or_else(|| self.best(candidates, args), Choice::Unknown);
         if let Some(key) = key.filter(|_| self.cuts() == cuts) {
-            self.choices.0.insert(key, choice);
+            self.choices.made.insert(key, choice);
         }
         choice
+    }
+
+    fn candidates(&mut self, set: &OverloadSet, usage: Use, object: Option<&Val>, args: &[Val]) -> Vec<Candidate> {
+        let (mut found, mut perfect): (Vec<Candidate>, Option<usize>) = (Vec::new(), None);
+        for &id in set.overloads.iter() {
+            let (explicit, object, args) = match usage {
+                Use::Operator if self[id].class.is_some() => (None, args.first(), &args[1..]),
+                _ => (set.args.as_deref(), object, args),
+            };
+            let is_passed_over = match self[id].is_template() {
+                _ if !takes(&self[id], args.len()) => true,
+                true => {
+                    args.first().is_some_and(|first| self.takes_other_class(id, explicit.map_or(0, <[_]>::len), first))
+                        || perfect.is_some_and(|at| self.cannot_beat((id, args.len()), &found[at]))
+                }
+                false => explicit.is_some(),
+            };
+            if !is_passed_over && let Some(candidate) = self.candidate(id, explicit, object, args, usage != Use::Conversion) {
+                if perfect.is_none() && self.is_perfect(&candidate, object.into_iter().chain(args)) {
+                    perfect = Some(found.len());
+                }
+                found.push(candidate);
+            }
+        }
+        found
     }
 
     /// One template of the prelude stands for the toolkit's overloads for each kind of number, so it must
@@ -129,9 +152,6 @@ impl Sema<'_> {
         args: &[Val],
         allow_user: bool,
     ) -> Option<Candidate> {
-        if !takes(&self[overload], args.len()) || explicit.is_some() && !self[overload].is_template() {
-            return None;
-        }
         let mut ranks = SmallVec::new();
         if object.is_some() {
             ranks.push(self.rank_object(overload, object)?);

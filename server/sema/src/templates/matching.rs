@@ -93,11 +93,7 @@ impl Deduction {
 
     /// Whether the pattern has a parameter that was not given explicitly.
     pub(super) fn is_open(&self, types: TypeView, pattern: Ty) -> bool {
-        let mut is_open = self.given == 0 && types.gaps(pattern).has_placeholder;
-        if !is_open {
-            types.each_placeholder(&Arg::Type(pattern), &mut |at| is_open |= at as usize >= self.given);
-        }
-        is_open
+        types.has_placeholder_from(pattern, self.given)
     }
 
     pub fn match_type(&mut self, types: TypeView, pattern: Ty, actual: Ty) -> bool {
@@ -248,4 +244,19 @@ impl Deduction {
         }
         true
     }
+}
+
+/// Whether arguments are at a glance no match for a specialisation's. Most are not, and this spares a deduction.
+pub fn plainly_differ(types: TypeView, patterns: &[Arg], actuals: &[Arg]) -> bool {
+    let is_single = |arg: &Arg| !matches!(arg, Arg::Pack(_) | Arg::Expansion(_));
+    let mut pairs = patterns.iter().zip(actuals).take_while(|pair| is_single(pair.0) && is_single(pair.1));
+    pairs.any(|pair| match pair {
+        (&Arg::Type(pattern), &Arg::Type(actual)) => match (types.template_to_match(pattern), types.kind(actual)) {
+            (None, _) => types.gaps(pattern).is_none() && pattern != actual,
+            (Some(wanted), Kind::Class(class)) => types.origin(class).is_none_or(|origin| origin.0 != wanted),
+            (Some(_), kind) => !matches!(kind, Kind::Opaque(_)),
+        },
+        (Arg::Value(_, Constant::Bits(_, a)), Arg::Value(_, Constant::Bits(_, b))) => a != b,
+        _ => false,
+    })
 }

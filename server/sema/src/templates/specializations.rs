@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use syntax::ast::{self, Decl, DeclKind, TemplateArg, TemplateParamKind};
 
+use super::matching::plainly_differ;
 use super::{Arg, Constraints, Deduction, Header, Outcome};
 use crate::context::{ClassId, ReasonId, ScopeId, Sema, TemplateId};
 use crate::types::Ty;
@@ -68,6 +69,9 @@ impl<'a> Sema<'a> {
         let (mut best, mut doubts): (Option<Match>, Vec<_>) = (None, Vec::new());
         for at in 0..count {
             let Some(pattern) = self.specialization_pattern(template, at) else { continue };
+            if plainly_differ(self.view(), &pattern.args, args) {
+                continue;
+            }
             let Specialization { header, written, .. } = self[template].specializations[at];
             match self.match_pattern(template, header, written, &pattern, args) {
                 Ok(None) => {}

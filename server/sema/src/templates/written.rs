@@ -64,7 +64,7 @@ impl<'a> Sema<'a> {
                 let expr = if let ExprKind::Pack(pattern) = &expr.kind { pattern } else { expr };
                 match &expr.kind {
                     ExprKind::Path(path) => self.path_arg(path, "undeclared name"),
-                    _ => self.constant(|sema| sema.expr(expr)),
+                    _ => self.constant_of(expr),
                 }
             }
         }

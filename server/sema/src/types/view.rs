@@ -38,6 +38,21 @@ impl<'s> TypeView<'s, '_> {
         self.0[class].has_open_template
     }
 
+    /// The template of which a type must be an instance to match this pattern, if there is one.
+    pub fn template_to_match(self, pattern: Ty) -> Option<TemplateId> {
+        let class = self.0.class_of(pattern).filter(|_| self.gaps(pattern).has_placeholder)?;
+        Some(self.origin(class).filter(|_| !self.has_open_template(class))?.0)
+    }
+
+    /// Whether a pattern has a template parameter at this position or a later one.
+    pub fn has_placeholder_from(self, pattern: Ty, first: usize) -> bool {
+        let mut has_one = first == 0 && self.gaps(pattern).has_placeholder;
+        if !has_one {
+            self.each_placeholder(&Arg::Type(pattern), &mut |at| has_one |= at as usize >= first);
+        }
+        has_one
+    }
+
     /// Visits the position of each template parameter in a pattern.
     pub fn each_placeholder(self, pattern: &Arg, visit: &mut impl FnMut(u32)) {
         let ty = match pattern {
