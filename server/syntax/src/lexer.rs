@@ -47,10 +47,14 @@ impl Lexer {
             let before = (self.at, self.spacing);
             let is_joined = matches!(self.rest().first(), Some(b'!'..=b'.' | b'0'..=b'[' | b'a'..));
             let is_at_comment = !is_joined && self.skip_blanks(true).is_some();
-            if is_at_comment || !self.take_token().is_some_and(&mut take) {
-                (self.at, self.spacing) = before;
-                return;
+            if !is_at_comment
+                && let Some(token) = self.take_token()
+                && take(token)
+            {
+                continue;
             }
+            (self.at, self.spacing) = before;
+            return;
         }
     }
 
@@ -95,9 +99,10 @@ impl Lexer {
         self.at
     }
 
-    /// About how many tokens are still to come.
-    pub fn tokens_left(&self) -> usize {
-        self.rest().len() / 4
+    /// About how many tokens are still to come, if those so far are `so_far`.
+    pub fn tokens_left(&self, so_far: usize) -> usize {
+        let left = self.rest().len();
+        (so_far.saturating_mul(left) / self.at.max(1)).min(left)
     }
 
     pub fn whole(&self) -> Span {

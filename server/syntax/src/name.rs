@@ -53,6 +53,7 @@ impl Name {
     }
 
     /// Small and dense, for tables. It differs from run to run.
+    #[inline]
     pub fn index(self) -> usize {
         self.0.index as usize
     }
@@ -107,6 +108,7 @@ impl PartialEq<&str> for Name {
 }
 
 impl Hash for Name {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u32(self.0.hash);
     }

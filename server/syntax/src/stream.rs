@@ -68,14 +68,15 @@ impl StreamBuilder {
         self.stream.after.push(self.stream.tokens.len() as u32);
     }
 
-    /// Grows in few steps towards `expected` more tokens, since each step copies all that are there. Gives how
-    /// many more fit.
-    pub fn make_room(&mut self, expected: usize) -> usize {
+    /// Grows in few steps, since each copies all that is there. `expected` tells from the tokens so far how many
+    /// are to come. Gives how many more fit.
+    pub fn make_room(&mut self, expected: impl FnOnce(usize) -> usize) -> usize {
         let Stream { tokens, after, .. } = &mut self.stream;
-        if tokens.len() == tokens.capacity() {
-            let more = expected.min(16 * tokens.len() + 256) + 1;
-            tokens.reserve(more);
-            after.reserve(more);
+        let count = tokens.len();
+        if count == tokens.capacity() {
+            let more = (expected(count) / 8 * 9).clamp(count / 4, 16 * count) + 64;
+            tokens.reserve_exact(more);
+            after.reserve_exact(more);
         }
         tokens.capacity() - tokens.len()
     }

@@ -30,6 +30,8 @@ pub struct Unit {
     serial: u64,
     /// Each with the id of its first item.
     chunks: Vec<(ItemId, Arc<Chunk>)>,
+    /// For each of the user's items, which of the chunks has it.
+    chunk_of_item: Vec<u32>,
     /// Which of the chunks has the stream at this address.
     chunk_of: FxHashMap<usize, usize>,
     by_name: FxHashMap<Name, SmallVec<[(ItemId, Meaning); 2]>>,
@@ -60,6 +62,7 @@ impl Unit {
             prelude,
             serial: MADE.fetch_add(1, Ordering::Relaxed),
             chunks: Vec::new(),
+            chunk_of_item: Vec::with_capacity(item_count),
             chunk_of: FxHashMap::default(),
             by_name: FxHashMap::with_capacity_and_hasher(item_count, Default::default()),
             end: ItemId(prelude.offset_limit()),
@@ -85,6 +88,7 @@ impl Unit {
                 let meaning = if item.owner.is_some() { Meaning::Unknown } else { meaning };
                 self.by_name.entry(name.name).or_default().push((self.end, meaning));
             }
+            self.chunk_of_item.push(self.chunks.len() as u32);
             self.end.0 += 1;
         }
         self.chunks.push((first, chunk));
@@ -103,9 +107,9 @@ impl Unit {
     }
 
     fn locate(&self, id: ItemId) -> (&Chunk, &Item) {
-        match self.chunks.partition_point(|(first, _)| *first <= id).checked_sub(1) {
+        match id.0.checked_sub(self.prelude.offset_limit()) {
             Some(index) => {
-                let (first, chunk) = &self.chunks[index];
+                let (first, chunk) = &self.chunks[self.chunk_of_item[index as usize] as usize];
                 (chunk, &chunk.items[(id.0 - first.0) as usize])
             }
             None => {

@@ -11,6 +11,7 @@ mod passed_over;
 mod rank;
 mod select;
 
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -28,10 +29,17 @@ use crate::templates::{Arg, Header};
 use crate::types::{Kind, Ty, has_auto};
 
 /// What a name stands for, with the template arguments that follow it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OverloadSet {
     pub overloads: Rc<[OverloadId]>,
     pub args: Option<Rc<[Arg]>>,
+}
+
+/// An operator may have hundreds of overloads, and their number and ends tell sets apart well enough.
+impl Hash for OverloadSet {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.overloads.len(), self.overloads.first(), self.overloads.last(), &self.args).hash(state);
+    }
 }
 
 impl OverloadSet {

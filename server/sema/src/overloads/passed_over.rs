@@ -19,7 +19,8 @@ impl Sema<'_> {
         let is_other = match (&first.form, self.kind(first.ty)) {
             (Form::List(_) | Form::Functions(_), _) | (_, Kind::Opaque(_)) => false,
             (_, Kind::Class(class)) => {
-                let is_wanted = |sema: &Self, class| sema.view().origin(class).is_some_and(|it| it.0 == wanted);
+                let is_wanted =
+                    |sema: &Self, class| sema.view().origin(class).is_some_and(|it| it.0 == wanted);
                 !is_wanted(self, class) && !self.ancestry(class).iter().any(|&base| is_wanted(self, base))
             }
             _ => true,
@@ -29,9 +30,14 @@ impl Sema<'_> {
     }
 
     /// Whether nothing could fit any of these operands better, and nothing about the candidate is in doubt.
-    pub(super) fn is_perfect<'v>(&self, candidate: &Candidate, mut operands: impl Iterator<Item = &'v Val>) -> bool {
+    pub(super) fn is_perfect<'v>(
+        &self,
+        candidate: &Candidate,
+        mut operands: impl Iterator<Item = &'v Val>,
+    ) -> bool {
         let instance = &self[candidate.instance];
-        let is_sure = |it: &Val| self.gaps(it.ty).is_none() && !matches!(it.form, Form::List(_) | Form::Functions(_));
+        let is_sure =
+            |it: &Val| self.gaps(it.ty).is_none() && !matches!(it.form, Form::List(_) | Form::Functions(_));
         candidate.ranks.iter().all(|rank| rank.is_perfect())
             && instance.doubt.is_none()
             && !self[instance.overload].text.extent.is_builtin()
@@ -40,8 +46,13 @@ impl Sema<'_> {
     }
 
     /// Whether a template would lose to a perfect candidate even if it fitted as well.
-    pub(super) fn cannot_beat(&mut self, (overload, count): (OverloadId, usize), perfect: &Candidate) -> bool {
+    pub(super) fn cannot_beat(
+        &mut self,
+        (overload, count): (OverloadId, usize),
+        perfect: &Candidate,
+    ) -> bool {
         let own = self[perfect.instance].overload;
-        !self[own].is_template() || self.partial_order([(own, perfect.count), (overload, count)]) == Ordering::Greater
+        !self[own].is_template()
+            || self.partial_order([(own, perfect.count), (overload, count)]) == Ordering::Greater
     }
 }

@@ -103,7 +103,13 @@ impl Sema<'_> {
         choice
     }
 
-    fn candidates(&mut self, set: &OverloadSet, usage: Use, object: Option<&Val>, args: &[Val]) -> Vec<Candidate> {
+    fn candidates(
+        &mut self,
+        set: &OverloadSet,
+        usage: Use,
+        object: Option<&Val>,
+        args: &[Val],
+    ) -> Vec<Candidate> {
         let (mut found, mut perfect): (Vec<Candidate>, Option<usize>) = (Vec::new(), None);
         for &id in set.overloads.iter() {
             let (explicit, object, args) = match usage {
@@ -113,12 +119,15 @@ impl Sema<'_> {
             let is_passed_over = match self[id].is_template() {
                 _ if !takes(&self[id], args.len()) => true,
                 true => {
-                    args.first().is_some_and(|first| self.takes_other_class(id, explicit.map_or(0, <[_]>::len), first))
-                        || perfect.is_some_and(|at| self.cannot_beat((id, args.len()), &found[at]))
+                    args.first().is_some_and(|first| {
+                        self.takes_other_class(id, explicit.map_or(0, <[_]>::len), first)
+                    }) || perfect.is_some_and(|at| self.cannot_beat((id, args.len()), &found[at]))
                 }
                 false => explicit.is_some(),
             };
-            if !is_passed_over && let Some(candidate) = self.candidate(id, explicit, object, args, usage != Use::Conversion) {
+            if !is_passed_over
+                && let Some(candidate) = self.candidate(id, explicit, object, args, usage != Use::Conversion)
+            {
                 if perfect.is_none() && self.is_perfect(&candidate, object.into_iter().chain(args)) {
                     perfect = Some(found.len());
                 }

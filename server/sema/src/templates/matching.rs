@@ -251,11 +251,15 @@ pub fn plainly_differ(types: TypeView, patterns: &[Arg], actuals: &[Arg]) -> boo
     let is_single = |arg: &Arg| !matches!(arg, Arg::Pack(_) | Arg::Expansion(_));
     let mut pairs = patterns.iter().zip(actuals).take_while(|pair| is_single(pair.0) && is_single(pair.1));
     pairs.any(|pair| match pair {
-        (&Arg::Type(pattern), &Arg::Type(actual)) => match (types.template_to_match(pattern), types.kind(actual)) {
-            (None, _) => types.gaps(pattern).is_none() && pattern != actual,
-            (Some(wanted), Kind::Class(class)) => types.origin(class).is_none_or(|origin| origin.0 != wanted),
-            (Some(_), kind) => !matches!(kind, Kind::Opaque(_)),
-        },
+        (&Arg::Type(pattern), &Arg::Type(actual)) => {
+            match (types.template_to_match(pattern), types.kind(actual)) {
+                (None, _) => types.gaps(pattern).is_none() && pattern != actual,
+                (Some(wanted), Kind::Class(class)) => {
+                    types.origin(class).is_none_or(|origin| origin.0 != wanted)
+                }
+                (Some(_), kind) => !matches!(kind, Kind::Opaque(_)),
+            }
+        }
         (Arg::Value(_, Constant::Bits(_, a)), Arg::Value(_, Constant::Bits(_, b))) => a != b,
         _ => false,
     })

@@ -24,6 +24,21 @@ static_assert(Referable<int>::value && !Referable<void>::value);
 static_assert(std::is_same_v<std::remove_cv_t<const volatile int[2]>, int[2]> && std::is_same_v<std::remove_const_t<const int&>, const int&>);
 static_assert(std::is_integral_v<const bool> && !std::is_integral_v<int&> && std::is_empty_v<Number<1>> && !std::is_empty_v<int>);
 
+// A template is passed over only where another fits as well as any could, and is the more specialised.
+template <class T> struct Held {};
+struct HeldInt : Held<int> {};
+struct Loose { operator Held<char>() const; };
+template <class T> Number<1> pick(Held<T>&);
+template <class T> Number<2> pick(const Held<T>&);
+template <class T> Number<3> pick(T&&);
+template <class T> Number<4> pick(Held<T*>&);
+template <class T> Number<5> given(Held<T>);
+template <class A> using Picked = decltype(pick(std::declval<A>()));
+static_assert(std::is_same_v<Picked<Held<int>&>, Number<1>> && std::is_same_v<Picked<const Held<int>&>, Number<2>>);
+static_assert(std::is_same_v<Picked<Held<int>>, Number<3>> && std::is_same_v<Picked<HeldInt&>, Number<3>>);
+static_assert(std::is_same_v<Picked<Held<int*>&>, Number<4>> && std::is_same_v<decltype(given(HeldInt())), Number<5>>);
+static_assert(std::is_same_v<decltype(given<char>(Loose())), Number<5>>);
+
 template <int N> struct Fibonacci { static const int value = Fibonacci<N - 1>::value + Fibonacci<N - 2>::value; };
 template <> struct Fibonacci<1> { enum { value = 1 }; };
 template <> struct Fibonacci<0> { enum { value = 0 }; };

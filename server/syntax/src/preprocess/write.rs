@@ -13,7 +13,7 @@ impl Preprocessor<'_> {
             return;
         }
         let Preprocessor { input, macros, stream, .. } = self;
-        let room = stream.make_room(input.lexer.tokens_left());
+        let room = stream.make_room(|so_far| input.lexer.tokens_left(so_far));
         let most = room.min(limits::UNIT_TOKENS.saturating_sub(self.tokens_spent));
         let (mut count, has_instances) = (0, !self.options.instances.is_empty());
         input.lexer.take_while(|token| {

@@ -107,7 +107,9 @@ impl Chunk {
         let bits = self.spellings.get_or_init(|| {
             let mut bits = Vec::new();
             for at in self.stream.tokens.iter().map(|token| token.name.index()) {
-                bits.resize(bits.len().max(at / 64 + 1), 0);
+                if at / 64 >= bits.len() {
+                    bits.resize(at / 64 + 1, 0);
+                }
                 bits[at / 64] |= 1 << (at % 64);
             }
             bits
