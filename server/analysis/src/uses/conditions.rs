@@ -3,7 +3,7 @@
 use ir::{Binary, Block, Compare, Op, Scalar, Unary, Value};
 
 use super::Range;
-use super::run::Frame;
+use super::frame::Frame;
 use super::state::{Known, State};
 
 /// How far a condition is taken apart.
@@ -14,6 +14,19 @@ impl Frame<'_> {
     pub fn assuming(&self, mut state: State, condition: Value, holds: bool) -> State {
         self.assume(&mut state, condition, holds, DEEPEST);
         state
+    }
+
+    /// Whether `condition` cannot be as `holds` says.
+    pub fn rules_out(&self, condition: Value, holds: bool) -> bool {
+        match self.function[condition].op {
+            _ if !self.is_settled(condition) => false,
+            Op::Unary(Unary::Not, inner) => self.rules_out(inner, !holds),
+            Op::Compare(op, left, right) if self.function[left].ty.is_integer() => {
+                let (op, left) = (if holds { op } else { opposite(op) }, self.range(left));
+                left.within(left.bounds_if(op, self.range(right))).is_none()
+            }
+            _ => false,
+        }
     }
 
     fn assume(&self, state: &mut State, condition: Value, holds: bool, depth: u32) {

@@ -6,12 +6,14 @@
 //! is followed to each access that it leads to. Where it goes anywhere else, it has escaped.
 
 mod conditions;
+mod frame;
 mod pitch;
 mod range;
 mod run;
 mod state;
+mod step;
 
-use ir::{FunctionId, Program, TypeKind, Value, VariableId};
+use ir::{Function, FunctionId, Program, TypeKind, Value, VariableId};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use source::Span;
@@ -47,6 +49,8 @@ pub struct Uses {
     pub escape: Option<Span>,
     /// The constants that count rows, and go into something other than an address into it.
     pub strayed: FxHashSet<Place>,
+    /// With a [`Pitch`], the rows before each address that `wmma` is handed.
+    pub tile_rows: FxHashSet<Range>,
     /// Whether some code that may use it was not run: a recursion, a call through a pointer, or too much work.
     pub is_partial: bool,
 }
@@ -58,6 +62,8 @@ pub struct Pointer {
     pub subscripts: SmallVec<[Range; 2]>,
     /// In bytes, from what the subscripts select.
     pub offset: Range,
+    /// With a [`Pitch`], the whole rows before it.
+    pub rows: Range,
     /// A place that names the variable, and that it comes from.
     pub mention: Span,
     /// The constants that count the rows before it.
@@ -84,6 +90,11 @@ impl Touch {
         let Pointer { offset, may_be_other, .. } = self.at;
         !may_be_other && offset.min >= 0 && offset.max + self.bytes <= row_bytes.into()
     }
+}
+
+/// Whether it is one of `wmma`'s functions that read or write a tile of memory.
+pub fn takes_tile(function: &Function) -> bool {
+    function.span.is_builtin() && matches!(function.name.as_str(), "load_matrix_sync" | "store_matrix_sync")
 }
 
 pub fn find(question: Question) -> Uses {

@@ -9,7 +9,7 @@ use ir::{Binary, Function, FunctionId, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::run::Frame;
+use super::frame::Frame;
 use super::state::Known;
 use super::{Pointer, Range};
 
@@ -149,21 +149,23 @@ impl Pitch<'_> {
             Some(edit) => edit.rows.get(&place).copied(),
             None => (stride > 0 && stride % row_bytes == 0).then(|| stride / row_bytes),
         };
-        let (columns, constants) = match rows_in_stride {
+        let (rows, columns, constants) = match rows_in_stride {
             Some(rows) => {
                 let is_whole = stride == rows * row_bytes && (is_plain || self.edit.is_none());
-                is_whole.then(|| (Range::exactly(0), Constants::new()))?
+                is_whole.then(|| (split.whole.times(Range::exactly(rows)), Range::exactly(0), Constants::new()))?
             }
             None if self.edit.is_some_and(|edit| edit.divided.contains(&place)) => {
-                is_plain.then(|| (split.whole.modulo(self.elements.into()), Constants::new()))?
+                let pitch = self.elements.into();
+is_plain.then(|| (split.whole.over(pitch), split.whole.modulo(pitch), Constants::new()))?
             }
             None => {
-                let is_whole = split.rows.times(Range::exactly(stride)).is_multiple_of(bytes);
-                is_whole.then_some((split.columns, split.constants))?
+                let rows = split.rows.times(Range::exactly(stride));
+                rows.is_multiple_of(bytes).then(|| (rows.over(bytes.into()), split.columns, split.constants))?
             }
         };
         Some(Pointer {
             offset: base.offset.plus(columns.times(Range::exactly(stride))),
+            rows: base.rows.plus(rows),
             constants: union(&base.constants, &constants),
             ..base.clone()
         })

@@ -115,6 +115,12 @@ impl Range {
         exact().unwrap_or(Range::between(-FAR, FAR))
     }
 
+    /// Each value over a positive divisor, rounded down.
+    pub(super) fn over(self, divisor: i128) -> Range {
+        let step = if self.step % divisor == 0 { self.step / divisor } else { 1 };
+        Range::stepping(self.min.div_euclid(divisor), self.max.div_euclid(divisor), step)
+    }
+
     /// What is left after a division, of the values that are not negative.
     pub(super) fn modulo(self, divisor: i128) -> Range {
         let all = Range::between(0, divisor - 1);

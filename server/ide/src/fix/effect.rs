@@ -37,8 +37,8 @@ impl Cure<'_> {
                 format!("{}, {}", self.of_layout(array, method)?, self.of_size())
             }
             Method::Align { promises, .. } => format!("{}, {}", self.of_widths(promises)?, self.of_saving()?),
-            Method::SwapAxes { .. } => self.of_saving()?,
-            Method::MoveToShared { .. } => {
+            Method::SwapAxes { .. } | Method::ReorderDigits { .. } => self.of_saving()?,
+            Method::MoveToShared(_) => {
                 format!("{}, {} of shared memory", self.of_frame()?, self.of_size())
             }
             Method::MakeStatic(_) | Method::GridConstant(_) | Method::Unroll => self.of_frame()?,

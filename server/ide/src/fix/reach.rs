@@ -1,14 +1,14 @@
 //! Gathers all the code that an edit can reach, for `lint` to judge it by.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use lint::fixes::{Evidence, Texts, User};
 use source::{File, FileId};
 use syntax::written::Written;
 
-use crate::project::{HEADERS, SOURCES, has_extension};
+use crate::project::{HEADERS, SOURCES, file_name, has_extension};
 use crate::{Analysed, Instance, Workspace};
 
 /// An edit to a header with more includers than this is not called safe.
@@ -25,10 +25,6 @@ pub struct Reach {
     pub missing: Option<String>,
     /// Those that were read for them, and those that may launch the kernels in question.
     pub files: Vec<FileId>,
-}
-
-fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 impl Analysed {
@@ -79,11 +75,11 @@ impl Reach {
         let Some(includers) = workspace.includers(&target, own) else {
             return doubted(format!(
                 "the project is too large to find all that include {}",
-                name_of(&target)
+                file_name(&target)
             ));
         };
         if includers.len() > MOST_INCLUDERS {
-            return doubted(format!("more than {MOST_INCLUDERS} files include {}", name_of(&target)));
+            return doubted(format!("more than {MOST_INCLUDERS} files include {}", file_name(&target)));
         }
         // A source file that is included may be compiled on its own too.
         let mut paths = Vec::from_iter(includers);
@@ -105,8 +101,8 @@ impl Reach {
                 Ok(other) if !other.files().any(|id| id == edited) => {
                     let why = format!(
                         "{} includes {} in a way that was not analysed",
-                        name_of(&path),
-                        name_of(&target)
+                        file_name(&path),
+                        file_name(&target)
                     );
                     reach.missing.get_or_insert(why);
                 }
@@ -117,12 +113,12 @@ impl Reach {
                     if other.leaves_out_instances() || other.units.iter().any(is_cut_short) {
                         reach
                             .missing
-                            .get_or_insert(format!("{} is too large to analyse all of", name_of(&path)));
+                            .get_or_insert(format!("{} is too large to analyse all of", file_name(&path)));
                     }
                     reach.others.push(other);
                 }
                 Err(_) => {
-                    _ = reach.missing.get_or_insert(format!("{} could not be analysed", name_of(&path)))
+                    _ = reach.missing.get_or_insert(format!("{} could not be analysed", file_name(&path)))
                 }
             }
         }

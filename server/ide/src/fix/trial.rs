@@ -10,6 +10,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use analysis::Facts;
+use analysis::access::{Access, Object};
 use lint::fixes::{Edit, Gain, Proposal, User, moved};
 use lint::{Diagnostic, Level};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -236,7 +237,7 @@ impl Pair {
                 (std::cell::LazyCell::new(|| raised(before, &self.old)), raised(after, &self.new));
             // Once the largest waste is gone, a smaller one that was always there may weigh enough for a warning.
             let is_old = |found: &Diagnostic| match found.rule {
-                "bank-conflict" | "uncoalesced-access" => self.is_no_costlier(found.span, edits),
+                "bank-conflict" | "uncoalesced-access" => self.is_no_costlier(found.span, edits) || self.has_moved(found, &old),
                 _ => old.iter().any(|old| effect::is_same(old, found, edits)),
             };
             let is_no_worse = new.iter().filter(|found| found.level >= Level::Warning).all(is_old);
@@ -246,10 +247,26 @@ impl Pair {
     }
 
     fn is_no_costlier(&self, place: Span, edits: &[Edit]) -> bool {
-        let worst = |instance: &Instance, edits: &[Edit]| {
-            let costs = effect::accesses_at(instance, place, edits).filter_map(|access| access.cost());
-            costs.map(|cost| cost.actual.max as f64 / cost.ideal.max(1) as f64).fold(0.0, f64::max)
-        };
-        worst(&self.new, &[]) <= worst(&self.old, edits)
+        worst(effect::accesses_at(&self.new, place, &[])) <= worst(effect::accesses_at(&self.old, place, edits))
     }
+
+    /// Whether its array had such a warning at another place, and no better one. To the user that is one finding.
+    fn has_moved(&self, found: &Diagnostic, old: &[Diagnostic]) -> bool {
+        let there = || effect::accesses_at(&self.new, found.span, &[]);
+        let is_same_array = |was: &&Access| {
+            there().all(|is| match (was.object, is.object) {
+                (Object::Variable(a), Object::Variable(b)) => self.old.program.variables[a].name == self.new.program.variables[b].name,
+                (a, b) => a == b && a != Object::Other,
+            })
+        };
+        let warned = old.iter().filter(|it| it.rule == found.rule && it.level >= Level::Warning);
+        let accesses = warned.flat_map(|it| effect::accesses_at(&self.old, it.span, &[]));
+        worst(there()) <= worst(accesses.filter(is_same_array))
+    }
+}
+
+/// The most times its ideal that one of them may cost.
+fn worst<'a>(accesses: impl Iterator<Item = &'a Access>) -> f64 {
+    let costs = accesses.filter_map(Access::cost);
+    costs.map(|cost| cost.actual.max as f64 / cost.ideal.max(1) as f64).fold(0.0, f64::max)
 }

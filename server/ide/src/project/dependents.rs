@@ -23,7 +23,7 @@ pub(super) struct Index {
     is_cut_short: bool,
 }
 
-fn file_name(path: &Path) -> String {
+pub(crate) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 

@@ -33,6 +33,7 @@ use crate::Error;
 use crate::settings::Settings;
 pub use cutlass::how_to_get;
 use database::Database;
+pub(crate) use dependents::file_name;
 pub(crate) use headers::usual_dirs;
 pub(crate) use includer::narrow_to;
 use make::Makefile;

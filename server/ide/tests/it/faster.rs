@@ -84,6 +84,10 @@ __global__ void k(const half *in, float *out) {
     store_matrix_sync(out, sum, 16, mem_row_major);
 }";
     assert!(fixed(code, &[("[16][64]", "[16][64 + 8]"), ("[i], 64)", "[i], 72)")]).is_safe());
+    // An odd row would then start 16 bytes past a multiple of 32.
+    let from_row = |row: &str| code.replace("a[16][64]", "a[18][64]").replace("&a[0]", &format!("&a[{row}]"));
+    judged(&from_row("2"), "safe");
+    assert!(fixes(&from_row("1")).iter().all(|(_, text)| !text.contains("64 + 8")));
 }
 
 const FOURS: &str = "__global__ void k(const float *const in, float *out) {
@@ -128,19 +132,95 @@ fn neighbours_become_a_vector_where_the_allocation_is_in_sight() {
 
 #[test]
 fn a_row_of_run_time_length_has_to_be_whole_vectors() {
-    let code = "__global__ void k(const float *m, float *out, int d) {
-    int i = blockIdx.x * blockDim.x + threadIdx.x;
-    float sum = 0;
-    for (int j = 0; j < d; j++) sum += m[i * d + j];
-    out[i] = sum;
-}
-void run(int n) { float *a, *b; cudaMalloc(&a, 1 << 24); cudaMalloc(&b, 1 << 20); k<<<8, 256>>>(a, b, n); }";
+    let code = ROWS;
     let (fix, text) = fixes(code).remove(0);
     assert!(text.contains("    if (d % 4 != 0) __trap();\n    d &= ~3;"), "{text}");
     assert!(fix.doubt.unwrap().starts_with("`d` must be a multiple of 4"));
     judged(&code.replace("b, n)", "b, 512)"), "safe");
     judged(&code.replace("b, n)", "b, 511)"), "none");
     judged(&code.replace("k<<<", "while (n % 7) n = n * 3 / 2; k<<<"), "none");
+}
+
+const ROWS: &str = "__global__ void k(const float *m, float *out, int d) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    float sum = 0;
+    for (int j = 0; j < d; j++) sum += m[i * d + j];
+    out[i] = sum;
+}
+void run(int n) { float *a, *b; cudaMalloc(&a, 1 << 24); cudaMalloc(&b, 1 << 20); k<<<8, 256>>>(a, b, n); }";
+
+#[test]
+fn a_row_is_found_where_its_loop_starts_and_a_pair_in_any_row() {
+    let from_start = ROWS.replace("j = 0; j < d; j++) sum += m[i * d + j]", "j = i * d; j < (i + 1) * d; j++) sum += m[j]");
+    judged(&from_start, "`d` must be a multiple of 4");
+    let pairs = ROWS.replace("m[i * d + j]", "m[2 * (i * d + j)] * m[2 * (i * d + j) + 1]").replace("b, n)", "b, 7)");
+    let (fix, text) = fixes(&pairs).remove(0);
+    assert!(fix.is_safe() && fix.effect.starts_with("4 bytes at once to 8") && !text.contains("trap"), "{fix:?}");
+}
+
+#[test]
+fn a_length_from_the_command_line_can_be_chosen() {
+    let parsed = |default: &str, value: &str| {
+        let host = format!("void run(int c, char **v) {{ int n = {default}; for (int i = 1; i < c; i++) n = {value};");
+        ROWS.replace("void run(int n) {", &host)
+    };
+    judged(&parsed("64", "atoi(v[i])"), "`d` must be a multiple of 4");
+    judged(&parsed("63", "atoi(v[i])"), "none");
+    judged(&parsed("64", "atoi(v[i]) + n"), "none");
+}
+
+#[test]
+fn loads_between_stores_merge_only_if_the_buffers_are_distinct() {
+    let code = ROWS.replace("sum += m[i * d + j]", "out[j * 2048 + i] = m[i * d + j]").replace("b, n)", "b, 64)");
+    let (fix, text) = fixes(&code).remove(0);
+    assert!(text.contains("k(const float *__restrict__ m, float *out"), "{text}");
+    assert_eq!(fix.doubt.unwrap(), "`m` must overlap no other buffer");
+    judged(&code.replace("(a, b,", "(a, a,"), "none");
+    judged(&code.replace("float sum", "__syncthreads(); float sum"), "none");
+}
+
+#[test]
+fn a_row_that_a_loop_updates_in_place_is_left() {
+    judged(&ROWS.replace("sum += m[i * d + j]", "out[i * d + j] *= 2"), "none");
+}
+
+#[test]
+fn a_device_array_is_aligned_where_it_is_defined() {
+    let code = "__device__ float table[4096];
+__global__ void k(float *out) {
+    int i = 4 * threadIdx.x;
+    out[threadIdx.x] = table[i] + table[i + 1] + table[i + 2] + table[i + 3];
+}";
+    assert!(fixed(code, &[("__device__", "__device__ __align__(16)")]).is_safe());
+    judged(&format!("extern {code}"), "none");
+}
+
+const DIGITS: &str = "__global__ void k(float *m, int w, int h) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= w * h) return;
+    int y = i % h, x = i / h;
+    m[y * w + x] *= 2;
+}
+void run(float *m) { k<<<256, 256>>>(m, 256, 256); }";
+
+#[test]
+fn a_flat_index_is_taken_apart_in_the_other_order() {
+    let fix = fixed(DIGITS, &[("i % h", "i / w"), ("i / h", "i % w")]);
+    assert!(fix.doubt.unwrap().starts_with("`i` must take every value below `h * w`"));
+    let peeled = "int r = i;\n    int z = r % 16;\n    r /= 16;\n    int y = r % 64;\n    r /= 64;\n    int x = r % 64;";
+    let code = DIGITS.replace("int y = i % h, x = i / h;", peeled).replace("y * w + x", "(z * 64 + y) * 64 + x");
+    let reversed = "int r = i;\n    int z = r / (64 * 64) % 16;\n    int y = r / 64 % 64;\n    int x = r % 64;";
+    fixed(&code.replace("w * h", "65536"), &[(peeled, reversed)]);
+    never(&code.replace("w * h", "65000"), "Take");
+}
+
+#[test]
+fn a_flat_index_that_has_other_uses_keeps_its_order() {
+    for statement in ["*= i", "*= threadIdx.x", "*= i < 9 ? 2 : 3", "*= __shfl_xor_sync(~0u, x, 1)", "*= atomicAdd(m - 1, 1.f)"] {
+        never(&DIGITS.replace("*= 2", statement), "Take");
+    }
+    never(&DIGITS.replace("i / h", "i / w"), "Take");
+    never(&DIGITS.replace("if (i >= w * h) return;", ""), "Take");
 }
 
 #[test]
@@ -206,6 +286,44 @@ fn an_indexed_array_moves_to_shared_memory() {
 }
 
 #[test]
+fn an_array_that_the_rest_of_the_frame_evicts_gets_a_row_in_shared_memory() {
+    let code = "__device__ float step(float *v, int n) { for (int i = 1; i < n; i++) v[i] += v[i - 1]; return v[n - 1]; }
+__global__ void k(float *out, int n) {
+    float hot[32] = {0};
+    float log[4096];
+    hot[0] = out[threadIdx.x];
+    for (int t = 0; t < 4096; t++) log[t] = step(hot, n);
+    out[threadIdx.x] = log[n];
+}
+void run(float *out) { k<<<64, 64>>>(out, 30); }";
+    let rows = "__shared__ struct { float hot[32]; char hot_gap[4]; } hot_rows[64];
+    auto &hot = hot_rows[threadIdx.x].hot;
+    for (int i = 0; i < 32; ++i) hot[i] = 0;";
+    assert!(fixed(code, &[("float hot[32] = {0};", rows)]).is_safe());
+    judged(&code.replace("4096", "128"), "none");
+    judged(&code.replace("return v[n - 1]", "return ((float4 *)v)[n / 8].x"), "none");
+}
+
+#[test]
+fn a_short_loop_is_followed_trip_by_trip_to_keep_a_diagonal_in_its_rows() {
+    let code = "#define AT(r, c) s[(r) * 17 + (c)]
+// cudalint: block(16)
+__global__ void k(int *io) {
+    __shared__ int s[17 * 17];
+    int x = threadIdx.x;
+    for (int r = 0; r < 17; r++) AT(r, x) = io[r * 16 + x];
+    __syncthreads();
+    for (int m = 14; m >= 0; m--) {
+        if (x <= m) AT(16 - x, x + 16 - m) = AT(15 - x, x + 16 - m) + AT(16 - x, x + 15 - m);
+        __syncthreads();
+    }
+    io[x] = AT(16, x);
+}";
+    assert!(titles(code)[0].starts_with("Lengthen the rows of `s` from 17 to 18"));
+    never(&code.replace("x <= m)", "x <= m + 1)"), "Lengthen");
+}
+
+#[test]
 fn instructions_that_outweigh_the_gain_are_not_added() {
     let swizzle = "// cudalint: block(32)
 __global__ void k(float *io) {
@@ -238,6 +356,12 @@ fn a_pointer_that_a_loop_or_another_build_moves_is_not_taken_as_aligned() {
     judged(&in_loop("if (i == 1) a++;"), "a loop changes a pointer");
     let guarded = FOURS.replace(launch, &format!("if (F) a++; {launch}"));
     judged(&format!("{OVERRIDABLE}{guarded}"), "depends on `F`");
+    let before = |code: &str| format!("{OVERRIDABLE}{}", FOURS.replace(launch, &format!("{code} {launch}")));
+    judged(&before("if (F) puts(\"fast\"); cudaMemset(a, 0, 16);"), "safe");
+    judged(&before("do { if (!F) break; a++; } while (0);"), "depends on `F`");
+    judged(&before("F && a++;"), "depends on `F`");
+    judged(&before("for (int i = 0; i < F; i++) a++;"), "depends on `F`");
+    judged(&format!("{OVERRIDABLE}{}", in_loop("if (F) a++;")), "depends on `F`");
 }
 
 #[test]

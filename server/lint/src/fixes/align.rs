@@ -3,21 +3,16 @@
 //! nvcc merges them itself once it knows that they are aligned, which it cannot know of a kernel's argument. So
 //! the edit leaves the accesses as they are, and states the alignment at the top of the kernel.
 
-use analysis::access::{Access, Object};
-use ir::{Binary, Function, Intrinsic, Op, Scalar, Space, TypeKind, Value};
+use analysis::access::{Access, Object, Operation};
+use ir::{Op, Space, Sync, Value, VariableId};
 use rustc_hash::FxHashMap;
 use source::Span;
 
 use super::code::Code;
+use super::promises::{self, VECTOR, Walk};
+use super::storage::written_out;
 use super::{Edit, Method, Promise, Proposal, Texts};
 use crate::{Context, words};
-
-/// The bytes of the widest access.
-const VECTOR: u64 = 16;
-/// The arguments that one buffer may need to be multiples of something.
-const MOST_LENGTHS: usize = 2;
-/// How far an address is taken apart.
-const DEEPEST: u32 = 48;
 
 /// For all the buffers that the kernel steps through as it does at `at`, and then for that one alone.
 pub fn propose(cx: &Context, texts: &Texts, at: Span) -> Vec<Proposal> {
@@ -28,106 +23,88 @@ pub fn propose(cx: &Context, texts: &Texts, at: Span) -> Vec<Proposal> {
     };
     let spread = || cx.facts.accesses.accesses.iter().filter(is_spread);
     let Some(found) = spread().find(|access| (cx.moved)(access.span) == at) else { return Vec::new() };
-    let Some(own) = promises_for(cx, found) else { return Vec::new() };
+    if let Object::Variable(array) = found.object {
+        return Vec::from_iter(of_array(cx, texts, array));
+    }
     let stride = |access: &Access| access.cost().and_then(|cost| cost.stride.clone());
-    let mut all = own.clone();
-    for access in spread().filter(|access| stride(access) == stride(found)) {
-        let is_new = |parameter: usize| all.iter().all(|known| known.parameter != parameter);
-        if matches!(access.object, Object::Argument(n) if is_new(n as usize)) {
-            let more = Vec::from_iter(
-                promises_for(cx, access).into_iter().flatten().filter(|it| is_new(it.parameter)),
-            );
-            all.extend(more);
+    let mut choices: Vec<Vec<Promise>> = Vec::new();
+    for walk in [Walk::Anywhere, Walk::ByElements] {
+        let Some(own) = promises::needed(cx, found, walk) else { continue };
+        let mut all = own.clone();
+        for access in spread().filter(|access| stride(access) == stride(found)) {
+            let is_new = |parameter: usize| all.iter().all(|known| known.parameter != parameter);
+            if matches!(access.object, Object::Argument(n) if is_new(n as usize)) {
+                let more = promises::needed(cx, access, walk).into_iter().flatten();
+                all.extend(Vec::from_iter(more.filter(|it| is_new(it.parameter))));
+            }
+        }
+        for choice in [all, own] {
+            choices.extend((!choices.contains(&choice)).then_some(choice));
         }
     }
-    let mut choices = vec![all, own];
-    choices.dedup();
-    choices.into_iter().filter_map(|promises| proposal(cx, texts, promises)).collect()
+    let plain = choices.iter().map(|promises| (promises, false));
+    let restricted = choices.iter().filter(|_| is_held_apart(cx, found)).map(|promises| (promises, true));
+    let proposals = plain.chain(restricted);
+    proposals.filter_map(|(promises, restricts)| proposal(cx, texts, promises.clone(), restricts)).collect()
 }
 
-/// That its buffer is aligned, and where arguments give the length of a row, that they keep each row so.
-fn promises_for(cx: &Context, access: &Access) -> Option<Vec<Promise>> {
-    let Object::Argument(buffer) = access.object else { return None };
-    let (function, types) = (&cx.subject.compiled.expanded, &cx.program().types);
-    let type_of = |parameter: usize| Some(&types[cx.function().parameters.get(parameter)?.ty]);
-    matches!(type_of(buffer as usize)?.kind, TypeKind::Pointer(_)).then_some(())?;
-    let address =
-        function.insts.values().filter(|inst| inst.span == access.span).find_map(|inst| match inst.op {
-            Op::Load { address, .. } | Op::Store { address, .. } => Some(address),
-            _ => None,
+/// Whether an access to another buffer stands between this one and its neighbours, so that nvcc can merge them only
+/// if it knows the buffers to be distinct. With that knowledge it may move accesses past barriers too, so a kernel
+/// that has any is left alone.
+fn is_held_apart(cx: &Context, own: &Access) -> bool {
+    let function = &cx.subject.compiled.expanded;
+    let global = cx.facts.accesses.accesses.iter().filter(|access| access.space == Space::Global);
+    let accesses = FxHashMap::from_iter(global.map(|access| ((access.span, access.operation), access)));
+    let is_restrict = |object: Object| {
+        matches!(object, Object::Argument(n) if cx.function().parameters.get(n as usize).is_some_and(|it| it.is_restrict))
+    };
+    let in_order = |block: &[Value]| {
+        let mut found: Vec<&Access> = Vec::new();
+        function.walk(block, &mut |_, inst| match inst.op {
+            Op::Load { .. } => found.extend(accesses.get(&(inst.span, Operation::Load))),
+            Op::Store { .. } => found.extend(accesses.get(&(inst.span, Operation::Store))),
+            _ => {}
         });
-    let buffer = Promise { parameter: buffer as usize, is_address: true, multiple: VECTOR };
-    let Some(address) = address else { return Some(vec![buffer]) };
-    if matches!(function[function.root(address)].op, Op::Intrinsic(Intrinsic::Aligned, _)) {
-        return None;
-    }
-    let zeros = |lengths: &[Promise]| {
-        LowZeros { function, lengths, known: FxHashMap::default() }.of(address, DEEPEST)
+        found
     };
-    let is_length = |&parameter: &usize| {
-        type_of(parameter).and_then(|ty| ty.scalar()).is_some_and(|ty| ty.is_integer() && ty.size() >= 4)
+    let is_obstacle = |other: &&Access| {
+        other.object != own.object && !is_restrict(other.object) && (other.operation.writes() || own.operation.writes())
     };
-    // It starts from a promise for every number, and takes back as much of each as it can.
-    let lengths = (0..cx.function().parameters.len()).filter(is_length);
-    let mut lengths =
-        Vec::from_iter(lengths.map(|parameter| Promise { parameter, is_address: false, multiple: VECTOR }));
-    let reached = zeros(&lengths);
-    for at in 0..lengths.len() {
-        while lengths[at].multiple > 1 {
-            lengths[at].multiple /= 2;
-            if zeros(&lengths) < reached {
-                lengths[at].multiple *= 2;
-                break;
-            }
-        }
-    }
-    lengths.retain(|length| length.multiple > 1);
-    (1 << reached > access.width && lengths.len() <= MOST_LENGTHS).then(|| [vec![buffer], lengths].concat())
+    let is_between = |all: &[&Access]| {
+        let is_own = |it: &&Access| it.object == own.object;
+        let ends = all.iter().position(is_own).zip(all.iter().rposition(is_own));
+        ends.is_some_and(|(first, last)| all[first..last].iter().any(is_obstacle))
+    };
+    let is_in_loop = |inst: &ir::Inst| matches!(&inst.op, Op::Loop { body, .. } if is_between(&in_order(body).repeat(2)));
+    !is_restrict(own.object)
+        && function.insts.values().all(|inst| inst.op.sync() == Sync::Nobody && !matches!(inst.op, Op::Atomic { .. }))
+        && (is_between(&in_order(&function.body)) || function.insts.values().any(is_in_loop))
 }
 
-/// The low bits that are zero where a thread's run of neighbours starts. Constants and loops walk along the run.
-struct LowZeros<'a> {
-    function: &'a Function,
-    lengths: &'a [Promise],
-    known: FxHashMap<Value, u32>,
+/// A `__device__` array is as aligned as its definition asks.
+fn of_array(cx: &Context, texts: &Texts, id: VariableId) -> Option<Proposal> {
+    let (variable, (code, name)) = (&cx.program().variables[id], written_out(cx, texts, id)?);
+    let specifiers = code.written.before_name(name);
+    let space = code.written.words(specifiers.clone()).find(|word| word.name == "__device__")?;
+    let is_plain = u64::from(variable.align) < VECTOR
+        && !texts.is_macro(space.name)
+        && !texts.may_hold(code.span(specifiers), |token| matches!(token, "extern" | "alignas" | "__align__"));
+    is_plain.then(|| Proposal {
+        title: format!("Align {} for vector accesses", cx.name(id)),
+        edits: vec![code.insert(space.span.range().end, format!(" __align__({VECTOR})"))],
+        method: Method::Align { kernel: (cx.moved)(cx.function().span), promises: Vec::new(), restricted: Vec::new() },
+        new_name: None,
+    })
 }
 
-impl LowZeros<'_> {
-    fn of(&mut self, value: Value, depth: u32) -> u32 {
-        let (function, all) = (self.function, VECTOR.ilog2());
-        let Some(depth) = depth.checked_sub(1) else { return 0 };
-        if let Some(&zeros) = self.known.get(&value) {
-            return zeros;
-        }
-        let mut term = |it: Value| if function.constant(it).is_some() { all } else { self.of(it, depth) };
-        let zeros = match function[value].op {
-            Op::Const(bits) => bits.trailing_zeros(),
-            Op::Element { base, index, stride } => term(base).min(term(index) + stride.trailing_zeros()),
-            Op::Binary(Binary::Add | Binary::Subtract | Binary::Or, a, b) => term(a).min(term(b)),
-            Op::Binary(Binary::Multiply, a, b) => self.of(a, depth) + self.of(b, depth),
-            Op::Binary(Binary::And, a, b) => self.of(a, depth).max(self.of(b, depth)),
-            Op::Binary(Binary::ShiftLeft, a, b) => {
-                self.of(a, depth) + function.constant(b).map_or(0, |count| count.min(64) as u32)
-            }
-            Op::Convert(from) => self.of(from, depth),
-            Op::Get(_) => all,
-            Op::Argument(_) if function[value].ty == Scalar::Ptr => all,
-            Op::Argument(n) => {
-                self.lengths.iter().find(|it| it.parameter == n as usize).map_or(0, |it| it.multiple.ilog2())
-            }
-            _ => 0,
-        };
-        *self.known.entry(value).or_insert(zeros.min(all))
-    }
-}
-
-fn proposal(cx: &Context, texts: &Texts, mut promises: Vec<Promise>) -> Option<Proposal> {
+fn proposal(cx: &Context, texts: &Texts, mut promises: Vec<Promise>, restricts: bool) -> Option<Proposal> {
     let (code, brace) = Code::of_kernel(cx, texts)?;
     promises.sort_by_key(|promise| promise.parameter);
     let (mut edits, mut statements, mut buffers) = (Vec::new(), Vec::new(), Vec::new());
+    let mut restricted = Vec::new();
     for &Promise { parameter, is_address, multiple } in &promises {
         let id = cx.function().parameters.get(parameter)?.variable?;
-        let (variable, (_, at)) = (&cx.program().variables[id], super::storage::written_out(cx, texts, id)?);
+        let (variable, (_, at)) = (&cx.program().variables[id], written_out(cx, texts, id)?);
         let (name, start) = (&variable.name, (cx.moved)(variable.declaration).range().start);
         let before: Vec<_> = code.written.words(start..at).collect();
         let star = before.iter().rposition(|word| word.name == "*");
@@ -147,6 +124,10 @@ fn proposal(cx: &Context, texts: &Texts, mut promises: Vec<Promise>) -> Option<P
         }
         let is_plain = code.written.neighbours(at)[1] != "[" && before.iter().all(|word| word.name != "(");
         let written = star.filter(|_| is_plain).map(|star| code.text(start..before[star].span.range().end));
+        if restricts && !cx.function().parameters[parameter].is_restrict {
+            edits.push(written.map(|_| code.insert(at, "__restrict__ "))?);
+            restricted.push(parameter);
+        }
         let ty =
             written.map_or(format!("decltype({name})"), |ty| Vec::from_iter(ty.split_whitespace()).join(" "));
         statements.push(format!("{name} = ({ty})__builtin_assume_aligned({name}, {multiple});"));
@@ -154,8 +135,9 @@ fn proposal(cx: &Context, texts: &Texts, mut promises: Vec<Promise>) -> Option<P
     }
     edits.push(code.first_in(brace, &statements)?);
     let verb = if buffers.len() == 1 { "is" } else { "are" };
-    let title = format!("Tell nvcc that {} {verb} aligned for vector accesses", words::list(&buffers, "and"));
-    let method = Method::Align { kernel: (cx.moved)(cx.function().span), promises };
+    let also = if restricts { " and distinct" } else { "" };
+    let title = format!("Tell nvcc that {} {verb} aligned{also} for vector accesses", words::list(&buffers, "and"));
+    let method = Method::Align { kernel: (cx.moved)(cx.function().span), promises, restricted };
     Some(Proposal { title, edits, method, new_name: None })
 }
 

@@ -95,6 +95,14 @@ impl<'a> Code<'a> {
         Some(self.insert(brace + 1 + rest_of_line.len(), lines.collect::<String>()))
     }
 
+    /// Takes out an expression that is a statement of its own, with the blanks before it.
+    pub fn without_statement(self, expression: Range<usize>) -> Option<Edit> {
+        let end = self.written.words(expression.end..self.written.file.text.len()).next().filter(|it| it.name == ";")?;
+        let before = self.written.words(0..expression.start).next_back().filter(|it| it.name == ";")?.span.range().end;
+        let start = if self.text(before..expression.start).trim().is_empty() { before } else { expression.start };
+        Some(self.replace(start..end.span.range().end, ""))
+    }
+
     /// An expression in parentheses, unless it is a name, a member or a number.
     pub fn operand(self, range: Range<usize>) -> String {
         let text = self.text(range.clone());

@@ -5,7 +5,7 @@
 use analysis::access::Work;
 use analysis::budget::Budget;
 
-use super::Method;
+use super::{Method, Move};
 use crate::{Context, Diagnostic, Impact};
 
 /// The memory work that takes as long as one more instruction.
@@ -20,6 +20,8 @@ const LEAST_SHARE: f64 = 0.1;
 const HARMLESS: f64 = -0.01;
 /// With this many warps on a multiprocessor, more hide little more latency.
 const ENOUGH_WARPS: u32 = 24;
+/// The same where they evict each other's local memory from the cache.
+const FEWEST_WARPS: u32 = 16;
 
 /// What an edit does to one instance.
 #[derive(Clone, Copy, Debug)]
@@ -54,7 +56,7 @@ impl Gain {
         found.whole_impact().is_none_or(|waste| match method {
             Method::Pad { .. } | Method::MakeStatic(_) | Method::GridConstant(_) => true,
             // What such an edit seems to save in other accesses, such as a warp's reads of one address, is no gain.
-            Method::Align { .. } | Method::SwapAxes { .. } => waste.per_instruction.least() >= PAYS_AT_LEAST,
+            Method::Align { .. } | Method::SwapAxes { .. } | Method::ReorderDigits { .. } => waste.per_instruction.least() >= PAYS_AT_LEAST,
             _ => waste.per_instruction.most() >= PAYS_AT_LEAST,
         })
     }
@@ -72,9 +74,13 @@ impl Gain {
     }
 
     /// However many trips its loops make. Work outside a loop counts for nothing once that is long.
-    fn surely_saves(&self) -> bool {
+    fn saves_in_any_loop(&self) -> bool {
         let is_sure = |it: Impact| it.per_instruction.least() * it.headroom >= PAYS_AT_LEAST;
-        self.saves(PAYS) && self.saving.is_some_and(|it| is_sure(it) && it.share.likely() >= LEAST_SHARE)
+        self.saving.is_some_and(|it| is_sure(it) && it.share.likely() >= LEAST_SHARE)
+    }
+
+    fn surely_saves(&self) -> bool {
+        self.saves(PAYS) && self.saves_in_any_loop()
     }
 
     /// Enough to be worth an edit that leaves its finding, at a lesser cost.
@@ -90,8 +96,12 @@ impl Gain {
             Method::Pitch(repitch) if repitch.divided.is_empty() => is_free() && self.saves(PAYS_AT_LEAST),
             Method::Pitch(_) | Method::Swizzle { .. } => self.saves(PAYS) && !self.starves(),
             Method::Unroll => self.saves(PAYS),
-            Method::MoveToShared { .. } => self.surely_saves() && !self.costs_a_block(),
-            Method::Align { .. } | Method::SwapAxes { .. } => self.surely_saves(),
+            Method::MoveToShared(Move { gap: None, .. }) => self.surely_saves() && !self.costs_a_block(),
+            // Rows are for a kernel that overflows the cache, where each access costs more and warps crowd each other.
+            Method::MoveToShared(_) => {
+                self.saves_in_any_loop() && self.warps.is_some_and(|[was, is]| is >= was.min(FEWEST_WARPS))
+            }
+            Method::Align { .. } | Method::SwapAxes { .. } | Method::ReorderDigits { .. } => self.surely_saves(),
             Method::MakeStatic(_) | Method::GridConstant(_) | Method::Barrier | Method::Widen { .. } => true,
         }
     }

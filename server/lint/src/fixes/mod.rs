@@ -6,9 +6,11 @@
 mod align;
 mod barrier;
 mod code;
+mod digits;
 mod gain;
 mod layout;
 mod pitch;
+mod promises;
 mod safety;
 mod shared;
 mod storage;
@@ -72,18 +74,21 @@ pub enum Method {
     Align {
         /// The name in its definition, in today's text.
         kernel: Span,
+        /// There are none for an array of the program's own, whose declaration changes.
         promises: Vec<Promise>,
+        /// The parameters that become `__restrict__`.
+        restricted: Vec<usize>,
+    },
+    /// Takes a flat index apart in another order. The doubt completes "it needs review, because ...".
+    ReorderDigits {
+        doubt: String,
     },
     /// Deals a block's work to its threads in another order.
     SwapAxes {
         kernel: Span,
         needs_square: bool,
     },
-    /// Gives each thread of a block of this shape a column of a shared array, in place of its own array.
-    MoveToShared {
-        array: Declared,
-        block: [u32; 3],
-    },
+    MoveToShared(Move),
     MakeStatic(Declared),
     GridConstant(Declared),
     Unroll,
@@ -121,6 +126,15 @@ pub struct Repitch {
     pub changes_constants: bool,
 }
 
+/// Gives each thread of a block a part of a shared array, in place of its own array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Move {
+    pub array: Declared,
+    pub block: [u32; 3],
+    /// With a row for each thread, the bytes that are left free after it. None for a column for each thread.
+    pub gap: Option<u64>,
+}
+
 /// That a kernel's argument, an address or a number, is a multiple of something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Promise {
@@ -134,9 +148,9 @@ impl Method {
     pub fn variable(&self) -> Option<Declared> {
         match *self {
             Method::Pad { array, .. } | Method::Swizzle { array, .. } => Some(array),
-            Method::Pitch(Repitch { array, .. }) | Method::MoveToShared { array, .. } => Some(array),
+            Method::Pitch(Repitch { array, .. }) | Method::MoveToShared(Move { array, .. }) => Some(array),
             Method::MakeStatic(variable) | Method::GridConstant(variable) => Some(variable),
-            Method::Align { .. } | Method::SwapAxes { .. } => None,
+            Method::Align { .. } | Method::SwapAxes { .. } | Method::ReorderDigits { .. } => None,
             Method::Unroll | Method::Barrier | Method::Widen { .. } => None,
         }
     }
@@ -177,7 +191,10 @@ pub fn propose(cx: &Context, texts: &Texts, found: &Diagnostic) -> Vec<Proposal>
             let (pitches, divisions) = pitch::propose(cx, texts, at);
             [pads, pitches, swizzles, divisions, threads::propose(cx, texts, at)].concat()
         }
-        "uncoalesced-access" => [threads::propose(cx, texts, at), align::propose(cx, texts, at)].concat(),
+        "uncoalesced-access" => {
+            let digits = Vec::from_iter(digits::propose(cx, texts, at));
+            [threads::propose(cx, texts, at), digits, align::propose(cx, texts, at)].concat()
+        }
         "local-memory" => {
             storage::propose(cx, texts, at).into_iter().chain(shared::propose(cx, texts, at)).collect()
         }

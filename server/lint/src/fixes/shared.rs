@@ -2,18 +2,22 @@
 //!
 //! `int count[16]` becomes `__shared__ int count[16][256]`, and `count[i]` becomes `count[i][threadIdx.x]`. Each
 //! thread then keeps to its own bank, whichever elements the lanes of a warp take.
+//!
+//! An array that is passed to functions has to stay in one piece. It gets a row for each thread, and its name
+//! becomes a reference to that row. This is no faster than local memory that stays in the cache, so it is only for
+//! kernels whose other local memory drives the array out of there.
 
 use std::ops::Range;
 
 use analysis::storage::{CauseKind, Cure, Place, Placement};
 use analysis::uses::Dimensions;
-use ir::Builtin;
+use ir::{Builtin, VariableId};
 use source::Span;
 use syntax::ast::Ident;
 
 use super::code::Code;
 use super::safety::namesakes;
-use super::{Declared, Edit, Method, Proposal, Texts};
+use super::{Declared, Edit, Method, Move, Proposal, Texts};
 use crate::Context;
 
 /// One of the variables that a statement declares.
@@ -25,50 +29,115 @@ struct Declaration {
     is_zeroed: bool,
 }
 
-pub fn propose(cx: &Context, texts: &Texts, at: Span) -> Option<Proposal> {
-    let (program, block) = (cx.program(), cx.subject.kernel.and(cx.facts.accesses.shapes.first())?.block);
+/// An array in local memory, and how it is written.
+struct Array<'a> {
+    cx: &'a Context<'a>,
+    code: Code<'a>,
+    id: VariableId,
+    name: &'a str,
+    rank: usize,
+    /// Its name and its lengths.
+    declarator: Range<usize>,
+    declaration: Declaration,
+    block: [u32; 3],
+}
+
+pub fn propose(cx: &Context, texts: &Texts, at: Span) -> Vec<Proposal> {
     let is_reported = |it: &&Placement| {
         it.place == Place::Local
-            && is_indexed_by_lane(it)
-            && (cx.moved)(program.variables[it.variable].span) == at
+            && !matches!(it.cure, Some(Cure::MakeStatic | Cure::GridConstant))
+            && (cx.moved)(cx.program().variables[it.variable].span) == at
     };
-    let placement = cx.facts.storage.variables.iter().find(is_reported)?;
-    let (id, variable) = (placement.variable, &program.variables[placement.variable]);
-    let rank = Some(Dimensions::of(program, id)?.lengths.len()).filter(|&rank| rank > 0)?;
-    let (code, name) = super::storage::written_out(cx, texts, id)?;
+    let Some(placement) = cx.facts.storage.variables.iter().find(is_reported) else { return Vec::new() };
+    let Some(array) = Array::of(cx, texts, placement.variable) else { return Vec::new() };
+    let columns = is_indexed_by_lane(placement).then(|| array.columns());
+    [columns, array.is_crowded_out().then(|| array.rows())].into_iter().flatten().flatten().collect()
+}
 
-    let axes = || (0..3).rev().filter(|&axis| block[axis] > 1);
-    let lengths: String = axes().map(|axis| format!("[{}]", block[axis])).collect();
-    let own: String = axes().map(|axis| format!("[threadIdx.{}]", ["x", "y", "z"][axis])).collect();
-    let end_of =
-        |at: usize| Some(code.written.subscripts(at)).filter(|it| it.len() == rank)?.pop().map(|it| it.end);
-    let end = end_of(name).filter(|_| !own.is_empty())?;
-    let declaration = declaration(code, (cx.moved)(variable.declaration).range(), name..end)?;
-    let (specifiers, declarator) = (code.text(declaration.specifiers.clone()), code.text(name..end));
-    let mut statements = vec![format!("__shared__ {specifiers} {declarator}{lengths};")];
-    if declaration.is_zeroed {
-        let length = code.written.subscripts(name).pop().filter(|_| rank == 1)?.index;
-        let counter = ["i", "j"].into_iter().find(|&it| {
-            it != variable.name && !texts.may_hold(code.span(length.clone()), |token| token == it)
-        })?;
-        let (length, array) = (code.operand(length), &variable.name);
-        statements.push(format!(
-            "for (int {counter} = 0; {counter} < {length}; ++{counter}) {array}[{counter}]{own} = 0;"
-        ));
+impl<'a> Array<'a> {
+    fn of(cx: &'a Context<'a>, texts: &'a Texts, id: VariableId) -> Option<Array<'a>> {
+        let block = cx.subject.kernel.and(cx.facts.accesses.shapes.first())?.block;
+        let variable = &cx.program().variables[id];
+        let rank = Dimensions::of(cx.program(), id)?.lengths.len();
+        let (code, name) = super::storage::written_out(cx, texts, id)?;
+        let declarator = name..end_of(code, name, rank).filter(|_| block != [1; 3])?;
+        let declaration = declaration(code, (cx.moved)(variable.declaration).range(), declarator.clone())?;
+        Some(Array { cx, code, id, name: &variable.name, rank, declarator, declaration, block })
     }
 
-    let mut edits = declaration.replaced_by(code, &statements);
-    let others = namesakes(&cx.subject, cx.moved, id);
-    let scope = code.span(end..(cx.moved)(variable.scope).range().end);
-    for mention in texts.mentions(&variable.name, scope).iter().filter(|it| !others.contains(&it.span)) {
-        edits.push(code.insert(end_of(mention.span.range().start).filter(|_| !mention.is_hidden)?, &own));
+    /// Whether the rest of one block's local memory is more than the cache holds.
+    fn is_crowded_out(&self) -> bool {
+        let own = self.cx.program().type_of(self.id).size.unwrap_or(u64::MAX);
+        let rest = self.cx.facts.storage.frame.bytes.unwrap_or(0).saturating_sub(own);
+        rest.saturating_mul(gpu::volume(self.block)) > self.cx.subject.target.arch.shared_per_sm.into()
     }
-    Some(Proposal {
-        title: format!("Move {} to shared memory, with a column for each thread", cx.name(id)),
-        edits,
-        method: Method::MoveToShared { array: Declared::new(cx, id), block },
-        new_name: None,
-    })
+
+    /// The lengths that give each thread its part, and the subscripts that choose a thread's own.
+    fn for_threads(&self) -> [String; 2] {
+        let axes = || (0..3).rev().filter(|&axis| self.block[axis] > 1);
+        let lengths = axes().map(|axis| format!("[{}]", self.block[axis]));
+        [lengths.collect(), axes().map(|axis| format!("[threadIdx.{}]", ["x", "y", "z"][axis])).collect()]
+    }
+
+    fn written(&self) -> String {
+        let [specifiers, declarator] = [&self.declaration.specifiers, &self.declarator].map(|it| self.code.text(it.clone()));
+        format!("{specifiers} {declarator}")
+    }
+
+    fn columns(&self) -> Option<Proposal> {
+        let (&Array { cx, code, id, .. }, [lengths, own]) = (self, self.for_threads());
+        let mut edits = self.declared_by(vec![format!("__shared__ {}{lengths};", self.written())], &own)?;
+        let others = namesakes(&cx.subject, cx.moved, id);
+        let scope = code.span(self.declarator.end..(cx.moved)(cx.program().variables[id].scope).range().end);
+        for mention in code.texts.mentions(self.name, scope).iter().filter(|it| !others.contains(&it.span)) {
+            let end = end_of(code, mention.span.range().start, self.rank).filter(|_| !mention.is_hidden)?;
+            edits.push(code.insert(end, &own));
+        }
+        Some(self.proposal("column", edits, None))
+    }
+
+    fn rows(&self) -> Option<Proposal> {
+        let (name, [lengths, own], ty) = (self.name, self.for_threads(), self.cx.program().type_of(self.id));
+        let rows = Some(format!("{name}_rows")).filter(|it| !self.code.texts.holds(it))?;
+        // Rows an odd number of words apart start in different banks.
+        let (size, word) = (ty.size?, u64::from(ty.align.max(4)));
+        let gap = (size.div_ceil(word) | 1) * word - size;
+        let rest = if gap > 0 { format!(" char {name}_gap[{gap}];") } else { String::new() };
+        let statements = vec![
+            format!("__shared__ struct {{ {};{rest} }} {rows}{lengths};", self.written()),
+            format!("auto &{name} = {rows}{own}.{name};"),
+        ];
+        Some(self.proposal("row", self.declared_by(statements, "")?, Some(gap)))
+    }
+
+    /// Puts statements in place of its declaration, and a loop in place of its zeros. `own` follows each subscript.
+    fn declared_by(&self, mut statements: Vec<String>, own: &str) -> Option<Vec<Edit>> {
+        let Array { code, name, .. } = *self;
+        if self.declaration.is_zeroed {
+            let length = code.written.subscripts(self.declarator.start).pop().filter(|_| self.rank == 1)?.index;
+            let is_free = |it: &&str| *it != name && !code.texts.may_hold(code.span(length.clone()), |token| token == *it);
+            let counter = ["i", "j"].into_iter().find(is_free)?;
+            let length = code.operand(length);
+            statements.push(format!(
+                "for (int {counter} = 0; {counter} < {length}; ++{counter}) {name}[{counter}]{own} = 0;"
+            ));
+        }
+        Some(self.declaration.replaced_by(code, &statements))
+    }
+
+    fn proposal(&self, part: &str, edits: Vec<Edit>, gap: Option<u64>) -> Proposal {
+        Proposal {
+            title: format!("Move {} to shared memory, with a {part} for each thread", self.cx.name(self.id)),
+            edits,
+            method: Method::MoveToShared(Move { array: Declared::new(self.cx, self.id), block: self.block, gap }),
+            new_name: None,
+        }
+    }
+}
+
+/// Where the subscripts end that follow the name at `at`, if it has them all.
+fn end_of(code: Code, at: usize, rank: usize) -> Option<usize> {
+    Some(code.written.subscripts(at)).filter(|it| it.len() == rank)?.pop().map(|it| it.end)
 }
 
 /// Where all lanes take the same element, local memory is coalesced, and as fast as shared memory while it is cached.
@@ -77,8 +146,7 @@ fn is_indexed_by_lane(placement: &Placement) -> bool {
         matches!(kind, CauseKind::Loaded(_) | CauseKind::Branch | CauseKind::Computed)
             || matches!(kind, CauseKind::Builtin(Builtin::ThreadIdx(_) | Builtin::LaneId))
     };
-    !matches!(placement.cure, Some(Cure::MakeStatic | Cure::GridConstant))
-        && placement.causes.iter().any(|cause| differs(&cause.kind))
+    placement.causes.iter().any(|cause| differs(&cause.kind))
 }
 
 /// None unless it is a plain statement, and the array has no initialiser but zeros.

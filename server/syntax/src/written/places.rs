@@ -30,6 +30,26 @@ impl Written {
         (body.kind() == "compound_statement").then(|| body.start_byte() + 1..body.end_byte() - 1)
     }
 
+    /// The conditions that decide whether the word at `at` runs, the innermost first. Text that could not be read
+    /// counts as one. None if the file is too much work.
+    pub fn conditions_around(&self, at: usize) -> Option<Vec<Range<usize>>> {
+        let condition = |node: Node| {
+            let operator = node.child_by_field_name("operator").map(|it| it.kind());
+            let test = match operator {
+                _ if node.is_error() => Some(node),
+                Some("&&" | "||") => node.child_by_field_name("left"),
+                _ => node.child_by_field_name("condition"),
+            };
+            test.map(|test| test.byte_range())
+        };
+        self.tree().map(|_| self.nodes_at(at).into_iter().filter_map(condition).collect())
+    }
+
+    /// Where the text ends that can run before the word at `at`: with the outermost loop around it, or else there.
+    pub fn end_of_earlier(&self, at: usize) -> usize {
+        self.nodes_at(at).into_iter().rfind(is_loop).map_or(at, |outermost| outermost.end_byte())
+    }
+
     /// Where the outermost statement starts that holds `at`, in the innermost braces or after a label there.
     pub fn statement_start(&self, at: usize) -> Option<usize> {
         let nodes = self.nodes_at(at);
@@ -48,6 +68,12 @@ impl Written {
         let first = parts(pair[0]).into_iter().find(|part| part.kind() != "attribute_declaration")?;
         let is_statement = matches!(pair[1].kind(), "compound_statement" | "case_statement");
         (declarators == 1 && is_statement).then(|| first.start_byte())
+    }
+
+    /// What follows the `=` in the declaration of the variable at `name`.
+    pub fn initialiser(&self, name: usize) -> Option<Range<usize>> {
+        let declarator = *self.nodes_at(name).get(1).filter(|it| it.kind() == "init_declarator" && !it.has_error())?;
+        declarator.child_by_field_name("value").filter(|_| self.neighbours(name)[1] == "=").map(|it| it.byte_range())
     }
 
     /// Where the function or class at namespace scope starts that holds `at`, with the comments right above it.

@@ -68,6 +68,8 @@ impl Written {
                 }
                 "assignment_expression" if is_field(outer, "right", inner) => Role::Read,
                 "argument_list" if self.callee_around(inner.start_byte()) == Some("printf") => Role::Read,
+                // Between `<<<` and `>>>`.
+                "argument_list" if self.text(outer.byte_range()).starts_with('<') => Role::Read,
                 _ => Role::Other,
             };
         }

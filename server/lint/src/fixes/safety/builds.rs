@@ -11,7 +11,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::{FileId, Span};
 use syntax::Name;
-use syntax::written::{Definition, DefinitionKind, Written};
+use syntax::written::{Definition, DefinitionKind, Role, Written};
 
 use super::Evidence;
 use crate::fixes::Texts;
@@ -96,9 +96,10 @@ impl<'a> Builds<'a> {
     /// Whether another build may compile code that an `if constexpr` in some text leaves out of this one.
     pub fn has_open_constexpr_if(&self, span: Span) -> bool {
         let Some(written) = self.texts.file(span.file) else { return false };
-        let is_constexpr = |test: &Range<usize>| written.text(test.clone()).starts_with("constexpr");
-        let mut tests = tests_in(written, span.range()).into_iter().filter(is_constexpr);
-        tests.any(|test| self.open_name(span_in(span.file, test), |_| true).is_some())
+        let is_open = |test: Range<usize>| self.open_name(span_in(span.file, test), |_| true).is_some();
+        let keywords = written.words(span.range()).filter(|word| word.name == "constexpr");
+        let mut tests = keywords.map(|word| word.span.range().start).filter(|&at| written.neighbours(at)[0] == "if");
+        tests.any(|at| written.conditions_around(at).and_then(|it| it.into_iter().next()).is_none_or(is_open))
     }
 
     /// Whether some text may depend on a parameter of the function around it.
@@ -118,6 +119,18 @@ impl<'a> Builds<'a> {
             }
         }
         false
+    }
+
+    /// The text of all that a variable is set to by name. None if it is set in another way, as by `+=`.
+    pub fn values_of(&self, variable: Span) -> Option<Vec<&'a str>> {
+        let value = |(written, definition): (&'a Written, &'a Definition)| {
+            let words = Vec::from_iter(written.words(definition.extent.clone()));
+            let own = words.iter().position(|word| word.name == definition.name)?;
+            let rest = words.get(own + 2..).filter(|_| words[own + 1].name == "=")?;
+            let value = rest.iter().take_while(|word| word.name != ";").map(|word| word.span).reduce(Span::to)?;
+            Some(written.text(value.range()))
+        };
+        self.definitions(self.texts.word_at(variable), variable)?.into_iter().map(value).collect()
     }
 
     /// The names that its definitions use. None if it is open itself.
@@ -150,9 +163,8 @@ impl<'a> Builds<'a> {
             // `if (FAST) threads = 256;` makes `threads` as open as `FAST` is.
             let start = written.item_start(definition.extent.start).filter(|_| written.file.id == file);
             if start.is_some() && start == written.item_start(at) {
-                let tests = tests_in(written, definition.extent.start..at.max(definition.extent.start));
-                let deciding = tests.into_iter().filter(|test| is_named_in(written, test.end..at, name));
-                more.extend(deciding.flat_map(|test| names_in(written, test)).filter(|it| it.0 != name));
+                let tests = deciding(written, definition, at)?.into_iter();
+                more.extend(tests.flat_map(|test| names_in(written, test)).filter(|it| it.0 != name));
             }
         }
         Some(more)
@@ -208,23 +220,18 @@ fn names_in(written: &Written, range: Range<usize>) -> Vec<Use> {
     names.filter(|&(.., at)| !written.is_member(at)).collect()
 }
 
-/// The text between each `if` or `switch` and the end of its condition.
-fn tests_in(written: &Written, range: Range<usize>) -> Vec<Range<usize>> {
-    let test_after = |keyword: Span| {
-        let (mut words, mut depth) = (written.words(keyword.range().end..range.end).peekable(), 0);
-        let start = words.peek()?.span.range().start;
-        let last = words.find(|word| {
-            depth += i32::from(word.name == "(") - i32::from(word.name == ")");
-            depth == 0 && word.name == ")"
-        });
-        Some(start..last?.span.range().end)
-    };
-    let keywords = written.words(range.clone()).filter(|word| word.name == "if" || word.name == "switch");
-    keywords.filter_map(|word| test_after(word.span)).collect()
-}
-
-fn is_named_in(written: &Written, range: Range<usize>, name: Name) -> bool {
-    written.names(range).any(|word| word.name == name)
+/// The conditions on which a variable may change between a definition and its use at `at`: those
+/// around the mentions that may write it, and around the jumps that may skip one.
+fn deciding(written: &Written, definition: &Definition, at: usize) -> Option<Vec<Range<usize>>> {
+    let (name, start) = (definition.name, definition.extent.start);
+    let words = written.words(start..written.end_of_earlier(at)).map(|word| (word.name, word.span.range().start));
+    let may_change = |word: Name, place: usize| word == name && place != at && written.role(place) != Role::Read;
+    let is_jump = |word: Name| matches!(word.as_str(), "break" | "continue" | "goto");
+    let places = words.filter(|&(word, place)| may_change(word, place) || is_jump(word));
+    let tests: Option<Vec<_>> = places.map(|(_, place)| written.conditions_around(place)).collect();
+    // What is around a declaration is around all its uses too.
+    let counts = |test: &Range<usize>| test.end > start || definition.kind == DefinitionKind::Assignment;
+    Some(tests?.into_iter().flatten().filter(counts).collect())
 }
 
 fn optional_files(texts: &Texts) -> FxHashSet<FileId> {

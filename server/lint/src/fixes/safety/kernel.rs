@@ -17,13 +17,14 @@ use crate::fixes::texts::span_in;
 
 /// Every allocation of the runtime's starts at a multiple of this.
 const ALLOCATED_ALIGNMENT: u64 = 256;
+const PARSERS: [&str; 8] = ["atoi", "atol", "atoll", "stoi", "stol", "stoul", "strtol", "strtoul"];
 
 impl<'a> Judge<'a> {
     fn instances_of(&self, kernel: Span) -> Vec<&'a User<'a>> {
         self.evidence.users.iter().filter(|user| user.now(user.root().span) == kernel).collect()
     }
 
-    pub(super) fn verdict_of_promises(&self, kernel: Span, promises: &[Promise]) -> Verdict {
+    pub(super) fn verdict_of_promises(&self, kernel: Span, promises: &[Promise], restricted: &[usize]) -> Verdict {
         let users = self.instances_of(kernel);
         let launches = || {
             let own = |user: &&'a User<'a>| {
@@ -41,9 +42,11 @@ impl<'a> Judge<'a> {
                 true => format!("`{name}` must be aligned to {} bytes", promise.multiple),
                 false => format!("`{name}` must be a multiple of {}", promise.multiple),
             };
-            let is_hopeless =
-                |launch| is_kept(launch, promise).map_or(is_computed(launch, promise), |it| !it);
-            if launches().any(|(_, launch)| is_hopeless(launch)) {
+            let is_hopeless = |(user, launch)| match is_kept(launch, promise) {
+                Some(is_kept) => !is_kept,
+                None => is_computed(launch, promise) && !self.is_parsed(user, launch, promise),
+            };
+            if launches().any(is_hopeless) {
                 return Verdict::Harm;
             }
             let of_launch = |(user, launch)| self.doubt_of_argument(user, launch, promise);
@@ -60,7 +63,16 @@ impl<'a> Judge<'a> {
             needs.extend(why.is_some().then_some(need));
             doubt = doubt.or(why);
         }
-        let doubt = doubt.map(|why| format!("{}, and {why}", needs.join(", ")));
+        for &parameter in restricted {
+            let promise = Promise { parameter, is_address: true, multiple: 1 };
+            let name = users.iter().map(|user| name_if_fit(user, &promise)).min().flatten();
+            let Some(name) = name.filter(|_| !launches().any(|(_, launch)| is_passed_twice(launch, parameter))) else {
+                return Verdict::Harm;
+            };
+            needs.push(format!("`{name}` must overlap no other buffer"));
+        }
+        needs.extend(doubt.map(|why| format!("and {why}")));
+        let doubt = (!needs.is_empty()).then(|| needs.join(", "));
         let of_promise = |promise| users.iter().find_map(|user| self.doubt_of_assignment(user, promise));
         doubt.or_else(|| promises.iter().find_map(of_promise)).map_or(Verdict::Safe, Verdict::Doubt)
     }
@@ -102,6 +114,17 @@ impl<'a> Judge<'a> {
             head().any(|word| word.name == "static") && span.file == user.now(user.root().span).file;
         (host.is_none() || !is_own && !is_private)
             .then(|| format!("other files may call the function with the launch {place}"))
+    }
+
+    /// Whether a length is a variable that is only ever set from text, as from a command line, or to a multiple.
+    fn is_parsed(&self, user: &User, launch: &Launch, promise: &Promise) -> bool {
+        let values = self.argument_of(user.now(launch.span), promise.parameter).and_then(|it| self.builds.values_of(it));
+        let is_parse = |value: &&str| {
+            let (callee, rest) = value.trim_start_matches("std::").split_once('(').unwrap_or_default();
+            PARSERS.contains(&callee) && rest.find(')') == Some(rest.len().saturating_sub(1))
+        };
+        let is_multiple = |value: &str| value.parse().is_ok_and(|it: u64| it.is_multiple_of(promise.multiple));
+        values.is_some_and(|all| all.iter().any(is_parse) && all.iter().all(|it| is_parse(it) || is_multiple(it)))
     }
 
     /// The text of one argument of a launch with `<<<` and `>>>`.
@@ -246,6 +269,15 @@ fn is_kept(launch: &Launch, promise: &Promise) -> Option<bool> {
         }
         _ => None,
     }
+}
+
+fn is_passed_twice(launch: &Launch, parameter: usize) -> bool {
+    let buffer = |argument: &Argument| match argument {
+        Argument::Buffer { name, .. } => Some(name.clone()),
+        _ => None,
+    };
+    let own = launch.arguments.get(parameter).and_then(buffer);
+    own.is_some() && launch.arguments.iter().filter(|it| buffer(it) == own).count() > 1
 }
 
 /// Whether the host works a length out in a loop or from its data. Its caller could then not choose a multiple.

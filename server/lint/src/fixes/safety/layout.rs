@@ -2,7 +2,7 @@
 
 use analysis::access::Object;
 use analysis::hazards::HazardKind;
-use analysis::uses::{Dimensions, Fit, Touch};
+use analysis::uses::{Dimensions, Fit, Range, Touch, takes_tile};
 use ir::Space;
 use rustc_hash::FxHashSet;
 use source::Span;
@@ -15,6 +15,8 @@ use crate::words::bytes;
 
 /// The strictest alignment that a bulk copy or a library routine asks of shared memory.
 const BULK_ALIGNMENT: u64 = 128;
+/// What `wmma` asks of the start of a tile, although its instructions need only half of that.
+const TILE_ALIGNMENT: u64 = 32;
 
 impl Case<'_> {
     pub(super) fn dimensions(&self) -> Option<Dimensions> {
@@ -35,7 +37,10 @@ impl Case<'_> {
         };
         let declared = if self.uses.touches.iter().any(is_wide) { 1 } else { self.variable().align };
         let mut touches = self.uses.touches.iter();
-        touches.any(|it| it.align > declared && !(elements * element_bytes).is_multiple_of(it.align.into()))
+        let pad = elements * element_bytes;
+        let keeps_tile = |rows: &Range| rows.is_multiple_of(TILE_ALIGNMENT >> pad.trailing_zeros().min(TILE_ALIGNMENT.ilog2()));
+        touches.any(|it| it.align > declared && !pad.is_multiple_of(it.align.into()))
+            || !self.uses.tile_rows.iter().all(keeps_tile)
     }
 
     pub(super) fn has_room_for(&self, growth: u64) -> bool {
@@ -205,13 +210,14 @@ impl Judge<'_> {
                 return Some(format!("an `#if` decides how much shared memory `{kernel}` has"));
             }
         }
+        let least = if user.functions().any(takes_tile) { TILE_ALIGNMENT } else { 1 };
         let is_misaligned = |access: &&analysis::access::Access| {
             let promised = match access.object {
                 Object::Variable(id) if id == case.id => return false,
                 Object::Variable(id) => program.variables[id].align.into(),
                 _ => 1,
             };
-            let needed = if access.width == 0 { BULK_ALIGNMENT } else { access.width.into() };
+            let needed = if access.width == 0 { BULK_ALIGNMENT } else { least.max(access.width.into()) };
             access.space == Space::Shared && needed > promised && !growth.is_multiple_of(needed)
         };
         if let Some(access) =

@@ -176,8 +176,9 @@ impl<'a> Judge<'a> {
                 return Verdict::Doubt("a barrier changes what a racy program computes".into());
             }
             Method::Widen { doubt: Some(why) } => return Verdict::Doubt(why.into()),
+            Method::ReorderDigits { ref doubt } => return Verdict::Doubt(doubt.clone()),
             Method::Widen { doubt: None } | Method::Unroll => return Verdict::Safe,
-            Method::Align { kernel, ref promises } => self.verdict_of_promises(kernel, promises),
+            Method::Align { kernel, ref promises, ref restricted } => self.verdict_of_promises(kernel, promises, restricted),
             Method::SwapAxes { kernel, needs_square } => self.verdict_of_swap(kernel, needs_square),
             Method::Pitch(_) => Verdict::Safe,
             Method::Pad { array, .. } | Method::Swizzle { array, .. } => self.verdict_on(
@@ -185,10 +186,10 @@ impl<'a> Judge<'a> {
                 |cases| self.breaks_layout(cases, proposal),
                 |cases| self.doubt_of_layout(cases, &proposal.method),
             ),
-            Method::MoveToShared { array, block } => self.verdict_on(
-                array,
-                |cases| cases.iter().any(|case| self.cannot_be_shared(case, block, proposal)),
-                |cases| cases.iter().find_map(|case| self.doubt_of_sharing(cases, case, block)),
+            Method::MoveToShared(change) => self.verdict_on(
+                change.array,
+                |cases| cases.iter().any(|case| self.cannot_be_shared(case, change, proposal)),
+                |cases| cases.iter().find_map(|case| self.doubt_of_sharing(cases, case, change)),
             ),
             Method::MakeStatic(table) => self.verdict_on(
                 table,

@@ -1,5 +1,5 @@
 //! Whether a table may be `static`, and a parameter `__grid_constant__`. Either is then one object for all
-//! threads, and read-only. And whether a thread's array may become its column of a shared one.
+//! threads, and read-only. And whether a thread's array may become its part of a shared one.
 
 use analysis::uses::Touch;
 use ir::{Function, Op, Program, Scalar, Space, TypeId, TypeKind, VariableId};
@@ -7,12 +7,12 @@ use source::Span;
 use syntax::written::Role;
 
 use super::{Case, Judge};
-use crate::fixes::Proposal;
+use crate::fixes::{Move, Proposal};
 use crate::fixes::texts::span_in;
 
 impl Case<'_> {
-    fn growth_if_shared(&self, block: [u32; 3]) -> Option<u64> {
-        self.user.program().type_of(self.id).size?.checked_mul(gpu::volume(block))
+    fn growth_if_shared(&self, Move { block, gap, .. }: Move) -> Option<u64> {
+        self.user.program().type_of(self.id).size?.checked_add(gap.unwrap_or(0))?.checked_mul(gpu::volume(block))
     }
 
     /// Apart from its initialisation.
@@ -140,8 +140,9 @@ impl Judge<'_> {
         })
     }
 
-    /// Its elements will no longer be neighbours, and there will be one array for each thread, not for each call.
-    pub(super) fn cannot_be_shared(&self, case: &Case, block: [u32; 3], proposal: &Proposal) -> bool {
+    /// There will be one array for each thread, not for each call. In a column its elements are no longer
+    /// neighbours, and a row is aligned only as an element is.
+    pub(super) fn cannot_be_shared(&self, case: &Case, change: Move, proposal: &Proposal) -> bool {
         let (user, variable, texts) = (case.user, case.variable(), self.evidence.texts);
         let (Some(owner), Some(shape), Some(kernel)) = (case.owner(), case.dimensions(), case.kernel())
         else {
@@ -165,20 +166,25 @@ impl Judge<'_> {
             element = &user.program().types[inner];
         }
         let is_made = || !case.uses.borrowers.is_empty() || case.uses.touches.iter().any(is_initial);
-        let is_larger = |launch: &ir::Launch| (0..3).any(|axis| launch.block[axis] > Some(block[axis]));
+        let is_larger = |launch: &ir::Launch| (0..3).any(|axis| launch.block[axis] > Some(change.block[axis]));
+        let mut touches = case.uses.touches.iter().filter(|touch| !is_initial(touch));
+        let fits = match change.gap {
+            None => touches.all(is_of_one_element) && mentions.all(|&mention| is_edited(user.now(mention))),
+            Some(_) => touches.all(|touch| touch.align <= element.align),
+        };
         let name = user.now(owner.span);
         let head =
             texts.file(name.file).map_or(name, |it| span_in(name.file, it.before_name(name.range().start)));
         (case.uses.escape.is_some() || case.uses.is_partial)
-            || !case.uses.touches.iter().all(|touch| is_initial(touch) || is_of_one_element(touch))
-            || !mentions.all(|&mention| is_edited(user.now(mention)))
+            || !fits
             || element.scalar().is_none() && (is_made() || !is_plain_data(user.program(), variable.ty))
             || kernel.launches.iter().any(is_larger)
-            || case.growth_if_shared(block).is_none_or(|bytes| !case.has_room_for(bytes))
+            || case.growth_if_shared(change).is_none_or(|bytes| !case.has_room_for(bytes))
             || texts.may_hold(head, |token| matches!(token, "__host__" | "constexpr"))
     }
 
-    pub(super) fn doubt_of_sharing(&self, cases: &[Case], case: &Case, block: [u32; 3]) -> Option<String> {
+    pub(super) fn doubt_of_sharing(&self, cases: &[Case], case: &Case, change: Move) -> Option<String> {
+ let block = change.block;
         let (user, launches) = (case.user, self.launches(case.user));
         if (0..3).any(|axis| launches.block[axis].max > block[axis].into()) {
             let (shape, why) =
@@ -188,11 +194,15 @@ impl Judge<'_> {
         if self.evidence.sources.text(user.now(case.owner()?.span)) != case.owner()?.name {
             return Some(format!("the function around `{}` may run on the host too", case.variable().name));
         }
+        let minds_reference = |token: &str| matches!(token, "decltype" | "typeof" | "goto" | "switch");
+        if change.gap.is_some() && self.evidence.texts.may_hold(user.now(case.owner()?.extent), minds_reference) {
+            return Some(format!("the code may not compile once `{}` is a reference", case.variable().name));
+        }
         let launched = Case { user, id: case.id, launches, uses: Default::default() };
         (self.unseen_instance(case, true))
             .or_else(|| self.unseen_mention(cases, user, case.id, &[]))
             .or_else(|| self.doubt_of_borrowers(cases, case))
-            .or_else(|| self.doubt_of_growth(&launched, case.growth_if_shared(block)?))
+            .or_else(|| self.doubt_of_growth(&launched, case.growth_if_shared(change)?))
     }
 
     fn doubt_of_escape(&self, case: &Case) -> Option<String> {
