@@ -21,17 +21,17 @@ impl Outline {
     pub fn of(question: &Question, id: FunctionId) -> Outline {
         let Question { program, is_settled, .. } = *question;
         let function = &program.functions[id];
-            let (mut branches, mut unsettled) = (FxHashMap::default(), FxHashSet::default());
-            function.walk(&function.body, &mut |value, inst| {
-                if let Op::If { then, .. } = &inst.op
-                    && let Some(&Op::Set(register, _)) = then.last().map(|&last| &function[last].op)
-                {
-                    branches.insert(register, value);
-                }
-                if inst.ty.is_integer() && !is_settled(id, value) {
-                    unsettled.insert(value);
-                }
-            });
+        let (mut branches, mut unsettled) = (FxHashMap::default(), FxHashSet::default());
+        function.walk(&function.body, &mut |value, inst| {
+            if let Op::If { then, .. } = &inst.op
+                && let Some(&Op::Set(register, _)) = then.last().map(|&last| &function[last].op)
+            {
+                branches.insert(register, value);
+            }
+            if inst.ty.is_integer() && !is_settled(id, value) {
+                unsettled.insert(value);
+            }
+        });
         Outline { plain: state::plain_variables(program, function), branches, unsettled }
     }
 }
@@ -56,8 +56,15 @@ pub struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    pub fn new(id: FunctionId, function: &'a Function, outline: Rc<Outline>, arguments: Vec<Known>, site: Span) -> Frame<'a> {
-        let (values, (loaded_from, exits, arms, result)) = (vec![Known::Nothing; function.insts.len()], Default::default());
+    pub fn new(
+        id: FunctionId,
+        function: &'a Function,
+        outline: Rc<Outline>,
+        arguments: Vec<Known>,
+        site: Span,
+    ) -> Frame<'a> {
+        let (values, (loaded_from, exits, arms, result)) =
+            (vec![Known::Nothing; function.insts.len()], Default::default());
         Frame { id, function, outline, arguments, values, loaded_from, exits, arms, result, site }
     }
 
@@ -74,7 +81,7 @@ impl<'a> Frame<'a> {
     }
 
     /// The range of an instruction that works out an integer, in blocks of these sizes.
- pub fn arithmetic(&self, value: Value, block: [Range; 3]) -> Option<Range> {
+    pub fn arithmetic(&self, value: Value, block: [Range; 3]) -> Option<Range> {
         let ty = self.function[value].ty;
         let is_integer = |operand: Value| self.function[operand].ty.is_integer();
         Some(match self.function[value].op {
@@ -115,4 +122,3 @@ impl<'a> Frame<'a> {
         self.outline.plain.contains(&id).then_some(id)
     }
 }
-

@@ -152,15 +152,17 @@ impl Pitch<'_> {
         let (rows, columns, constants) = match rows_in_stride {
             Some(rows) => {
                 let is_whole = stride == rows * row_bytes && (is_plain || self.edit.is_none());
-                is_whole.then(|| (split.whole.times(Range::exactly(rows)), Range::exactly(0), Constants::new()))?
+                is_whole
+                    .then(|| (split.whole.times(Range::exactly(rows)), Range::exactly(0), Constants::new()))?
             }
             None if self.edit.is_some_and(|edit| edit.divided.contains(&place)) => {
                 let pitch = self.elements.into();
-is_plain.then(|| (split.whole.over(pitch), split.whole.modulo(pitch), Constants::new()))?
+                is_plain.then(|| (split.whole.over(pitch), split.whole.modulo(pitch), Constants::new()))?
             }
             None => {
                 let rows = split.rows.times(Range::exactly(stride));
-                rows.is_multiple_of(bytes).then(|| (rows.over(bytes.into()), split.columns, split.constants))?
+                rows.is_multiple_of(bytes)
+                    .then(|| (rows.over(bytes.into()), split.columns, split.constants))?
             }
         };
         Some(Pointer {

@@ -94,7 +94,10 @@ impl Run<'_> {
                     self.escape(frame.known(*condition), function[value].span.or(frame.site));
                     for (arm, holds) in [(then, true), (otherwise, false)] {
                         // An arm that seems dead is still judged once.
-                        if !frame.arms.insert((value, holds)) && self.has_layout() && frame.rules_out(*condition, holds) {
+                        if !frame.arms.insert((value, holds))
+                            && self.has_layout()
+                            && frame.rules_out(*condition, holds)
+                        {
                             continue;
                         }
                         let entry = frame.assuming(state.clone(), *condition, holds);
@@ -140,7 +143,13 @@ impl Run<'_> {
 
     /// Runs a loop's first trips each on its own, for as long as no path leaves it. With the counter exact, `x <= m`
     /// shows that `x - m` is small, which their ranges over all trips do not. None if the loop has ended.
-    fn single_trips(&mut self, frame: &mut Frame, label: Value, body: &[Value], mut head: State) -> Option<State> {
+    fn single_trips(
+        &mut self,
+        frame: &mut Frame,
+        label: Value,
+        body: &[Value],
+        mut head: State,
+    ) -> Option<State> {
         for trip in 0..MOST_SINGLE_TRIPS {
             if !self.has_layout() || self.steps > STEPS_FOR_SINGLE_TRIPS {
                 break;
@@ -202,7 +211,8 @@ impl Run<'_> {
             self.uses.borrowers.push(callee);
         }
         if super::takes_tile(&program.functions[callee]) {
-            let rows = |argument: &Known| if let Known::Address(at) = argument { Some(at.rows) } else { None };
+            let rows =
+                |argument: &Known| if let Known::Address(at) = argument { Some(at.rows) } else { None };
             self.uses.tile_rows.extend(arguments.iter().filter_map(rows));
         }
         let parameter_count = program.functions[callee].parameters.len();

@@ -62,7 +62,14 @@ impl Known {
                 let constants = pitch::union(&a.constants, &b.constants);
                 let may_be_other = a.may_be_other || b.may_be_other;
                 let rows = merge(a.rows, b.rows);
-Known::Address(Pointer { subscripts, offset, rows, mention: a.mention, constants, may_be_other })
+                Known::Address(Pointer {
+                    subscripts,
+                    offset,
+                    rows,
+                    mention: a.mention,
+                    constants,
+                    may_be_other,
+                })
             }
             (Known::Address(address), _) | (_, Known::Address(address)) => {
                 Known::Address(Pointer { may_be_other: true, ..address.clone() })

@@ -20,7 +20,9 @@ impl Run<'_> {
                 let [offset, rows] = [Range::exactly(0); 2];
                 return Known::Address(Pointer {
                     subscripts,
-offset, rows, mention: span,
+                    offset,
+                    rows,
+                    mention: span,
                     constants,
                     may_be_other,
                 });

@@ -237,7 +237,9 @@ impl Pair {
                 (std::cell::LazyCell::new(|| raised(before, &self.old)), raised(after, &self.new));
             // Once the largest waste is gone, a smaller one that was always there may weigh enough for a warning.
             let is_old = |found: &Diagnostic| match found.rule {
-                "bank-conflict" | "uncoalesced-access" => self.is_no_costlier(found.span, edits) || self.has_moved(found, &old),
+                "bank-conflict" | "uncoalesced-access" => {
+                    self.is_no_costlier(found.span, edits) || self.has_moved(found, &old)
+                }
                 _ => old.iter().any(|old| effect::is_same(old, found, edits)),
             };
             let is_no_worse = new.iter().filter(|found| found.level >= Level::Warning).all(is_old);
@@ -247,7 +249,8 @@ impl Pair {
     }
 
     fn is_no_costlier(&self, place: Span, edits: &[Edit]) -> bool {
-        worst(effect::accesses_at(&self.new, place, &[])) <= worst(effect::accesses_at(&self.old, place, edits))
+        worst(effect::accesses_at(&self.new, place, &[]))
+            <= worst(effect::accesses_at(&self.old, place, edits))
     }
 
     /// Whether its array had such a warning at another place, and no better one. To the user that is one finding.
@@ -255,7 +258,9 @@ impl Pair {
         let there = || effect::accesses_at(&self.new, found.span, &[]);
         let is_same_array = |was: &&Access| {
             there().all(|is| match (was.object, is.object) {
-                (Object::Variable(a), Object::Variable(b)) => self.old.program.variables[a].name == self.new.program.variables[b].name,
+                (Object::Variable(a), Object::Variable(b)) => {
+                    self.old.program.variables[a].name == self.new.program.variables[b].name
+                }
                 (a, b) => a == b && a != Object::Other,
             })
         };

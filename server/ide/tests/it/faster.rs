@@ -151,17 +151,24 @@ void run(int n) { float *a, *b; cudaMalloc(&a, 1 << 24); cudaMalloc(&b, 1 << 20)
 
 #[test]
 fn a_row_is_found_where_its_loop_starts_and_a_pair_in_any_row() {
-    let from_start = ROWS.replace("j = 0; j < d; j++) sum += m[i * d + j]", "j = i * d; j < (i + 1) * d; j++) sum += m[j]");
+    let from_start = ROWS
+        .replace("j = 0; j < d; j++) sum += m[i * d + j]", "j = i * d; j < (i + 1) * d; j++) sum += m[j]");
     judged(&from_start, "`d` must be a multiple of 4");
-    let pairs = ROWS.replace("m[i * d + j]", "m[2 * (i * d + j)] * m[2 * (i * d + j) + 1]").replace("b, n)", "b, 7)");
+    let pairs =
+        ROWS.replace("m[i * d + j]", "m[2 * (i * d + j)] * m[2 * (i * d + j) + 1]").replace("b, n)", "b, 7)");
     let (fix, text) = fixes(&pairs).remove(0);
-    assert!(fix.is_safe() && fix.effect.starts_with("4 bytes at once to 8") && !text.contains("trap"), "{fix:?}");
+    assert!(
+        fix.is_safe() && fix.effect.starts_with("4 bytes at once to 8") && !text.contains("trap"),
+        "{fix:?}"
+    );
 }
 
 #[test]
 fn a_length_from_the_command_line_can_be_chosen() {
     let parsed = |default: &str, value: &str| {
-        let host = format!("void run(int c, char **v) {{ int n = {default}; for (int i = 1; i < c; i++) n = {value};");
+        let host = format!(
+            "void run(int c, char **v) {{ int n = {default}; for (int i = 1; i < c; i++) n = {value};"
+        );
         ROWS.replace("void run(int n) {", &host)
     };
     judged(&parsed("64", "atoi(v[i])"), "`d` must be a multiple of 4");
@@ -171,7 +178,8 @@ fn a_length_from_the_command_line_can_be_chosen() {
 
 #[test]
 fn loads_between_stores_merge_only_if_the_buffers_are_distinct() {
-    let code = ROWS.replace("sum += m[i * d + j]", "out[j * 2048 + i] = m[i * d + j]").replace("b, n)", "b, 64)");
+    let code =
+        ROWS.replace("sum += m[i * d + j]", "out[j * 2048 + i] = m[i * d + j]").replace("b, n)", "b, 64)");
     let (fix, text) = fixes(&code).remove(0);
     assert!(text.contains("k(const float *__restrict__ m, float *out"), "{text}");
     assert_eq!(fix.doubt.unwrap(), "`m` must overlap no other buffer");
@@ -208,15 +216,23 @@ fn a_flat_index_is_taken_apart_in_the_other_order() {
     let fix = fixed(DIGITS, &[("i % h", "i / w"), ("i / h", "i % w")]);
     assert!(fix.doubt.unwrap().starts_with("`i` must take every value below `h * w`"));
     let peeled = "int r = i;\n    int z = r % 16;\n    r /= 16;\n    int y = r % 64;\n    r /= 64;\n    int x = r % 64;";
-    let code = DIGITS.replace("int y = i % h, x = i / h;", peeled).replace("y * w + x", "(z * 64 + y) * 64 + x");
-    let reversed = "int r = i;\n    int z = r / (64 * 64) % 16;\n    int y = r / 64 % 64;\n    int x = r % 64;";
+    let code =
+        DIGITS.replace("int y = i % h, x = i / h;", peeled).replace("y * w + x", "(z * 64 + y) * 64 + x");
+    let reversed =
+        "int r = i;\n    int z = r / (64 * 64) % 16;\n    int y = r / 64 % 64;\n    int x = r % 64;";
     fixed(&code.replace("w * h", "65536"), &[(peeled, reversed)]);
     never(&code.replace("w * h", "65000"), "Take");
 }
 
 #[test]
 fn a_flat_index_that_has_other_uses_keeps_its_order() {
-    for statement in ["*= i", "*= threadIdx.x", "*= i < 9 ? 2 : 3", "*= __shfl_xor_sync(~0u, x, 1)", "*= atomicAdd(m - 1, 1.f)"] {
+    for statement in [
+        "*= i",
+        "*= threadIdx.x",
+        "*= i < 9 ? 2 : 3",
+        "*= __shfl_xor_sync(~0u, x, 1)",
+        "*= atomicAdd(m - 1, 1.f)",
+    ] {
         never(&DIGITS.replace("*= 2", statement), "Take");
     }
     never(&DIGITS.replace("i / h", "i / w"), "Take");

@@ -55,9 +55,7 @@ fn is_held_apart(cx: &Context, own: &Access) -> bool {
     let function = &cx.subject.compiled.expanded;
     let global = cx.facts.accesses.accesses.iter().filter(|access| access.space == Space::Global);
     let accesses = FxHashMap::from_iter(global.map(|access| ((access.span, access.operation), access)));
-    let is_restrict = |object: Object| {
-        matches!(object, Object::Argument(n) if cx.function().parameters.get(n as usize).is_some_and(|it| it.is_restrict))
-    };
+    let is_restrict = |object: Object| matches!(object, Object::Argument(n) if cx.function().parameters.get(n as usize).is_some_and(|it| it.is_restrict));
     let in_order = |block: &[Value]| {
         let mut found: Vec<&Access> = Vec::new();
         function.walk(block, &mut |_, inst| match inst.op {
@@ -68,16 +66,22 @@ fn is_held_apart(cx: &Context, own: &Access) -> bool {
         found
     };
     let is_obstacle = |other: &&Access| {
-        other.object != own.object && !is_restrict(other.object) && (other.operation.writes() || own.operation.writes())
+        other.object != own.object
+            && !is_restrict(other.object)
+            && (other.operation.writes() || own.operation.writes())
     };
     let is_between = |all: &[&Access]| {
         let is_own = |it: &&Access| it.object == own.object;
         let ends = all.iter().position(is_own).zip(all.iter().rposition(is_own));
         ends.is_some_and(|(first, last)| all[first..last].iter().any(is_obstacle))
     };
-    let is_in_loop = |inst: &ir::Inst| matches!(&inst.op, Op::Loop { body, .. } if is_between(&in_order(body).repeat(2)));
+    let is_in_loop =
+        |inst: &ir::Inst| matches!(&inst.op, Op::Loop { body, .. } if is_between(&in_order(body).repeat(2)));
     !is_restrict(own.object)
-        && function.insts.values().all(|inst| inst.op.sync() == Sync::Nobody && !matches!(inst.op, Op::Atomic { .. }))
+        && function
+            .insts
+            .values()
+            .all(|inst| inst.op.sync() == Sync::Nobody && !matches!(inst.op, Op::Atomic { .. }))
         && (is_between(&in_order(&function.body)) || function.insts.values().any(is_in_loop))
 }
 
@@ -88,11 +92,16 @@ fn of_array(cx: &Context, texts: &Texts, id: VariableId) -> Option<Proposal> {
     let space = code.written.words(specifiers.clone()).find(|word| word.name == "__device__")?;
     let is_plain = u64::from(variable.align) < VECTOR
         && !texts.is_macro(space.name)
-        && !texts.may_hold(code.span(specifiers), |token| matches!(token, "extern" | "alignas" | "__align__"));
+        && !texts
+            .may_hold(code.span(specifiers), |token| matches!(token, "extern" | "alignas" | "__align__"));
     is_plain.then(|| Proposal {
         title: format!("Align {} for vector accesses", cx.name(id)),
         edits: vec![code.insert(space.span.range().end, format!(" __align__({VECTOR})"))],
-        method: Method::Align { kernel: (cx.moved)(cx.function().span), promises: Vec::new(), restricted: Vec::new() },
+        method: Method::Align {
+            kernel: (cx.moved)(cx.function().span),
+            promises: Vec::new(),
+            restricted: Vec::new(),
+        },
         new_name: None,
     })
 }
@@ -136,7 +145,8 @@ fn proposal(cx: &Context, texts: &Texts, mut promises: Vec<Promise>, restricts: 
     edits.push(code.first_in(brace, &statements)?);
     let verb = if buffers.len() == 1 { "is" } else { "are" };
     let also = if restricts { " and distinct" } else { "" };
-    let title = format!("Tell nvcc that {} {verb} aligned{also} for vector accesses", words::list(&buffers, "and"));
+    let title =
+        format!("Tell nvcc that {} {verb} aligned{also} for vector accesses", words::list(&buffers, "and"));
     let method = Method::Align { kernel: (cx.moved)(cx.function().span), promises, restricted };
     Some(Proposal { title, edits, method, new_name: None })
 }

@@ -97,9 +97,15 @@ impl<'a> Code<'a> {
 
     /// Takes out an expression that is a statement of its own, with the blanks before it.
     pub fn without_statement(self, expression: Range<usize>) -> Option<Edit> {
-        let end = self.written.words(expression.end..self.written.file.text.len()).next().filter(|it| it.name == ";")?;
-        let before = self.written.words(0..expression.start).next_back().filter(|it| it.name == ";")?.span.range().end;
-        let start = if self.text(before..expression.start).trim().is_empty() { before } else { expression.start };
+        let end = self
+            .written
+            .words(expression.end..self.written.file.text.len())
+            .next()
+            .filter(|it| it.name == ";")?;
+        let before =
+            self.written.words(0..expression.start).next_back().filter(|it| it.name == ";")?.span.range().end;
+        let start =
+            if self.text(before..expression.start).trim().is_empty() { before } else { expression.start };
         Some(self.replace(start..end.span.range().end, ""))
     }
 

@@ -87,14 +87,17 @@ impl Product {
         for variable in &other.variables {
             self.variables.remove(self.variables.iter().position(|it| it == variable)?);
         }
-        (self.number.checked_rem(other.number)? == 0).then(|| Product { number: self.number / other.number, ..self })
+        (self.number.checked_rem(other.number)? == 0)
+            .then(|| Product { number: self.number / other.number, ..self })
     }
 }
 
 impl<'a> Kernel<'a> {
     fn new(cx: &'a Context<'a>, code: Code<'a>) -> Kernel<'a> {
         let function = cx.function();
-        let mut stores = FxHashMap::from_iter(plain_variables(cx.program(), function).into_iter().map(|id| (id, Vec::new())));
+        let mut stores = FxHashMap::from_iter(
+            plain_variables(cx.program(), function).into_iter().map(|id| (id, Vec::new())),
+        );
         function.walk(&function.body, &mut |value, inst| {
             if let Op::Store { address, ref values, .. } = inst.op
                 && let Op::Address(id) = function[address].op
@@ -112,7 +115,9 @@ impl<'a> Kernel<'a> {
 
     fn bare(&self, mut value: Value) -> Value {
         while let Op::Convert(from) = self.function[value].op
-            && [value, from].iter().all(|&it| self.function[it].ty.is_integer() && self.function[it].ty.size() >= 4)
+            && [value, from]
+                .iter()
+                .all(|&it| self.function[it].ty.is_integer() && self.function[it].ty.size() >= 4)
         {
             value = from;
         }
@@ -141,7 +146,8 @@ impl<'a> Kernel<'a> {
     /// The lowest first. None unless one straight stretch of the kernel takes an index apart, and none other does.
     fn digits(&self) -> Option<Vec<Digit>> {
         let inner = self.function.insts.values().flat_map(|inst| inst.op.blocks());
-        let mut found = inner.chain([&self.function.body]).map(|it| self.digits_in(it)).filter(|it| it.len() > 1);
+        let mut found =
+            inner.chain([&self.function.body]).map(|it| self.digits_in(it)).filter(|it| it.len() > 1);
         let mut digits = found.next().filter(|_| found.next().is_none())?;
         digits.sort_by_key(|digit| (digit.below.variables.len(), digit.below.number));
         let follows = |pair: &[Digit]| {
@@ -158,15 +164,21 @@ impl<'a> Kernel<'a> {
         for &value in block {
             let quotient = |value: Value| quotients.get(&self.bare(value)).cloned();
             let found = match self.function[value].op {
-                Op::Load { .. } => self.read_by(value).map(|id| (id, divided.get(&id).cloned().unwrap_or(Product::ONE))),
-                Op::Binary(Binary::Divide, a, b) => quotient(a).and_then(|(id, below)| Some((id, below.times(self.product(b)?)?))),
+                Op::Load { .. } => {
+                    self.read_by(value).map(|id| (id, divided.get(&id).cloned().unwrap_or(Product::ONE)))
+                }
+                Op::Binary(Binary::Divide, a, b) => {
+                    quotient(a).and_then(|(id, below)| Some((id, below.times(self.product(b)?)?)))
+                }
                 Op::Store { address, ref values, .. } => {
                     let (stored, base) = match self.function[self.bare(values[0])].op {
                         Op::Binary(Binary::Remainder, a, b) => (a, Some(b)),
                         _ => (values[0], None),
                     };
                     match (self.variable_at(address), quotient(stored)) {
-                        (Some(id), Some((index, below))) if id == index && base.is_none() => _ = divided.insert(id, below),
+                        (Some(id), Some((index, below))) if id == index && base.is_none() => {
+                            _ = divided.insert(id, below)
+                        }
                         (Some(variable), Some((index, below))) if base.is_some() || below != Product::ONE => {
                             digits.push(Digit { variable, index, below, base, store: value });
                         }
@@ -185,23 +197,35 @@ impl<'a> Kernel<'a> {
     /// test and the digits.
     fn only_test(&self, digits: &[Digit]) -> Option<Option<Value>> {
         let (function, program) = (self.function, self.cx.program());
-        let is_place = |op: &Op| matches!(op, Op::Builtin(Builtin::ThreadIdx(_) | Builtin::BlockIdx(_) | Builtin::LaneId));
-        let mut callees = program.reachable(self.cx.subject.function).into_iter().map(|id| &program.functions[id]);
+        let is_place = |op: &Op| {
+            matches!(op, Op::Builtin(Builtin::ThreadIdx(_) | Builtin::BlockIdx(_) | Builtin::LaneId))
+        };
+        let mut callees =
+            program.reachable(self.cx.subject.function).into_iter().map(|id| &program.functions[id]);
         let is_unclear = |op: &Op| op.sync() != Sync::Nobody && !matches!(op, Op::Call { .. });
-        if callees.any(|it| it.insts.values().any(|inst| is_unclear(&inst.op) || is_place(&inst.op) && !std::ptr::eq(it, function))) {
+        if callees.any(|it| {
+            it.insts
+                .values()
+                .any(|inst| is_unclear(&inst.op) || is_place(&inst.op) && !std::ptr::eq(it, function))
+        }) {
             return None;
         }
         let (mut values, mut variables, mut count) = (FxHashSet::default(), FxHashSet::default(), None);
         let mut tests = FxHashSet::default();
         while count.replace(values.len() + variables.len()) != Some(values.len() + variables.len()) {
             for (value, inst) in function.insts.iter() {
-                let mut is_placed = is_place(&inst.op) || self.read_by(value).is_some_and(|id| variables.contains(&id));
+                let mut is_placed =
+                    is_place(&inst.op) || self.read_by(value).is_some_and(|id| variables.contains(&id));
                 inst.op.for_each_operand(|operand| is_placed |= values.contains(&operand));
                 match inst.op {
                     _ if !is_placed || digits.iter().any(|digit| digit.store == value) => {}
                     Op::Store { address, .. } => _ = variables.insert(self.variable_at(address)?),
-                    Op::Compare(Compare::Less | Compare::GreaterOrEqual, a, b) => _ = tests.insert((self.read_by(a)?, b)),
-                    Op::Builtin(_) | Op::Load { .. } | Op::Convert(_) | Op::Binary(..) => _ = values.insert(value),
+                    Op::Compare(Compare::Less | Compare::GreaterOrEqual, a, b) => {
+                        _ = tests.insert((self.read_by(a)?, b))
+                    }
+                    Op::Builtin(_) | Op::Load { .. } | Op::Convert(_) | Op::Binary(..) => {
+                        _ = values.insert(value)
+                    }
                     _ => return None,
                 }
             }
@@ -224,7 +248,8 @@ impl<'a> Kernel<'a> {
         if highest.base.is_some_and(|base| is_comparable && left != self.product(base)) {
             return None;
         }
-        let text = |digit: &Digit| match (digit.base, left.as_ref().map(|it| (it.number, &it.variables[..]))) {
+        let text = |digit: &Digit| match (digit.base, left.as_ref().map(|it| (it.number, &it.variables[..])))
+        {
             (Some(base), _) => {
                 let place = (self.cx.moved)(self.function[base].span);
                 let is_own = self.code.span(self.initialiser(digit.variable)?).contains(place);
@@ -246,16 +271,30 @@ impl<'a> Kernel<'a> {
     /// Takes out each `index /= base;`. None if anything but the digits reads an index that is divided in place.
     fn without_divisions(&self, index: VariableId, digits: &[Digit]) -> Option<Vec<Edit>> {
         let (code, place) = (self.code, |value: Value| (self.cx.moved)(self.function[value].span));
-        let is_division = |&&(_, stored): &&(Value, Value)| {
-            matches!(self.function[self.bare(stored)].op, Op::Binary(Binary::Divide, a, _) if self.read_by(a) == Some(index))
-        };
-        let divisions = Vec::from_iter(self.stores[&index].iter().filter(is_division).map(|&(store, _)| place(store)));
-        let replaced: Vec<Span> = digits.iter().map(|it| Some(code.span(self.initialiser(it.variable)?))).collect::<Option<_>>()?;
+        let is_division = |&&(_, stored): &&(Value, Value)| matches!(self.function[self.bare(stored)].op, Op::Binary(Binary::Divide, a, _) if self.read_by(a) == Some(index));
+        let divisions = Vec::from_iter(
+            self.stores[&index]
+                .iter()
+                .filter(is_division)
+                .map(|&(store, stored)| place(store).to(place(stored))),
+        );
+        let replaced: Vec<Span> =
+            digits.iter().map(|it| Some(code.span(self.initialiser(it.variable)?))).collect::<Option<_>>()?;
         let is_in = |all: &[Span], span: Span| all.iter().any(|it| it.contains(span));
-        let mut reads = self.function.insts.iter().map(|it| it.0).filter(|&it| self.read_by(it) == Some(index)).map(place);
+        let mut reads = self
+            .function
+            .insts
+            .iter()
+            .map(|it| it.0)
+            .filter(|&it| self.read_by(it) == Some(index))
+            .map(place);
         if !divisions.is_empty() && !reads.all(|read| is_in(&replaced, read) || is_in(&divisions, read)) {
             return None;
         }
-        divisions.iter().filter(|&&it| !is_in(&replaced, it)).map(|it| code.without_statement(it.range())).collect()
+        divisions
+            .iter()
+            .filter(|&&it| !is_in(&replaced, it))
+            .map(|it| code.without_statement(it.range()))
+            .collect()
     }
 }

@@ -56,7 +56,9 @@ impl Gain {
         found.whole_impact().is_none_or(|waste| match method {
             Method::Pad { .. } | Method::MakeStatic(_) | Method::GridConstant(_) => true,
             // What such an edit seems to save in other accesses, such as a warp's reads of one address, is no gain.
-            Method::Align { .. } | Method::SwapAxes { .. } | Method::ReorderDigits { .. } => waste.per_instruction.least() >= PAYS_AT_LEAST,
+            Method::Align { .. } | Method::SwapAxes { .. } | Method::ReorderDigits { .. } => {
+                waste.per_instruction.least() >= PAYS_AT_LEAST
+            }
             _ => waste.per_instruction.most() >= PAYS_AT_LEAST,
         })
     }
@@ -101,7 +103,9 @@ impl Gain {
             Method::MoveToShared(_) => {
                 self.saves_in_any_loop() && self.warps.is_some_and(|[was, is]| is >= was.min(FEWEST_WARPS))
             }
-            Method::Align { .. } | Method::SwapAxes { .. } | Method::ReorderDigits { .. } => self.surely_saves(),
+            Method::Align { .. } | Method::SwapAxes { .. } | Method::ReorderDigits { .. } => {
+                self.surely_saves()
+            }
             Method::MakeStatic(_) | Method::GridConstant(_) | Method::Barrier | Method::Widen { .. } => true,
         }
     }

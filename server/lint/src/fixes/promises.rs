@@ -38,7 +38,9 @@ pub fn needed(cx: &Context, access: &Access, walk: Walk) -> Option<Vec<Promise>>
         });
     let buffer = Promise { parameter: buffer as usize, is_address: true, multiple: VECTOR };
     let Some(address) = address else { return Some(vec![buffer]) };
-    if matches!(function[function.root(address)].op, Op::Intrinsic(Intrinsic::Aligned, _)) || is_updated_in_loop(function, address, access.width) {
+    if matches!(function[function.root(address)].op, Op::Intrinsic(Intrinsic::Aligned, _))
+        || is_updated_in_loop(function, address, access.width)
+    {
         return None;
     }
     let zeros = |lengths: &[Promise]| {
@@ -69,7 +71,8 @@ pub fn needed(cx: &Context, access: &Access, walk: Walk) -> Option<Vec<Promise>>
 fn is_updated_in_loop(function: &Function, address: Value, width: u32) -> bool {
     let mut sums = opt::Sums::default();
     let own = sums.of(function, address);
-    let is_counter = |&(term, factor): &(Value, i64)| matches!(function[term].op, Op::Get(_)) && factor == width.into();
+    let is_counter =
+        |&(term, factor): &(Value, i64)| matches!(function[term].op, Op::Get(_)) && factor == width.into();
     if sums.terms(own).len() <= 2 || !sums.terms(own).iter().any(is_counter) {
         return false;
     }
@@ -99,14 +102,20 @@ impl LowZeros<'_> {
             return zeros;
         }
         let factor_walks = self.walk == Walk::Anywhere;
-        let mut term = |it: Value| if walks && function.constant(it).is_some() { all } else { self.of(it, walks, depth) };
+        let mut term = |it: Value| {
+            if walks && function.constant(it).is_some() { all } else { self.of(it, walks, depth) }
+        };
         let zeros = match function[value].op {
             Op::Const(bits) => bits.trailing_zeros(),
             Op::Element { base, index, stride } => term(base).min(term(index) + stride.trailing_zeros()),
             Op::Binary(Binary::Add | Binary::Subtract | Binary::Or, a, b) => term(a).min(term(b)),
             Op::Select { then, otherwise, .. } => term(then).min(term(otherwise)),
-            Op::Binary(Binary::Multiply, a, b) => self.of(a, factor_walks, depth) + self.of(b, factor_walks, depth),
-            Op::Binary(Binary::And, a, b) => self.of(a, factor_walks, depth).max(self.of(b, factor_walks, depth)),
+            Op::Binary(Binary::Multiply, a, b) => {
+                self.of(a, factor_walks, depth) + self.of(b, factor_walks, depth)
+            }
+            Op::Binary(Binary::And, a, b) => {
+                self.of(a, factor_walks, depth).max(self.of(b, factor_walks, depth))
+            }
             Op::Binary(Binary::ShiftLeft, a, b) => {
                 self.of(a, factor_walks, depth) + function.constant(b).map_or(0, |count| count.min(64) as u32)
             }

@@ -80,7 +80,8 @@ impl<'a> Array<'a> {
     }
 
     fn written(&self) -> String {
-        let [specifiers, declarator] = [&self.declaration.specifiers, &self.declarator].map(|it| self.code.text(it.clone()));
+        let [specifiers, declarator] =
+            [&self.declaration.specifiers, &self.declarator].map(|it| self.code.text(it.clone()));
         format!("{specifiers} {declarator}")
     }
 
@@ -114,8 +115,11 @@ impl<'a> Array<'a> {
     fn declared_by(&self, mut statements: Vec<String>, own: &str) -> Option<Vec<Edit>> {
         let Array { code, name, .. } = *self;
         if self.declaration.is_zeroed {
-            let length = code.written.subscripts(self.declarator.start).pop().filter(|_| self.rank == 1)?.index;
-            let is_free = |it: &&str| *it != name && !code.texts.may_hold(code.span(length.clone()), |token| token == *it);
+            let length =
+                code.written.subscripts(self.declarator.start).pop().filter(|_| self.rank == 1)?.index;
+            let is_free = |it: &&str| {
+                *it != name && !code.texts.may_hold(code.span(length.clone()), |token| token == *it)
+            };
             let counter = ["i", "j"].into_iter().find(is_free)?;
             let length = code.operand(length);
             statements.push(format!(
@@ -129,7 +133,11 @@ impl<'a> Array<'a> {
         Proposal {
             title: format!("Move {} to shared memory, with a {part} for each thread", self.cx.name(self.id)),
             edits,
-            method: Method::MoveToShared(Move { array: Declared::new(self.cx, self.id), block: self.block, gap }),
+            method: Method::MoveToShared(Move {
+                array: Declared::new(self.cx, self.id),
+                block: self.block,
+                gap,
+            }),
             new_name: None,
         }
     }

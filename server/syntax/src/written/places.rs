@@ -72,8 +72,12 @@ impl Written {
 
     /// What follows the `=` in the declaration of the variable at `name`.
     pub fn initialiser(&self, name: usize) -> Option<Range<usize>> {
-        let declarator = *self.nodes_at(name).get(1).filter(|it| it.kind() == "init_declarator" && !it.has_error())?;
-        declarator.child_by_field_name("value").filter(|_| self.neighbours(name)[1] == "=").map(|it| it.byte_range())
+        let declarator =
+            *self.nodes_at(name).get(1).filter(|it| it.kind() == "init_declarator" && !it.has_error())?;
+        declarator
+            .child_by_field_name("value")
+            .filter(|_| self.neighbours(name)[1] == "=")
+            .map(|it| it.byte_range())
     }
 
     /// Where the function or class at namespace scope starts that holds `at`, with the comments right above it.

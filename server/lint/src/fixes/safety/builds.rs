@@ -98,7 +98,8 @@ impl<'a> Builds<'a> {
         let Some(written) = self.texts.file(span.file) else { return false };
         let is_open = |test: Range<usize>| self.open_name(span_in(span.file, test), |_| true).is_some();
         let keywords = written.words(span.range()).filter(|word| word.name == "constexpr");
-        let mut tests = keywords.map(|word| word.span.range().start).filter(|&at| written.neighbours(at)[0] == "if");
+        let mut tests =
+            keywords.map(|word| word.span.range().start).filter(|&at| written.neighbours(at)[0] == "if");
         tests.any(|at| written.conditions_around(at).and_then(|it| it.into_iter().next()).is_none_or(is_open))
     }
 
@@ -127,7 +128,8 @@ impl<'a> Builds<'a> {
             let words = Vec::from_iter(written.words(definition.extent.clone()));
             let own = words.iter().position(|word| word.name == definition.name)?;
             let rest = words.get(own + 2..).filter(|_| words[own + 1].name == "=")?;
-            let value = rest.iter().take_while(|word| word.name != ";").map(|word| word.span).reduce(Span::to)?;
+            let value =
+                rest.iter().take_while(|word| word.name != ";").map(|word| word.span).reduce(Span::to)?;
             Some(written.text(value.range()))
         };
         self.definitions(self.texts.word_at(variable), variable)?.into_iter().map(value).collect()
@@ -224,8 +226,10 @@ fn names_in(written: &Written, range: Range<usize>) -> Vec<Use> {
 /// around the mentions that may write it, and around the jumps that may skip one.
 fn deciding(written: &Written, definition: &Definition, at: usize) -> Option<Vec<Range<usize>>> {
     let (name, start) = (definition.name, definition.extent.start);
-    let words = written.words(start..written.end_of_earlier(at)).map(|word| (word.name, word.span.range().start));
-    let may_change = |word: Name, place: usize| word == name && place != at && written.role(place) != Role::Read;
+    let words =
+        written.words(start..written.end_of_earlier(at)).map(|word| (word.name, word.span.range().start));
+    let may_change =
+        |word: Name, place: usize| word == name && place != at && written.role(place) != Role::Read;
     let is_jump = |word: Name| matches!(word.as_str(), "break" | "continue" | "goto");
     let places = words.filter(|&(word, place)| may_change(word, place) || is_jump(word));
     let tests: Option<Vec<_>> = places.map(|(_, place)| written.conditions_around(place)).collect();

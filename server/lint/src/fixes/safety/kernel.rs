@@ -24,7 +24,12 @@ impl<'a> Judge<'a> {
         self.evidence.users.iter().filter(|user| user.now(user.root().span) == kernel).collect()
     }
 
-    pub(super) fn verdict_of_promises(&self, kernel: Span, promises: &[Promise], restricted: &[usize]) -> Verdict {
+    pub(super) fn verdict_of_promises(
+        &self,
+        kernel: Span,
+        promises: &[Promise],
+        restricted: &[usize],
+    ) -> Verdict {
         let users = self.instances_of(kernel);
         let launches = || {
             let own = |user: &&'a User<'a>| {
@@ -66,7 +71,9 @@ impl<'a> Judge<'a> {
         for &parameter in restricted {
             let promise = Promise { parameter, is_address: true, multiple: 1 };
             let name = users.iter().map(|user| name_if_fit(user, &promise)).min().flatten();
-            let Some(name) = name.filter(|_| !launches().any(|(_, launch)| is_passed_twice(launch, parameter))) else {
+            let Some(name) =
+                name.filter(|_| !launches().any(|(_, launch)| is_passed_twice(launch, parameter)))
+            else {
                 return Verdict::Harm;
             };
             needs.push(format!("`{name}` must overlap no other buffer"));
@@ -118,13 +125,18 @@ impl<'a> Judge<'a> {
 
     /// Whether a length is a variable that is only ever set from text, as from a command line, or to a multiple.
     fn is_parsed(&self, user: &User, launch: &Launch, promise: &Promise) -> bool {
-        let values = self.argument_of(user.now(launch.span), promise.parameter).and_then(|it| self.builds.values_of(it));
+        let values = self
+            .argument_of(user.now(launch.span), promise.parameter)
+            .and_then(|it| self.builds.values_of(it));
         let is_parse = |value: &&str| {
             let (callee, rest) = value.trim_start_matches("std::").split_once('(').unwrap_or_default();
             PARSERS.contains(&callee) && rest.find(')') == Some(rest.len().saturating_sub(1))
         };
-        let is_multiple = |value: &str| value.parse().is_ok_and(|it: u64| it.is_multiple_of(promise.multiple));
-        values.is_some_and(|all| all.iter().any(is_parse) && all.iter().all(|it| is_parse(it) || is_multiple(it)))
+        let is_multiple =
+            |value: &str| value.parse().is_ok_and(|it: u64| it.is_multiple_of(promise.multiple));
+        values.is_some_and(|all| {
+            all.iter().any(is_parse) && all.iter().all(|it| is_parse(it) || is_multiple(it))
+        })
     }
 
     /// The text of one argument of a launch with `<<<` and `>>>`.

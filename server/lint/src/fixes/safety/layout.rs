@@ -38,7 +38,9 @@ impl Case<'_> {
         let declared = if self.uses.touches.iter().any(is_wide) { 1 } else { self.variable().align };
         let mut touches = self.uses.touches.iter();
         let pad = elements * element_bytes;
-        let keeps_tile = |rows: &Range| rows.is_multiple_of(TILE_ALIGNMENT >> pad.trailing_zeros().min(TILE_ALIGNMENT.ilog2()));
+        let keeps_tile = |rows: &Range| {
+            rows.is_multiple_of(TILE_ALIGNMENT >> pad.trailing_zeros().min(TILE_ALIGNMENT.ilog2()))
+        };
         touches.any(|it| it.align > declared && !pad.is_multiple_of(it.align.into()))
             || !self.uses.tile_rows.iter().all(keeps_tile)
     }

@@ -178,7 +178,9 @@ impl<'a> Judge<'a> {
             Method::Widen { doubt: Some(why) } => return Verdict::Doubt(why.into()),
             Method::ReorderDigits { ref doubt } => return Verdict::Doubt(doubt.clone()),
             Method::Widen { doubt: None } | Method::Unroll => return Verdict::Safe,
-            Method::Align { kernel, ref promises, ref restricted } => self.verdict_of_promises(kernel, promises, restricted),
+            Method::Align { kernel, ref promises, ref restricted } => {
+                self.verdict_of_promises(kernel, promises, restricted)
+            }
             Method::SwapAxes { kernel, needs_square } => self.verdict_of_swap(kernel, needs_square),
             Method::Pitch(_) => Verdict::Safe,
             Method::Pad { array, .. } | Method::Swizzle { array, .. } => self.verdict_on(

@@ -7,12 +7,17 @@ use source::Span;
 use syntax::written::Role;
 
 use super::{Case, Judge};
-use crate::fixes::{Move, Proposal};
 use crate::fixes::texts::span_in;
+use crate::fixes::{Move, Proposal};
 
 impl Case<'_> {
     fn growth_if_shared(&self, Move { block, gap, .. }: Move) -> Option<u64> {
-        self.user.program().type_of(self.id).size?.checked_add(gap.unwrap_or(0))?.checked_mul(gpu::volume(block))
+        self.user
+            .program()
+            .type_of(self.id)
+            .size?
+            .checked_add(gap.unwrap_or(0))?
+            .checked_mul(gpu::volume(block))
     }
 
     /// Apart from its initialisation.
@@ -166,7 +171,8 @@ impl Judge<'_> {
             element = &user.program().types[inner];
         }
         let is_made = || !case.uses.borrowers.is_empty() || case.uses.touches.iter().any(is_initial);
-        let is_larger = |launch: &ir::Launch| (0..3).any(|axis| launch.block[axis] > Some(change.block[axis]));
+        let is_larger =
+            |launch: &ir::Launch| (0..3).any(|axis| launch.block[axis] > Some(change.block[axis]));
         let mut touches = case.uses.touches.iter().filter(|touch| !is_initial(touch));
         let fits = match change.gap {
             None => touches.all(is_of_one_element) && mentions.all(|&mention| is_edited(user.now(mention))),
@@ -184,7 +190,7 @@ impl Judge<'_> {
     }
 
     pub(super) fn doubt_of_sharing(&self, cases: &[Case], case: &Case, change: Move) -> Option<String> {
- let block = change.block;
+        let block = change.block;
         let (user, launches) = (case.user, self.launches(case.user));
         if (0..3).any(|axis| launches.block[axis].max > block[axis].into()) {
             let (shape, why) =
@@ -195,7 +201,9 @@ impl Judge<'_> {
             return Some(format!("the function around `{}` may run on the host too", case.variable().name));
         }
         let minds_reference = |token: &str| matches!(token, "decltype" | "typeof" | "goto" | "switch");
-        if change.gap.is_some() && self.evidence.texts.may_hold(user.now(case.owner()?.extent), minds_reference) {
+        if change.gap.is_some()
+            && self.evidence.texts.may_hold(user.now(case.owner()?.extent), minds_reference)
+        {
             return Some(format!("the code may not compile once `{}` is a reference", case.variable().name));
         }
         let launched = Case { user, id: case.id, launches, uses: Default::default() };
