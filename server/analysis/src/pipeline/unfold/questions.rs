@@ -15,7 +15,7 @@ const WAITING_ROUNDS: u32 = 2;
 
 /// Who is told yes: all, none, every other lane, every other warp.
 const ANSWERS: [fn(usize) -> bool; 4] =
-    [|_| true, |_| false, |thread| thread % 2 == 0, |thread| (thread / WARP) % 2 == 0];
+    [|_| true, |_| false, |thread| thread.is_multiple_of(2), |thread| (thread / WARP).is_multiple_of(2)];
 
 impl Unfolder<'_> {
     /// The threads that take the first way of a branch whose condition is not known, if the trial says.

@@ -1,6 +1,8 @@
 //! The instructions of a kernel that its pipeline depends on. The rest, which is most of the
 //! arithmetic, is never evaluated.
 
+mod control;
+
 use ir::{
     Builtin, Bulk, Function, Inst, Intrinsic, Mbarrier, Named, Op, Program, Space, Sync, TensorMemory, Value,
     VariableId,
@@ -8,7 +10,7 @@ use ir::{
 use opt::{Origins, index};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::lanes::{Operand, memory_operands};
+use crate::lanes::memory_operands;
 
 const FOLLOWED_ACCUMULATORS: u32 = 8;
 
@@ -386,84 +388,5 @@ impl<'a> Planner<'a> {
             _ => {}
         }
         op.for_each_operand(|operand| pending.push((operand, true)));
-    }
-
-    /// Takes a block after which nothing happens.
-    fn mark_last_loops(&mut self, block: &[Value]) {
-        let Planner { program, function, origins, .. } = *self;
-        let matters = |&outer: &Value| {
-            let mut found = false;
-            function.walk(&[outer], &mut |value, inst| {
-                let is_shared = |operand: &Operand| may_be_shared(program, origins, operand.address);
-                found = found
-                    || inst.op.sync().orders_memory()
-                    || memory_operands(function, value).iter().any(is_shared);
-            });
-            found
-        };
-        let Some(last) = block.iter().copied().rfind(matters) else { return };
-        match function[last].op {
-            Op::Loop { ref body, .. } => {
-                let mut has_ring = false;
-                function.walk(body, &mut |inner, _| has_ring |= self.needs[index(inner)].is_ring);
-                let need = &mut self.needs[index(last)];
-                (need.is_last, need.is_over_tiles) = (true, has_ring);
-            }
-            ref op => op.blocks().for_each(|inner| self.mark_last_loops(inner)),
-        }
-    }
-
-    /// The branches, scopes and loops around an instruction, innermost first.
-    fn around(&self, value: Value) -> impl Iterator<Item = Value> + '_ {
-        std::iter::successors(self.parents[index(value)], |&inner| self.parents[index(inner)])
-    }
-
-    fn mark_questions(&mut self) {
-        let (function, mut holders) = (self.function, FxHashSet::default());
-        for (value, inst) in function.insts.iter() {
-            if matches!(inst.op.sync(), Sync::Pipeline | Sync::Block)
-                || matches!(inst.op, Op::Intrinsic(Intrinsic::Commit(_), _))
-            {
-                self.around(value).take_while(|&outer| holders.insert(outer)).count();
-            }
-        }
-        // Where a branch is several of these, the last counts.
-        let mut questions = Vec::from_iter(holders.iter().map(|&outer| (0, outer, Some(Question::Plain))));
-        for (&label, jumps) in self.breaks.iter().filter(|(label, _)| holders.contains(label)) {
-            for &jump in jumps {
-                let mut inner = jump;
-                for outer in self.around(jump).take_while(|&outer| outer != label) {
-                    questions.push(match (&function[label].op, &function[outer].op) {
-                        _ if self.needs[index(label)].is_ring => (3, outer, None),
-                        (Op::Loop { .. }, Op::If { then, .. }) => {
-                            let if_true = then.contains(&inner);
-                            (1 + u8::from(if_true), outer, Some(Question::EndsWait { if_true }))
-                        }
-                        _ => (0, outer, Some(Question::Plain)),
-                    });
-                    inner = outer;
-                }
-            }
-        }
-        questions.sort_by_key(|&(rank, ..)| rank);
-        questions.into_iter().for_each(|(_, branch, question)| self.needs[index(branch)].question = question);
-    }
-
-    fn mark_loops(&mut self, operations: &[Value]) {
-        let function = self.function;
-        for &operation in operations {
-            let around =
-                std::iter::successors(self.parents[index(operation)], |&inner| self.parents[index(inner)]);
-            let mut loops = around.filter(|&outer| matches!(function[outer].op, Op::Loop { .. })).peekable();
-            if let Op::Intrinsic(Intrinsic::Mbarrier(Mbarrier::Test), _) = function[operation].op
-                && let Some(&innermost) = loops.peek()
-            {
-                let mut count = 0;
-                function.walk(&[innermost], &mut |_, inst| count += u32::from(is_operation(&inst.op)));
-                self.needs[index(operation)].spins = count == 1;
-                loops.next_if(|_| count == 1);
-            }
-            loops.for_each(|outer| self.needs[index(outer)].is_ring = true);
-        }
     }
 }
