@@ -72,7 +72,8 @@ impl Planner<'_> {
     pub(super) fn mark_loops(&mut self, operations: &[Value]) {
         let function = self.function;
         for &operation in operations {
-            let around = self.around(operation).filter(|&outer| matches!(function[outer].op, Op::Loop { .. }));
+            let around =
+                self.around(operation).filter(|&outer| matches!(function[outer].op, Op::Loop { .. }));
             let mut loops = Vec::from_iter(around).into_iter().peekable();
             if let Op::Intrinsic(Intrinsic::Mbarrier(Mbarrier::Test), _) = function[operation].op
                 && let Some(&innermost) = loops.peek()
