@@ -114,3 +114,21 @@ fn vectors_tell_a_kernel_s_template_arguments() {
         }",
     );
 }
+
+#[test]
+fn a_c_library_changes_only_what_it_is_pointed_to() {
+    let with = |call: &str, expected: &str| {
+        check(&format!(
+            "{FILL}
+            {expected}
+            }}
+            void run(float *out) {{ int threads = 128; {call}; fill<<<1, threads>>>(out); }}"
+        ));
+    };
+    for call in ["cublasSscal(handle, threads, 0, out, 1)", "MPI_Send(out, threads, MPI_FLOAT, 0, 0, 0)"] {
+        with(call, "//< out-of-bounds");
+    }
+    for call in ["cublasGetVersion(handle, &threads)", "tune(threads)", "cublas_tune(threads)"] {
+        with(call, "");
+    }
+}

@@ -97,7 +97,7 @@ impl<'a> Sema<'a> {
                 if self.is_surely_undeclared(path, &args) {
                     self.fail_substitution(why);
                 }
-                self.unknown_call(why, &args)
+                self.call_undeclared(name.as_str(), why, &args)
             }
         }
     }

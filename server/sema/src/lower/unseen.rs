@@ -7,7 +7,30 @@ use crate::context::{InstanceId, ReasonId, Sema};
 use crate::overloads::Code;
 use crate::types::Ty;
 
+/// How the functions of libraries start whose headers are not read, and whose interface is C.
+const C_LIBRARIES: &str =
+    "cublas cudnn cufft curand cusolver cusparse cutensor nccl nppi npps nvml nvrtc nvtx cblas_ MPI_";
+
+fn is_of_c_library(function: &str) -> bool {
+    let goes_on = |prefix: &str, rest: &str| prefix.ends_with('_') || rest.starts_with(char::is_uppercase);
+    C_LIBRARIES
+        .split(' ')
+        .any(|prefix| function.strip_prefix(prefix).is_some_and(|rest| goes_on(prefix, rest)))
+}
+
 impl Sema<'_> {
+    /// It may take any variable by reference, and change it. But C has no references, so the `m` of
+    /// `cublasSgemm(..., m, ...)` is still `m` at the launch that follows.
+    pub(super) fn call_undeclared(&mut self, name: &str, why: ReasonId, args: &[Val]) -> Val {
+        if !(self.body.is_host && is_of_c_library(name)) {
+            return self.unknown_call(why, args);
+        }
+        let mut operands = Operands::new();
+        args.iter().for_each(|arg| self.hand_over(arg, false, &mut operands));
+        let ty = self.opaque(why);
+        self.unknown_of(ty, why, operands)
+    }
+
     pub(super) fn why_not_called(&mut self, instance: InstanceId, args: &[Val]) -> Option<ReasonId> {
         let text = self.definition_of(instance).0;
         if !matches!(text.code, Code::Body(_) | Code::Lambda(_)) {
