@@ -2,15 +2,24 @@
 
 use analysis::access::Access;
 use analysis::access::cures::{Cure, Padding, Tile, Tried};
-use ir::{Layout, Modes, Swizzle, TypeKind};
+use ir::{Layout, Modes, Swizzle, TypeKind, VariableId};
 
 use crate::{Context, Diagnostic, accesses, words};
 
-/// Adds to a finding what cures its conflict of so many `ways`. False if nothing is known to.
+fn cure_of<'a>(cx: &Context<'a>, access: &Access) -> Option<&'a Cure> {
+    cx.facts.cures.iter().find(|cure| cure.places.contains(&access.span))
+}
+
+/// The named tensor in which an access conflicts.
+pub(crate) fn tensor_of(cx: &Context, access: &Access) -> Option<VariableId> {
+    let id = cure_of(cx, access)?.tile.described_by?;
+    let is_tensor = cx.program().type_of(id).layout.as_deref()?.tensor.is_some();
+    (is_tensor && !cx.program().variables[id].name.is_empty()).then_some(id)
+}
+
+/// Adds to a finding what cures its conflict of so many `ways`. False if there is nothing to say.
 pub(crate) fn advise(cx: &Context, access: &Access, ways: u32, finding: &mut Diagnostic) -> bool {
-    let Some(cure) = cx.facts.cures.iter().find(|cure| cure.places.contains(&access.span)) else {
-        return false;
-    };
+    let Some(cure) = cure_of(cx, access) else { return false };
     let layout = cure.tile.described_by.and_then(|id| cx.program().type_of(id).layout.as_deref());
     let advice = Advice { cx, cure, tile: &cure.tile, layout };
     let helps = |left: &[(source::Span, u32)]| left.iter().all(|it| it.0 != access.span || it.1 < ways);
@@ -22,20 +31,48 @@ pub(crate) fn advise(cx: &Context, access: &Access, ways: u32, finding: &mut Dia
     if ways_out.iter().any(|(_, left)| left.is_empty()) {
         ways_out.retain(|(_, left)| left.is_empty());
     }
-    let Some(&(_, left)) = ways_out.first() else { return false };
+    let Some(&(_, left)) = ways_out.first() else {
+        let is_searched = layout.is_some() && !cure.is_for_hardware;
+        if is_searched {
+            let name = advice.name();
+            finding.notes.push(format!(
+                "no swizzle or padding of {name} was found that eases this conflict and suits its other accesses"
+            ));
+            finding.help.push(format!(
+                "change which elements of {name} each thread takes here, or the order of the modes in {}",
+                advice.layout_name()
+            ));
+        }
+        return is_searched;
+    };
 
     let others = cure.untried.map_or(String::new(), |span| format!(" but that on line {}", cx.line(span)));
-    let outcome = if left.is_empty() { "leaves no conflict" } else { "makes none worse" };
+    let outcome = if left.is_empty() {
+        "leaves no conflict"
+    } else {
+        "makes none worse; nothing was found that cures all"
+    };
     let which = if cure.is_sampled { "a sample of the accesses" } else { "every access" };
     let note = format!("the advice was tried on {which} to {}{others}, and {outcome}", advice.name());
     finding.notes.push(note);
     for (at, (text, left)) in ways_out.iter().enumerate() {
-        let worst = left.iter().max_by_key(|place| place.1);
-        let rest =
-            worst.map(|&(span, ways)| format!("; a {ways}-way conflict stays on line {}", cx.line(span)));
-        finding.help.push(format!("{}{text}{}", if at > 0 { "or " } else { "" }, rest.unwrap_or_default()));
+        finding.help.push(format!("{}{text}{}", if at > 0 { "or " } else { "" }, what_stays(cx, left)));
     }
     true
+}
+
+/// `; a 2-way conflict stays on lines 8 and 9`, for each degree from the worst down.
+fn what_stays(cx: &Context, left: &[(source::Span, u32)]) -> String {
+    let mut left = left.to_vec();
+    left.sort_by_key(|&(span, ways)| (std::cmp::Reverse(ways), span));
+    let of_degree = |places: &[(source::Span, u32)]| {
+        let mut lines = Vec::from_iter(places.iter().map(|place| cx.line(place.0)));
+        lines.dedup();
+        let (ways, plural) = (places[0].1, if lines.len() > 1 { "s" } else { "" });
+        let article = if matches!(ways, 8 | 11 | 18) { "an" } else { "a" };
+        format!("; {article} {ways}-way conflict stays on line{plural} {}", words::some_of(&lines, "other"))
+    };
+    left.chunk_by(|a, b| a.1 == b.1).map(of_degree).collect()
 }
 
 struct Advice<'a> {

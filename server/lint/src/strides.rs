@@ -1,5 +1,6 @@
 //! Why the lanes of a global access are apart, which names its cause and its cure.
 
+use analysis::access::lineage::{Lineage, Partition};
 use analysis::access::{Access, Cost, Stride};
 use ir::{Space, Type, TypeKind};
 
@@ -130,6 +131,9 @@ pub(crate) fn title(pattern: &Pattern, buffers: &[String]) -> String {
 
 pub(crate) fn cure(cx: &Context, pattern: &Pattern, access: &Access, cost: &Cost) -> String {
     let buffer = buffer_name(cx, access);
+    if let Some(cure) = partition_cure(cx, access, cost, &buffer) {
+        return cure;
+    }
     let bytes = match cost.stride {
         Some(Stride::Bytes(bytes)) => Some(bytes.unsigned_abs()),
         _ => None,
@@ -180,6 +184,35 @@ pub(crate) fn cure(cx: &Context, pattern: &Pattern, access: &Access, cost: &Cost
             "let neighbouring lanes take neighbouring elements of {buffer}, through shared memory if they need \
              another order"
         ),
+    }
+}
+
+/// In CuTe's terms, where its layouts and not the user's subscripts give each thread its elements.
+fn partition_cure(cx: &Context, access: &Access, cost: &Cost, buffer: &str) -> Option<String> {
+    let lineage = Lineage::new(&cx.subject);
+    let tensors = lineage.tensors(access.span, &cost.calls, Space::Global);
+    let tensor = cx.program().type_of(*tensors.first()?).layout.as_deref()?.tensor.as_ref()?;
+    let vector = match tensor.element_bytes.and_then(|bytes| WIDEST.checked_div(bytes)) {
+        Some(elements @ 1..) => words::count(elements, "element"),
+        _ => words::bytes(WIDEST),
+    };
+    let along = format!("along the mode of {buffer} whose stride is 1");
+    let tiled_copy = format!(
+        "a tiled copy whose thread layout runs {along}, and whose value layout and atom take {vector} of that mode"
+    );
+    match tensors.iter().find_map(|&tensor| lineage.partition_of(tensor)) {
+        Some(Partition::TiledCopy) => Some(format!(
+            "let the tiled copy's thread layout run {along}, and let its value layout take only as much of that \
+             mode as its atom moves at once, at best {vector}"
+        )),
+        Some(Partition::TiledMma) => Some(format!(
+            "the tiled MMA's partition gives each thread only a little of each row: move the tile through shared \
+             memory, with {tiled_copy}"
+        )),
+        Some(Partition::ThreadLayout) => {
+            Some(format!("let the thread layout of `local_partition` run {along}, or use {tiled_copy}"))
+        }
+        None => lineage.has_call(access.span, &["copy", "copy_if"]).then(|| format!("use {tiled_copy}")),
     }
 }
 

@@ -7,6 +7,7 @@
 
 pub mod cures;
 mod facts;
+pub mod lineage;
 mod pattern;
 mod request;
 mod searches;

@@ -38,6 +38,10 @@ template <int rows, int columns, int pitch> using Rows = Layout<tuple<C<rows>, C
 template <int B, int M, int S, class L> using Swizzled = ComposedLayout<Swizzle<B, M, S>, C<0>, L>;
 template <class T, class L> using Shared = Tensor<ViewEngine<smem_ptr<T*>>, L>;
 template <class T, class L> using Global = Tensor<ViewEngine<gmem_ptr<T*>>, L>;
+template <class L, class T> __device__ Shared<T, L> make_tensor(T* first) { return {{first}}; }
+template <class T> __device__ T partition_S(T whole, int at) { whole.engine.data += at; return whole; }
+template <class T> __device__ T partition_A(T whole, int at) { whole.engine.data += at; return whole; }
+template <class T> __device__ T local_partition(T whole, int at) { whole.engine.data += at; return whole; }
 }";
 
 const TRANSPOSE: &str = r#"#include "cute/config.hpp"
@@ -288,6 +292,126 @@ fn a_swizzle_cures_the_narrow_reads_that_the_compiler_merges_only_without_it() {
         let cured = code.replace("Rows<32, 32, 32>", layout).replace("1024", "1152");
         assert!(Opened::new(&cured).conflicts().is_empty(), "{layout}");
     }
+}
+
+/// Stages rows of `sA` and reads its columns. Then it uses that memory for `sC`, which is written and read by
+/// the lanes that `of_c` names.
+fn with_epilogue(a: &str, c: &str, start_of_c: &str, of_c: &str) -> String {
+    format!(
+        r#"#include "cute/config.hpp"
+        using namespace cute;
+        __global__ void k(float* out, int stage) {{
+            extern __shared__ float pool[];
+            int lane = threadIdx.x;
+            auto sA = make_tensor<{a}>(pool);
+            for (int i = 0; i < 64; ++i) sA(i, lane) = out[i * 32 + lane];
+            __syncthreads();
+            float sum = sA(lane, 0) + sA(lane + 32, 5);
+            __syncthreads();
+            auto sC = make_tensor<{c}>(&sA(0, 0) + {start_of_c});
+            for (int i = 0; i < 32; ++i) sC({of_c}) = sum + i;
+            __syncthreads();
+            for (int i = 0; i < 32; ++i) out[i * 32 + lane] = sC(i, lane);
+        }}
+        void run(float* out, int stage) {{ k<<<1, 32, 16384>>>(out, stage); }}"#
+    )
+}
+
+#[test]
+fn a_tensor_that_uses_the_memory_again_does_not_weaken_the_advice() {
+    let swizzled = "Swizzled<5, 0, 5, Rows<32, 32, 32>>";
+    for start in ["0", "stage % 2 * 1024"] {
+        for c in [swizzled, "Rows<32, 32, 33>"] {
+            let file = Opened::new(&with_epilogue("Rows<64, 32, 32>", c, start, "lane, i"));
+            let [found, ..] = file.conflicts()[..] else { panic!("{c} at {start}") };
+            let advice = "swizzle the layout of `sA` with `composition(Swizzle<5,0,5>{}, layout)`";
+            assert_eq!(found.help[0], advice, "{c} at {start}");
+            let cured = with_epilogue("Swizzled<5, 0, 5, Rows<64, 32, 32>>", c, start, "lane, i");
+            assert!(Opened::new(&cured).conflicts().is_empty());
+        }
+    }
+}
+
+#[test]
+fn such_a_tensor_gets_advice_of_its_own() {
+    for start in ["0", "stage % 2 * 1024"] {
+        for a in ["Swizzled<5, 0, 5, Rows<64, 32, 32>>", "Rows<64, 32, 33>"] {
+            let file = Opened::new(&with_epilogue(a, "Rows<32, 32, 32>", start, "lane, i"));
+            let [found] = file.conflicts()[..] else { panic!("{:#?}", file.conflicts()) };
+            let advice = "swizzle the layout of `sC` with `composition(Swizzle<5,0,5>{}, layout)`";
+            assert_eq!(found.help[0], advice, "{a} at {start}");
+            assert_eq!(found.cause.as_ref().unwrap().title, "the layout of `sC`");
+            file.says("sC(lane", &["**", "store to `sC`"]);
+        }
+    }
+}
+
+#[test]
+fn advice_says_what_stays_where_nothing_cures_all() {
+    let reading = |reads: &str| {
+        Opened::new(&format!(
+            r#"#include "cute/config.hpp"
+            using namespace cute;
+            __global__ void k(float* out) {{
+                __shared__ float store[4096];
+                auto tile = make_tensor<Rows<1, 4096, 4096>>(store);
+                for (int i = threadIdx.x; i < 4096; i += 32) tile(0, i) = out[i];
+                __syncthreads();
+                {reads}
+            }}
+            void run(float* out) {{ k<<<1, 32>>>(out); }}"#
+        ))
+    };
+    // Lanes differ in bits 5 to 9, and then in bits 7 to 11. A swizzle brings down only five of those.
+    let file = reading(
+        "out[threadIdx.x] = tile(0, threadIdx.x * 32);\nout[32 + threadIdx.x] = tile(0, threadIdx.x * 128);",
+    );
+    let found = file.conflicts()[0];
+    assert!(found.notes.iter().any(|note| note.ends_with("nothing was found that cures all")), "{found:#?}");
+    assert!(
+        found.help[0].ends_with("Swizzle<5,0,6>{}, layout)`; a 2-way conflict stays on lines 8 and 9"),
+        "{found:#?}"
+    );
+
+    // Only a swizzle that moves single elements would part these lanes, and a vector forbids that.
+    let file = reading(
+        "out[threadIdx.x] = tile(0, threadIdx.x * 4);\n((float4*)out)[32 + threadIdx.x] = (float4&)tile(0, threadIdx.x * 4);",
+    );
+    let found = file.conflicts()[0];
+    assert!(found.notes.iter().any(|note| note.starts_with("no swizzle or padding of `tile`")), "{found:#?}");
+}
+
+#[test]
+fn an_uncoalesced_copy_gets_advice_on_the_layouts_that_partition_it() {
+    let help = |mine: &str, access: &str| {
+        let file = Opened::new(&format!(
+            r#"#include "cute/config.hpp"
+            using namespace cute;
+            template <class A, class B> __device__ void load(A& from, B& to) {{ copy(from, to, 0, 0); }}
+            __global__ void k(float* in, float* out) {{
+                Global<float, Rows<32, 64, 64>> whole{{{{in}}}};
+                auto mine = {mine};
+                Tensor<ArrayEngine<float, 1>, Rows<1, 1, 1>> kept;
+                {access};
+                out[threadIdx.x] = kept(0, 0);
+            }}
+            void run(float* in, float* out) {{ k<<<1, 32>>>(in, out); }}"#
+        ));
+        let mut all = file.view.findings().into_iter().map(|finding| finding.diagnostic);
+        all.find(|found| found.rule == "uncoalesced-access").unwrap().help[0].clone()
+    };
+    for access in ["copy(mine, kept, 0, 0)", "load(mine, kept)", "kept(0, 0) = mine(0, 0)"] {
+        assert_eq!(
+            help("partition_S(whole, threadIdx.x * 64)", access),
+            "let the tiled copy's thread layout run along the mode of `in` whose stride is 1, and let its value \
+             layout take only as much of that mode as its atom moves at once, at best 4 elements"
+        );
+    }
+    let copy = "copy(mine, kept, 0, 0)";
+    assert!(help("partition_A(whole, threadIdx.x * 64)", copy).starts_with("the tiled MMA's partition"));
+    assert!(help("local_partition(whole, threadIdx.x * 64)", copy).contains("layout of `local_partition`"));
+    assert!(help("whole; mine.engine.data += threadIdx.x * 64", copy).starts_with("use a tiled copy"));
+    assert!(help("whole", "kept(0, 0) = mine(threadIdx.x, 0)").contains("`threadIdx.x`"));
 }
 
 /// Stores a tile row by row, and reads it with `down` lanes to a column.

@@ -63,7 +63,7 @@ fn check(cx: &Context) -> Vec<Diagnostic> {
     impact::settle(accesses::one_for_each_span(found), threshold.is_some())
 }
 
-/// An array is one cause. A pool or a struct may hold several, which only their steps tell apart.
+/// An array is one cause. A pool or a struct may hold several, which their tensors or else their steps tell apart.
 fn cause(cx: &Context, &Place { access, cost, .. }: &Place) -> Cause {
     let name = strides::buffer_name(cx, access);
     let Object::Variable(id) = access.object else {
@@ -71,6 +71,10 @@ fn cause(cx: &Context, &Place { access, cost, .. }: &Place) -> Cause {
     };
     let holds_several =
         is_pool(cx, access.object) || matches!(cx.program().type_of(id).kind, TypeKind::Record { .. });
+    if let Some(tensor) = describe_cure::tensor_of(cx, access).filter(|_| holds_several) {
+        return cx
+            .cause_at(cx.program().variables[tensor].span, format!("the layout of {}", cx.name(tensor)));
+    }
     let apart = accesses::lanes_apart(cx, access, cost).filter(|_| holds_several);
     let part = apart.map_or(String::new(), |apart| format!(" where {apart}"));
     cx.cause_at(cx.program().variables[id].span, format!("the layout of {name}{part}"))

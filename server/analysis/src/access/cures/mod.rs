@@ -106,6 +106,9 @@ pub(crate) fn find(
             || untried.clone().any(|it| it.is_bulk)
             || tiles.layout_of(&tile).is_some_and(|layout| layout.swizzles_bytes);
         let search = search::Search::new(subject.target.arch.banks, &tile, &sources);
+        if search.conflicts() == 0 {
+            continue;
+        }
         cures.push(Cure {
             places: vec![access.span],
             tried_on: sources.iter().map(|it| it.site.span).collect(),

@@ -36,6 +36,8 @@ pub(super) struct Requests {
 
 /// One place's accesses to one array, through one chain of calls.
 pub(super) struct Source {
+    /// Its place in [`Requests::sources`].
+    pub id: usize,
     pub site: Site,
     /// The bytes of each access as the source has it. Fewer than the site's if the compiler merged them.
     pub written_width: u32,
@@ -178,6 +180,7 @@ impl Requests {
         let calls = subject.compiled.notes.sites_of(visit.inst);
         *self.positions.entry((site, array, calls.clone())).or_insert_with(|| {
             self.sources.push(Source {
+                id: self.sources.len(),
                 site,
                 written_width: (self.written.get(&(site.span, site.operation)))
                     .map_or(site.width, |&it| it.min(site.width)),

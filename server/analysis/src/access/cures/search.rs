@@ -83,6 +83,11 @@ impl<'a> Search<'a> {
         Search { banks, tile, groups, vector, written_vector }
     }
 
+    /// The passes that conflicts add today.
+    pub fn conflicts(&self) -> u32 {
+        self.requests(usize::MAX).map(|(_, _, conflicts)| conflicts).sum()
+    }
+
     /// Those that flip the fewest bits come first.
     pub fn swizzle(&self) -> Option<Tried<Swizzle>> {
         let elements = self.tile.bytes / self.tile.element_bytes;
@@ -129,10 +134,6 @@ impl<'a> Search<'a> {
 
     /// The first that cures all. Else the best of those that take away half of the conflicts or more.
     fn best<C: Change>(&self, candidates: &[C]) -> Option<Tried<C>> {
-        let before: u32 = self.requests(usize::MAX).map(|(_, _, conflicts)| conflicts).sum();
-        if before == 0 {
-            return None;
-        }
         let cures_all = |&change: &C| {
             let mut costs =
                 self.requests(usize::MAX).map(|(source, lanes, _)| self.cost(change, source, lanes));
@@ -146,7 +147,10 @@ impl<'a> Search<'a> {
         ranked.sort_by_key(|candidate| candidate.0);
         let finalists =
             ranked.iter().take(FINALISTS).filter_map(|&(_, change)| self.trial(change, usize::MAX));
-        finalists.filter(|(left, _)| 2 * left <= before).min_by_key(|trial| trial.0).map(|trial| trial.1)
+        finalists
+            .filter(|(left, _)| 2 * left <= self.conflicts())
+            .min_by_key(|trial| trial.0)
+            .map(|trial| trial.1)
     }
 
     fn requests(&self, most: usize) -> impl Iterator<Item = (&Source, &Lanes, u32)> {

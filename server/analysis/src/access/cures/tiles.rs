@@ -1,18 +1,21 @@
 //! Which part of a shared variable an access belongs to. One struct or pool often holds several tiles.
+//!
+//! Several tensors may lie in the same bytes. One that is only read or only written is another view of the
+//! same data, and has to move with it. One that is both uses the memory again for other data, as an epilogue
+//! does with the tiles of the main loop, and so is a tile of its own.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use ir::{Layout, Modes, Op, Swizzle, TypeKind, VariableId};
-use source::Span;
+use ir::{Layout, Modes, Space, Swizzle, TypeKind, VariableId};
 
 use super::Tile;
 use super::requests::{Requests, Source};
 use crate::Subject;
+use crate::access::lineage::Lineage;
 use crate::access::{Access, Request};
 
-/// How many variables are searched for the tensor that an access was made from.
-const MOST_ANCESTORS: usize = 64;
 /// A larger element is a struct of tiles, in which only bytes can be counted.
 const WIDEST_ELEMENT: u64 = 16;
 
@@ -21,6 +24,13 @@ pub(super) struct Tiles<'a> {
     requests: &'a Requests,
     /// One for each tensor that starts at a fixed place: named ones first, the largest of them first.
     views: Vec<Tile>,
+    /// One for each tensor whose start is only known at run time, at the lowest place where it was seen.
+    moving: Vec<Tile>,
+    /// The tensors that each source leads back to, in the order of the sources.
+    roots: Vec<Vec<VariableId>>,
+    /// Those that are both written and read, through themselves or through a twin.
+    separate: Vec<Tile>,
+    lineage: Lineage<'a>,
 }
 
 impl Tile {
@@ -32,6 +42,12 @@ impl Tile {
         self.start < other.end && other.start < self.start + self.bytes
     }
 
+    /// Whether both have the same bytes and the same swizzle.
+    fn is_twin_of(&self, other: &Tile) -> bool {
+        let key = |tile: &Tile| (tile.array, tile.start, tile.bytes, tile.swizzle_of_bytes());
+        key(self) == key(other)
+    }
+
     /// What tells two views' swizzles apart, whatever their elements.
     fn swizzle_of_bytes(&self) -> Option<Swizzle> {
         self.swizzle.map(|it| Swizzle { base: it.base + self.element_bytes.trailing_zeros(), ..it })
@@ -41,16 +57,63 @@ impl Tile {
 impl<'a> Tiles<'a> {
     pub fn new(subject: &'a Subject<'a>, requests: &'a Requests) -> Tiles<'a> {
         let (program, starts) = (subject.program, &subject.compiled.notes.tensors.starts);
-        let view = |(&tensor, &(array, start)): (&VariableId, &(VariableId, i64))| {
-            let layout = program.type_of(tensor).layout.as_deref()?;
-            described(tensor, layout, array, start, layout.tensor.as_ref()?.element_bytes?)
-        };
+        let view = |(&tensor, &(array, start))| of_tensor(subject, tensor, array, start);
         let mut views: Vec<Tile> = starts.iter().filter_map(view).collect();
         views.sort_by_key(|view| {
             let variable = view.described_by.map(|id| &program.variables[id]);
             (variable.map(|it| it.name.is_empty()), Reverse(view.bytes), view.described_by)
         });
-        Tiles { subject, requests, views }
+        let lineage = Lineage::new(subject);
+        let roots = |source: &Source| lineage.roots(source.site.span, &source.calls, Space::Shared);
+        let roots: Vec<_> = requests.sources.iter().map(roots).collect();
+        let unplaced =
+            BTreeSet::from_iter(roots.iter().flatten().copied().filter(|id| !starts.contains_key(id)));
+        let mut tiles =
+            Tiles { subject, requests, views, moving: Vec::new(), roots, separate: Vec::new(), lineage };
+        tiles.moving = unplaced.into_iter().filter_map(|tensor| tiles.placed(tensor)).collect();
+        tiles.separate = tiles.written_and_read();
+        tiles
+    }
+
+    /// Puts a tensor where its accesses start. None unless they cover it, and keep each warp within it.
+    fn placed(&self, tensor: VariableId) -> Option<Tile> {
+        let own = self.requests.sources.iter().filter(|source| self.roots[source.id] == [tensor]);
+        let reaches = own.clone().flat_map(|source| &source.reach);
+        let (start, end) = (reaches.clone().map(|it| it.start).min()?, reaches.map(|it| it.end).max()?);
+        let tile = of_tensor(self.subject, tensor, own.clone().next()?.array, start)?;
+        let fits = |source: &Source| {
+            source.array == tile.array
+                && source.requests.iter().any(|it| it.active().all(|at| tile.holds(at)))
+        };
+        (end - start >= tile.bytes && own.clone().all(fits)).then_some(tile)
+    }
+
+    fn written_and_read(&self) -> Vec<Tile> {
+        let [mut read, mut written] = [Vec::new(), Vec::new()];
+        for source in &self.requests.sources {
+            let tiles: &mut Vec<&Tile> =
+                if source.site.operation.writes() { &mut written } else { &mut read };
+            for tile in source.requests.iter().filter_map(|lanes| self.root_at(source, lanes.first())) {
+                tiles.extend((!tiles.contains(&tile)).then_some(tile));
+            }
+        }
+        written.into_iter().filter(|tile| read.iter().any(|other| other.is_twin_of(tile))).cloned().collect()
+    }
+
+    fn is_separate(&self, tile: &Tile) -> bool {
+        self.separate.iter().any(|other| other.is_twin_of(tile))
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Tile> {
+        self.views.iter().chain(&self.moving)
+    }
+
+    /// The tensor that the code makes an access from.
+    fn root_at(&self, source: &Source, offset: i64) -> Option<&Tile> {
+        let roots = &self.roots[source.id];
+        let is_of = |tile: &Tile, id| tile.described_by == Some(id) && tile.array == source.array;
+        let here = roots.iter().find_map(|&id| self.all().find(|tile| is_of(tile, id) && tile.holds(offset)));
+        here.or_else(|| self.moving.iter().find(|tile| matches!(roots[..], [id] if is_of(tile, id))))
     }
 
     pub fn layout_of(&self, tile: &Tile) -> Option<&'a Layout> {
@@ -71,37 +134,43 @@ impl<'a> Tiles<'a> {
         let is_named = |tile: &Tile| {
             tile.described_by.is_some_and(|id| !self.subject.program.variables[id].name.is_empty())
         };
-        let is_twin = |other: &&Tile| (other.array, other.start) == (array, view.start) && is_named(other);
-        let alike =
-            self.views.iter().filter(is_twin).filter(|other| {
-                other.bytes == view.bytes && other.swizzle_of_bytes() == view.swizzle_of_bytes()
-            });
+        let alike = self.all().filter(|other| other.is_twin_of(view) && is_named(other));
         Some(Tile { has_other_views: alike.count() > 1, ..view.clone() })
     }
 
-    /// Those that reach into a tile, less those that use its memory as a tile with another swizzle.
+    /// Those that reach into a tile, less those that use its memory for another tile.
     pub fn sources_in(&self, tile: &Tile) -> Vec<&'a Source> {
         let is_inside = |source: &&Source| {
             let offset = source.requests.iter().map(|lanes| lanes.first()).find(|&offset| tile.holds(offset));
             offset.is_some_and(|offset| {
-                self.view_at(source, offset)
-                    .is_none_or(|view| view.swizzle_of_bytes() == tile.swizzle_of_bytes())
+                self.view_at(source, offset).is_none_or(|view| {
+                    let is_apart = self.is_separate(view) || self.is_separate(tile);
+                    view.is_twin_of(tile) || !is_apart && view.swizzle_of_bytes() == tile.swizzle_of_bytes()
+                })
             })
         };
         self.requests.sources.iter().filter(|source| source.array == tile.array).filter(is_inside).collect()
     }
 
-    /// The first tensor that has this byte, and a name.
+    /// The tensor that an access means by this byte, if it has a name.
     pub fn tensor_at(&self, source: &Source, offset: i64) -> Option<VariableId> {
-        let tensor =
-            self.views.iter().find(|view| view.array == source.array && view.holds(offset))?.described_by;
+        let tensor = self.root_at(source, offset).or_else(|| self.view_at(source, offset))?.described_by;
         tensor.filter(|&id| !self.subject.program.variables[id].name.is_empty())
     }
 
-    /// Memory may be used again for a tile with another swizzle. Then the code tells which one an access means.
+    /// The tile that an access means by this byte. Of several views of the same data, the first stands for all.
     fn view_at(&self, source: &Source, offset: i64) -> Option<&Tile> {
         let views = || self.views.iter().filter(|view| view.array == source.array && view.holds(offset));
-        let first = views().next()?;
+        let first = views().next();
+        let is_apart = |root: &&Tile| {
+            self.is_separate(root) || first.is_some_and(|it| it.swizzle_of_bytes() != root.swizzle_of_bytes())
+        };
+        if let Some(root) = self.root_at(source, offset).filter(is_apart) {
+            let stands_for = |view: &&Tile| view.is_twin_of(root);
+            let around = views().find(|view| view.swizzle_of_bytes() == root.swizzle_of_bytes());
+            return around.filter(|_| !self.is_separate(root)).or_else(|| self.all().find(stands_for));
+        }
+        let first = first?;
         if views().all(|view| view.swizzle_of_bytes() == first.swizzle_of_bytes()) {
             return Some(first);
         }
@@ -111,26 +180,8 @@ impl<'a> Tiles<'a> {
         views().find(|view| view.swizzle_of_bytes() == meant.swizzle_of_bytes())
     }
 
-    /// The variables that an access and its calls name, then those that their declarations name, and so on.
     fn ancestors(&self, source: &Source) -> Vec<VariableId> {
-        let (program, inlined) = (self.subject.program, &self.subject.compiled.notes.inlined);
-        let functions = inlined.iter().map(|&id| &program.functions[id]).filter(|it| !it.span.is_builtin());
-        let mentions: Vec<(Span, VariableId)> = (functions.flat_map(|function| function.insts.values()))
-            .filter_map(|inst| if let Op::Address(id) = inst.op { Some((inst.span, id)) } else { None })
-            .collect();
-        let mut spans: Vec<Span> =
-            [source.site.span].into_iter().chain(source.calls.iter().copied()).collect();
-        let (mut found, mut next) = (Vec::new(), 0);
-        while let Some(&span) = spans.get(next).filter(|_| found.len() < MOST_ANCESTORS) {
-            next += 1;
-            for &(_, id) in mentions.iter().filter(|mention| span.contains(mention.0)) {
-                if !found.contains(&id) {
-                    found.push(id);
-                    spans.push(program.variables[id].declaration);
-                }
-            }
-        }
-        found
+        self.lineage.ancestors(source.site.span, &source.calls, |_| true)
     }
 
     /// An array that is subscripted as `rows[layout(i, j)]`.
@@ -186,6 +237,11 @@ impl<'a> Tiles<'a> {
         }
         Some(tile)
     }
+}
+
+fn of_tensor(subject: &Subject, tensor: VariableId, array: VariableId, start: i64) -> Option<Tile> {
+    let layout = subject.program.type_of(tensor).layout.as_deref()?;
+    described(tensor, layout, array, start, layout.tensor.as_ref()?.element_bytes?)
 }
 
 /// None unless the layout is static, and starts at the start of its swizzle's pattern.
