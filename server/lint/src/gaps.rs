@@ -118,6 +118,14 @@ pub fn describe_gap(gap: &Gap) -> GapWords {
             "this file, or a folder above it, is hidden, ignored by git, or a link",
             "name it to check it, or add it to `exclude` in cudalint.toml",
         ),
+        Skipped::Library { library, folder } => say(
+            "file passed over",
+            &format!(
+                "{} is a copy of {library}, so only what your files use of it was checked",
+                words::code(folder)
+            ),
+            "name the folder to check all of it",
+        ),
 
         Skipped::SharedSize { type_name } => say(
             "shared variable of unknown size",

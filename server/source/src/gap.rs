@@ -76,6 +76,11 @@ pub enum Skipped {
     PassedOver {
         is_unknown_kind: bool,
     },
+    /// It passed over this folder, which is a copy of a library. Only a note.
+    Library {
+        library: &'static str,
+        folder: String,
+    },
 
     // The optimiser and the analysis.
     /// A shared variable of this type has no known size.
@@ -208,7 +213,13 @@ pub enum UnreadLaunch {
 impl Gap {
     /// Whether the code is most likely meant to be left out, or was checked under an assumption. It is named, and counts against nothing.
     pub fn is_note(&self) -> bool {
-        matches!(self.reason, Skipped::OtherBuild { .. } | Skipped::PassedOver { .. } | Skipped::TensorMap)
+        matches!(
+            self.reason,
+            Skipped::OtherBuild { .. }
+                | Skipped::PassedOver { .. }
+                | Skipped::Library { .. }
+                | Skipped::TensorMap
+        )
     }
 
     pub fn in_code(span: Span, reason: Skipped) -> Gap {

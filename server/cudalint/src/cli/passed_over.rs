@@ -4,10 +4,11 @@ use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use ide::Workspace;
-use ide::project::has_extension;
+use ide::project::{has_extension, library_at};
 use source::{FileId, Gap, Skipped, Span};
 
 use super::walk;
+use crate::output::shown;
 
 /// A folder that was passed over may be a whole Python environment, so only its top is looked at.
 const ENTRIES_OF_ONE_FOLDER: usize = 500;
@@ -16,6 +17,7 @@ const FOLDERS: usize = 200;
 const TOOL_FOLDERS: &[&str] = &[".git", ".hg", "CMakeFiles", "__pycache__", "site-packages", "node_modules"];
 
 /// One for each file or folder that was passed over and holds CUDA, unless that was `read` all the same.
+/// A copy of a library always gets one.
 pub fn gaps(workspace: &Workspace, paths: &[PathBuf], read: &BTreeSet<FileId>) -> Vec<Gap> {
     let walks =
         paths.iter().filter(|path| path.is_dir()).filter_map(|path| walk::entries(workspace, path).ok());
@@ -28,6 +30,12 @@ pub fn gaps(workspace: &Workspace, paths: &[PathBuf], read: &BTreeSet<FileId>) -
     let is_wanted = |path: &Path| workspace.settings(path).is_ok_and(|settings| !settings.excludes(path));
 
     let (inner, files): (Vec<_>, Vec<_>) = unvisited.into_iter().partition(|path| path.is_dir());
+    let (libraries, inner): (Vec<_>, Vec<_>) = inner.into_iter().partition(|path| library_at(path).is_some());
+    let of_library = |folder: PathBuf| {
+        let (library, landmark) = library_at(&folder).filter(|(_, landmark)| is_wanted(landmark))?;
+        let reason = Skipped::Library { library, folder: shown(&folder) };
+        Some(Gap::in_file(Span::new(workspace.sources.load(&landmark).ok()?.id, 0, 0), reason))
+    };
     // A link to a folder that is searched anyway hides nothing.
     let is_elsewhere = |folder: &PathBuf| {
         !folder.is_symlink() || folder.canonicalize().is_ok_and(|real| !visited.contains(&*real))
@@ -45,7 +53,7 @@ pub fn gaps(workspace: &Workspace, paths: &[PathBuf], read: &BTreeSet<FileId>) -
         (!read.contains(&file.id) && (!is_unknown_kind || ide::may_hold_kernel(&file.text)))
             .then(|| Gap::in_file(Span::new(file.id, 0, 0), Skipped::PassedOver { is_unknown_kind }))
     };
-    hidden.chain(strange).filter_map(gap).collect()
+    hidden.chain(strange).filter_map(gap).chain(libraries.into_iter().filter_map(of_library)).collect()
 }
 
 fn is_linked_folder(entry: &ignore::DirEntry) -> bool {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use ide::project::{HEADERS, SOURCES, has_extension};
+use ide::project::{HEADERS, SOURCES, has_extension, is_in_library, library_at};
 use ide::{Analysed, Reuse, Workspace};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use source::{FileId, Span};
@@ -138,10 +138,15 @@ fn in_parallel<T: Send>(paths: Vec<PathBuf>, work: impl Fn(&PathBuf) -> T + Sync
     Ok(ide::on_all_cores(&paths, counted))
 }
 
-/// All that is in a folder, less what is hidden and what `.gitignore` or the settings exclude.
+/// All that is in a folder, less what is hidden, what `.gitignore` or the settings exclude, and copies of libraries.
 pub fn entries(workspace: &Workspace, folder: &Path) -> Outcome<ignore::Walk> {
     let outer = workspace.settings(folder)?;
-    Ok(ide::project::walk(&source::normalize(folder), move |path| !outer.excludes(path)))
+    let folder = source::normalize(folder);
+    let wants_library = is_in_library(&folder);
+    let is_wanted = move |path: &Path| {
+        !outer.excludes(path) && (wants_library || !path.is_dir() || library_at(path).is_none())
+    };
+    Ok(ide::project::walk(&folder, is_wanted))
 }
 
 /// Those of them that may hold CUDA.

@@ -95,3 +95,33 @@ fn each_missing_library_gets_one_line_that_says_how_to_get_it() {
         assert_eq!(stderr.matches(&format!("{library} headers were not found; run ")).count(), 1, "{stderr}");
     }
 }
+
+#[test]
+fn a_copy_of_a_library_counts_only_as_far_as_the_project_uses_it() {
+    let kernels = "template <class T> __global__ void used(T* out) { *out = missing(); }
+        template <class T> __global__ void idle(T* out) { *out = T::made(); }";
+    let own = "#include <cutlass/cutlass.h>\nvoid run(int* out) { used<<<1, 32>>>(out); }";
+    let example = "__global__ void example(int* out) { *out = 1; }";
+    // Where the headers are, another file, the copy, and whether that file is the project's own.
+    for (top, other, copy, is_own) in [
+        ("3rd/cutlass", "3rd/cutlass/examples/a.cu", "3rd/cutlass", false),
+        ("deps/nv", "deps/nv/tools/util/include/cutlass/a.cu", "deps/nv", false),
+        ("csrc", "csrc/a.cu", "csrc/include/cutlass", true),
+    ] {
+        let (header, include) = (format!("{top}/include/cutlass/cutlass.h"), format!("-I{top}/include"));
+        let project = Project::new(&[(&header, kernels), (other, example), ("k.cu", own)]);
+        let check =
+            |paths: &[&str]| project.run(&[&["check", &include, "--format", "json"], paths].concat()).json();
+
+        let output = check(&["."]);
+        assert_eq!(output["summary"]["kernels"], 1 + u64::from(is_own), "{output}");
+        assert_eq!(output["partial_kernels"][0]["name"], "used");
+        let [note] = &output["notes"].as_array().unwrap()[..] else { panic!("{output}") };
+        assert!(note["message"].as_str().unwrap().starts_with(&format!("`{copy}` is a copy of CUTLASS")));
+
+        let output = check(&[".", copy]);
+        assert_eq!((&output["summary"]["kernels"], &output["notes"]), (&3.into(), &serde_json::json!([])));
+        let output = check(&[&format!("{copy}/{}", if is_own { "." } else { "include" })]);
+        assert_eq!(output["summary"]["kernels"], 2, "{output}");
+    }
+}

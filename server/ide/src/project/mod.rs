@@ -17,6 +17,7 @@ mod make;
 mod neighbours;
 mod targets;
 mod tree;
+mod vendored;
 mod walk;
 
 use std::hash::Hash;
@@ -39,6 +40,7 @@ pub(crate) use includer::narrow_to;
 use make::Makefile;
 use tree::Tree;
 pub use tree::{HEADERS, SOURCES};
+pub use vendored::{is_in_library, library_at};
 pub use walk::walk;
 
 /// The flags that a file is analysed with.
