@@ -194,7 +194,10 @@ pub(crate) fn name_of(cx: &Context, object: Object) -> Option<String> {
 
 /// ``read of `tile` ``, or of the source at `span` where the object has no name.
 pub(crate) fn action_on(cx: &Context, operation: Operation, object: Object, span: Span) -> String {
-    let name = name_of(cx, object).unwrap_or_else(|| cx.quote(span));
+    action(operation, &name_of(cx, object).unwrap_or_else(|| cx.quote(span)))
+}
+
+pub(crate) fn action(operation: Operation, name: &str) -> String {
     match operation {
         Operation::Load => format!("read of {name}"),
         Operation::Store => format!("write to {name}"),

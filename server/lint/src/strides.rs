@@ -109,9 +109,17 @@ fn struct_of_member<'a>(cx: &Context<'a>, access: &Access, cost: &Cost) -> Optio
     })
 }
 
+/// A buffer that comes as a `void*`, or within a struct, is better known by the tensor that is made of it.
+pub(crate) fn buffer_or_tensor(cx: &Context, access: &Access) -> Option<String> {
+    name_of(cx, access.object).or_else(|| {
+        let roots = Lineage::new(&cx.subject).roots(access.span, &access.cost()?.calls, access.space);
+        if let [tensor] = roots[..] { Some(cx.name(tensor)) } else { None }
+    })
+}
+
 /// The name of the buffer, or else the start of the code that reaches it, between backticks.
 pub(crate) fn buffer_name(cx: &Context, access: &Access) -> String {
-    name_of(cx, access.object).unwrap_or_else(|| {
+    buffer_or_tensor(cx, access).unwrap_or_else(|| {
         let text = cx.text(access.span);
         words::code(text.split('[').next().filter(|start| !start.is_empty()).unwrap_or(&text))
     })
@@ -210,7 +218,7 @@ fn partition_cure(cx: &Context, access: &Access, cost: &Cost, buffer: &str) -> O
              memory, with {tiled_copy}"
         )),
         Some(Partition::ThreadLayout) => {
-            Some(format!("let the thread layout of `local_partition` run {along}, or use {tiled_copy}"))
+            Some(format!("let the thread layout of `local_partition` run {along}"))
         }
         None => lineage.has_call(access.span, &["copy", "copy_if"]).then(|| format!("use {tiled_copy}")),
     }

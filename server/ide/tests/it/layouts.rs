@@ -39,6 +39,7 @@ template <int B, int M, int S, class L> using Swizzled = ComposedLayout<Swizzle<
 template <class T, class L> using Shared = Tensor<ViewEngine<smem_ptr<T*>>, L>;
 template <class T, class L> using Global = Tensor<ViewEngine<gmem_ptr<T*>>, L>;
 template <class L, class T> __device__ Shared<T, L> make_tensor(T* first) { return {{first}}; }
+template <class L> __device__ Global<float, L> make_tensor(void* first) { return {{(float*)first}}; }
 template <class T> __device__ T partition_S(T whole, int at) { whole.engine.data += at; return whole; }
 template <class T> __device__ T partition_A(T whole, int at) { whole.engine.data += at; return whole; }
 template <class T> __device__ T local_partition(T whole, int at) { whole.engine.data += at; return whole; }
@@ -412,6 +413,22 @@ fn an_uncoalesced_copy_gets_advice_on_the_layouts_that_partition_it() {
     assert!(help("local_partition(whole, threadIdx.x * 64)", copy).contains("layout of `local_partition`"));
     assert!(help("whole; mine.engine.data += threadIdx.x * 64", copy).starts_with("use a tiled copy"));
     assert!(help("whole", "kept(0, 0) = mine(threadIdx.x, 0)").contains("`threadIdx.x`"));
+}
+
+#[test]
+fn a_buffer_with_no_type_is_named_by_its_tensor() {
+    let file = Opened::new(
+        r#"#include "cute/config.hpp"
+        using namespace cute;
+        __global__ void k(void* out) {
+            auto whole = make_tensor<Rows<32, 64, 64>>(out);
+            auto mine = partition_S(whole, threadIdx.x * 64);
+            mine(0, 0) = 1;
+        }
+        void run(void* out) { k<<<1, 32>>>(out); }"#,
+    );
+    let found = file.view.findings()[0].diagnostic;
+    assert!(found.message.contains("write to `whole`") && found.help[0].contains("of `whole`"), "{found:#?}");
 }
 
 /// Stores a tile row by row, and reads it with `down` lanes to a column.

@@ -160,7 +160,8 @@ fn steps<'a>(place: &Place<'a>) -> Option<(Object, &'a Stride)> {
 
 fn report(cx: &Context, place: &Place, pattern: &Pattern) -> Diagnostic {
     let &Place { access, cost, presumed: ratio, .. } = place;
-    let action = accesses::action_on(cx, access.operation, access.object, access.span);
+    let buffer = strides::buffer_or_tensor(cx, access).unwrap_or_else(|| cx.quote(access.span));
+    let action = accesses::action(access.operation, &buffer);
     let sectors = format!(
         "a warp touches {}{} where {} would do",
         if cost.presumes_pitch || place.rests_on_data() { "up to " } else { "" },
