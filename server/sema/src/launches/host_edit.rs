@@ -187,13 +187,15 @@ fn only_for_constants(before: &Program, shift: Shift) -> Vec<Span> {
     unused.flat_map(|id| before.reachable(id)).map(|id| shift.now(before.functions[id].extent)).collect()
 }
 
+type NameAndSize<'p> = (&'p str, Option<u64>);
+
 /// A launch in a form that holds in any program: with the names and sizes of the types that it points to, and not
 /// their handles. None if it has other handles too.
 fn comparable<'p>(
     program: &'p Program,
     launch: &Launch,
     shift: Shift,
-) -> Option<(Launch, Vec<(&'p str, Option<u64>)>)> {
+) -> Option<(Launch, Vec<NameAndSize<'p>>)> {
     let (mut launch, mut elements, mut has_address) = (launch.clone(), Vec::new(), false);
     for argument in &mut launch.arguments {
         argument.for_each_scalar(&mut |scalar| match *scalar {
