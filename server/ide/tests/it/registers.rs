@@ -35,6 +35,8 @@ fn a_short_kernel_takes_what_is_in_flight() {
 fn library_routines_need_registers_of_their_own() {
     near("", "out[t] = (double)in[t] / in[t + 32] * 0.1;", 25);
     near("", "out[t] = pow((double)in[t], in[t + 32]);", 30);
+    // A `float` to a whole power is computed in `double`.
+    near("", "out[t] = pow(in[t], 2);", 29);
 }
 
 #[test]

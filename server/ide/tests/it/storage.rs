@@ -134,6 +134,23 @@ fn a_minimum_that_is_written_out_bounds_a_loop() {
 }
 
 #[test]
+fn a_pragma_does_not_save_a_search_whose_key_is_computed_in_the_loop() {
+    let searched = |key: &str| {
+        format!(
+            "double a[6]; for (int i = 0; i < 6; i++) a[i] = in[i * n + t]; int read = keys[t], page = read / 32;
+            \n#pragma unroll\nfor (int i = 0; i < 6; i++) if (i == {key}) a[i] += x;
+            for (int i = 0; i < 6; i++) out[i * n + t] = a[i];"
+        )
+    };
+    frames(&[
+        (&searched("read / 512"), 48),
+        (&searched("t % 6"), 48),
+        (&searched("page"), 0),
+        (&searched("t"), 0),
+    ]);
+}
+
+#[test]
 fn each_trip_of_a_search_for_the_subscript_is_an_access() {
     let searched = "float a[12]; for (int i = 0; i < 12; ++i) a[i] = in[i * 32 + t];
         for (int i = 0; i < 12; ++i) if (i == k) x += a[i];";

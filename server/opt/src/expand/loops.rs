@@ -107,7 +107,7 @@ impl Expander<'_> {
             });
         }
         let is_argument = |key: Value| matches!(self.code[key].op, Op::Argument(_));
-        if size.key.is_some_and(|key| unroll == Unroll::Auto || is_argument(key)) {
+        if size.key.is_some_and(|key| unroll == Unroll::Auto || is_argument(key) || size.computes_key) {
             return Err(Rolled::Equality);
         }
         if self.steps.saturating_add((steps / 2).saturating_mul(trips.count)) > self.budget {

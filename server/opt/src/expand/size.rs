@@ -18,6 +18,8 @@ pub(super) struct Size {
     pub elements: u64,
     /// The `k` of an `if (i == k)` that is around every such access.
     pub key: Option<Value>,
+    /// Whether the loop itself computes the key, as in `if (i == k / 32)`.
+    pub computes_key: bool,
     /// Whether it holds a launch whose block or shared size changes in the loop.
     pub varies_launch: bool,
     is_unguarded: bool,
@@ -43,6 +45,10 @@ impl Expander<'_> {
         let mut size = Size::default();
         self.survey(round, &round.body, None, &mut marks, &mut size);
         size.key.take_if(|_| size.is_unguarded);
+        size.computes_key = size.key.is_some_and(|key| {
+            let key = if let Op::Convert(inner) = self.code[key].op { inner } else { key };
+            matches!(self.code[key].op, Op::Binary(..)) && index(key) >= round.start
+        });
         // The test and the jump that close the loop are not copied.
         size.cost = self.cost(&round.body, &mut marks).saturating_sub(2).max(1);
         size

@@ -25,8 +25,6 @@ using ::$F;
 using ::$Ff;
 }
 
-float pow(float x, int y) { return __cudalint_pow(x, (float)y); }
-
 // each $T=$S: float=f, float=, double=
 $T fma$S($T x, $T y, $T z) { return __cudalint_fma(x, y, z); }
 $T fdim$S($T x, $T y) { return x > y ? x - y : 0; }
