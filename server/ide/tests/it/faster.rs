@@ -190,6 +190,10 @@ fn loads_between_stores_merge_only_if_the_buffers_are_distinct() {
 #[test]
 fn a_row_that_a_loop_updates_in_place_is_left() {
     judged(&ROWS.replace("sum += m[i * d + j]", "out[i * d + j] *= 2"), "none");
+    judged(
+        &ROWS.replace("sum += m[i * d + j]", "out[i * d + j] = j, sum += out[i * d + j]"),
+        "a multiple of 4",
+    );
 }
 
 #[test]

@@ -76,13 +76,13 @@ fn is_updated_in_loop(function: &Function, address: Value, width: u32) -> bool {
     if sums.terms(own).len() <= 2 || !sums.terms(own).iter().any(is_counter) {
         return false;
     }
-    let (mut is_read, mut is_written) = (false, false);
+    let (mut is_read, mut is_updated) = (false, false);
     function.walk(&function.body, &mut |_, inst| match inst.op {
         Op::Load { address, .. } => is_read |= sums.of(function, address) == own,
-        Op::Store { address, .. } => is_written |= sums.of(function, address) == own,
+        Op::Store { address, .. } => is_updated |= is_read && sums.of(function, address) == own,
         _ => {}
     });
-    is_read && is_written
+    is_updated
 }
 
 /// The low bits that are zero where a thread's run of neighbours starts.
