@@ -31,6 +31,10 @@ void launch(const float4* in, float4* out, const int* wanted, int* turn, float b
 
 // edit: __syncthreads();\n        copy16 => copy16
 // then: gap: depends on data
+// edit: float4 sum = tile[127 - t]; => float4 sum = {}; copy16(&tile[t], in + t), commit(); bool keep = wanted[t] > 0; if (keep) waitCopies<0>(); __syncthreads(); if (keep && t % 2) sum = tile[t - 1]; waitCopies<0>();
+// then: gap: depends on data
+// edit: if (t < 4 && => __syncthreads(); if (t == 2) copy16(&tile[2], in), commit(); for (int i = 0; wanted[i] > 0; ++i) __syncthreads(), sum.x += tile[i % 128].x; waitCopies<0>();\n if (t < 4 &&
+// then: gap: depends on data
 // edit: wait(&arrived[t], 0); =>
 // then: gap: depends on data
 // edit: if (t < 4 && => if (wanted[t] > 7) syncSome(1, 64);\n if (t < 4 &&

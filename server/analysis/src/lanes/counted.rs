@@ -5,7 +5,7 @@
 //! on comparisons of counters, the iteration in which the first of them flips can be worked out, and
 //! with it what each counter holds there.
 
-use ir::{Binary, Op, Register, Scalar, Unary, Value};
+use ir::{Binary, Op, Register, Scalar, Unary, Value, eval};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Form;
@@ -178,6 +178,7 @@ impl Machine<'_> {
                 .try_fold(i64::MAX, |least, it| Some(least.min(self.before_flip(body, it, flow, depth)?))),
             Op::Compare(_, a, b) => {
                 let slope = self.slope(body, a, MAX_DEPTH)?.checked_sub(self.slope(body, b, MAX_DEPTH)?)?;
+                let before_wrap = self.before_wrap(body, condition, flow, MAX_DEPTH)?;
                 let (a, b) = (self.settled(a), self.settled(b));
                 let algebra = self.algebra();
                 let distance = algebra.subtract(a, b);
@@ -188,9 +189,37 @@ impl Machine<'_> {
                     distance if slope == 0 || distance.signum() == slope.signum() => i64::MAX,
                     distance => (distance.saturating_div(slope).saturating_abs() - 1).max(0),
                 };
-                flow.reach.may.iter().map(before_zero).min()
+                flow.reach.may.iter().map(before_zero).min().map(|count| count.min(before_wrap))
             }
             _ => None,
         }
+    }
+
+    /// For how many more iterations no unsigned number that a value is made from passes zero, as
+    /// `i - first` does in the test `i - first < 256`.
+    fn before_wrap(&mut self, body: &Body, value: Value, flow: &Flow, depth: u32) -> Option<i64> {
+        let (inst, mut count, mut operands) = (&self.setup.function[value], i64::MAX, Vec::new());
+        if !body.varying.contains(&value) {
+            return Some(count);
+        }
+        let form = self.value(value);
+        if !inst.ty.is_signed()
+            && !matches!(inst.ty, Scalar::Bool | Scalar::Ptr)
+            && self.trace.algebra.is_known(form)
+        {
+            let (slope, top) = (self.slope(body, value, MAX_DEPTH)?, eval::normalize(inst.ty, u64::MAX));
+            let column = self.algebra().known(form);
+            for thread in flow.reach.may.iter() {
+                let now = eval::normalize(inst.ty, column.values[thread].wrapping_add(form.constant) as u64);
+                let room = if slope > 0 { top - now } else { now };
+                let rounds = room.checked_div(slope.unsigned_abs()).and_then(|it| i64::try_from(it).ok());
+                count = count.min(rounds.unwrap_or(i64::MAX));
+            }
+        }
+        inst.op.for_each_operand(|operand| operands.push(operand));
+        for operand in operands {
+            count = count.min(self.before_wrap(body, operand, flow, depth.checked_sub(1)?)?);
+        }
+        Some(count)
     }
 }

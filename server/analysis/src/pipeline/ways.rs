@@ -6,13 +6,12 @@
 //! clean, or the gap stays.
 
 use ir::fault::Fault;
-use ir::{Intrinsic, Op};
 use source::Unfollowed;
 
 use super::trial::{Kernel, Trial, Unfolded, Verdict};
 
 pub const MOST_ANSWERS: usize = 8;
-const MOST_WAYS: usize = 48;
+const MOST_WAYS: usize = 128;
 const MOST_WORK: u64 = 3_000_000;
 
 /// For each question in the order in which they come, which of its answers is given.
@@ -34,14 +33,11 @@ pub fn judge(kernel: &Kernel, unfolded: &mut Unfolded, known: &[Fault]) -> Verdi
 
 /// If so, what they reach counts as reached by `unfolded`.
 fn are_all_clean(kernel: &Kernel, unfolded: &mut Unfolded, known: &[Fault]) -> bool {
-    let (function, limit) = (&kernel.subject.compiled.expanded, kernel.work.get() + MOST_WORK);
+    let limit = kernel.work.get() + MOST_WORK;
     let (mut answers, mut reached) = (Answers::default(), Vec::new());
     for _ in 0..MOST_WAYS {
         let way = Trial { answers: Some(answers), ..unfolded.trial }.unfold(kernel);
-        // An assertion says that the data is never so.
-        let is_ruled_out =
-            way.remarks.misfit.is_some_and(|at| matches!(function[at].op, Op::Intrinsic(Intrinsic::Trap, _)));
-        if !is_ruled_out {
+        if !way.remarks.is_ruled_out {
             if way.remarks.is_implausible() || !way.remarks.gaps.is_empty() {
                 return false;
             }

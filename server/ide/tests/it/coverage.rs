@@ -193,6 +193,27 @@ fn a_guard_that_holds_throughout_a_long_loop_leaves_no_gap() {
 }
 
 #[test]
+fn an_unsigned_test_of_a_range_finds_its_window_in_a_long_loop() {
+    let kernel = |counter: &str, test: &str, store: &str| {
+        format!(
+            "__global__ void k(const float *in, float *out) {{
+                __shared__ float window[256];
+                for ({counter} i = threadIdx.x; i < 1 << 20; i += 256)
+                    if ({test} < 256u) {store}
+                __syncthreads();
+                out[threadIdx.x] = window[255 - threadIdx.x];
+            }}
+            void f(float *in, float *out) {{ k<<<1, 256>>>(in, out); }}"
+        )
+    };
+    for (counter, test) in [("unsigned", "i - 500000"), ("int", "(unsigned)(i - 500000)")] {
+        check(&kernel(counter, test, "window[i - 500000] = in[i];"));
+        let overrun = "window[i - 500000] = in[i], window[i - 499000] = 0;\n//< out-of-bounds";
+        check(&kernel(counter, test, overrun));
+    }
+}
+
+#[test]
 fn what_is_neither_shown_nor_cleared_is_a_gap() {
     check_body(&format!(
         "for (int i = 0; i < n; ++i) if (i % 8 == 7) {{ {RACE} }}\n//< gap: only in iterations"

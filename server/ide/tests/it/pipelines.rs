@@ -159,6 +159,25 @@ proptest! {
 }
 
 #[test]
+fn a_size_that_fails_an_assertion_does_not_hide_the_code_after_it() {
+    let code = "#include \"helpers.cuh\"
+        __global__ void k(const float4 *in, float4 *out, float beta, int n) {
+            __shared__ float4 tile[128];
+            int t = threadIdx.x;
+            copy16(&tile[t], in + t), commit();
+            if (beta != 0) {
+                assert(n % 128 == 0);
+                __syncthreads();
+                out[t] = tile[127 - t];
+            }
+            waitCopies<0>();
+        }
+        void go(const float4 *in, float4 *out, float beta, int n) { k<<<1, 128>>>(in, out, beta, n); }";
+    assert!(said(code)[0].contains("depends on data"), "{:?}", said(code));
+    assert_eq!(said(&code.replace("commit();", "commit(), waitCopies<0>();")), [""; 0]);
+}
+
+#[test]
 fn a_guessed_cluster_has_each_block_that_the_kernel_names() {
     let code = |last: &str| {
         format!(

@@ -248,7 +248,7 @@ impl<'a> Sema<'a> {
                 .header
                 .written
                 .iter()
-                .map(|p| (std::mem::discriminant(&p.kind), concept(p)))
+                .map(|p| (std::mem::discriminant(&p.kind), p.is_pack, concept(p)))
                 .collect();
             let Signature { params, is_const, is_variadic, requires, .. } = overload.text.signature;
             (kinds, params.len(), *is_const, *is_variadic, requires.len(), overload.header.requires.is_some())

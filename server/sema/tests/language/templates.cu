@@ -155,3 +155,8 @@ __global__ void test() {
     decltype(low + 1.0f) mixed = 0.5;
     assert((std::is_same_v<decltype(mixed), float> && std::is_same_v<decltype(values[0]), int&>));
 }
+
+// A template that is only declared is another one if a pack stands in place of a parameter.
+template <class... X> char measured(X...);
+template <class X> long long measured(X);
+static_assert(sizeof(measured(1)) == 8 && sizeof(measured(1, 2)) == 1);

@@ -55,7 +55,7 @@ impl Planner<'_> {
                 for outer in self.around(jump).take_while(|&outer| outer != label) {
                     questions.push(match (&function[label].op, &function[outer].op) {
                         _ if self.needs[index(label)].is_ring => (3, outer, None),
-                        (Op::Loop { .. }, Op::If { then, .. }) => {
+                        (Op::Loop { body, .. }, Op::If { then, .. }) if self.repeats_itself(body) => {
                             let if_true = then.contains(&inner);
                             (1 + u8::from(if_true), outer, Some(Question::EndsWait { if_true }))
                         }
@@ -67,6 +67,29 @@ impl Planner<'_> {
         }
         questions.sort_by_key(|&(rank, ..)| rank);
         questions.into_iter().for_each(|(_, branch, question)| self.needs[index(branch)].question = question);
+    }
+
+    /// Whether no round of a loop hands the next a value that matters here, so that two stand for all.
+    fn repeats_itself(&self, body: &[Value]) -> bool {
+        let function = self.function;
+        let (mut changed, mut carried, mut repeats) = (FxHashSet::default(), FxHashSet::default(), true);
+        function.walk(body, &mut |_, inst| {
+            if let Op::Set(register, _) = inst.op {
+                changed.insert(register);
+            }
+        });
+        function.walk(body, &mut |value, inst| {
+            let mut is_carried = matches!(inst.op, Op::Get(register) if changed.contains(&register));
+            inst.op.for_each_operand(|operand| is_carried |= carried.contains(&operand));
+            carried.extend(is_carried.then_some(value));
+            let is_handed_on = match inst.op {
+                Op::Set(_, stored) => is_carried && !matches!(function[stored].op, Op::Get(_)),
+                Op::Store { .. } | Op::Atomic { .. } => true,
+                _ => false,
+            };
+            repeats &= !(is_handed_on && self.needs[index(value)].runs);
+        });
+        repeats
     }
 
     pub(super) fn mark_loops(&mut self, operations: &[Value]) {

@@ -40,7 +40,7 @@ pub struct Need {
 #[derive(Clone, Copy)]
 pub enum Question {
     Plain,
-    /// One of its ways leaves a loop whose only synchronisation is among the whole block.
+    /// One of its ways leaves a loop that repeats itself, and whose only synchronisation is among the whole block.
     EndsWait {
         if_true: bool,
     },

@@ -55,6 +55,8 @@ pub struct Remarks {
     pub rounds: Option<u32>,
     /// The first assertion that fails, or access that leaves its variable: the numbers do not fit this kernel.
     pub misfit: Option<Value>,
+    /// Whether an assertion says that the data is never as the trial's answers have it.
+    pub is_ruled_out: bool,
     /// Where each instruction that gives an unknown has it from.
     pub sources: FxHashMap<Value, Source>,
     /// Whether some thread took the first way of each branch that ran, and the second.
@@ -82,6 +84,15 @@ pub struct Remarks {
 impl Remarks {
     pub fn is_implausible(&self) -> bool {
         self.misfit.is_some()
+    }
+}
+
+/// The trap that all who enter a block come to.
+fn trap_in(function: &Function, block: &[Value]) -> Option<Value> {
+    let last = *block.last()?;
+    match &function[last].op {
+        Op::Scope(inner) => trap_in(function, inner),
+        op => matches!(op, Op::Intrinsic(Intrinsic::Trap, _)).then_some(last),
     }
 }
 
@@ -282,15 +293,22 @@ impl Unfolder<'_> {
 
     fn branch(&mut self, inst: Value, condition: Value, ways: [&[Value]; 2], active: Threads) -> Threads {
         let (mut after, taken) = (Threads::default(), self.values.truth(self.held(condition), active));
+        let (is_known, is_for_all) = (taken.is_some(), matches!(self.held(condition), Held::Same(_)));
         let taken = taken.or_else(|| self.answer(inst, condition, active));
         let [first, second] = self.remarks.ways.entry(inst).or_default();
         *first |= taken.is_none_or(|taken| !taken.is_empty());
         *second |= taken != Some(active);
         if let Some(taken) = taken {
             for (way, threads) in ways.into_iter().zip([taken, active - taken]) {
-                if !threads.is_empty() {
-                    after = after | self.block(way, threads);
+                if threads.is_empty() {
+                    continue;
                 }
+                if let Some(trap) = trap_in(self.function, way) {
+                    self.remarks.is_ruled_out |= !is_known;
+                    // A size that fails an assertion does not fit, even where data decides whether that runs.
+                    self.remarks.misfit = self.remarks.misfit.or(is_for_all.then_some(trap));
+                }
+                after = after | self.block(way, threads);
             }
             return after;
         }
