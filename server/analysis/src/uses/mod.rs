@@ -49,8 +49,8 @@ pub struct Uses {
     pub escape: Option<Span>,
     /// The constants that count rows, and go into something other than an address into it.
     pub strayed: FxHashSet<Place>,
-    /// With a [`Pitch`], the rows before each address that `wmma` is handed.
-    pub tile_rows: FxHashSet<Range>,
+    /// With a [`Pitch`], the [`Pointer::row_zeros`] of each address that `wmma` is handed.
+    pub tile_row_zeros: FxHashSet<u32>,
     /// Whether some code that may use it was not run: a recursion, a call through a pointer, or too much work.
     pub is_partial: bool,
 }
@@ -62,8 +62,8 @@ pub struct Pointer {
     pub subscripts: SmallVec<[Range; 2]>,
     /// In bytes, from what the subscripts select.
     pub offset: Range,
-    /// With a [`Pitch`], the whole rows before it.
-    pub rows: Range,
+    /// With a [`Pitch`], how many low bits are zero in the count of the rows before it.
+    pub row_zeros: u32,
     /// A place that names the variable, and that it comes from.
     pub mention: Span,
     /// The constants that count the rows before it.

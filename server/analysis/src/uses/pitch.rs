@@ -167,7 +167,7 @@ impl Pitch<'_> {
         };
         Some(Pointer {
             offset: base.offset.plus(columns.times(Range::exactly(stride))),
-            rows: base.rows.plus(rows),
+            row_zeros: base.row_zeros.min(rows.low_zeros()),
             constants: union(&base.constants, &constants),
             ..base.clone()
         })

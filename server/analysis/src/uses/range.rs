@@ -50,6 +50,11 @@ impl Range {
         factor > 0 && gcd(self.min, self.step) % i128::from(factor) == 0
     }
 
+    /// How many low bits are zero in every value.
+    pub(super) fn low_zeros(self) -> u32 {
+        (self.min | self.step).trailing_zeros()
+    }
+
     pub(super) fn join(self, other: Range) -> Range {
         let step = gcd(gcd(self.step, other.step), self.min - other.min);
         Range::stepping(self.min.min(other.min), self.max.max(other.max), step)

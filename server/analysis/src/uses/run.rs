@@ -212,8 +212,8 @@ impl Run<'_> {
         }
         if super::takes_tile(&program.functions[callee]) {
             let rows =
-                |argument: &Known| if let Known::Address(at) = argument { Some(at.rows) } else { None };
-            self.uses.tile_rows.extend(arguments.iter().filter_map(rows));
+                |argument: &Known| if let Known::Address(at) = argument { Some(at.row_zeros) } else { None };
+            self.uses.tile_row_zeros.extend(arguments.iter().filter_map(rows));
         }
         let parameter_count = program.functions[callee].parameters.len();
         arguments.iter().skip(parameter_count).for_each(|variadic| self.escape(variadic, at));

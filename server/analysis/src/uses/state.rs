@@ -61,11 +61,11 @@ impl Known {
                 let offset = if is_alike { merge(a.offset, b.offset) } else { Range::of_type(Scalar::I64) };
                 let constants = pitch::union(&a.constants, &b.constants);
                 let may_be_other = a.may_be_other || b.may_be_other;
-                let rows = merge(a.rows, b.rows);
+                let row_zeros = a.row_zeros.min(b.row_zeros);
                 Known::Address(Pointer {
                     subscripts,
                     offset,
-                    rows,
+                    row_zeros,
                     mention: a.mention,
                     constants,
                     may_be_other,

@@ -17,11 +17,11 @@ impl Run<'_> {
             Op::Address(id) if id == self.question.variable => {
                 self.uses.mentions.insert(span);
                 let (subscripts, constants, may_be_other) = Default::default();
-                let [offset, rows] = [Range::exactly(0); 2];
+                let (offset, row_zeros) = (Range::exactly(0), i128::BITS);
                 return Known::Address(Pointer {
                     subscripts,
                     offset,
-                    rows,
+                    row_zeros,
                     mention: span,
                     constants,
                     may_be_other,

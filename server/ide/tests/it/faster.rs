@@ -379,6 +379,7 @@ fn a_pointer_that_a_loop_or_another_build_moves_is_not_taken_as_aligned() {
     let before = |code: &str| format!("{OVERRIDABLE}{}", FOURS.replace(launch, &format!("{code} {launch}")));
     judged(&before("if (F) puts(\"fast\"); cudaMemset(a, 0, 16);"), "safe");
     judged(&before("do { if (!F) break; a++; } while (0);"), "depends on `F`");
+    judged(&before("if (F + 1) k<<<8, 256>>>(a, b);"), "safe");
     judged(&before("F && a++;"), "depends on `F`");
     judged(&before("for (int i = 0; i < F; i++) a++;"), "depends on `F`");
     judged(&format!("{OVERRIDABLE}{}", in_loop("if (F) a++;")), "depends on `F`");

@@ -68,12 +68,18 @@ impl Written {
                 }
                 "assignment_expression" if is_field(outer, "right", inner) => Role::Read,
                 "argument_list" if self.callee_around(inner.start_byte()) == Some("printf") => Role::Read,
-                // Between `<<<` and `>>>`.
-                "argument_list" if self.text(outer.byte_range()).starts_with('<') => Role::Read,
+                "argument_list" if self.is_of_launch(outer) => Role::Read,
                 _ => Role::Other,
             };
         }
         Role::Other
+    }
+
+    /// Whether a list is a launch's configuration or its arguments, which are all copied.
+    fn is_of_launch(&self, list: Node) -> bool {
+        let earlier = list.prev_named_sibling().and_then(|call| call.child_by_field_name("arguments"));
+        let mut lists = earlier.filter(|it| it.kind() == "argument_list").into_iter().chain([list]);
+        lists.any(|it| self.text(it.byte_range()).starts_with('<'))
     }
 
     /// The name of the innermost function that the word at `at` is an argument of.

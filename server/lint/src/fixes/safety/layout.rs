@@ -2,7 +2,7 @@
 
 use analysis::access::Object;
 use analysis::hazards::HazardKind;
-use analysis::uses::{Dimensions, Fit, Range, Touch, takes_tile};
+use analysis::uses::{Dimensions, Fit, Touch, takes_tile};
 use ir::Space;
 use rustc_hash::FxHashSet;
 use source::Span;
@@ -38,11 +38,9 @@ impl Case<'_> {
         let declared = if self.uses.touches.iter().any(is_wide) { 1 } else { self.variable().align };
         let mut touches = self.uses.touches.iter();
         let pad = elements * element_bytes;
-        let keeps_tile = |rows: &Range| {
-            rows.is_multiple_of(TILE_ALIGNMENT >> pad.trailing_zeros().min(TILE_ALIGNMENT.ilog2()))
-        };
+        let keeps_tile = |zeros: &u32| zeros + pad.trailing_zeros() >= TILE_ALIGNMENT.ilog2();
         touches.any(|it| it.align > declared && !pad.is_multiple_of(it.align.into()))
-            || !self.uses.tile_rows.iter().all(keeps_tile)
+            || !self.uses.tile_row_zeros.iter().all(keeps_tile)
     }
 
     pub(super) fn has_room_for(&self, growth: u64) -> bool {
