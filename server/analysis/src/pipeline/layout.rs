@@ -5,7 +5,7 @@
 //! number of its object.
 
 use ir::fault::Place;
-use ir::{Op, Space, VariableId};
+use ir::{Function, Inst, Op, Space, VariableId};
 
 use crate::Subject;
 use crate::storage::Storage;
@@ -65,6 +65,8 @@ pub struct Layout {
     variables: Vec<(VariableId, u64, Option<u64>)>,
     /// Whether all are where ptxas puts them. It drops and shrinks some, which here need room.
     pub is_exact: bool,
+    /// Where the arrays start that the kernel cuts from one variable, as in `float *b = pool + 256`.
+    cuts: Vec<u64>,
 }
 
 impl Layout {
@@ -85,7 +87,7 @@ impl Layout {
             }
         }
         used.sort_by_key(|&(id, _)| program.variables[id].is_dynamic);
-        let mut layout = Layout { variables: Vec::new(), is_exact: true };
+        let mut layout = Layout { variables: Vec::new(), is_exact: true, cuts: Vec::new() };
         let mut end = FIRST_SHARED;
         for (id, given) in used {
             let variable = &program.variables[id];
@@ -97,7 +99,24 @@ impl Layout {
             }
             layout.variables.push((id, start, (!variable.is_dynamic).then_some(end)));
         }
+        layout.cuts = layout.find_cuts(&program.functions[subject.function]);
         layout
+    }
+
+    /// Takes the kernel as it is written, since folding mixes an array's start with the indices into it.
+    fn find_cuts(&self, kernel: &Function) -> Vec<u64> {
+        let cut = |inst: &Inst| {
+            let Op::Store { ref values, .. } = inst.op else { return None };
+            let Op::Element { base, index, stride } = kernel[*values.first()?].op else { return None };
+            let Op::Address(variable) = kernel[base].op else { return None };
+            self.extent(variable, 0)?.0.checked_add(kernel.constant(index)?.checked_mul(stride as u64)?)
+        };
+        kernel.insts.values().filter_map(cut).collect()
+    }
+
+    /// Whether `last` is past the end of the array that is cut out around `first`.
+    pub fn has_cut_between(&self, first: u64, last: u64) -> bool {
+        self.cuts.iter().any(|&cut| offset(first) < cut && cut <= offset(last))
     }
 
     /// A variable's start and end, where there are this many bytes of dynamic shared memory.

@@ -275,6 +275,10 @@ fn examine<'a>(kernel: &Kernel, trial: Trial<'a>) -> Outcome<'a> {
     let function = &kernel.subject.compiled.expanded;
     let mut unfolded = unfold_well(kernel, trial);
     let mut verdict = ways::judge(kernel, &mut unfolded, &[]);
+    if let Some(narrower) = verdict.spill.and_then(|access| modes::narrowed(kernel, &unfolded, access)) {
+        unfolded = narrower;
+        verdict = ways::judge(kernel, &mut unfolded, &[]);
+    }
     let (trial, remarks) = (unfolded.trial, &unfolded.remarks);
     let mut chosen = remarks.chosen.clone();
     chosen.extend(

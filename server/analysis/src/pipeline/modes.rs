@@ -6,6 +6,7 @@
 //! has run in some trial. A pin may make a launch that no caller would, so what such a trial shows is
 //! never a finding: it either clears the operations that it reached, or leaves a gap.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 
 use ir::fault::Fault;
@@ -14,6 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use source::{Span, Unfollowed};
 
 use super::trial::{Kernel, Trial, Unfolded};
+use super::unfold::Remarks;
 use super::{dead, ways};
 use crate::lanes::memory_operands;
 
@@ -23,6 +25,11 @@ const MOST_TRIALS: usize = 64;
 const MOST_WORK: u64 = 6_000_000;
 /// Each is a few whole tiles of a usual size and a part of one more.
 const RAGGED_SIZES: [u64; 2] = [120, 504];
+/// A block that is small enough for a size that fits in shared memory to give each thread many elements.
+const SMALL_BLOCK: u32 = 64;
+const SMALL_BLOCK_SIZE: u64 = 4096;
+/// What is tried for the length of a short array.
+const LENGTHS: [u64; 8] = [256, 128, 64, 32, 16, 8, 4, 2];
 /// An unknown that is tested for being one of these is a mode, and no size.
 const MODES: std::ops::RangeInclusive<u64> = 2..=16;
 
@@ -64,21 +71,38 @@ pub fn named(kernel: &Kernel, unfolded: &Unfolded) -> Pins {
     pins
 }
 
+/// The same trial with the unknown that bounds an access lowered until that stays in its array. All that
+/// ran before must still run, and as often, so that only the threads past the array's end are lost.
+pub fn narrowed<'t>(kernel: &Kernel, wide: &Unfolded<'t>, access: Value) -> Option<Unfolded<'t>> {
+    let mut search = Search::new(kernel);
+    let leaves = search.leaves(wide, search.conditions_around(access).take(1).collect());
+    let counts = leaves.iter().filter(|&&(leaf, _)| search.function[leaf].ty.is_integer());
+    let sources: Vec<Source> = counts.filter_map(|(leaf, _)| wide.remarks.sources.get(leaf).copied()).collect();
+    let [source] = sources[..] else { return None };
+    let does_as_much = |new: &Remarks| {
+        let old = &wide.remarks;
+        let is_taken = |(branch, &[first, second]): (&Value, &[bool; 2])| {
+            new.ways.get(branch).is_some_and(|ways| ways[0] >= first && ways[1] >= second)
+        };
+        !new.is_implausible()
+            && new.rounds >= old.rounds.min(Some(super::ENOUGH_ROUNDS))
+            && new.reached.is_superset(&old.reached)
+            && old.ways.iter().all(is_taken)
+    };
+    let pins = LENGTHS.into_iter().filter_map(|length| wide.trial.pins.with(source, length));
+    let mut trials = pins.filter_map(|pins| search.attempt(Trial { pins, ..wide.trial }));
+    trials.find(|new| new.stays_in_array(kernel, access)).filter(|new| does_as_much(&new.remarks))
+}
+
 /// The gaps that remain once a trial that does not fit, or does not reach everything, has been varied.
 /// None if no variation mends that. `known` are the faults that the trial itself has shown.
-pub fn explore(kernel: &Kernel, trial: Trial, known: &[Fault]) -> Option<Vec<(Span, Unfollowed)>> {
+pub fn explore<'t>(kernel: &Kernel, trial: Trial<'t>, known: &[Fault]) -> Option<Vec<(Span, Unfollowed)>> {
     let mut search = Search::new(kernel);
     let mut base = trial.unfold(kernel);
     let mut missing = kernel.plan.operations.clone();
     missing.retain(|&operation| kernel.plan.need(operation).runs);
     let is_judged = base.remarks.misfit.is_none();
-    while let Some(misfit) = base.remarks.misfit {
-        let addresses = memory_operands(search.function, misfit).into_iter().map(|operand| operand.address);
-        let index =
-            if let Op::Subscript { index, .. } = search.function[misfit].op { Some(index) } else { None };
-        let inputs = addresses.chain(index).chain(search.conditions_around(misfit)).collect();
-        base = search.vary(&base, inputs, |new| new.remarks.misfit != Some(misfit))?;
-    }
+    base = search.fit(base, |_| true)?;
     let is_judged = is_judged && !base.remarks.has_questions;
     let mut gaps = if is_judged { Vec::new() } else { ways::judge(kernel, &mut base, known).doubts(known) };
     missing.retain(|operation| !base.remarks.reached.contains(operation));
@@ -94,13 +118,24 @@ pub fn explore(kernel: &Kernel, trial: Trial, known: &[Fault]) -> Option<Vec<(Sp
         let from = halfway.as_ref().unwrap_or(&base);
         let reaches =
             |new: &Unfolded| missing.iter().any(|operation| new.remarks.reached.contains(operation));
-        let is_better = |new: &Unfolded| {
+        // The first trial that gets there, but with numbers that do not fit what it finds there.
+        let unfit = Cell::new(None);
+        let is_better = |new: &Unfolded<'t>| {
+            if new.remarks.is_implausible() && !new.remarks.is_cut_short && new.remarks.reached.contains(&target) {
+                unfit.set(unfit.get().or(Some(new.trial)));
+            }
             let is_whole = new.remarks.misfit.is_none() && !new.remarks.is_cut_short;
             is_whole && (reaches(new) || comes_nearer(kernel, from, new, &path))
         };
         let inputs = search.obstacles(from, &path);
         let resized = search.resize(from, |new| is_better(new) && reaches(new));
-        match resized.or_else(|| search.vary(from, inputs, is_better)) {
+        let varied = resized.or_else(|| search.vary(from, inputs, is_better));
+        let mended = varied.or_else(|| {
+            let unfit = unfit.get().filter(|_| search.has_time())?.unfold(kernel);
+            search.fit(unfit, |new| new.remarks.reached.contains(&target) && !new.remarks.is_cut_short)
+        });
+        let is_enough = |new: &Unfolded| !new.remarks.is_implausible() && reaches(new);
+        match mended.or_else(|| search.attempt(in_small_block(from.trial)?).filter(is_enough)) {
             Some(mut new) if reaches(&new) => {
                 gaps = ways::judge(kernel, &mut new, known).doubts(known);
                 missing.retain(|operation| !new.remarks.reached.contains(operation));
@@ -135,6 +170,13 @@ fn comes_nearer(kernel: &Kernel, old: &Unfolded, new: &Unfolded, path: &[Value])
     is_nearer && depth(new) >= depth(old)
 }
 
+/// What one trial of a search differs from another in: its pins, its first block, its threads and its size.
+type Choices = (Pins, [u32; 3], u32, u64);
+
+fn choices(trial: &Trial) -> Choices {
+    (trial.pins, trial.first_block, trial.shape.block[0], trial.size)
+}
+
 struct Search<'a> {
     kernel: &'a Kernel<'a>,
     function: &'a Function,
@@ -142,7 +184,7 @@ struct Search<'a> {
     sets: FxHashMap<Register, Vec<Value>>,
     /// The ways out of each loop.
     exits: FxHashMap<Value, Vec<Value>>,
-    tried: FxHashSet<(Pins, [u32; 3], u64)>,
+    tried: FxHashSet<Choices>,
     work_limit: u64,
 }
 
@@ -254,10 +296,24 @@ impl<'a> Search<'a> {
         leaves
     }
 
+    fn has_time(&self) -> bool {
+        self.tried.len() <= MOST_TRIALS && self.kernel.work.get() <= self.work_limit
+    }
+
+    /// Varies a trial until no assertion fails and no access leaves its array, through trials that `is_useful`.
+    fn fit<'t>(&mut self, mut from: Unfolded<'t>, is_useful: impl Fn(&Unfolded) -> bool) -> Option<Unfolded<'t>> {
+        while let Some(misfit) = from.remarks.misfit {
+            let addresses = memory_operands(self.function, misfit).into_iter().map(|operand| operand.address);
+            let index = if let Op::Subscript { index, .. } = self.function[misfit].op { Some(index) } else { None };
+            let inputs = addresses.chain(index).chain(self.conditions_around(misfit)).collect();
+            from = self.vary(&from, inputs, |new| new.remarks.misfit != Some(misfit) && is_useful(new))?;
+        }
+        Some(from)
+    }
+
     /// None if it has been tried, or the search is over.
     fn attempt<'t>(&mut self, trial: Trial<'t>) -> Option<Unfolded<'t>> {
-        let has_time = self.tried.len() <= MOST_TRIALS && self.kernel.work.get() <= self.work_limit;
-        (has_time && self.tried.insert((trial.pins, trial.first_block, trial.size)))
+        (self.has_time() && self.tried.insert(choices(&trial)))
             .then(|| trial.unfold(self.kernel))
     }
 
@@ -265,7 +321,7 @@ impl<'a> Search<'a> {
     fn resize<'t>(
         &mut self,
         from: &Unfolded<'t>,
-        is_better: impl Fn(&Unfolded) -> bool,
+        is_better: impl Fn(&Unfolded<'t>) -> bool,
     ) -> Option<Unfolded<'t>> {
         let trials = RAGGED_SIZES.into_iter().filter_map(|size| self.attempt(Trial { size, ..from.trial }));
         trials.take_while(|trial| !trial.remarks.is_cut_short).find(is_better)
@@ -276,10 +332,10 @@ impl<'a> Search<'a> {
         &mut self,
         from: &Unfolded<'t>,
         inputs: Vec<Value>,
-        is_better: impl Fn(&Unfolded) -> bool,
+        is_better: impl Fn(&Unfolded<'t>) -> bool,
     ) -> Option<Unfolded<'t>> {
         let (trial, leaves) = (from.trial, self.leaves(from, inputs));
-        self.tried.insert((trial.pins, trial.first_block, trial.size));
+        self.tried.insert(choices(&trial));
         // The last leaves a ragged tile.
         let numbers = |named: Option<u64>| [named.unwrap_or(0), 1, 0, 4 * trial.size, trial.size + 1];
         for (leaf, number) in
@@ -304,4 +360,12 @@ fn in_block(mut trial: Trial, axis: usize, index: u64) -> Option<Trial> {
     let index = u32::from(u16::try_from(index).ok()?).next_multiple_of(trial.cluster[axis]);
     trial.first_block[axis] = index;
     trial.launch.and_then(|launch| launch.grid[axis]).is_none_or(|size| index < size).then_some(trial)
+}
+
+/// The same trial in a small block, if the number of its threads is a guess.
+fn in_small_block(mut trial: Trial) -> Option<Trial> {
+    let is_guess = trial.shape.is_assumed() && trial.launch.is_none_or(|launch| launch.block[0].is_none());
+    let is_larger = matches!(trial.shape.block, [threads, 1, 1] if threads > SMALL_BLOCK);
+    (trial.shape.block[0], trial.size) = (SMALL_BLOCK, SMALL_BLOCK_SIZE);
+    (is_guess && is_larger).then_some(trial)
 }

@@ -70,6 +70,8 @@ pub struct Verdict {
     pub tile_uses: Vec<TileUse>,
     pub fixed_layouts: Vec<VariableId>,
     pub gaps: Vec<(Span, Unfollowed)>,
+    /// See [`Conflicts::spill`].
+    pub spill: Option<Value>,
 }
 
 impl Verdict {
@@ -182,6 +184,17 @@ impl Unfolded<'_> {
             )
     }
 
+    /// Whether an access runs, and each time stays within one of the arrays that are cut from a buffer.
+    pub fn stays_in_array(&self, kernel: &Kernel, inst: Value) -> bool {
+        let events = self.traces.iter().flat_map(|trace| &trace.events).filter(|event| event.inst == inst);
+        let mut accesses = events.filter_map(|event| Some((event.threads, event.access()?.address))).peekable();
+        accesses.peek().is_some()
+            && accesses.all(|(threads, address)| {
+                let starts = || self.values.set(threads).iter().map(|thread| self.values.of(address, thread));
+                starts().min().zip(starts().max()).is_none_or(|(a, b)| !kernel.layout.has_cut_between(a, b))
+            })
+    }
+
     pub fn judge(&self, kernel: &Kernel) -> Verdict {
         let scene = Scene::new(kernel, &self.trial, &self.values, &self.traces);
         let mut verdict = Verdict { gaps: self.remarks.gaps.clone(), ..Verdict::default() };
@@ -210,6 +223,7 @@ impl Unfolded<'_> {
             return verdict;
         }
         verdict.gaps.extend(found.doubt.map(|at| (span(at), Unfollowed::Guarded)));
+        verdict.spill = found.spill;
         verdict.hazards = self.unwritten(&scene, &found);
         verdict.hazards.extend(self.overrun(&scene));
         if !found.suspects.is_empty() || matches!(ending, Ending::Misuse(_)) {

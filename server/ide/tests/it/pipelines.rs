@@ -89,7 +89,7 @@ cases!(
     own_copies,
     peers
 );
-cases!(data_decides, unreached);
+cases!(cut_arrays, data_decides, unreached);
 cases!(phases_in_an_array, producer_warp, swizzled_tile, tensor_memory, warpgroup_products);
 
 #[test]
@@ -225,4 +225,82 @@ fn a_size_that_overruns_a_member_shows_no_race_with_the_next() {
         }
         void go(const float4 *in, float4 *out, int steps) { k<<<1, 32>>>(in, out, steps); }";
     assert!(said(code).iter().all(|it| it.starts_with("gap: whether this access races")), "{:?}", said(code));
+}
+
+#[test]
+fn a_size_that_leads_to_an_operation_is_then_made_to_fit() {
+    let code = |wait: &str| {
+        format!(
+            "#include \"helpers.cuh\"
+            __global__ void k(const float4 *in, float4 *out, int slot, int padding, int row) {{
+                __shared__ float4 tile[2][32];
+                if (slot == padding) return;
+                copy16(&tile[row][threadIdx.x], in + slot + threadIdx.x);
+                commit(); {wait}
+                out[threadIdx.x] = tile[row][threadIdx.x];
+            }}
+            void go(float4 *in, float4 *out, int slot, int padding, int row) {{
+                k<<<1, 32>>>(in, out, slot, padding, row);
+            }}"
+        )
+    };
+    assert_eq!(said(&code("waitCopies<0>();")), [""; 0]);
+    assert!(said(&code("")).iter().any(|it| it.starts_with("gap: its pipeline is wrong")));
+}
+
+#[test]
+fn a_small_block_is_tried_where_a_large_one_cannot_be_given_all_its_work() {
+    let code = |wait: &str| {
+        format!(
+            "#include \"helpers.cuh\"
+            __global__ void __launch_bounds__(1024) k(const float4 *in, float4 *out, int n) {{
+                extern __shared__ float4 row[];
+                #pragma unroll
+                for (int i = 0; i < 16; ++i) {{
+                    int at = i * blockDim.x + threadIdx.x;
+                    if (at < n) copy16(&row[at], in + at);
+                }}
+                commit(); {wait}
+                if (threadIdx.x < n) out[threadIdx.x] = row[threadIdx.x];
+            }}"
+        )
+    };
+    assert_eq!(said(&code("waitCopies<0>();")), [""; 0]);
+    assert!(said(&code(""))[0].starts_with("async-race"));
+}
+
+/// Three blocks in a line each copy to their neighbours. If the last went on without the middle one's copy, its
+/// release would stand in for that of the first, which is not followed past `report`.
+#[test]
+fn a_phase_does_not_end_without_a_copy_that_a_stopped_block_holds_up() {
+    let code = r#"#include "helpers.cuh"
+        __device__ void report(int total);
+        __global__ void __cluster_dims__(3, 1, 1) blur(const __grid_constant__ CUtensorMap map, int* out) {
+            __shared__ alignas(128) int parts[3][32];
+            __shared__ uint64_t full, empty;
+            int t = threadIdx.x, rank = blockIdx.x % 3, total = 0;
+            int near = 7 << rank >> 1 & 7, count = rank == 1 ? 3 : 2;
+            if (t == 0) init(&full, 1), init(&empty, count);
+            syncCluster();
+            for (int c = 0; c < 6; ++c) {
+                if (t == 32) {
+                    wait(&empty, c & 1 ^ 1);
+                    expect(&full, 128 * count);
+                    asm volatile("cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1, {%2}], [%3], %4;"
+                                 ::"r"(at(parts[rank])), "l"(&map), "r"(c * 96 + rank * 32), "r"(at(&full)), "h"(uint16_t(near)) : "memory");
+                } else if (t < 32) {
+                    wait(&full, c & 1);
+                    total += parts[1][t];
+                    if (rank == 0 && c == 2) report(total);
+                    __syncwarp();
+                    if (t < 3 && near >> t & 1) arriveIn(&empty, t);
+                }
+            }
+            out[blockIdx.x * 64 + t] = total;
+            syncCluster();
+        }
+        void launch(CUtensorMap map, int* out) { blur<<<3, 64>>>(map, out); }"#;
+    assert_eq!(said(code), ["gap: `report` has no definition in this file"]);
+    let unreleased = edited(code, "wait(&empty, c & 1 ^ 1);", "");
+    assert!(said(&unreleased).iter().any(|it| !it.starts_with("gap")), "{:?}", said(&unreleased));
 }

@@ -45,6 +45,8 @@ pub struct Conflicts {
     pub tile_uses: Vec<[At; 2]>,
     /// An access under an unknown condition that may race.
     pub doubt: Option<At>,
+    /// An access that conflicts where its last threads have run on into the next array of a buffer.
+    pub spill: Option<Value>,
     pub is_over_budget: bool,
 }
 
@@ -291,7 +293,10 @@ impl Finder<'_> {
         if let Some(unsure) = ends.iter().find(|end| !end.access.is_sure) {
             let [a, b] = ends.map(|end| end.moment.at);
             let is_one_thread = a.actor == b.actor && ends[0].thread == ends[1].thread;
-            if !(is_one_thread && self.scene.trace(a.actor).are_alternatives(a.event, b.event)) {
+            if self.found.doubt.is_none()
+                && !(is_one_thread && self.scene.trace(a.actor).are_alternatives(a.event, b.event))
+            {
+                self.note_spill(ends);
                 self.found.doubt.get_or_insert(unsure.moment.at);
             }
             return;
@@ -299,11 +304,22 @@ impl Finder<'_> {
         let read =
             ends.iter().find(|end| end.access.action == Action::Read).map(|end| (end.moment.at, end.thread));
         if self.is_new(ends.map(|end| self.span(end.moment.at)), if read.is_some() { TRIES } else { 1 }) {
+            self.note_spill(ends);
             let [first, second] = ends.map(|end| self.used(end));
             let place = self.place(address);
             let fault = Fault::Race(Box::new(Race { place, first, second, cause: cause(self) }));
             self.found.suspects.push(Suspect { fault, read, ends: Some(ends.map(|end| end.moment.at)) });
         }
+    }
+
+    fn note_spill(&mut self, ends: [End; 2]) {
+        let Scene { kernel, values, .. } = *self.scene;
+        let spills = |end: &&End| {
+            let threads = values.set(self.scene.event(end.moment.at).threads).iter();
+            let start = |thread| values.of(end.access.address, thread);
+            threads.map(start).min().is_some_and(|first| kernel.layout.has_cut_between(first, start(end.thread)))
+        };
+        self.found.spill = self.found.spill.or(ends.iter().find(spills).map(|end| self.inst(end.moment.at)));
     }
 
     /// Notes the waits that put two accesses in order.

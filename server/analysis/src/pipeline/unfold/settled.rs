@@ -2,8 +2,10 @@
 //! tiles. One that is written again may be a message, and when that is read is not known here.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use ir::{Atomic, Intrinsic, Op, Scalar, Value, eval};
+use rustc_hash::FxHashMap;
 
 use super::Unfolder;
 use crate::pipeline::events::Access;
@@ -18,28 +20,38 @@ pub struct Settled {
     writes: Vec<Write>,
     /// What was taken to be at each address that has been read.
     known: BTreeMap<u64, Held>,
+    /// A ring writes to the same addresses again and again.
+    starts: FxHashMap<(SetId, Held), Starts>,
+    has_columns: bool,
 }
 
-#[derive(Clone, Copy)]
+/// Where each thread writes, by rising address.
+type Starts = Rc<[(u64, usize)]>;
+
 struct Write {
     inst: Value,
-    threads: SetId,
-    address: Held,
+    starts: Starts,
     bytes: u64,
     bounds: (u64, u64),
     /// What a plain store surely writes, or an atomic adds.
     stored: Held,
 }
 
-impl Unfolder<'_> {
+impl Write {
     /// The threads whose write takes in an address.
-    fn writers(&self, write: Write, address: u64) -> impl Iterator<Item = usize> + '_ {
-        let covers = move |start: u64| (start..start + write.bytes).contains(&address);
-        let may_cover = (write.bounds.0..write.bounds.1 + write.bytes).contains(&address);
-        let threads = may_cover.then(|| self.values.set(write.threads).iter()).into_iter().flatten();
-        threads.filter(move |&thread| covers(self.values.of(write.address, thread)))
+    fn writers(&self, address: u64) -> impl Iterator<Item = usize> + '_ {
+        let may_cover = (self.bounds.0..self.bounds.1 + self.bytes).contains(&address);
+        let starts = if may_cover { &self.starts[..] } else { &[] };
+        let rest = &starts[starts.partition_point(|&(start, _)| start + self.bytes <= address)..];
+        rest.iter().take_while(move |&&(start, _)| start <= address).map(|&(_, thread)| thread)
     }
 
+    fn covers(&self, address: u64) -> bool {
+        self.writers(address).next().is_some()
+    }
+}
+
+impl Unfolder<'_> {
     pub(super) fn note_write(&mut self, inst: Value, threads: SetId, access: &Access, bounds: (u64, u64)) {
         let stored = match self.function[inst].op {
             Op::Store { ref values, .. } if values.len() == 1 && access.is_sure => self.held(values[0]),
@@ -47,10 +59,17 @@ impl Unfolder<'_> {
             _ => Held::Undefined,
         };
         let bytes = self.trace.bytes(access.extent).unwrap_or(1);
-        let write = Write { inst, threads, address: access.address, bytes, bounds, stored };
+        let starts = self.settled.starts.entry((threads, access.address)).or_insert_with(|| {
+            let start = |thread| (self.values.of(access.address, thread), thread);
+            let mut starts: Vec<_> = self.values.set(threads).iter().map(start).collect();
+            starts.sort_unstable();
+            starts.into()
+        });
+        let write = Write { inst, starts: Rc::clone(starts), bytes, bounds, stored };
+        self.settled.has_columns |= self.stores_columns(inst);
         let mut read = self.settled.known.range(bounds.0..bounds.1 + bytes);
         self.remarks.has_messages |=
-            read.any(|(&address, held)| held.is_known() && self.writers(write, address).next().is_some());
+            read.any(|(&address, held)| held.is_known() && write.covers(address));
         self.settled.writes.push(write);
     }
 
@@ -60,8 +79,7 @@ impl Unfolder<'_> {
         }
         self.values.work += self.settled.writes.len() as u64 / 16;
         let writes = self.settled.writes.iter();
-        let all: Vec<_> =
-            writes.filter_map(|&write| Some((write, self.writers(write, address).next()?))).collect();
+        let all: Vec<_> = writes.filter_map(|write| Some((write, write.writers(address).next()?))).collect();
         let held = match all[..] {
             _ if all.iter().any(|(write, _)| write.bytes != u64::from(ty.size())) => Held::Unknown,
             // Threads that count themselves into a word, as those of a partitioned `cuda::pipeline` do.
@@ -70,9 +88,8 @@ impl Unfolder<'_> {
                     && !self.is_atomic(write)
                     && later.iter().all(|&(add, _)| self.is_atomic(add) && add.stored.is_known()) =>
             {
-                let each =
-                    |&(add, _): &(Write, usize)| self.writers(add, address).map(move |own| (add.stored, own));
-                let parts = later.iter().flat_map(each).chain([(write.stored, thread)]);
+                let added = later.iter().flat_map(|&(add, _)| add.writers(address).map(|own| (add.stored, own)));
+                let parts = added.chain([(write.stored, thread)]);
                 let sum = parts.fold(0u64, |sum, (held, own)| sum.wrapping_add(self.values.of(held, own)));
                 Held::Same(eval::normalize(ty, sum))
             }
@@ -91,13 +108,13 @@ impl Unfolder<'_> {
 
     /// What a word holds that only `tcgen05.alloc` writes. Each allocation gets columns of its own.
     pub(super) fn allocated_columns(&self, address: u64) -> Option<Held> {
-        let mut writes =
-            self.settled.writes.iter().filter(|&&write| self.writers(write, address).next().is_some());
+        self.settled.has_columns.then_some(())?;
+        let mut writes = self.settled.writes.iter().filter(|write| write.covers(address));
         let is_allocation = self.stores_columns(writes.next()?.inst) && writes.next().is_none();
         is_allocation.then_some(Held::Same(address / 4 % 64 * TENSOR_COLUMNS))
     }
 
-    fn is_atomic(&self, write: Write) -> bool {
+    fn is_atomic(&self, write: &Write) -> bool {
         matches!(self.function[write.inst].op, Op::Atomic { .. })
     }
 
