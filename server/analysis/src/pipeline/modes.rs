@@ -77,7 +77,8 @@ pub fn narrowed<'t>(kernel: &Kernel, wide: &Unfolded<'t>, access: Value) -> Opti
     let mut search = Search::new(kernel);
     let leaves = search.leaves(wide, search.conditions_around(access).take(1).collect());
     let counts = leaves.iter().filter(|&&(leaf, _)| search.function[leaf].ty.is_integer());
-    let sources: Vec<Source> = counts.filter_map(|(leaf, _)| wide.remarks.sources.get(leaf).copied()).collect();
+    let sources: Vec<Source> =
+        counts.filter_map(|(leaf, _)| wide.remarks.sources.get(leaf).copied()).collect();
     let [source] = sources[..] else { return None };
     let does_as_much = |new: &Remarks| {
         let old = &wide.remarks;
@@ -121,7 +122,10 @@ pub fn explore<'t>(kernel: &Kernel, trial: Trial<'t>, known: &[Fault]) -> Option
         // The first trial that gets there, but with numbers that do not fit what it finds there.
         let unfit = Cell::new(None);
         let is_better = |new: &Unfolded<'t>| {
-            if new.remarks.is_implausible() && !new.remarks.is_cut_short && new.remarks.reached.contains(&target) {
+            if new.remarks.is_implausible()
+                && !new.remarks.is_cut_short
+                && new.remarks.reached.contains(&target)
+            {
                 unfit.set(unfit.get().or(Some(new.trial)));
             }
             let is_whole = new.remarks.misfit.is_none() && !new.remarks.is_cut_short;
@@ -301,10 +305,15 @@ impl<'a> Search<'a> {
     }
 
     /// Varies a trial until no assertion fails and no access leaves its array, through trials that `is_useful`.
-    fn fit<'t>(&mut self, mut from: Unfolded<'t>, is_useful: impl Fn(&Unfolded) -> bool) -> Option<Unfolded<'t>> {
+    fn fit<'t>(
+        &mut self,
+        mut from: Unfolded<'t>,
+        is_useful: impl Fn(&Unfolded) -> bool,
+    ) -> Option<Unfolded<'t>> {
         while let Some(misfit) = from.remarks.misfit {
             let addresses = memory_operands(self.function, misfit).into_iter().map(|operand| operand.address);
-            let index = if let Op::Subscript { index, .. } = self.function[misfit].op { Some(index) } else { None };
+            let index =
+                if let Op::Subscript { index, .. } = self.function[misfit].op { Some(index) } else { None };
             let inputs = addresses.chain(index).chain(self.conditions_around(misfit)).collect();
             from = self.vary(&from, inputs, |new| new.remarks.misfit != Some(misfit) && is_useful(new))?;
         }
@@ -313,8 +322,7 @@ impl<'a> Search<'a> {
 
     /// None if it has been tried, or the search is over.
     fn attempt<'t>(&mut self, trial: Trial<'t>) -> Option<Unfolded<'t>> {
-        (self.has_time() && self.tried.insert(choices(&trial)))
-            .then(|| trial.unfold(self.kernel))
+        (self.has_time() && self.tried.insert(choices(&trial))).then(|| trial.unfold(self.kernel))
     }
 
     /// The first trial with one of the [`RAGGED_SIZES`] for all that is better.

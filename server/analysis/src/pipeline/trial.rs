@@ -187,7 +187,8 @@ impl Unfolded<'_> {
     /// Whether an access runs, and each time stays within one of the arrays that are cut from a buffer.
     pub fn stays_in_array(&self, kernel: &Kernel, inst: Value) -> bool {
         let events = self.traces.iter().flat_map(|trace| &trace.events).filter(|event| event.inst == inst);
-        let mut accesses = events.filter_map(|event| Some((event.threads, event.access()?.address))).peekable();
+        let mut accesses =
+            events.filter_map(|event| Some((event.threads, event.access()?.address))).peekable();
         accesses.peek().is_some()
             && accesses.all(|(threads, address)| {
                 let starts = || self.values.set(threads).iter().map(|thread| self.values.of(address, thread));

@@ -317,7 +317,10 @@ impl Finder<'_> {
         let spills = |end: &&End| {
             let threads = values.set(self.scene.event(end.moment.at).threads).iter();
             let start = |thread| values.of(end.access.address, thread);
-            threads.map(start).min().is_some_and(|first| kernel.layout.has_cut_between(first, start(end.thread)))
+            threads
+                .map(start)
+                .min()
+                .is_some_and(|first| kernel.layout.has_cut_between(first, start(end.thread)))
         };
         self.found.spill = self.found.spill.or(ends.iter().find(spills).map(|end| self.inst(end.moment.at)));
     }

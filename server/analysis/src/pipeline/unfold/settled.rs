@@ -68,8 +68,7 @@ impl Unfolder<'_> {
         let write = Write { inst, starts: Rc::clone(starts), bytes, bounds, stored };
         self.settled.has_columns |= self.stores_columns(inst);
         let mut read = self.settled.known.range(bounds.0..bounds.1 + bytes);
-        self.remarks.has_messages |=
-            read.any(|(&address, held)| held.is_known() && write.covers(address));
+        self.remarks.has_messages |= read.any(|(&address, held)| held.is_known() && write.covers(address));
         self.settled.writes.push(write);
     }
 
@@ -88,7 +87,8 @@ impl Unfolder<'_> {
                     && !self.is_atomic(write)
                     && later.iter().all(|&(add, _)| self.is_atomic(add) && add.stored.is_known()) =>
             {
-                let added = later.iter().flat_map(|&(add, _)| add.writers(address).map(|own| (add.stored, own)));
+                let added =
+                    later.iter().flat_map(|&(add, _)| add.writers(address).map(|own| (add.stored, own)));
                 let parts = added.chain([(write.stored, thread)]);
                 let sum = parts.fold(0u64, |sum, (held, own)| sum.wrapping_add(self.values.of(held, own)));
                 Held::Same(eval::normalize(ty, sum))
