@@ -58,21 +58,26 @@ pub fn true_lanes(values: &Lanes) -> u32 {
 }
 
 /// The lanes whose value is below `first`, or more than `room` above it. All are if that is negative.
-#[inline(never)]
+#[inline(always)]
 pub fn outside(values: &Lanes, first: u64, room: u64) -> u32 {
-    // The top bit tells, so it needs no comparison, for which the vectors of many processors are too narrow.
-    let sign = move |value: u64| value.wrapping_sub(first) | room.wrapping_sub(value.wrapping_sub(first));
-    match values.iter().fold(0, |any, &value| any | sign(value)) >> 63 {
-        0 => 0,
-        _ => seldom(move || lanes_where(|lane| sign(values[lane]) >> 63 != 0)),
+    // The bits in which the lanes differ bound them all, and that mostly settles it.
+    let differing = differing_bits(values);
+    let [least, most] = [values[0] & !differing, values[0] | differing];
+    if least >= first && most - first <= room && room.cast_signed() >= 0 {
+        0
+    } else {
+        each_outside(values, first, room)
     }
 }
 
-/// Keeps rare work out of its caller, which would otherwise prepare for it and lose its vector code.
-#[cold]
 #[inline(never)]
-fn seldom(work: impl FnOnce() -> u32) -> u32 {
-    work()
+fn differing_bits(values: &Lanes) -> u64 {
+    values.iter().fold(0, |all, value| all | (value ^ values[0]))
+}
+
+#[inline(never)]
+fn each_outside(values: &Lanes, first: u64, room: u64) -> u32 {
+    lanes_where(|lane| values[lane].wrapping_sub(first) > room || room.cast_signed() < 0)
 }
 
 /// Each value that `key` has in the lanes of `mask`, with the lanes that have it.

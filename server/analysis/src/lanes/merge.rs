@@ -125,7 +125,8 @@ impl Algebra {
         let older = if self.meant(last, older) == Some(last) { last } else { older };
         let definition = Definition::Summary(older, last, self.serial());
         let own = Traits { is_summary: true, is_index: true, ..Traits::default() };
-        if ty.is_float() || ty == Scalar::Bool {
+        // A count in an unsigned byte or short is often meant to wrap, and so may come to any value.
+        if ty.is_float() || matches!(ty, Scalar::Bool | Scalar::U8 | Scalar::U16) {
             return self.define(definition, own, Interval::of(ty), 0);
         }
         let [(start_before, before), (start, offset)] = [older, last].map(|form| self.start_and_offset(form));

@@ -7,9 +7,9 @@ use ir::{Access, Atomic, Manner, Scalar, Space, eval};
 use smallvec::SmallVec;
 
 use super::Machine;
-use super::warp::Active;
+use super::warp::{Active, Local};
 use crate::code::{Action, Purpose, Step};
-use crate::lanes::{each, fill_where, lanes_where, normalize, outside};
+use crate::lanes::{each, lanes_where, normalize, outside};
 use crate::memory::{self, Object, Region};
 use crate::observe::{Agent, Reach, Request};
 use crate::{Lanes, Operation, Reason};
@@ -41,28 +41,26 @@ impl Machine<'_> {
             let slots = active.slots.get_disjoint_mut([slot as usize, step.from[0] as usize]);
             let Ok([to, &mut ref pointers]) = slots else { continue };
             for &Reach { ref region, index, block, inside, outside, .. } in &reaches {
-                fill_where(to, outside, |_| 0);
+                gpu::lanes(outside).for_each(|lane| to[lane] = 0);
                 match region.space {
                     Space::Shared => {
                         gather(to, inside, step.ty, &self.blocks[block as usize].shared, offset, pointers);
                     }
                     Space::Local => {
-                        let (bytes, stride) = (&active.locals[index].bytes[..], region.size as usize);
-                        let at =
-                            |lane: usize| memory::address_of(pointers[lane]).wrapping_add(offset) as usize;
-                        normalize(to, inside, step.ty, |lane| {
-                            memory::word_at(bytes, lane * stride + at(lane))
-                        });
+                        gather_local(to, inside, step.ty, &active.locals[index], offset, pointers)
                     }
-                    _ => {
-                        let parts = each(|lane| pointers[lane].wrapping_add(offset));
-                        let words = self.overlay.words_at(self.memory, &parts, inside, size);
-                        normalize(to, inside, step.ty, |lane| words[lane]);
-                    }
+                    _ => self.gather_global(to, inside, step.ty, offset, pointers),
                 }
             }
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn gather_global(&mut self, to: &mut Lanes, mask: u32, ty: Scalar, offset: u64, pointers: &Lanes) {
+        let parts = each(|lane| pointers[lane].wrapping_add(offset));
+        let words = self.overlay.words_at(self.memory, &parts, mask, ty.size());
+        normalize(to, mask, ty, |lane| words[lane]);
     }
 
     pub(super) fn store(
@@ -219,22 +217,23 @@ impl Machine<'_> {
         let (width, pointers) = (WIDEST.min(request.width - first), request.pointers);
         for reach in &mut reaches {
             let Reach { region, index, block, .. } = *reach;
-            let (shared, mut changed) = (&mut self.blocks[block as usize].shared[..], 0);
-            for lane in gpu::lanes(reach.inside) {
-                let pointer = pointers[lane].wrapping_add(first.into());
-                let (at, change) = (memory::address_of(pointer) as usize, |bits| change(lane, bits));
-                let is_changed = match region.space {
-                    Space::Shared => memory::update(shared, at, width, change),
-                    Space::Local => memory::update(
-                        &mut active.locals[index].bytes,
-                        lane * region.size as usize + at,
-                        width,
-                        change,
-                    ),
-                    _ => self.overlay.update(self.memory, pointer, width, change),
-                };
-                changed |= u32::from(is_changed) << lane;
-            }
+            let shared = &mut self.blocks[block as usize].shared[..];
+            let pointer = |lane: usize| pointers[lane % 32].wrapping_add(first.into());
+            let at = |lane| memory::address_of(pointer(lane)) as usize;
+            let lanes = gpu::lanes(reach.inside);
+            let changed = match region.space {
+                Space::Shared => {
+                    mask_of(lanes, |lane| memory::update(shared, at(lane), width, |it| change(lane, it)))
+                }
+                Space::Local => mask_of(lanes, |lane| {
+                    let (bytes, at) =
+                        (&mut active.locals[index].bytes, lane * region.size as usize + at(lane));
+                    memory::update(bytes, at, width, |it| change(lane, it))
+                }),
+                _ => mask_of(lanes, |lane| {
+                    self.overlay.update(self.memory, pointer(lane), width, |it| change(lane, it))
+                }),
+            };
             reach.changed = changed;
             if reach.changed != 0 && region.space != Space::Local {
                 (self.polls, self.changes) = (0, self.changes + 1);
@@ -258,12 +257,12 @@ impl Machine<'_> {
             return Err(Reason::Unknown("the type of this access is not understood".into()));
         }
         self.accesses += 1;
-        self.hold(0)?;
         let mut pending = request.mask;
         while pending != 0 {
             pending &= !self.reach(active, request, pending, reaches)?;
         }
-        Ok(())
+        // What a batch reaches of global memory takes room.
+        if reaches.iter().all(|reach| reach.region.space == Space::Shared) { Ok(()) } else { self.hold(0) }
     }
 
     /// Adds those of the lanes that point into the same object as the first, and gives them.
@@ -347,12 +346,26 @@ impl Machine<'_> {
     }
 }
 
+/// Asks about the lanes in order, and gives those for which the answer is yes.
+#[inline(never)]
+fn mask_of(lanes: impl Iterator<Item = usize>, mut ask: impl FnMut(usize) -> bool) -> u32 {
+    lanes.fold(0, |mask, lane| mask | u32::from(ask(lane)) << lane)
+}
+
 /// Reads shared memory, whose addresses are the low half of its pointers. Apart from its caller, the loop keeps
 /// all that it needs in registers.
 #[inline(never)]
 fn gather(to: &mut Lanes, mask: u32, ty: Scalar, shared: &[u8], offset: u64, pointers: &Lanes) {
     let bytes = shared.get(offset as usize..).unwrap_or_default();
     normalize(to, mask, ty, |lane| memory::word_at(bytes, pointers[lane] as u32 as usize));
+}
+
+#[inline(never)]
+fn gather_local(to: &mut Lanes, mask: u32, ty: Scalar, local: &Local, offset: u64, pointers: &Lanes) {
+    let at = |lane: usize| memory::address_of(pointers[lane]).wrapping_add(offset) as usize;
+    normalize(to, mask, ty, |lane| {
+        memory::word_at(&local.bytes, lane * local.region.size as usize + at(lane))
+    });
 }
 
 pub fn request<'a>(active: &Active, operation: Operation, width: u32, pointers: &'a Lanes) -> Request<'a> {

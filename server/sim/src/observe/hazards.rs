@@ -90,6 +90,30 @@ impl Hazards {
         }
     }
 
+    /// Holds an access against those of other threads. Most accesses are quiet, and this stays out of their way.
+    #[inline(never)]
+    fn check_order(&mut self, request: &Request, reach: &Reach, follows_flags: bool) {
+        let region = &reach.region;
+        if region.space == Space::Global {
+            self.regions.insert(reach.index, *region);
+            self.written.extend((request.operation != Operation::Load).then_some(reach.index));
+        }
+        let is_poll = request.manner == Manner::Volatile
+            && request.operation == Operation::Load
+            && self.signals.polls.contains(&request.span);
+        let stamp = races::stamp_of(&mut self.order, request, is_poll);
+        let is_copied = matches!(request.agent, Agent::Signalled | Agent::Queued(Queue::Bulk));
+        if region.space == Space::Shared && (reach.is_remote || is_copied) {
+            self.check_tenant(request, reach, stamp);
+        }
+        self.races.access(&self.order, stamp, request, reach, |conflict| {
+            report_race(&mut self.log, &self.order, region, &conflict)
+        });
+        if follows_flags && stamp.strength != Strength::Plain {
+            self.after_signal(request, reach, stamp.strength);
+        }
+    }
+
     fn is_quiet(&mut self, request: &Request, reach: &Reach) -> bool {
         let is_plain_read = (request.operation, request.manner) == (Operation::Load, Manner::Plain);
         self.quiet.as_ref().filter(|_| is_plain_read).is_some_and(|quiet| match reach.region.space {
@@ -185,29 +209,11 @@ impl Events for Hazards {
         }
         for reach in reaches {
             self.check_alone(request, reach);
-            let region = &reach.region;
-            if !matches!(region.space, Space::Shared | Space::Global)
-                || self.is_quiet(request, reach)
-                || self.log.unwatched.contains(&Unwatched::Flags)
+            if matches!(reach.region.space, Space::Shared | Space::Global)
+                && !self.is_quiet(request, reach)
+                && !self.log.unwatched.contains(&Unwatched::Flags)
             {
-                continue;
-            } else if region.space == Space::Global {
-                self.regions.insert(reach.index, *region);
-                self.written.extend((request.operation != Operation::Load).then_some(reach.index));
-            }
-            let is_poll = request.manner == Manner::Volatile
-                && request.operation == Operation::Load
-                && self.signals.polls.contains(&request.span);
-            let stamp = races::stamp_of(&mut self.order, request, is_poll);
-            let is_copied = matches!(request.agent, Agent::Signalled | Agent::Queued(Queue::Bulk));
-            if region.space == Space::Shared && (reach.is_remote || is_copied) {
-                self.check_tenant(request, reach, stamp);
-            }
-            self.races.access(&self.order, stamp, request, reach, |conflict| {
-                report_race(&mut self.log, &self.order, region, &conflict)
-            });
-            if follows_flags && stamp.strength != Strength::Plain {
-                self.after_signal(request, reach, stamp.strength);
+                self.check_order(request, reach, follows_flags);
             }
         }
     }

@@ -196,12 +196,16 @@ impl Races {
         found: &mut impl FnMut(Conflict),
     ) {
         let (is_shared, mut stamp) = (reach.region.space == Space::Shared, visit.stamp);
+        let pieces = match is_shared && visit.width == 4 && stamp.is_plain_store() && !visit.is_bulk {
+            true => self.overwrite(order, visit, reach, pointers),
+            false => visit.pieces,
+        };
         let needs_proxy_fence =
             is_shared && stamp.agent.uses_async_proxy() && stamp.operation == Operation::Load;
         let mut checker = Checker { order, part, word: 0, is_changed: false, needs_proxy_fence, found };
         let may_be_informed =
             stamp.strength == Strength::Plain && stamp.agent == Agent::Thread && !order.flags.read.is_empty();
-        for lane in gpu::lanes(visit.pieces) {
+        for lane in gpu::lanes(pieces) {
             let pointer = pointers[lane];
             stamp.lanes = if visit.is_bulk { stamp.lanes } else { 1 << lane };
             if may_be_informed {
@@ -226,6 +230,27 @@ impl Races {
                 (checker.word, bytes) = (checker.word + 4, bytes >> 4);
             }
         }
+    }
+
+    /// The usual store to shared memory: of a whole word, whose only stamp is a store that a barrier has ended.
+    /// Does the lanes up to the first that needs more thought, and gives the rest.
+    fn overwrite(&mut self, order: &Order, visit: &Visit, reach: &Reach, pointers: &Lanes) -> u32 {
+        let (words, stamp, mut rest) =
+            (&mut self.shared[reach.block as usize][..], visit.stamp, visit.pieces);
+        let floor = if self.is_simple && order.flags.read.is_empty() { order.floor(0, 0) } else { 0 };
+        for lane in gpu::lanes(visit.pieces) {
+            let address = memory::address_of(pointers[lane]) as usize;
+            let Some(word) = words.get_mut(address / 4).filter(|_| address.is_multiple_of(4)) else { break };
+            match &mut word.stamps[..] {
+                [only] if only.time < floor && only.operation == Operation::Store => {
+                    *only = Stamp { lanes: 1 << lane, ..stamp }
+                }
+                _ => break,
+            }
+            word.has_changed |= reach.changed >> lane & 1 != 0;
+            rest &= rest - 1;
+        }
+        rest
     }
 
     #[inline]

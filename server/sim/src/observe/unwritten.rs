@@ -34,11 +34,14 @@ impl Unwritten {
     /// Gives a lane that uses bytes of which none was written. To copy a local object is no use of it.
     #[inline]
     pub fn access(&mut self, request: &Request, reach: &Reach) -> Option<usize> {
-        let region = &reach.region;
         let filled = self.filled[reach.block as usize].get(reach.index);
-        if region.space == Space::Shared && filled == Some(&(region.size as usize)) {
-            return None;
-        }
+        let is_filled = reach.region.space == Space::Shared && filled == Some(&(reach.region.size as usize));
+        if is_filled { None } else { self.look(request, reach) }
+    }
+
+    #[inline(never)]
+    fn look(&mut self, request: &Request, reach: &Reach) -> Option<usize> {
+        let region = &reach.region;
         let (written, stride) = match region.space {
             Space::Shared => (&mut self.shared[reach.block as usize], 0),
             Space::Local => {
