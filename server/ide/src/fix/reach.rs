@@ -35,6 +35,10 @@ impl Analysed {
             .any(|gap| gap.instances_left_out().is_some())
     }
 
+    fn is_cut_short(&self) -> bool {
+        self.units.iter().flat_map(|unit| &unit.problems).any(|it| it.kind == crate::ProblemKind::Limit)
+    }
+
     pub(super) fn files(&self) -> impl Iterator<Item = FileId> {
         self.units.iter().flat_map(|unit| &unit.files).copied()
     }
@@ -89,6 +93,9 @@ impl Reach {
         paths.sort_by_key(|path| has_extension(path, HEADERS));
 
         let mut reach = Reach::default();
+        if analysed.is_cut_short() && !paths.contains(own) {
+            reach.missing = Some(format!("{} could not be analysed in full", file_name(own)));
+        }
         for path in paths {
             let is_read = |other: &Analysed| other.files().any(|id| workspace.sources.file(id).path == path);
             if has_extension(&path, HEADERS)
@@ -107,10 +114,7 @@ impl Reach {
                     reach.missing.get_or_insert(why);
                 }
                 Ok(other) => {
-                    let is_cut_short = |unit: &crate::Unit| {
-                        unit.problems.iter().any(|it| it.kind == crate::ProblemKind::Limit)
-                    };
-                    if other.leaves_out_instances() || other.units.iter().any(is_cut_short) {
+                    if other.leaves_out_instances() || other.is_cut_short() {
                         reach
                             .missing
                             .get_or_insert(format!("{} is too large to analyse all of", file_name(&path)));
@@ -139,8 +143,8 @@ impl Reach {
     }
 }
 
-/// The files that may launch some kernels through a prototype: those that have one, among the files that were read
-/// and beside the kernel's own, and all that include them. One that defines a function of that name means its own.
+/// The files that may launch some kernels through a prototype: those of the project that have one, and all that
+/// include them. One that defines a function of that name means its own.
 fn launchers(workspace: &Workspace, analysed: &Analysed, home: FileId, kernels: &[&str]) -> Vec<FileId> {
     let (sources, home) = (&workspace.sources, workspace.sources.file(home));
     let entries = home.path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten();
@@ -151,13 +155,15 @@ fn launchers(workspace: &Workspace, analysed: &Analysed, home: FileId, kernels: 
     let near: BTreeSet<PathBuf> =
         beside.filter(is_code).chain(read).filter(|path| *path != home.path).collect();
 
-    let near: Vec<_> = near.iter().filter_map(|path| sources.load(path).ok()).collect();
     let mut found = Vec::new();
     for &kernel in kernels {
         let naming = |file: Arc<File>| {
             file.text.contains(kernel).then(|| Written::new(file)).filter(|it| !it.declares(kernel, "{"))
         };
-        for declaring in near.iter().cloned().filter_map(naming).filter(|it| it.declares(kernel, ";")) {
+        // The index knows plain prototypes, as they were saved. The files nearby are read in full.
+        let far = workspace.prototypes(kernel, &home.path, &analysed.file.path);
+        let files = near.union(&far).filter_map(|path| sources.load(path).ok());
+        for declaring in files.filter_map(naming).filter(|it| it.declares(kernel, ";")) {
             let includers =
                 workspace.includers(&declaring.file.path, &analysed.file.path).unwrap_or_default();
             let includers = includers.iter().filter_map(|path| naming(sources.load(path).ok()?));

@@ -1,4 +1,4 @@
-//! The files of a project that include a file, so that an edit to it can be held against each of them.
+//! The files of a project that include a file or declare its kernels, so that an edit can be held against each of them.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -13,6 +13,8 @@ use crate::Workspace;
 
 /// Folder entries that are looked at.
 const MOST_ENTRIES: usize = 200_000;
+/// The bytes from a function's `void` to the end of its parameters.
+const LONGEST_HEAD: usize = 8_192;
 
 /// Who may include whom, by file name alone.
 #[derive(Default)]
@@ -20,6 +22,9 @@ pub(super) struct Index {
     includers: FxHashMap<String, Vec<PathBuf>>,
     /// The other names that links give to each file.
     links: FxHashMap<PathBuf, Vec<String>>,
+    /// The files that have a prototype of each `void` function, and those that have its body.
+    prototypes: FxHashMap<String, Vec<PathBuf>>,
+    bodies: FxHashMap<String, Vec<PathBuf>>,
     is_cut_short: bool,
 }
 
@@ -48,12 +53,29 @@ impl Index {
                     index.includers.entry(name.to_owned()).or_default().push(path.clone());
                 }
             }
+            index.note_functions(&file.text, &path);
             if path.is_symlink() {
                 index.links.entry(real(&path)).or_default().push(file_name(&path));
             }
         }
         index.is_cut_short = walk.next().is_some();
         index
+    }
+
+    /// By a glance at the text, which takes any word before a `(` as a name.
+    fn note_functions(&mut self, text: &str, path: &Path) {
+        let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
+        for (at, _) in text.match_indices("void") {
+            let rest = text[at + "void".len()..].trim_start();
+            let end = rest.bytes().take(LONGEST_HEAD).position(|it| it == b';' || it == b'{');
+            let Some(end) = end.filter(|_| rest.starts_with(is_in_name)) else { continue };
+            let files = if rest[end..].starts_with(';') { &mut self.prototypes } else { &mut self.bodies };
+            for before in rest[..end].rsplit('(').skip(1) {
+                let name = before.trim_end().rsplit(|c| !is_in_name(c)).next().unwrap_or_default();
+                let known = files.entry(name.to_owned()).or_default();
+                known.extend(known.last().is_none_or(|last| last != path).then(|| path.to_owned()));
+            }
+        }
     }
 
     fn candidates(&self, target: &Path) -> impl Iterator<Item = &PathBuf> {
@@ -93,6 +115,21 @@ impl Workspace {
             }
         }
         indexes.iter().all(|index| !index.is_cut_short).then_some(found)
+    }
+
+    /// The files that may declare a kernel of `home`, in its project and in that of `also`. A prototype means
+    /// another kernel if a file beside it has a body of that name, as in a repository of many programs.
+    pub(crate) fn prototypes(&self, kernel: &str, home: &Path, also: &Path) -> BTreeSet<PathBuf> {
+        let mut found = BTreeSet::new();
+        for root in BTreeSet::from([home, also].map(|file| self.project_of(file))) {
+            let index = self.projects.index(root);
+            let bodies = || index.bodies.get(kernel).into_iter().flatten();
+            let is_ours = |path: &&PathBuf| {
+                bodies().all(|body| body.parent() != path.parent() || real(body) == real(home))
+            };
+            found.extend(index.prototypes.get(kernel).into_iter().flatten().filter(is_ours).cloned());
+        }
+        found
     }
 
     fn includes(&self, path: &Path, target: &Path) -> bool {

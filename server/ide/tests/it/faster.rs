@@ -141,7 +141,7 @@ fn a_row_of_run_time_length_has_to_be_whole_vectors() {
     judged(&code.replace("k<<<", "while (n % 7) n = n * 3 / 2; k<<<"), "none");
 }
 
-const ROWS: &str = "__global__ void k(const float *m, float *out, int d) {
+pub const ROWS: &str = "__global__ void k(const float *m, float *out, int d) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     float sum = 0;
     for (int j = 0; j < d; j++) sum += m[i * d + j];
@@ -250,7 +250,7 @@ fn a_vector_outside_a_long_loop_does_not_pay() {
     judged(&code.replace("(a, b)", "(a, b, n)"), "none");
 }
 
-const COLUMNS: &str = "__global__ void k(float *m, int n) {
+pub const COLUMNS: &str = "__global__ void k(float *m, int n) {
     int row = blockIdx.x * blockDim.x + threadIdx.x;
     int column = blockIdx.y * blockDim.y + threadIdx.y;
     m[row * n + column] *= 2;
@@ -280,7 +280,7 @@ fn threads_that_know_their_warp_keep_their_places() {
     judged(&COLUMNS.replace("*= 2;", "*= 2;\n#ifdef SUM\n__syncwarp();\n#endif"), "another build may change");
 }
 
-const COUNTS: &str = "__global__ void k(const int *in, float *out, int n) {
+pub const COUNTS: &str = "__global__ void k(const int *in, float *out, int n) {
     double step = 1, count[8] = {0};
     for (int i = 0; i < n; i++) count[in[i * 64 + threadIdx.x] & 7] += step;
     for (int i = 0; i < 8; i++) out[i * 64 + threadIdx.x] = count[i];
@@ -389,4 +389,47 @@ fn a_pointer_that_a_loop_or_another_build_moves_is_not_taken_as_aligned() {
 fn code_that_if_constexpr_leaves_out_may_know_its_warp() {
     let code = COLUMNS.replace("*= 2;", "*= 2; if constexpr (F) m[0] = __shfl_xor_sync(~0u, m[0], 1);");
     judged(&format!("{OVERRIDABLE}{code}"), "another build may change what `k` does");
+}
+
+#[test]
+fn an_array_of_enums_is_zeroed_with_a_cast() {
+    let code = COUNTS.replace("double step = 1, count[8] = {0}", "State count[8] = {}").replace("+= step", "= ON");
+    let (fix, text) = fixes(&format!("enum State : long {{ OFF, ON }};\n{code}")).remove(0);
+    assert!(fix.is_safe() && text.contains("count[i][threadIdx.x] = (State)0;"), "{text}");
+}
+
+#[test]
+fn a_promise_is_written_only_in_a_way_that_compiles() {
+    let code = FOURS.replace("const float *const in, float *out", "const real *in, float *real").replace("out[", "real[");
+    let (_, text) = fixes(&format!("typedef float real;\n{code}")).remove(0);
+    assert!(text.contains("in = (decltype(in))__builtin_assume_aligned(in, 16);"), "{text}");
+    let code = ROWS.replace("int d)", "Width d)").replace("b, n)", "b, WIDE)");
+    assert!(fixes(&format!("enum Width {{ WIDE = 64 }};\n{code}")).iter().all(|(_, text)| !text.contains("&=")));
+}
+
+#[test]
+fn the_bases_of_a_flat_index_are_written_as_the_source_has_them() {
+    let code = DIGITS.replace(", int w, int h", "").replace(", 256, 256)", ")");
+    let changes = [("i % h", "i / w"), ("i / h", "i % w")];
+    for sizes in ["constexpr int w = 256, h = 256;", "#define w 256\n#define h (2 * 128)"] {
+        fixed(&format!("{sizes}\n{code}"), &changes);
+    }
+    fixed(&format!("template <int w, int h>\n{}", code.replace("k<<<", "k<256, 256><<<")), &changes);
+    let sizes = "constexpr int w = 256, h = 256, n = 65536;";
+    never(&format!("{sizes}\n{}", code.replace("w * h", "n")), "Take");
+    never(&format!("{sizes}\n{}", code.replace("i / h", "i / w")), "Take");
+    never(&format!("#define ROW(i) ((i) % h)\n{}", DIGITS.replace("i % h", "ROW(i)")), "Take");
+}
+
+#[test]
+fn a_flat_index_keeps_its_order_if_another_build_or_a_test_tells_threads_apart() {
+    for more in ["\n#ifdef ORDER\nm[y * w + x] = i;\n#endif", "if constexpr (false) m[y * w + x] = i;", "LOG(i);"] {
+        never(&format!("#define LOG(x)\n{}", DIGITS.replace("*= 2;", &format!("*= 2; {more}"))), "Take");
+    }
+    never(&DIGITS.replace(", x = i / h", "; i -= y; int x = i / h"), "Take");
+    let unguarded = DIGITS.replace("if (i >= w * h) return;", "").replace("i / h", "i / h % w");
+    never(&unguarded.replace("*= 2", "*= i < w ? 2 : 3"), "Take");
+    never(&unguarded.replace("*= 2;", "*= 2; if (i >= w * h) return; m[y * w + x] += 1;"), "Take");
+    let guarded = unguarded.replace("m[y", "if (i < n) m[y").replace("int h)", "int h, int n)");
+    judged(&guarded.replace("256, 256);", "256, 256, 65536);"), "`n` must equal that");
 }

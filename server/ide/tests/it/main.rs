@@ -24,6 +24,7 @@ mod launches;
 mod layouts;
 mod libraries;
 mod merging;
+mod origins;
 mod overflow;
 mod pipelines;
 mod project;

@@ -125,6 +125,26 @@ fn widening_is_safe_only_for_a_signed_index() {
     }
 }
 
+#[test]
+fn a_variable_is_not_widened_where_its_width_matters() {
+    let titles = |more: &str| {
+        let code = format!(
+            "__global__ void k(char *p, int w) {{ int at = blockIdx.x * w, r = 0; p[at] = 0; {more} }}
+            void run(char *p) {{ k<<<70000, 1>>>(p, 70000); }}"
+        );
+        Vec::from_iter(fixes(&code).into_iter().map(|it| it.0.title))
+    };
+    assert_eq!(titles("if (at < w) p[at / 2] = r;").len(), 1);
+    for more in [
+        r#"asm("add.s32 %0, %1, 1;" : "=r"(w) : "r"(at));"#,
+        r#"printf("%d", at % 7);"#,
+        r#"printf("%d", r);"#,
+        "\n#ifdef DEBUG\np[0] = min(at, w);\n#endif\n",
+    ] {
+        assert_eq!(titles(more), [""; 0], "{more}");
+    }
+}
+
 const ROWS: &str = "__global__ void scale(float *p, int rows, int width) {
     int row = blockIdx.x;
     if (row >= rows) return;

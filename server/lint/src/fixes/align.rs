@@ -137,6 +137,12 @@ fn proposal(cx: &Context, texts: &Texts, mut promises: Vec<Promise>, restricts: 
             edits.push(written.map(|_| code.insert(at, "__restrict__ "))?);
             restricted.push(parameter);
         }
+        // In the body, a parameter hides a type of the same name.
+        let is_parameter = |token: &str| {
+            let mut all = cx.function().parameters.iter().filter_map(|it| it.variable);
+            all.any(|id| cx.program().variables[id].name == token)
+        };
+        let written = written.filter(|_| !texts.may_hold(code.span(start..at), is_parameter));
         let ty =
             written.map_or(format!("decltype({name})"), |ty| Vec::from_iter(ty.split_whitespace()).join(" "));
         statements.push(format!("{name} = ({ty})__builtin_assume_aligned({name}, {multiple});"));

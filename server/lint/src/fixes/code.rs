@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use ir::{Function, Op, VariableId};
 use source::Span;
 use syntax::written::Written;
 
@@ -116,4 +117,15 @@ impl<'a> Code<'a> {
         let has_operator = self.texts.may_hold(self.span(range), |token| !token.chars().all(is_part_of_name));
         if has_operator { format!("({text})") } else { text.to_owned() }
     }
+}
+
+/// Whether this instance of a function has every mention of a variable that any instance or build has.
+pub fn sees_every_mention(cx: &Context, texts: &Texts, function: &Function, id: VariableId) -> bool {
+    let variables = &cx.program().variables;
+    let is_namesake = |other: VariableId| variables[other].name == variables[id].name;
+    let uses = function.insts.values().filter(|it| matches!(it.op, Op::Address(id) if is_namesake(id)));
+    let declared = function.variables.iter().filter(|&&id| is_namesake(id)).map(|&id| variables[id].span);
+    let seen = Vec::from_iter(uses.map(|inst| inst.span).chain(declared).map(cx.moved));
+    let mentions = texts.local_mentions(&variables[id].name, (cx.moved)(function.extent));
+    mentions.iter().all(|it| !it.is_hidden && seen.iter().any(|span| span.start == it.span.start))
 }

@@ -12,17 +12,10 @@ use ir::{Binary, Builtin, Compare, Function, Op, Space, Sync, Value, VariableId}
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
-use super::code::Code;
+use super::code::{Code, sees_every_mention};
+use super::product::Product;
 use super::{Edit, Method, Proposal, Texts};
 use crate::{Context, words};
-
-/// A number times some variables that never change.
-#[derive(Clone, PartialEq, Eq)]
-struct Product {
-    number: u64,
-    /// In order.
-    variables: Vec<VariableId>,
-}
 
 /// `index / below % base`, as the value of a variable.
 struct Digit {
@@ -69,27 +62,14 @@ pub fn propose(cx: &Context, texts: &Texts, at: Span) -> Option<Proposal> {
         edits.push(kernel.code.replace(kernel.initialiser(digit.variable)?, text));
     }
     let (fastest, count) = (cx.name(digits.last()?.variable), words::code(&bases.join(" * ")));
-    let doubt = format!("`{name}` must take every value below {count}, and their order must not matter");
+    let limit = bound.filter(|&bound| !kernel.is_count(bound, &digits));
+    let limit = limit.map(|it| format!("{} must equal that, ", cx.quote(kernel.function[it].span)));
+    let doubt = format!(
+        "`{name}` must take every value below {count}, {}and their order must not matter",
+        limit.unwrap_or_default()
+    );
     let title = format!("Take `{name}` apart so that {fastest} changes fastest");
     Some(Proposal { title, edits, method: Method::ReorderDigits { doubt }, new_name: None })
-}
-
-impl Product {
-    const ONE: Product = Product { number: 1, variables: Vec::new() };
-
-    fn times(mut self, other: Product) -> Option<Product> {
-        self.variables.extend(other.variables);
-        self.variables.sort_unstable();
-        Some(Product { number: self.number.checked_mul(other.number)?, ..self })
-    }
-
-    fn over(mut self, other: &Product) -> Option<Product> {
-        for variable in &other.variables {
-            self.variables.remove(self.variables.iter().position(|it| it == variable)?);
-        }
-        (self.number.checked_rem(other.number)? == 0)
-            .then(|| Product { number: self.number / other.number, ..self })
-    }
 }
 
 impl<'a> Kernel<'a> {
@@ -132,7 +112,10 @@ impl<'a> Kernel<'a> {
     fn product(&self, value: Value) -> Option<Product> {
         let inst = Some(&self.function[self.bare(value)]).filter(|inst| inst.ty.is_integer())?;
         match (&inst.op, self.read_by(value)) {
-            (&Op::Const(number), _) => Some(Product { number, ..Product::ONE }),
+            (&Op::Const(number), _) => {
+                let (code, text) = Code::around(self.cx, self.code.texts, inst.span)?;
+                Some(Product::of_constant(code, text, number))
+            }
             (&Op::Binary(Binary::Multiply, a, b), _) => self.product(a)?.times(self.product(b)?),
             (_, Some(id)) => {
                 let [(store, stored)] = self.stores[&id][..] else { return None };
@@ -161,6 +144,7 @@ impl<'a> Kernel<'a> {
         // Each value that is an index over something, and what each index has been divided by in place.
         let mut quotients: FxHashMap<Value, (VariableId, Product)> = FxHashMap::default();
         let (mut divided, mut digits) = (FxHashMap::<VariableId, Product>::default(), Vec::new());
+        let mut divisions = Vec::new();
         for &value in block {
             let quotient = |value: Value| quotients.get(&self.bare(value)).cloned();
             let found = match self.function[value].op {
@@ -177,7 +161,8 @@ impl<'a> Kernel<'a> {
                     };
                     match (self.variable_at(address), quotient(stored)) {
                         (Some(id), Some((index, below))) if id == index && base.is_none() => {
-                            _ = divided.insert(id, below)
+                            divided.insert(id, below);
+                            divisions.push(value);
                         }
                         (Some(variable), Some((index, below))) if base.is_some() || below != Product::ONE => {
                             digits.push(Digit { variable, index, below, base, store: value });
@@ -190,7 +175,13 @@ impl<'a> Kernel<'a> {
             };
             quotients.extend(found.map(|it| (value, it)));
         }
-        digits
+        // All the digits have to be those of one value.
+        let is_between = |store: Value| {
+            digits.iter().any(|it| it.store < store) && digits.iter().any(|it| it.store > store)
+        };
+        let mut stores = digits.iter().flat_map(|digit| &self.stores[&digit.index]);
+        let is_changed = stores.any(|(store, _)| is_between(*store) && !divisions.contains(store));
+        if is_changed { Vec::new() } else { digits }
     }
 
     /// What the index is held against, if anything. None if the thread's place has a say in more than that one
@@ -221,7 +212,7 @@ impl<'a> Kernel<'a> {
                     _ if !is_placed || digits.iter().any(|digit| digit.store == value) => {}
                     Op::Store { address, .. } => _ = variables.insert(self.variable_at(address)?),
                     Op::Compare(Compare::Less | Compare::GreaterOrEqual, a, b) => {
-                        _ = tests.insert((self.read_by(a)?, b))
+                        _ = tests.insert((value, self.read_by(a)?, b))
                     }
                     Op::Builtin(_) | Op::Load { .. } | Op::Convert(_) | Op::Binary(..) => {
                         _ = values.insert(value)
@@ -232,11 +223,73 @@ impl<'a> Kernel<'a> {
         }
         let index = digits[0].index;
         let origin = self.stores[&index].first().and_then(|&(_, stored)| self.read_by(stored));
+        let is_seen = |id: &VariableId| sees_every_mention(self.cx, self.code.texts, function, *id);
+        if !variables.iter().all(is_seen) || self.may_read_place_unseen() {
+            return None;
+        }
         match Vec::from_iter(tests)[..] {
             [] => Some(None),
-            [(tested, bound)] => (tested == index || Some(tested) == origin).then_some(Some(bound)),
+            [(test, tested, bound)] => {
+                ((tested == index || Some(tested) == origin) && self.is_guard(test, digits)).then_some(Some(bound))
+            }
             _ => None,
         }
+    }
+
+    /// Whether another instance or build may have code that tells the threads apart.
+    fn may_read_place_unseen(&self) -> bool {
+        let (program, texts) = (self.cx.program(), self.code.texts);
+        let mut functions = program.reachable(self.cx.subject.function).into_iter().map(|id| &program.functions[id]);
+        functions.any(|function| {
+            let extent = (self.cx.moved)(function.extent);
+            let Some(written) = texts.file(extent.file) else { return false };
+            let has_other_versions = written.branches.iter().any(|it| extent.range().contains(&it.start))
+                || written.words(extent.range()).any(|it| {
+                    it.name == "constexpr" && written.neighbours(it.span.range().start)[0] == "if"
+                });
+            let reads = function.insts.values().filter(|inst| matches!(inst.op, Op::Builtin(_)));
+            let reads = Vec::from_iter(reads.map(|inst| (self.cx.moved)(inst.span)));
+            let mut mentions = ["threadIdx", "blockIdx"].into_iter().flat_map(|name| texts.mentions(name, extent));
+            has_other_versions && std::ptr::eq(function, self.function)
+                || mentions.any(|mention| !reads.iter().any(|read| read.contains(mention.span)))
+        })
+    }
+
+    /// Whether a thread that is past the bound of a test does nothing with its digits.
+    fn is_guard(&self, test: Value, digits: &[Digit]) -> bool {
+        let function = self.function;
+        let blocks = function.insts.values().flat_map(|inst| inst.op.blocks()).chain([&function.body]);
+        let mut guarded = FxHashSet::default();
+        for block in blocks {
+            for (position, &value) in block.iter().enumerate() {
+                let Op::If { condition, then, otherwise } = &function[value].op else { continue };
+                let is_less = matches!(function[test].op, Op::Compare(Compare::Less, ..));
+                let (within, past) = if is_less { (then, otherwise) } else { (otherwise, then) };
+                let rest = match past[..] {
+                    _ if *condition != test => continue,
+                    [] => &[],
+                    [only] if matches!(function[only].op, Op::Return(_) | Op::Break(_)) => &block[position + 1..],
+                    _ => return false,
+                };
+                for part in [&within[..], rest] {
+                    function.walk(part, &mut |value, _| _ = guarded.insert(value));
+                }
+            }
+        }
+        let has_effect = |op: &Op| match *op {
+            Op::Store { address, .. } => self.variable_at(address).is_none(),
+            _ => matches!(op, Op::Call { .. } | Op::Copy { .. } | Op::Fill { .. } | Op::Intrinsic(..)),
+        };
+        let mut later = function.insts.iter().filter(|it| digits.iter().any(|digit| digit.store < it.0));
+        !guarded.is_empty() && later.all(|(value, inst)| !has_effect(&inst.op) || guarded.contains(&value))
+    }
+
+    /// Whether a bound is the product of the bases in every instance and build.
+    fn is_count(&self, bound: Value, digits: &[Digit]) -> bool {
+        let left = |highest: &Digit| self.product(bound)?.over(&highest.below);
+        digits.last().is_some_and(|highest| {
+            highest.base.is_none_or(|base| left(highest).is_some_and(|it| Some(it) == self.product(base)))
+        })
     }
 
     /// As text. The highest digit's may follow from the index's bound. None if a bound is seen to leave values out.
@@ -244,20 +297,29 @@ impl<'a> Kernel<'a> {
         let (highest, variables) = (digits.last()?, &self.cx.program().variables);
         let total = bound.and_then(|bound| self.product(bound));
         let left = total.clone().and_then(|total| total.over(&highest.below));
-        let is_comparable = left.is_some() || total.is_some_and(|total| total.variables.is_empty());
-        if highest.base.is_some_and(|base| is_comparable && left != self.product(base)) {
+        let count = highest.base.and_then(|base| self.product(base)?.times(highest.below.clone()));
+        let differs = |total: Product| {
+            (left.is_some() || total.variables.is_empty())
+                && count.is_none_or(|it| (it.number, it.variables) != (total.number, total.variables))
+        };
+        if highest.base.is_some() && total.is_some_and(differs) {
             return None;
         }
-        let text = |digit: &Digit| match (digit.base, left.as_ref().map(|it| (it.number, &it.variables[..])))
-        {
-            (Some(base), _) => {
-                let place = (self.cx.moved)(self.function[base].span);
-                let is_own = self.code.span(self.initialiser(digit.variable)?).contains(place);
-                is_own.then(|| self.code.operand(place.range()))
-            }
-            (None, Some((number, []))) => Some(number.to_string()),
-            (None, Some((1, &[variable]))) => Some(variables[variable].name.clone()),
-            _ => None,
+        let text = |digit: &Digit| {
+            let Some(base) = digit.base else {
+                let left = left.as_ref()?;
+                return match (left.literal, &left.names[..], &left.variables[..]) {
+                    (literal, [], []) => Some(literal.to_string()),
+                    (1, [name], []) => Some(name.clone()),
+                    (1, [], &[variable]) => Some(variables[variable].name.clone()),
+                    _ => None,
+                };
+            };
+            // A base that a macro writes has the place of the whole macro.
+            let place = (self.cx.moved)(self.function[base].span);
+            let before = self.code.written.words(0..place.range().start).rfind(|word| word.name != "(")?;
+            let is_own = self.code.span(self.initialiser(digit.variable)?).contains(place) && before.name == "%";
+            is_own.then(|| self.code.operand(place.range()))
         };
         digits.iter().map(text).collect()
     }

@@ -10,6 +10,7 @@ mod digits;
 mod gain;
 mod layout;
 mod pitch;
+mod product;
 mod promises;
 mod safety;
 mod shared;

@@ -3,7 +3,7 @@
 //! It is a guess from the form of the address, which the trial of the fix bears out or not.
 
 use analysis::access::{Access, Object};
-use ir::{Binary, Function, Intrinsic, Op, Scalar, TypeKind, Value};
+use ir::{Binary, Function, Intrinsic, Op, Scalar, Type, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
 use super::Promise;
@@ -46,11 +46,8 @@ pub fn needed(cx: &Context, access: &Access, walk: Walk) -> Option<Vec<Promise>>
     let zeros = |lengths: &[Promise]| {
         LowZeros { function, lengths, walk, known: FxHashMap::default() }.of(address, true, DEEPEST)
     };
-    let is_length = |&parameter: &usize| {
-        type_of(parameter).and_then(|ty| ty.scalar()).is_some_and(|ty| ty.is_integer() && ty.size() >= 4)
-    };
     // It starts from a promise for every number, and takes back as much of each as it can.
-    let lengths = (0..cx.function().parameters.len()).filter(is_length);
+    let lengths = (0..cx.function().parameters.len()).filter(|&it| type_of(it).is_some_and(is_length));
     let mut lengths =
         Vec::from_iter(lengths.map(|parameter| Promise { parameter, is_address: false, multiple: VECTOR }));
     let reached = zeros(&lengths);
@@ -65,6 +62,11 @@ pub fn needed(cx: &Context, access: &Access, walk: Walk) -> Option<Vec<Promise>>
     }
     lengths.retain(|length| length.multiple > 1);
     (1 << reached > access.width && lengths.len() <= MOST_LENGTHS).then(|| [vec![buffer], lengths].concat())
+}
+
+/// Whether it is an integer of 32 bits or more. An enum, which has its own name, cannot be masked in place.
+pub fn is_length(ty: &Type) -> bool {
+    ty.name.split(' ').all(|word| matches!(word, "unsigned" | "int" | "long"))
 }
 
 /// As `row[j] *= 2` is. When nvcc unrolls such a loop, it keeps each load behind the store before it, and merges none.

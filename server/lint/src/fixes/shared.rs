@@ -121,12 +121,23 @@ impl<'a> Array<'a> {
                 *it != name && !code.texts.may_hold(code.span(length.clone()), |token| token == *it)
             };
             let counter = ["i", "j"].into_iter().find(is_free)?;
-            let length = code.operand(length);
+            let (length, zero) = (code.operand(length), self.zero(counter)?);
             statements.push(format!(
-                "for (int {counter} = 0; {counter} < {length}; ++{counter}) {name}[{counter}]{own} = 0;"
+                "for (int {counter} = 0; {counter} < {length}; ++{counter}) {name}[{counter}]{own} = {zero};"
             ));
         }
         Some(self.declaration.replaced_by(code, &statements))
+    }
+
+    /// An enum takes no plain 0. None if the array or the loop's counter hides the name of the type.
+    fn zero(&self, counter: &str) -> Option<String> {
+        const NUMBERS: [&str; 9] = ["bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double"];
+        let (code, ty) = (self.code, self.declaration.specifiers.clone());
+        if code.written.words(ty.clone()).all(|word| NUMBERS.contains(&word.name.as_str())) {
+            return Some("0".into());
+        }
+        let is_hidden = code.texts.may_hold(code.span(ty.clone()), |token| token == self.name || token == counter);
+        (!is_hidden).then(|| format!("({})0", code.text(ty)))
     }
 
     fn proposal(&self, part: &str, edits: Vec<Edit>, gap: Option<u64>) -> Proposal {

@@ -1,11 +1,12 @@
 //! Edits that work an offset out in 64 bits: a cast on a factor of each product, and a wider type for each
 //! variable that the offset passes through.
 
+use analysis::uses::plain_variables;
 use ir::{Binary, Function, Op, Scalar, Space, Value, VariableId};
 use rustc_hash::FxHashMap;
 use source::Span;
 
-use super::code::Code;
+use super::code::{Code, sees_every_mention};
 use super::{Edit, Method, Proposal, Texts};
 use crate::Context;
 
@@ -158,6 +159,12 @@ impl Widening<'_> {
         let variable = &self.cx.program().variables[id];
         self.function.parameters.iter().all(|parameter| parameter.variable != Some(id)).then_some(())?;
         let (code, name) = Code::around(self.cx, self.texts, variable.span)?;
+        // The others of its declaration change with it.
+        let is_beside = |other: &&VariableId| {
+            let other = &self.cx.program().variables[**other];
+            other.declaration == variable.declaration && !other.name.is_empty()
+        };
+        self.function.variables.iter().filter(is_beside).all(|&it| self.may_grow(code, it)).then_some(())?;
         let start = (self.cx.moved)(variable.declaration).range().start;
         let words: Vec<_> =
             code.written.words(start..name.start).filter(|word| word.name.as_str() != "const").collect();
@@ -168,6 +175,43 @@ impl Widening<'_> {
             _ => return None,
         };
         Some(Some(code.replace(words.first()?.span.range().start..words.last()?.span.range().end, wide)))
+    }
+
+    /// Whether every use of a variable, in any build, takes 64 bits as well as it takes 32.
+    fn may_grow(&self, code: Code, id: VariableId) -> bool {
+        let (cx, function) = (self.cx, self.function);
+        let is_in_asm = |mention: &super::texts::Mention| {
+            let statement = code.span(code.written.before_name(mention.span.range().start));
+            self.texts.may_hold(statement, |token| token.trim_matches('_') == "asm")
+        };
+        let is_read = |op: &Op| matches!(*op, Op::Load { address, .. } if self.variable_at(address) == Some(id));
+        let mentions = self.texts.mentions(&cx.program().variables[id].name, (cx.moved)(function.extent));
+        plain_variables(cx.program(), function).contains(&id)
+            && sees_every_mention(cx, self.texts, function, id)
+            && !mentions.iter().any(is_in_asm)
+            && function.insts.iter().filter(|it| is_read(&it.1.op)).all(|it| self.ends_well(it.0))
+    }
+
+    /// Whether a value's type stops mattering before it reaches `printf`, an overload, a template or an `auto`.
+    fn ends_well(&self, value: Value) -> bool {
+        let (program, Some(&user)) = (self.cx.program(), self.users.get(&value)) else { return true };
+        let is_deduced = |id: VariableId| {
+            let declaration = (self.cx.moved)(program.variables[id].declaration);
+            self.texts.may_hold(declaration, |token| matches!(token, "auto" | "decltype"))
+        };
+        match self.function[user].op {
+            Op::Element { .. } | Op::Subscript { .. } | Op::Compare(..) | Op::If { .. } | Op::Return(_) => true,
+            Op::Store { address, .. } => {
+                self.variable_at(address).is_none_or(|id| self.variables.contains(&id) || !is_deduced(id))
+            }
+            Op::Convert(_) if self.function[user].ty.size() != 4 || self.function[user].ty.is_float() => true,
+            Op::Convert(_) | Op::Unary(..) | Op::Binary(..) | Op::Select { .. } => self.ends_well(user),
+            Op::Call { callee, .. } => {
+                let callee = &program.functions[callee];
+                !callee.span.is_builtin() && callee.template_args.is_empty()
+            }
+            _ => false,
+        }
     }
 
     /// Signed arithmetic may not wrap, so in 64 bits it gives the same wherever it was right before.

@@ -137,3 +137,33 @@ fn generated_programs_still_compile() {
         });
     }
 }
+
+const ROW_SUMS: &str = "__global__ void k(const float *m, float *out, int d) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    float sum = 0;
+    for (int j = 0; j < d; j++) sum += m[i * d + j];
+    out[i] = sum;
+}
+int main() { float *a, *b; cudaMalloc(&a, 1 << 19); cudaMalloc(&b, 1 << 19); k<<<2, 128>>>(a, b, 64); }
+";
+
+fn is_fixed_among(code: &str, others: &[(&str, &str)]) -> bool {
+    let project = Project::new(&[&[("a.cu", code), ("Makefile", "")], others].concat());
+    project.run(&["check", "--fix", "a.cu"]);
+    project.read("a.cu") != code.as_bytes()
+}
+
+#[test]
+fn a_launch_through_a_prototype_counts_in_any_folder() {
+    let far = "__global__ void k(const float *, float *, int);\nvoid f(float *a) { k<<<2, 128>>>(a + 1, a, 63); }";
+    assert!(is_fixed_among(ROW_SUMS, &[]));
+    assert!(!is_fixed_among(ROW_SUMS, &[("src/b.cu", far)]));
+    assert!(is_fixed_among(ROW_SUMS, &[("other/b.cu", far), ("other/a.cu", ROW_SUMS)]));
+}
+
+#[test]
+fn a_file_that_meets_a_limit_is_not_fixed_safely() {
+    let endless = "template <int N> struct Deep { static const int value = Deep<N + 1>::value; };
+__global__ void deep(int *out) { *out = Deep<0>::value; }";
+    assert!(!is_fixed_among(&format!("{ROW_SUMS}{endless}"), &[]));
+}

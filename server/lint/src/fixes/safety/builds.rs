@@ -18,14 +18,14 @@ use crate::fixes::Texts;
 use crate::fixes::texts::span_in;
 
 /// The names that are followed from one. Past this many it counts as open.
-const MOST_NAMES: usize = 5_000;
+pub(super) const MOST_NAMES: usize = 5_000;
 
 /// A name, with the file and the offset where it is used.
-type Use = (Name, FileId, usize);
+pub(super) type Use = (Name, FileId, usize);
 type Definitions<'a> = Rc<[(&'a Written, &'a Definition)]>;
 
 pub struct Builds<'a> {
-    texts: &'a Texts,
+    pub(super) texts: &'a Texts,
     given: FxHashSet<Name>,
     /// Whether there is more than one build at all.
     can_differ: bool,
@@ -55,6 +55,12 @@ impl<'a> Builds<'a> {
 
     pub fn has_presumed(&self) -> bool {
         self.has_presumed.get()
+    }
+
+    /// Whether to take something on trust, for haste. That is then noted.
+    pub fn presumes(&self) -> bool {
+        self.has_presumed.set(self.is_hasty);
+        self.is_hasty
     }
 
     /// Whether an `#if`, an `#else` or their like stands in some text.
@@ -103,25 +109,6 @@ impl<'a> Builds<'a> {
         tests.any(|at| written.conditions_around(at).and_then(|it| it.into_iter().next()).is_none_or(is_open))
     }
 
-    /// Whether some text may depend on a parameter of the function around it.
-    pub fn may_be_handed(&self, span: Span) -> bool {
-        let Some(written) = self.texts.file(span.file) else { return true };
-        let (mut pending, mut visited) = (names_in(written, span.range()), FxHashSet::default());
-        while let Some((name, ..)) = pending.pop() {
-            if !visited.insert(name) {
-                continue;
-            }
-            let Some(definitions) = self.definitions(name, span) else { return true };
-            for (written, definition) in definitions {
-                if matches!(definition.kind, DefinitionKind::Parameter(_)) {
-                    return true;
-                }
-                pending.extend(names_in(written, definition.extent.clone()));
-            }
-        }
-        false
-    }
-
     /// The text of all that a variable is set to by name. None if it is set in another way, as by `+=`.
     pub fn values_of(&self, variable: Span) -> Option<Vec<&'a str>> {
         let value = |(written, definition): (&'a Written, &'a Definition)| {
@@ -147,33 +134,102 @@ impl<'a> Builds<'a> {
             }
             more.extend(define.body.iter().filter(|token| token.is_identifier()).map(|&it| (it, file, at)));
         }
-        if self.texts.is_macro(name) || !self.can_differ {
-            return Some(more);
-        }
-        if self.is_hasty {
-            self.has_presumed.set(true);
+        if self.texts.is_macro(name) || !self.can_differ || self.presumes() {
             return Some(more);
         }
         for (written, definition) in self.definitions(name, from)? {
-            if self.varies(span_in(written.file.id, definition.extent.clone()), from) {
+            let is_optional = |&place: &usize| written.is_conditional(place, Some(at));
+            if self.varies(span_in(written.file.id, definition.extent.clone()), from)
+                || self.changes(written, definition, (name, file, at)).iter().any(is_optional)
+            {
                 return None;
             }
-            more.extend(names_in(written, definition.extent.clone()).into_iter().filter(|it| it.0 != name));
+            more.extend(self.inputs(written, definition, (name, file, at))?);
             if let DefinitionKind::Parameter(owner) = definition.kind {
                 more.extend(self.arguments_of(owner, from)?);
-            }
-            // `if (FAST) threads = 256;` makes `threads` as open as `FAST` is.
-            let start = written.item_start(definition.extent.start).filter(|_| written.file.id == file);
-            if start.is_some() && start == written.item_start(at) {
-                let tests = deciding(written, definition, at)?.into_iter();
-                more.extend(tests.flat_map(|test| names_in(written, test)).filter(|it| it.0 != name));
             }
         }
         Some(more)
     }
 
+    /// The names that have a say in a variable's value, from one of its definitions up to a use.
+    pub(super) fn inputs(&self, written: &Written, definition: &Definition, used: Use) -> Option<Vec<Use>> {
+        let (mut names, changes) = (own_names(written, definition), self.changes(written, definition, used));
+        // `pick(&threads)` makes `threads` as open as `pick` is, and `int &t = threads` as open as `t`.
+        for &place in changes.iter().filter(|it| !definition.extent.contains(it)) {
+            let mut rest = written.words(place..written.file.text.len());
+            let end = rest.find(|word| matches!(word.name.as_str(), ";" | "{"))?.span.range().start;
+            let start = written.before_name(place).start;
+            let is_plain = matches!(written.neighbours(place), ["++" | "--", _] | [_, "++" | "--" | "="]);
+            let words = written.names(start..end).filter(|_| !is_plain);
+            let words = words.map(|word| (word.name, word.span.file, word.span.range().start));
+            names.extend(words.filter(|&(.., at)| !written.is_member(at) || written.neighbours(at)[1] == "("));
+        }
+        // `if (FAST) threads = 256;` makes `threads` as open as `FAST` is.
+        let tests = deciding(written, definition, &changes, used.2)?;
+        names.extend(tests.into_iter().flat_map(|test| names_in(written, test)));
+        names.retain(|it| it.0 != definition.name);
+        Some(names)
+    }
+
+    /// The mentions that may write a variable, from a definition to a use in the same function.
+    fn changes(&self, written: &Written, definition: &Definition, (name, file, at): Use) -> Vec<usize> {
+        if written.file.id != file || !definition.scope.as_ref().is_some_and(|scope| scope.contains(&at)) {
+            return Vec::new();
+        }
+        let is_followed = matches!(written.neighbours(at), [_, "->" | "["] | ["*", "," | ")" | ";" | ">>"]);
+        let mentions = written.names(definition.extent.start..written.end_of_earlier(at));
+        let places = mentions.filter(|word| word.name == name).map(|word| word.span.range().start);
+        let is_defined_at = |place: usize| {
+            definition.kind == DefinitionKind::Assignment && definition.extent.contains(&place)
+        };
+        let may_change = |&place: &usize| {
+            is_defined_at(place)
+                || !definition.extent.contains(&place)
+                    && !written.is_member(place)
+                    && self.may_write(written, place, is_followed)
+        };
+        places.filter(|&place| place != at).filter(may_change).collect()
+    }
+
+    /// Whether a mention may write its variable, or with `is_followed` what that points to.
+    fn may_write(&self, written: &Written, place: usize, is_followed: bool) -> bool {
+        let [before, after] = written.neighbours(place);
+        let mut rest = written.words(place..written.file.text.len()).map(|word| word.name.as_str());
+        let is_method_call = matches!(after, "." | "->") && rest.nth(3) == Some("(");
+        if written.role(place) == Role::Read && !is_method_call && !is_followed {
+            return false;
+        }
+        let is_whole = matches!(after, "," | ")" | ";") && !matches!(before, "++" | "--");
+        let Some(callee) = written.callee_around(place) else {
+            let statement = span_in(written.file.id, written.before_name(place));
+            return !is_whole || is_followed || self.texts.may_hold(statement, |token| token == "&");
+        };
+        let name = Name::new(callee.rsplit([':', '.', '>']).next().unwrap_or(callee));
+        let is_own = |it: &(&Written, &Definition)| !span_in(it.0.file.id, it.1.extent.clone()).is_builtin();
+        let Some(mut callees) = self.definitions(name, span_in(written.file.id, place..place)) else { return true };
+        callees.retain(is_own);
+        // A launch takes copies. The runtime writes only new allocations, and values that are not taken as known.
+        if callee.ends_with(">>>") || callee.starts_with("cuda") && callees.is_empty() {
+            return !is_whole && written.role(place) != Role::Read;
+        }
+        let takes_reference = |(written, callee): &(&Written, &Definition)| {
+            let body = written.words(callee.extent.clone()).find(|word| word.name == "{");
+            let head = callee.extent.start..body.map_or(callee.extent.end, |it| it.span.range().start);
+            self.texts.may_hold(span_in(written.file.id, head), |token| matches!(token, "&" | "&&"))
+        };
+        !is_whole
+            || is_followed
+            || before == "&"
+            || callee.starts_with("std::")
+            || callee.ends_with('>')
+            || name == "swap"
+            || self.texts.is_macro(name)
+            || callees.iter().any(takes_reference)
+    }
+
     /// Those in the function around `from`, and unless one of them declares it, those outside functions.
-    fn definitions(&self, name: Name, from: Span) -> Option<Vec<(&'a Written, &'a Definition)>> {
+    pub(super) fn definitions(&self, name: Name, from: Span) -> Option<Vec<(&'a Written, &'a Definition)>> {
         let written = self.texts.file(from.file)?;
         let is_local = |it: &&Definition| {
             it.name == name && it.scope.as_ref().is_some_and(|scope| scope.contains(&from.range().start))
@@ -202,7 +258,7 @@ impl<'a> Builds<'a> {
     }
 
     /// The names in what is passed to a function or a template. None if an `#if` chooses that.
-    fn arguments_of(&self, owner: Name, from: Span) -> Option<Vec<Use>> {
+    pub(super) fn arguments_of(&self, owner: Name, from: Span) -> Option<Vec<Use>> {
         let mut names = Vec::new();
         for mention in self.texts.all_mentions(owner.as_str()) {
             let (written, at) = (self.texts.file(mention.span.file)?, mention.span.range().start);
@@ -217,22 +273,65 @@ impl<'a> Builds<'a> {
     }
 }
 
-fn names_in(written: &Written, range: Range<usize>) -> Vec<Use> {
-    let names = written.names(range).map(|word| (word.name, word.span.file, word.span.range().start));
+pub(super) fn names_in(written: &Written, range: Range<usize>) -> Vec<Use> {
+    let words = written.words(range).filter(|word| word.name.is_identifier() || word.name == "this");
+    let names = words.map(|word| (word.name, word.span.file, word.span.range().start));
     names.filter(|&(.., at)| !written.is_member(at)).collect()
+}
+
+/// The parts of some text between its commas. Those in a template's arguments count only if no `>` follows.
+pub(super) fn pieces(written: &Written, range: Range<usize>) -> Vec<Range<usize>> {
+    let words = Vec::from_iter(written.words(range.clone()));
+    let (mut pieces, mut start, mut depth, mut angles) = (Vec::new(), range.start, 0, 0);
+    for (index, word) in words.iter().enumerate() {
+        match word.name.as_str() {
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" => depth -= 1,
+            "<" if depth == 0 && words[index..].iter().any(|it| it.name == ">" || it.name == ">>") => angles += 1,
+            closing @ (">" | ">>") if depth == 0 => angles -= angles.min(closing.len()),
+            "," if depth == 0 && angles == 0 => {
+                pieces.push(start..word.span.range().start);
+                start = word.span.range().end;
+            }
+            _ => {}
+        }
+    }
+    pieces.push(start..range.end);
+    pieces
+}
+
+/// The names of a definition, without those of the other variables that it declares.
+fn own_names(written: &Written, definition: &Definition) -> Vec<Use> {
+    let (all, text) = (definition.extent.clone(), written.text(definition.extent.clone()));
+    if definition.kind != DefinitionKind::Declaration || !text.ends_with(';') || text.contains("decltype") {
+        return names_in(written, all);
+    }
+    let mut names = Vec::new();
+    for (position, piece) in pieces(written, all).into_iter().enumerate() {
+        let value = written.words(piece.clone()).find(|it| matches!(it.name.as_str(), "=" | "(" | "[" | "{"));
+        let mut head = names_in(written, piece.start..value.map_or(piece.end, |it| it.span.range().start));
+        let own = names_in(written, piece);
+        if own.iter().any(|it| it.0 == definition.name) {
+            names.extend(own);
+        } else if position == 0 {
+            head.pop();
+            names.extend(head);
+        }
+    }
+    names
 }
 
 /// The conditions on which a variable may change between a definition and its use at `at`: those
 /// around the mentions that may write it, and around the jumps that may skip one.
-fn deciding(written: &Written, definition: &Definition, at: usize) -> Option<Vec<Range<usize>>> {
-    let (name, start) = (definition.name, definition.extent.start);
-    let words =
-        written.words(start..written.end_of_earlier(at)).map(|word| (word.name, word.span.range().start));
-    let may_change =
-        |word: Name, place: usize| word == name && place != at && written.role(place) != Role::Read;
-    let is_jump = |word: Name| matches!(word.as_str(), "break" | "continue" | "goto");
-    let places = words.filter(|&(word, place)| may_change(word, place) || is_jump(word));
-    let tests: Option<Vec<_>> = places.map(|(_, place)| written.conditions_around(place)).collect();
+fn deciding(written: &Written, definition: &Definition, changes: &[usize], at: usize) -> Option<Vec<Range<usize>>> {
+    if changes.is_empty() {
+        return Some(Vec::new());
+    }
+    let start = definition.extent.start;
+    let words = written.words(start..written.end_of_earlier(at));
+    let jumps = words.filter(|word| matches!(word.name.as_str(), "break" | "continue" | "goto"));
+    let places = jumps.map(|word| word.span.range().start).chain(changes.iter().copied());
+    let tests: Option<Vec<_>> = places.map(|place| written.conditions_around(place)).collect();
     // What is around a declaration is around all its uses too.
     let counts = |test: &Range<usize>| test.end > start || definition.kind == DefinitionKind::Assignment;
     Some(tests?.into_iter().flatten().filter(counts).collect())

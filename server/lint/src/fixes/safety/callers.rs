@@ -2,7 +2,7 @@
 
 use analysis::uses::Range;
 use ir::{Function, FunctionKind, Launch, Op};
-use source::Span;
+use source::{FileId, Span};
 
 use super::{Case, Judge, User};
 use crate::fixes::texts::{Mention, span_in};
@@ -39,15 +39,20 @@ impl Judge<'_> {
             launches.extend(own.map(|launch| (other.now(launch.span), launch)));
         }
         let unseen = self.unseen_use(root);
-        let shape =
-            |(span, launch): &(Span, &Launch)| launch.block_shape().filter(|_| self.is_fixed(*span, 1));
-        let mut shapes: Vec<[u32; 3]> = launches.iter().filter_map(shape).collect();
-        let doubt = match (unseen, launches.iter().find(|launch| shape(launch).is_none())) {
+        let home = user.now(root.span).file;
+        let shape = |&(span, launch): &(Span, &Launch)| {
+            let varies = || format!("the block of the launch {} may vary", self.place(span));
+            let shape = launch.block_shape().ok_or_else(varies)?;
+            self.doubt_of_figure(span, 1, home).map_or(Ok(shape), |why| Err(format!("{}, as {why}", varies())))
+        };
+        let shapes: Vec<Result<[u32; 3], String>> = launches.iter().map(shape).collect();
+        let doubt = match (unseen, shapes.iter().find_map(|shape| shape.clone().err())) {
             _ if kernel.block_directive.is_some() => None,
             (Some(span), _) => Some(format!("a launch {} was not analysed", self.place(span))),
-            (_, Some(&(span, _))) => Some(format!("the block of the launch {} may vary", self.place(span))),
+            (_, Some(why)) => Some(why),
             _ => shapes.is_empty().then(|| format!("no launch of `{}` was found", root.name)),
         };
+        let mut shapes = Vec::from_iter(shapes.into_iter().flatten());
         shapes.extend(kernel.block_directive.map(|(shape, _)| shape));
 
         let is_fixed = |span| self.builds.open_name(user.now(span), |_| true).is_none();
@@ -60,7 +65,7 @@ impl Judge<'_> {
         // All the blocks of a cooperative launch have to be resident at once.
         let is_tight = |span| self.evidence.texts.may_hold(span, |token| token.contains("Cooperative"));
         let bytes = |&(span, launch): &(Span, &Launch)| {
-            launch.dynamic_shared.filter(|_| self.is_fixed(span, 2) && !is_tight(span))
+            launch.dynamic_shared.filter(|_| self.doubt_of_figure(span, 2, home).is_none() && !is_tight(span))
         };
         let all_bytes: Option<Vec<u64>> = launches.iter().map(bytes).collect();
         let mut variables =
@@ -72,17 +77,23 @@ impl Judge<'_> {
         Launches { block, doubt, dynamic_shared }
     }
 
-    /// Whether one of the figures between `<<<` and `>>>` is the same in every build.
-    fn is_fixed(&self, launch: Span, position: usize) -> bool {
-        let Some(written) = self.evidence.texts.file(launch.file) else { return false };
+    /// Why one of the figures between `<<<` and `>>>` may have a value that was not seen.
+    fn doubt_of_figure(&self, launch: Span, position: usize, home: FileId) -> Option<String> {
+        let Some(written) = self.evidence.texts.file(launch.file).filter(|_| !self.builds.has_branches(launch))
+        else {
+            return Some("another build may change it".into());
+        };
         let parsed =
             written.names(launch.range()).take(4).find_map(|it| written.launch(it.span.range().start));
         let figure = match parsed {
-            Some(parsed) => parsed.configuration.get(position).map(|it| span_in(launch.file, it.clone())),
-            None => Some(launch),
+            Some(parsed) => span_in(launch.file, parsed.configuration.get(position)?.clone()),
+            None => launch,
         };
-        !self.builds.has_branches(launch)
-            && figure.is_none_or(|it| self.builds.open_name(it, |_| true).is_none())
+        if let Some(open) = self.builds.open_name(figure, |_| true) {
+            return Some(format!("another build may change `{open}`"));
+        }
+        let is_trusted = self.builds.is_literal(figure) || self.builds.presumes();
+        if is_trusted { None } else { self.builds.outside_origin(figure, home) }
     }
 
     /// A use of a template on the way to the variable that may make one more instance. For a shared array, a call

@@ -13,6 +13,7 @@ use source::Span;
 
 use super::{Judge, User, Verdict};
 use crate::fixes::Promise;
+use crate::fixes::promises::is_length;
 use crate::fixes::texts::span_in;
 
 /// Every allocation of the runtime's starts at a multiple of this.
@@ -96,31 +97,15 @@ impl<'a> Judge<'a> {
         if promise.is_address && launch.open.has_moving_pointer {
             return Some(format!("a loop changes a pointer of the launch {place}"));
         }
-        let Some(written) = texts.file(span.file).filter(|_| !self.builds.has_branches(span)) else {
+        if texts.file(span.file).is_none() || self.builds.has_branches(span) {
             return Some(format!("another build may change the launch {place}"));
-        };
+        }
         let argument = self.argument_of(span, promise.parameter).unwrap_or(span);
         if let Some(open) = self.builds.open_name(argument, |_| true) {
             return Some(format!("the launch {place} depends on `{open}`, which another build may change"));
         }
-        // What a function is handed is known only of the callers that were read.
-        let host = written.item_start(span.range().start);
-        let made = match &launch.arguments[promise.parameter] {
-            Argument::Buffer { name, .. } => {
-                launch.buffer(name).and_then(|it| it.made).map(|it| user.now(it))
-            }
-            _ => None,
-        };
-        let is_own = match made {
-            Some(made) => made.file == span.file && written.item_start(made.range().start) == host,
-            None => !self.builds.may_be_handed(argument),
-        };
-        let head =
-            || written.words(host.unwrap_or(usize::MAX)..span.range().start).take_while(|it| it.name != "(");
-        let is_private =
-            head().any(|word| word.name == "static") && span.file == user.now(user.root().span).file;
-        (host.is_none() || !is_own && !is_private)
-            .then(|| format!("other files may call the function with the launch {place}"))
+        let why = self.builds.outside_origin(argument, user.now(user.root().span).file)?;
+        Some(format!("the launch {place} may be given anything, as {why}"))
     }
 
     /// Whether a length is a variable that is only ever set from text, as from a command line, or to a multiple.
@@ -264,8 +249,8 @@ impl<'a> Judge<'a> {
 /// None if the parameter is of another kind in this instance.
 fn name_if_fit<'a>(user: &User<'a>, promise: &Promise) -> Option<&'a str> {
     let parameter = user.root().parameters.get(promise.parameter).filter(|it| !it.is_grid_constant)?;
-    let ty = user.program().types[parameter.ty].scalar()?;
-    let fits = if promise.is_address { ty == Scalar::Ptr } else { ty.is_integer() };
+    let ty = &user.program().types[parameter.ty];
+    let fits = if promise.is_address { ty.scalar() == Some(Scalar::Ptr) } else { is_length(ty) };
     fits.then_some(&user.program().variables[parameter.variable?].name)
 }
 

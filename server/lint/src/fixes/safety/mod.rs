@@ -9,6 +9,7 @@ mod builds;
 mod callers;
 mod kernel;
 mod layout;
+mod origins;
 mod pitch;
 mod settled;
 mod storage;

@@ -1,0 +1,75 @@
+//! A fix that rests on what a launch gives is safe only if no other file or build can give it anything else.
+
+use crate::faster::{COLUMNS, COUNTS, ROWS};
+use crate::fixes::{fixes, judged};
+
+const TILE: &str = "__global__ void k(float *io) {
+    __shared__ float tile[32][32];
+    tile[threadIdx.y][threadIdx.x] = io[threadIdx.y * 32 + threadIdx.x];
+    __syncthreads();
+    io[threadIdx.y * 32 + threadIdx.x] = tile[threadIdx.x][threadIdx.y];
+}
+";
+
+/// Judges a fix of each kind, with host code in which `LAUNCH(x)` gives the kernel a value of 32.
+#[track_caller]
+fn all_judged(host: &str, expected: &str) {
+    let buffers = "float *a; cudaMalloc(&a, 1 << 24); int *b; cudaMalloc(&b, 1 << 24); float *c; cudaMalloc(&c, 1 << 24);";
+    let (before, rest) = host.split_once("LAUNCH(").unwrap();
+    let (value, after) = rest.split_once(");").unwrap();
+    for (code, launch) in [
+        (COUNTS, "k<<<1, 2 * VALUE>>>(b, c, 100);"),
+        (ROWS, "k<<<8, 256>>>(a, c, VALUE);"),
+        (TILE, "k<<<1, dim3(VALUE, 32)>>>(a);"),
+    ] {
+        let (kernel, launch) = (code.split("void run").next().unwrap(), launch.replace("VALUE", value));
+        judged(&format!("{kernel}{before}{buffers} {launch}{after}"), expected);
+    }
+}
+
+const PRIVATE: &str = "static void go(int n) { LAUNCH(n); }\nvoid test() { go(32); }\n";
+
+#[test]
+fn a_parameter_is_known_only_if_every_call_is_in_sight() {
+    all_judged(PRIVATE, "safe");
+    all_judged(&format!("namespace {{ {}", PRIVATE.replace("static", "").replace("}\nvoid", "} }\nvoid")), "safe");
+    all_judged("void api(int p) { int other = p, n = 32; LAUNCH(n); }", "safe");
+    all_judged(&PRIVATE.replace("static", ""), "other files may call `go` with another `n`");
+    all_judged(&PRIVATE.replace("void test() { go", "void api(int m) { go(m); }\nvoid test() { api"), "may call `api`");
+    all_judged(&format!("{PRIVATE}void (*table[])(int) = {{go}};"), "may call `go`");
+    all_judged(&format!("{PRIVATE}void keep(void (*)(int));\nvoid more() {{ keep(go); }}"), "may call `go`");
+    all_judged("struct Ops { static void go(int n) { LAUNCH(n); } };\nvoid test() { Ops::go(32); }", "may call `go`");
+    all_judged("void api(bool big) { int n = 32; if (big) n = 65; LAUNCH(n); }\nvoid test() { api(false); }", "`big`");
+}
+
+#[test]
+fn a_global_or_a_member_may_be_changed_elsewhere() {
+    all_judged("const int n = 32;\nint main() { LAUNCH(n); }", "safe");
+    all_judged("constexpr int half(int n) { return n / 2; }\nint main() { LAUNCH(half(64)); }", "safe");
+    all_judged("struct Net { int n = 32; };\nint main() { Net net; LAUNCH(net.n); }", "safe");
+    all_judged("int n = 32;\nint main() { LAUNCH(n); }", "other code may change `n`");
+    let member = "struct Net { int n = 32; void go(); };\nvoid Net::go() { LAUNCH(n); }\nint main() { Net net; net.go(); }";
+    all_judged(member, "other code may change `n`");
+    all_judged(&member.replace("(n)", "(this->n)"), "`this`");
+}
+
+#[test]
+fn a_macro_is_followed_through_a_pointer_or_a_reference() {
+    for (helper, setting) in [
+        ("static void pick(int *to) { *to = N; }", "pick(&n);"),
+        ("static void pick(int &to) { to = N; }", "pick(n);"),
+        ("", "int &alias = n; alias = N;"),
+    ] {
+        let host = format!("{helper}\nint main() {{ int n; {setting} LAUNCH(n); }}");
+        all_judged(&format!("#define N 32\n{host}"), "safe");
+        all_judged(&format!("#ifndef N\n#define N 32\n#endif\n{host}"), "`N`");
+    }
+    all_judged("int main() { int n = 32;\n#ifdef ODD\nn++;\n#endif\nLAUNCH(n); }", "`n`");
+}
+
+#[test]
+fn a_block_that_other_files_choose_is_not_taken_as_square() {
+    let code = COLUMNS.replace("16, 16", "n, 16") + "\nvoid test(float *m) { run(m, 16); }";
+    let (fix, text) = fixes(&code).remove(0);
+    assert!(fix.is_safe() && text.contains("thread_rank"), "{text}");
+}

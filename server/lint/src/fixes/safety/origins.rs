@@ -1,0 +1,199 @@
+//! Whether code that was not read may give a launch other figures or arguments.
+//!
+//! The analysis of the host knows a value from the calls in its own file. That is the only value if it is made of
+//! constants and of local variables alone. So the text is followed back from name to name, and from a parameter
+//! to each call of a function that no other file can reach. A public parameter, a global variable or a member
+//! of `this` ends the search with a doubt.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+use source::{FileId, Span};
+use syntax::Name;
+use syntax::written::{Definition, DefinitionKind, Written};
+
+use super::builds::{Builds, MOST_NAMES, Use, names_in, pieces};
+use crate::fixes::texts::span_in;
+
+/// What follows from one name, or why it is not known.
+type Step = Result<Vec<(Use, Reached)>, String>;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Reached {
+    /// In the function with the launch, or in one that calls that.
+    OnTheWay,
+    /// In a function or a class that those use. Its arguments and its object were followed where it is used.
+    Aside,
+}
+
+impl Builds<'_> {
+    /// Why some text of a launch may have values that were not seen. `home` is the file of the kernel.
+    pub fn outside_origin(&self, span: Span, home: FileId) -> Option<String> {
+        let mut pending = Vec::from_iter(
+            names_in(self.texts.file(span.file)?, span.range()).into_iter().map(|it| (it, Reached::OnTheWay)),
+        );
+        let mut visited = FxHashSet::default();
+        while let Some((used, reached)) = pending.pop() {
+            if visited.len() > MOST_NAMES {
+                return Some(format!("`{}` could not be followed", used.0));
+            }
+            if visited.insert((used, reached)) {
+                match self.origins_of(used, reached, home) {
+                    Ok(more) => pending.extend(more),
+                    Err(why) => return Some(why),
+                }
+            }
+        }
+        None
+    }
+
+    /// Whether some text is made of numbers alone, once its macros are expanded.
+    pub fn is_literal(&self, span: Span) -> bool {
+        let is_name = |token: &str| token.starts_with(|c: char| c.is_alphabetic() || c == '_');
+        !self.texts.may_hold(span, |it| is_name(it) && it != "dim3" && !self.texts.is_macro(Name::new(it)))
+    }
+
+    fn origins_of(&self, used @ (name, file, at): Use, reached: Reached, home: FileId) -> Step {
+        let unread = || format!("`{name}` could not be followed");
+        let (place, mut more) = (self.texts.file(file).ok_or_else(unread)?, Vec::new());
+        if self.texts.is_macro(name) {
+            let body = self.texts.defines(name).flat_map(|(_, define)| &define.body);
+            return Ok(body.filter(|it| it.is_identifier() || **it == "this").map(|&it| ((it, file, at), reached)).collect());
+        }
+        if name == "this" && reached == Reached::OnTheWay {
+            return Err("other files may change what `this` holds".into());
+        }
+        if reached == Reached::OnTheWay && is_bound(place, name, at) {
+            return Err(unread());
+        }
+        for (written, definition) in self.definitions(name, span_in(file, at..at)).ok_or_else(unread)? {
+            if span_in(written.file.id, definition.extent.clone()).is_builtin() {
+                continue;
+            }
+            let is_called = place.text(place.whole_use(at)).ends_with(')');
+            if is_changeable(written, definition, is_called, reached) {
+                return Err(format!("other code may change `{name}`"));
+            }
+            let next = if definition.scope.is_some() { reached } else { Reached::Aside };
+            let inputs = self.inputs(written, definition, used).ok_or_else(unread)?;
+            more.extend(inputs.into_iter().map(|it| (it, next)));
+            if let (DefinitionKind::Parameter(owner), Reached::OnTheWay) = (definition.kind, reached) {
+                let passed = self.passed_to(written, definition, owner, home);
+                let passed =
+                    passed.ok_or_else(|| format!("other files may call `{owner}` with another `{name}`"))?;
+                more.extend(passed.into_iter().map(|it| (it, reached)));
+            }
+        }
+        Ok(more)
+    }
+
+    /// The names in all that is passed for a parameter. None unless every call is in sight.
+    fn passed_to(&self, written: &Written, parameter: &Definition, owner: Name, home: FileId) -> Option<Vec<Use>> {
+        let (scope, file) = (parameter.scope.clone()?, written.file.id);
+        let own = written.names(scope).find(|word| word.name == owner)?.span.range().start;
+        // Whoever makes an instance of a template has to include it, and so was read.
+        if parameter.extent.end <= own {
+            return self.arguments_of(owner, span_in(file, own..own));
+        }
+        let position = arguments(written, written.with_arguments(own))?
+            .iter()
+            .position(|it| it.contains(&parameter.extent.start))?;
+        // Nothing is assumed of the command line.
+        if owner == "main" {
+            return Some(Vec::new());
+        }
+        // Of a header's includers, only those that include the kernel too were read.
+        let is_source = written.file.path.extension().is_some_and(|it| it == "cu" || it == "cpp" || it == "cc");
+        (is_private(written, own) && (file == home || is_source)).then_some(())?;
+
+        let mut calls = Vec::new();
+        for mention in self.texts.all_mentions(owner.as_str()) {
+            let (caller, at) = (self.texts.file(mention.span.file)?, mention.span.range().start);
+            let is_declared = matches!(caller.neighbours(at), [before, "("] if is_end_of_type(before));
+            match (mention.is_hidden, caller.is_in_expression(at)) {
+                (false, true) => calls.push((caller, at)),
+                (false, false) if is_declared => {}
+                _ => return None,
+            }
+        }
+        let mut names = Vec::new();
+        for &(caller, at) in &calls {
+            // Where it is not called, its address is taken.
+            let passed = arguments(caller, caller.whole_use(at))?;
+            names.extend(passed.get(position).into_iter().flat_map(|it| names_in(caller, it.clone())));
+            // One of several calls may have been left out for the values in sight.
+            if calls.len() > 1 {
+                let earlier = caller.words(caller.item_start(at)?..at).filter(|word| word.name == "return");
+                for place in earlier.map(|word| word.span.range().start).chain([at]) {
+                    names.extend(caller.conditions_around(place)?.into_iter().flat_map(|it| names_in(caller, it)));
+                }
+            }
+        }
+        Some(names)
+    }
+}
+
+/// Whether `for (int name : list)` or `auto [name, other]` declares it, neither of which counts as a definition.
+fn is_bound(written: &Written, name: Name, at: usize) -> bool {
+    let earlier = written.names(written.item_start(at).unwrap_or(0)..at).filter(|word| word.name == name);
+    earlier.map(|word| word.span.range().start).any(|place| {
+        let before = Vec::from_iter(written.words(written.before_name(place)).map(|word| word.name.as_str()));
+        before.contains(&"for") && written.neighbours(place)[1] == ":"
+            || matches!(before[..], ["auto", "[", ..] | [_, "auto", "[", ..] | [.., "auto", "&", "["])
+    })
+}
+
+fn is_end_of_type(word: &str) -> bool {
+    matches!(word, "void" | "int" | "bool" | "float" | "double" | "auto" | "*" | "&" | ">") || Name::new(word).is_identifier()
+}
+
+/// What stands between the commas of `name(...)` or `name<...>(...)`. None for other text.
+fn arguments(written: &Written, call: Range<usize>) -> Option<Vec<Range<usize>>> {
+    let open = written.words(call.clone()).find(|word| word.name == "(")?.span.range().end;
+    let inside = open..call.end.checked_sub(1).filter(|_| written.text(call.clone()).ends_with(')'))?;
+    Some(pieces(written, inside))
+}
+
+/// The words that open the innermost braces around `at`, such as `struct Net` or `namespace`.
+fn around(written: &Written, at: usize) -> Vec<&'static str> {
+    let mut depth = 0;
+    let open = written.words(0..at).rev().find(|word| {
+        depth += i32::from(word.name == "}") - i32::from(word.name == "{");
+        depth < 0
+    });
+    let head = open.into_iter().flat_map(|open| written.words(written.before_name(open.span.range().start)));
+    head.map(|word| word.name.as_str()).collect()
+}
+
+fn is_class(head: &[&str]) -> bool {
+    head.iter().any(|word| matches!(*word, "struct" | "class" | "union"))
+}
+
+/// Whether no other file can name the function that is defined at `name`.
+fn is_private(written: &Written, name: usize) -> bool {
+    let head = around(written, name);
+    let is_static = written.words(written.before_name(name)).any(|word| word.name == "static");
+    head == ["namespace"] || is_static && !is_class(&head)
+}
+
+/// Whether it declares a variable that outlives a call and is no constant, or a member of an object not in sight.
+fn is_changeable(written: &Written, definition: &Definition, is_called: bool, reached: Reached) -> bool {
+    let Definition { name, kind, extent, scope } = definition;
+    let before = written.words(extent.clone()).take_while(|word| word.name != *name);
+    let before = Vec::from_iter(before.map(|word| word.name.as_str()));
+    let has = |words: &[&str]| before.iter().any(|word| words.contains(word));
+    let is_type = has(&["typedef", "using"])
+        || matches!(before[..], ["{", ..] | [.., "struct" | "class" | "union"]);
+    if *kind != DefinitionKind::Declaration || is_type || scope.is_some() && !has(&["static", "extern"]) {
+        return false;
+    }
+    if scope.is_none() && !has(&["static"]) {
+        let head = around(written, extent.start);
+        if is_class(&head) {
+            return reached == Reached::OnTheWay && !head.contains(&name.as_str());
+        }
+    }
+    let is_pointer = before.iter().rev().take_while(|word| **word != "const").any(|word| *word == "*");
+    let is_constant = has(&["constexpr"]) || has(&["const"]) && !is_pointer;
+    !is_constant && !is_called && !written.text(extent.clone()).ends_with('}')
+}
