@@ -34,6 +34,10 @@ fn a_parameter_is_known_only_if_every_call_is_in_sight() {
     all_judged(PRIVATE, "safe");
     all_judged(&format!("namespace {{ {}", PRIVATE.replace("static", "").replace("}\nvoid", "} }\nvoid")), "safe");
     all_judged("void api(int p) { int other = p, n = 32; LAUNCH(n); }", "safe");
+    let warmed = "__global__ void warm(int) {}\nvoid api(int p) { int n = 32; if (p) warm<<<1, 1>>>(n); LAUNCH(n); }";
+    all_judged(warmed, "safe");
+    all_judged("int main() { [](int n) { return n; }(1); int n = 32; LAUNCH(n); }", "safe");
+    all_judged("int main() { auto go = [](int n) { LAUNCH(n); }; go(32); }", "may call `go`");
     all_judged(&PRIVATE.replace("static", ""), "other files may call `go` with another `n`");
     all_judged(&PRIVATE.replace("void test() { go", "void api(int m) { go(m); }\nvoid test() { api"), "may call `api`");
     all_judged(&format!("{PRIVATE}void (*table[])(int) = {{go}};"), "may call `go`");
@@ -69,7 +73,8 @@ fn a_macro_is_followed_through_a_pointer_or_a_reference() {
 
 #[test]
 fn a_block_that_other_files_choose_is_not_taken_as_square() {
-    let code = COLUMNS.replace("16, 16", "n, 16") + "\nvoid test(float *m) { run(m, 16); }";
+    let code = COLUMNS.replace("n) { k<<<dim3(4, 4), dim3(16,", "n, int side) { k<<<dim3(4, 4), dim3(side,")
+        + "\nvoid test(float *m, int n) { run(m, n, 16); }";
     let (fix, text) = fixes(&code).remove(0);
     assert!(fix.is_safe() && text.contains("thread_rank"), "{text}");
 }

@@ -210,7 +210,7 @@ impl<'a> Builds<'a> {
         let Some(mut callees) = self.definitions(name, span_in(written.file.id, place..place)) else { return true };
         callees.retain(is_own);
         // A launch takes copies. The runtime writes only new allocations, and values that are not taken as known.
-        if callee.ends_with(">>>") || callee.starts_with("cuda") && callees.is_empty() {
+        if callee.contains("<<") || callee.starts_with("cuda") && callees.is_empty() {
             return !is_whole && written.role(place) != Role::Read;
         }
         let takes_reference = |(written, callee): &(&Written, &Definition)| {

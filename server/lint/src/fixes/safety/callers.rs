@@ -92,7 +92,10 @@ impl Judge<'_> {
         if let Some(open) = self.builds.open_name(figure, |_| true) {
             return Some(format!("another build may change `{open}`"));
         }
-        let is_trusted = self.builds.is_literal(figure) || self.builds.presumes();
+        let is_trusted = match self.evidence.is_hasty {
+            true => self.builds.looks_literal(figure) || self.builds.presumes(),
+            false => self.builds.is_literal(figure),
+        };
         if is_trusted { None } else { self.builds.outside_origin(figure, home) }
     }
 

@@ -15,6 +15,9 @@ use syntax::written::{Definition, DefinitionKind, Written};
 use super::builds::{Builds, MOST_NAMES, Use, names_in, pieces};
 use crate::fixes::texts::span_in;
 
+/// The names that are followed without a parse.
+const MOST_GLANCES: usize = 16;
+
 /// What follows from one name, or why it is not known.
 type Step = Result<Vec<(Use, Reached)>, String>;
 
@@ -53,6 +56,33 @@ impl Builds<'_> {
         !self.texts.may_hold(span, |it| is_name(it) && it != "dim3" && !self.texts.is_macro(Name::new(it)))
     }
 
+    /// The same, at a glance, through constants and through locals such as `dim3 block(TILE, 8)`. It needs no parse.
+    pub fn looks_literal(&self, span: Span) -> bool {
+        let Some(written) = self.texts.file(span.file) else { return false };
+        let (mut pending, mut steps) = (Vec::from_iter(written.names(span.range())), 0..MOST_GLANCES);
+        while let Some(used) = pending.pop() {
+            if self.is_literal(used.span) {
+                continue;
+            }
+            let mut earlier = written.words(0..used.span.range().start).rev();
+            let Some(last) = earlier.find(|word| word.name == used.name) else { return false };
+            let at = last.span.range().start;
+            let head = written.words(written.before_name(at)).next().map_or("", |word| word.name.as_str());
+            let is_plain = matches!(head, "const" | "constexpr") || head == "dim3" && around(written, at).contains(&")");
+            let rest = written.words(last.span.range().end..span.range().start);
+            let end = match written.neighbours(at)[1] {
+                "(" => written.with_arguments(at).end,
+                "=" => rest.take_while(|word| word.name != ";").last().map_or(at, |word| word.span.range().end),
+                _ => return false,
+            };
+            if !is_plain || steps.next().is_none() {
+                return false;
+            }
+            pending.extend(written.names(last.span.range().end..end));
+        }
+        true
+    }
+
     fn origins_of(&self, used @ (name, file, at): Use, reached: Reached, home: FileId) -> Step {
         let unread = || format!("`{name}` could not be followed");
         let (place, mut more) = (self.texts.file(file).ok_or_else(unread)?, Vec::new());
@@ -67,7 +97,9 @@ impl Builds<'_> {
             return Err(unread());
         }
         for (written, definition) in self.definitions(name, span_in(file, at..at)).ok_or_else(unread)? {
-            if span_in(written.file.id, definition.extent.clone()).is_builtin() {
+            if span_in(written.file.id, definition.extent.clone()).is_builtin()
+                || is_of_other_lambda(written, definition, at)
+            {
                 continue;
             }
             let is_called = place.text(place.whole_use(at)).ends_with(')');
@@ -141,6 +173,20 @@ fn is_bound(written: &Written, name: Name, at: usize) -> bool {
         before.contains(&"for") && written.neighbours(place)[1] == ":"
             || matches!(before[..], ["auto", "[", ..] | [_, "auto", "[", ..] | [.., "auto", "&", "["])
     })
+}
+
+/// A lambda's parameter has the scope of the function around it, though it ends with the lambda.
+fn is_of_other_lambda(written: &Written, definition: &Definition, at: usize) -> bool {
+    let start = definition.extent.start;
+    if !matches!(definition.kind, DefinitionKind::Parameter(_)) || !written.is_in_expression(start) {
+        return false;
+    }
+    let mut depth = 0;
+    let mut closes = |word: Name| {
+        depth += i32::from(word == "{") - i32::from(word == "}");
+        word == "}" && depth <= 0
+    };
+    at < start || written.words(definition.extent.end..at).any(|word| closes(word.name))
 }
 
 fn is_end_of_type(word: &str) -> bool {
