@@ -393,18 +393,23 @@ fn code_that_if_constexpr_leaves_out_may_know_its_warp() {
 
 #[test]
 fn an_array_of_enums_is_zeroed_with_a_cast() {
-    let code = COUNTS.replace("double step = 1, count[8] = {0}", "State count[8] = {}").replace("+= step", "= ON");
+    let code =
+        COUNTS.replace("double step = 1, count[8] = {0}", "State count[8] = {}").replace("+= step", "= ON");
     let (fix, text) = fixes(&format!("enum State : long {{ OFF, ON }};\n{code}")).remove(0);
     assert!(fix.is_safe() && text.contains("count[i][threadIdx.x] = (State)0;"), "{text}");
 }
 
 #[test]
 fn a_promise_is_written_only_in_a_way_that_compiles() {
-    let code = FOURS.replace("const float *const in, float *out", "const real *in, float *real").replace("out[", "real[");
+    let code = FOURS
+        .replace("const float *const in, float *out", "const real *in, float *real")
+        .replace("out[", "real[");
     let (_, text) = fixes(&format!("typedef float real;\n{code}")).remove(0);
     assert!(text.contains("in = (decltype(in))__builtin_assume_aligned(in, 16);"), "{text}");
     let code = ROWS.replace("int d)", "Width d)").replace("b, n)", "b, WIDE)");
-    assert!(fixes(&format!("enum Width {{ WIDE = 64 }};\n{code}")).iter().all(|(_, text)| !text.contains("&=")));
+    assert!(
+        fixes(&format!("enum Width {{ WIDE = 64 }};\n{code}")).iter().all(|(_, text)| !text.contains("&="))
+    );
 }
 
 #[test]
@@ -423,7 +428,9 @@ fn the_bases_of_a_flat_index_are_written_as_the_source_has_them() {
 
 #[test]
 fn a_flat_index_keeps_its_order_if_another_build_or_a_test_tells_threads_apart() {
-    for more in ["\n#ifdef ORDER\nm[y * w + x] = i;\n#endif", "if constexpr (false) m[y * w + x] = i;", "LOG(i);"] {
+    for more in
+        ["\n#ifdef ORDER\nm[y * w + x] = i;\n#endif", "if constexpr (false) m[y * w + x] = i;", "LOG(i);"]
+    {
         never(&format!("#define LOG(x)\n{}", DIGITS.replace("*= 2;", &format!("*= 2; {more}"))), "Take");
     }
     never(&DIGITS.replace(", x = i / h", "; i -= y; int x = i / h"), "Take");

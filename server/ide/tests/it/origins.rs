@@ -32,18 +32,32 @@ const PRIVATE: &str = "static void go(int n) { LAUNCH(n); }\nvoid test() { go(32
 #[test]
 fn a_parameter_is_known_only_if_every_call_is_in_sight() {
     all_judged(PRIVATE, "safe");
-    all_judged(&format!("namespace {{ {}", PRIVATE.replace("static", "").replace("}\nvoid", "} }\nvoid")), "safe");
+    all_judged(
+        &format!("namespace {{ {}", PRIVATE.replace("static", "").replace("}\nvoid", "} }\nvoid")),
+        "safe",
+    );
     all_judged("void api(int p) { int other = p, n = 32; LAUNCH(n); }", "safe");
-    let warmed = "__global__ void warm(int) {}\nvoid api(int p) { int n = 32; if (p) warm<<<1, 1>>>(n); LAUNCH(n); }";
+    let warmed =
+        "__global__ void warm(int) {}\nvoid api(int p) { int n = 32; if (p) warm<<<1, 1>>>(n); LAUNCH(n); }";
     all_judged(warmed, "safe");
+    all_judged("template <int N> void go(int) { LAUNCH(N); }\nvoid api(int p) { go<32>(p); }", "safe");
     all_judged("int main() { [](int n) { return n; }(1); int n = 32; LAUNCH(n); }", "safe");
     all_judged("int main() { auto go = [](int n) { LAUNCH(n); }; go(32); }", "may call `go`");
     all_judged(&PRIVATE.replace("static", ""), "other files may call `go` with another `n`");
-    all_judged(&PRIVATE.replace("void test() { go", "void api(int m) { go(m); }\nvoid test() { api"), "may call `api`");
+    all_judged(
+        &PRIVATE.replace("void test() { go", "void api(int m) { go(m); }\nvoid test() { api"),
+        "may call `api`",
+    );
     all_judged(&format!("{PRIVATE}void (*table[])(int) = {{go}};"), "may call `go`");
     all_judged(&format!("{PRIVATE}void keep(void (*)(int));\nvoid more() {{ keep(go); }}"), "may call `go`");
-    all_judged("struct Ops { static void go(int n) { LAUNCH(n); } };\nvoid test() { Ops::go(32); }", "may call `go`");
-    all_judged("void api(bool big) { int n = 32; if (big) n = 65; LAUNCH(n); }\nvoid test() { api(false); }", "`big`");
+    all_judged(
+        "struct Ops { static void go(int n) { LAUNCH(n); } };\nvoid test() { Ops::go(32); }",
+        "may call `go`",
+    );
+    all_judged(
+        "void api(bool big) { int n = 32; if (big) n = 65; LAUNCH(n); }\nvoid test() { api(false); }",
+        "`big`",
+    );
 }
 
 #[test]

@@ -229,9 +229,9 @@ impl<'a> Kernel<'a> {
         }
         match Vec::from_iter(tests)[..] {
             [] => Some(None),
-            [(test, tested, bound)] => {
-                ((tested == index || Some(tested) == origin) && self.is_guard(test, digits)).then_some(Some(bound))
-            }
+            [(test, tested, bound)] => ((tested == index || Some(tested) == origin)
+                && self.is_guard(test, digits))
+            .then_some(Some(bound)),
             _ => None,
         }
     }
@@ -239,17 +239,19 @@ impl<'a> Kernel<'a> {
     /// Whether another instance or build may have code that tells the threads apart.
     fn may_read_place_unseen(&self) -> bool {
         let (program, texts) = (self.cx.program(), self.code.texts);
-        let mut functions = program.reachable(self.cx.subject.function).into_iter().map(|id| &program.functions[id]);
+        let mut functions =
+            program.reachable(self.cx.subject.function).into_iter().map(|id| &program.functions[id]);
         functions.any(|function| {
             let extent = (self.cx.moved)(function.extent);
             let Some(written) = texts.file(extent.file) else { return false };
             let has_other_versions = written.branches.iter().any(|it| extent.range().contains(&it.start))
-                || written.words(extent.range()).any(|it| {
-                    it.name == "constexpr" && written.neighbours(it.span.range().start)[0] == "if"
-                });
+                || written
+                    .words(extent.range())
+                    .any(|it| it.name == "constexpr" && written.neighbours(it.span.range().start)[0] == "if");
             let reads = function.insts.values().filter(|inst| matches!(inst.op, Op::Builtin(_)));
             let reads = Vec::from_iter(reads.map(|inst| (self.cx.moved)(inst.span)));
-            let mut mentions = ["threadIdx", "blockIdx"].into_iter().flat_map(|name| texts.mentions(name, extent));
+            let mut mentions =
+                ["threadIdx", "blockIdx"].into_iter().flat_map(|name| texts.mentions(name, extent));
             has_other_versions && std::ptr::eq(function, self.function)
                 || mentions.any(|mention| !reads.iter().any(|read| read.contains(mention.span)))
         })
@@ -268,7 +270,9 @@ impl<'a> Kernel<'a> {
                 let rest = match past[..] {
                     _ if *condition != test => continue,
                     [] => &[],
-                    [only] if matches!(function[only].op, Op::Return(_) | Op::Break(_)) => &block[position + 1..],
+                    [only] if matches!(function[only].op, Op::Return(_) | Op::Break(_)) => {
+                        &block[position + 1..]
+                    }
                     _ => return false,
                 };
                 for part in [&within[..], rest] {
@@ -318,7 +322,8 @@ impl<'a> Kernel<'a> {
             // A base that a macro writes has the place of the whole macro.
             let place = (self.cx.moved)(self.function[base].span);
             let before = self.code.written.words(0..place.range().start).rfind(|word| word.name != "(")?;
-            let is_own = self.code.span(self.initialiser(digit.variable)?).contains(place) && before.name == "%";
+            let is_own =
+                self.code.span(self.initialiser(digit.variable)?).contains(place) && before.name == "%";
             is_own.then(|| self.code.operand(place.range()))
         };
         digits.iter().map(text).collect()

@@ -55,7 +55,8 @@ impl Product {
         self.variables.sort_unstable();
         self.names.extend(other.names);
         self.names.sort_unstable();
-        let (literal, number) = (self.literal.checked_mul(other.literal)?, self.number.checked_mul(other.number)?);
+        let (literal, number) =
+            (self.literal.checked_mul(other.literal)?, self.number.checked_mul(other.number)?);
         Some(Product { literal, number, ..self })
     }
 

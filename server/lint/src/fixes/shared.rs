@@ -131,12 +131,14 @@ impl<'a> Array<'a> {
 
     /// An enum takes no plain 0. None if the array or the loop's counter hides the name of the type.
     fn zero(&self, counter: &str) -> Option<String> {
-        const NUMBERS: [&str; 9] = ["bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double"];
+        const NUMBERS: [&str; 9] =
+            ["bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double"];
         let (code, ty) = (self.code, self.declaration.specifiers.clone());
         if code.written.words(ty.clone()).all(|word| NUMBERS.contains(&word.name.as_str())) {
             return Some("0".into());
         }
-        let is_hidden = code.texts.may_hold(code.span(ty.clone()), |token| token == self.name || token == counter);
+        let is_hidden =
+            code.texts.may_hold(code.span(ty.clone()), |token| token == self.name || token == counter);
         (!is_hidden).then(|| format!("({})0", code.text(ty)))
     }
 

@@ -184,7 +184,8 @@ impl Widening<'_> {
             let statement = code.span(code.written.before_name(mention.span.range().start));
             self.texts.may_hold(statement, |token| token.trim_matches('_') == "asm")
         };
-        let is_read = |op: &Op| matches!(*op, Op::Load { address, .. } if self.variable_at(address) == Some(id));
+        let is_read =
+            |op: &Op| matches!(*op, Op::Load { address, .. } if self.variable_at(address) == Some(id));
         let mentions = self.texts.mentions(&cx.program().variables[id].name, (cx.moved)(function.extent));
         plain_variables(cx.program(), function).contains(&id)
             && sees_every_mention(cx, self.texts, function, id)
@@ -200,7 +201,9 @@ impl Widening<'_> {
             self.texts.may_hold(declaration, |token| matches!(token, "auto" | "decltype"))
         };
         match self.function[user].op {
-            Op::Element { .. } | Op::Subscript { .. } | Op::Compare(..) | Op::If { .. } | Op::Return(_) => true,
+            Op::Element { .. } | Op::Subscript { .. } | Op::Compare(..) | Op::If { .. } | Op::Return(_) => {
+                true
+            }
             Op::Store { address, .. } => {
                 self.variable_at(address).is_none_or(|id| self.variables.contains(&id) || !is_deduced(id))
             }

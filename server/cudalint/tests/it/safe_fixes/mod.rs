@@ -155,7 +155,8 @@ fn is_fixed_among(code: &str, others: &[(&str, &str)]) -> bool {
 
 #[test]
 fn a_launch_through_a_prototype_counts_in_any_folder() {
-    let far = "__global__ void k(const float *, float *, int);\nvoid f(float *a) { k<<<2, 128>>>(a + 1, a, 63); }";
+    let far =
+        "__global__ void k(const float *, float *, int);\nvoid f(float *a) { k<<<2, 128>>>(a + 1, a, 63); }";
     assert!(is_fixed_among(ROW_SUMS, &[]));
     assert!(!is_fixed_among(ROW_SUMS, &[("src/b.cu", far)]));
     assert!(is_fixed_among(ROW_SUMS, &[("other/b.cu", far), ("other/a.cu", ROW_SUMS)]));

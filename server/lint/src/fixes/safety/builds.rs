@@ -163,7 +163,8 @@ impl<'a> Builds<'a> {
             let is_plain = matches!(written.neighbours(place), ["++" | "--", _] | [_, "++" | "--" | "="]);
             let words = written.names(start..end).filter(|_| !is_plain);
             let words = words.map(|word| (word.name, word.span.file, word.span.range().start));
-            names.extend(words.filter(|&(.., at)| !written.is_member(at) || written.neighbours(at)[1] == "("));
+            names
+                .extend(words.filter(|&(.., at)| !written.is_member(at) || written.neighbours(at)[1] == "("));
         }
         // `if (FAST) threads = 256;` makes `threads` as open as `FAST` is.
         let tests = deciding(written, definition, &changes, used.2)?;
@@ -207,7 +208,9 @@ impl<'a> Builds<'a> {
         };
         let name = Name::new(callee.rsplit([':', '.', '>']).next().unwrap_or(callee));
         let is_own = |it: &(&Written, &Definition)| !span_in(it.0.file.id, it.1.extent.clone()).is_builtin();
-        let Some(mut callees) = self.definitions(name, span_in(written.file.id, place..place)) else { return true };
+        let Some(mut callees) = self.definitions(name, span_in(written.file.id, place..place)) else {
+            return true;
+        };
         callees.retain(is_own);
         // A launch takes copies. The runtime writes only new allocations, and values that are not taken as known.
         if callee.contains("<<") || callee.starts_with("cuda") && callees.is_empty() {
@@ -258,7 +261,7 @@ impl<'a> Builds<'a> {
     }
 
     /// The names in what is passed to a function or a template. None if an `#if` chooses that.
-    pub(super) fn arguments_of(&self, owner: Name, from: Span) -> Option<Vec<Use>> {
+    fn arguments_of(&self, owner: Name, from: Span) -> Option<Vec<Use>> {
         let mut names = Vec::new();
         for mention in self.texts.all_mentions(owner.as_str()) {
             let (written, at) = (self.texts.file(mention.span.file)?, mention.span.range().start);
@@ -287,7 +290,9 @@ pub(super) fn pieces(written: &Written, range: Range<usize>) -> Vec<Range<usize>
         match word.name.as_str() {
             "(" | "[" | "{" => depth += 1,
             ")" | "]" | "}" => depth -= 1,
-            "<" if depth == 0 && words[index..].iter().any(|it| it.name == ">" || it.name == ">>") => angles += 1,
+            "<" if depth == 0 && words[index..].iter().any(|it| it.name == ">" || it.name == ">>") => {
+                angles += 1
+            }
             closing @ (">" | ">>") if depth == 0 => angles -= angles.min(closing.len()),
             "," if depth == 0 && angles == 0 => {
                 pieces.push(start..word.span.range().start);
@@ -323,7 +328,12 @@ fn own_names(written: &Written, definition: &Definition) -> Vec<Use> {
 
 /// The conditions on which a variable may change between a definition and its use at `at`: those
 /// around the mentions that may write it, and around the jumps that may skip one.
-fn deciding(written: &Written, definition: &Definition, changes: &[usize], at: usize) -> Option<Vec<Range<usize>>> {
+fn deciding(
+    written: &Written,
+    definition: &Definition,
+    changes: &[usize],
+    at: usize,
+) -> Option<Vec<Range<usize>>> {
     if changes.is_empty() {
         return Some(Vec::new());
     }

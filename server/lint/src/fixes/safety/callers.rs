@@ -43,7 +43,8 @@ impl Judge<'_> {
         let shape = |&(span, launch): &(Span, &Launch)| {
             let varies = || format!("the block of the launch {} may vary", self.place(span));
             let shape = launch.block_shape().ok_or_else(varies)?;
-            self.doubt_of_figure(span, 1, home).map_or(Ok(shape), |why| Err(format!("{}, as {why}", varies())))
+            self.doubt_of_figure(span, 1, home)
+                .map_or(Ok(shape), |why| Err(format!("{}, as {why}", varies())))
         };
         let shapes: Vec<Result<[u32; 3], String>> = launches.iter().map(shape).collect();
         let doubt = match (unseen, shapes.iter().find_map(|shape| shape.clone().err())) {
@@ -79,7 +80,8 @@ impl Judge<'_> {
 
     /// Why one of the figures between `<<<` and `>>>` may have a value that was not seen.
     fn doubt_of_figure(&self, launch: Span, position: usize, home: FileId) -> Option<String> {
-        let Some(written) = self.evidence.texts.file(launch.file).filter(|_| !self.builds.has_branches(launch))
+        let Some(written) =
+            self.evidence.texts.file(launch.file).filter(|_| !self.builds.has_branches(launch))
         else {
             return Some("another build may change it".into());
         };

@@ -65,14 +65,22 @@ impl Builds<'_> {
                 continue;
             }
             let mut earlier = written.words(0..used.span.range().start).rev();
-            let Some(last) = earlier.find(|word| word.name == used.name) else { return false };
+            let may_set = |at: usize| {
+                let [before, after] = written.neighbours(at);
+                before.starts_with(char::is_alphabetic) || before == "&" || matches!(after, "(" | "=" | ".")
+            };
+            let last = earlier.find(|word| word.name == used.name && may_set(word.span.range().start));
+            let Some(last) = last else { return false };
             let at = last.span.range().start;
             let head = written.words(written.before_name(at)).next().map_or("", |word| word.name.as_str());
-            let is_plain = matches!(head, "const" | "constexpr") || head == "dim3" && around(written, at).contains(&")");
+            let is_plain =
+                matches!(head, "const" | "constexpr") || head == "dim3" && around(written, at).contains(&")");
             let rest = written.words(last.span.range().end..span.range().start);
             let end = match written.neighbours(at)[1] {
                 "(" => written.with_arguments(at).end,
-                "=" => rest.take_while(|word| word.name != ";").last().map_or(at, |word| word.span.range().end),
+                "=" => {
+                    rest.take_while(|word| word.name != ";").last().map_or(at, |word| word.span.range().end)
+                }
                 _ => return false,
             };
             if !is_plain || steps.next().is_none() {
@@ -88,7 +96,10 @@ impl Builds<'_> {
         let (place, mut more) = (self.texts.file(file).ok_or_else(unread)?, Vec::new());
         if self.texts.is_macro(name) {
             let body = self.texts.defines(name).flat_map(|(_, define)| &define.body);
-            return Ok(body.filter(|it| it.is_identifier() || **it == "this").map(|&it| ((it, file, at), reached)).collect());
+            return Ok(body
+                .filter(|it| it.is_identifier() || **it == "this")
+                .map(|&it| ((it, file, at), reached))
+                .collect());
         }
         if name == "this" && reached == Reached::OnTheWay {
             return Err("other files may change what `this` holds".into());
@@ -120,12 +131,18 @@ impl Builds<'_> {
     }
 
     /// The names in all that is passed for a parameter. None unless every call is in sight.
-    fn passed_to(&self, written: &Written, parameter: &Definition, owner: Name, home: FileId) -> Option<Vec<Use>> {
+    fn passed_to(
+        &self,
+        written: &Written,
+        parameter: &Definition,
+        owner: Name,
+        home: FileId,
+    ) -> Option<Vec<Use>> {
         let (scope, file) = (parameter.scope.clone()?, written.file.id);
         let own = written.names(scope).find(|word| word.name == owner)?.span.range().start;
-        // Whoever makes an instance of a template has to include it, and so was read.
+        // A template's argument is a constant, and whoever gives it has to include the template.
         if parameter.extent.end <= own {
-            return self.arguments_of(owner, span_in(file, own..own));
+            return Some(Vec::new());
         }
         let position = arguments(written, written.with_arguments(own))?
             .iter()
@@ -135,7 +152,8 @@ impl Builds<'_> {
             return Some(Vec::new());
         }
         // Of a header's includers, only those that include the kernel too were read.
-        let is_source = written.file.path.extension().is_some_and(|it| it == "cu" || it == "cpp" || it == "cc");
+        let is_source =
+            written.file.path.extension().is_some_and(|it| it == "cu" || it == "cpp" || it == "cc");
         (is_private(written, own) && (file == home || is_source)).then_some(())?;
 
         let mut calls = Vec::new();
@@ -157,7 +175,9 @@ impl Builds<'_> {
             if calls.len() > 1 {
                 let earlier = caller.words(caller.item_start(at)?..at).filter(|word| word.name == "return");
                 for place in earlier.map(|word| word.span.range().start).chain([at]) {
-                    names.extend(caller.conditions_around(place)?.into_iter().flat_map(|it| names_in(caller, it)));
+                    names.extend(
+                        caller.conditions_around(place)?.into_iter().flat_map(|it| names_in(caller, it)),
+                    );
                 }
             }
         }
@@ -190,7 +210,8 @@ fn is_of_other_lambda(written: &Written, definition: &Definition, at: usize) -> 
 }
 
 fn is_end_of_type(word: &str) -> bool {
-    matches!(word, "void" | "int" | "bool" | "float" | "double" | "auto" | "*" | "&" | ">") || Name::new(word).is_identifier()
+    matches!(word, "void" | "int" | "bool" | "float" | "double" | "auto" | "*" | "&" | ">")
+        || Name::new(word).is_identifier()
 }
 
 /// What stands between the commas of `name(...)` or `name<...>(...)`. None for other text.
@@ -228,8 +249,8 @@ fn is_changeable(written: &Written, definition: &Definition, is_called: bool, re
     let before = written.words(extent.clone()).take_while(|word| word.name != *name);
     let before = Vec::from_iter(before.map(|word| word.name.as_str()));
     let has = |words: &[&str]| before.iter().any(|word| words.contains(word));
-    let is_type = has(&["typedef", "using"])
-        || matches!(before[..], ["{", ..] | [.., "struct" | "class" | "union"]);
+    let is_type =
+        has(&["typedef", "using"]) || matches!(before[..], ["{", ..] | [.., "struct" | "class" | "union"]);
     if *kind != DefinitionKind::Declaration || is_type || scope.is_some() && !has(&["static", "extern"]) {
         return false;
     }
