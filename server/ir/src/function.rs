@@ -111,17 +111,22 @@ impl Function {
     }
 
     /// A pointer without any of its offsets.
-    pub fn root(&self, mut pointer: Value) -> Value {
-        while let Op::Element { base, .. } = self[pointer].op {
-            pointer = base;
-        }
-        pointer
+    pub fn root(&self, pointer: Value) -> Value {
+        root(self, pointer)
     }
 
     /// The variable that a pointer points into, if it is made from that one's address.
     pub fn variable_at(&self, pointer: Value) -> Option<crate::VariableId> {
         if let Op::Address(variable) = self[self.root(pointer)].op { Some(variable) } else { None }
     }
+}
+
+/// [`Function::root`], also for code that is still being written.
+pub fn root(code: &impl std::ops::Index<Value, Output = Inst>, mut pointer: Value) -> Value {
+    while let Op::Element { base, .. } = code[pointer].op {
+        pointer = base;
+    }
+    pointer
 }
 
 impl std::ops::Index<Value> for Function {

@@ -219,7 +219,7 @@ fn what_is_neither_shown_nor_cleared_is_a_gap() {
         "for (int i = 0; i < n; ++i) if (i % 8 == 7) {{ {RACE} }}\n//< gap: only in iterations"
     ));
     check_body(&format!(
-        "unsigned short tick = 0; for (int i = 0; i < 1 << 20; ++i) {{ io[i] = 0; if (++tick == 0) {{ {RACE} }} }}\n//< gap: only in iterations"
+        "unsigned short tick = 0; for (int i = 0; i < 1 << 20; ++i) {{ io[i] = 0; if (++tick == 0) {{ {RACE} }} }}\n//< gap: races"
     ));
     check_body("if (n == 5) s[t + 1] = 0;\n//< gap: out of bounds or misaligned if it runs");
     check_body("if (t < n) s[t] = io[t];\nif (t + 1 < n && t < 127) io[t] = s[t + 1];\n//< gap: races");

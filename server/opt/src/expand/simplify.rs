@@ -282,11 +282,8 @@ impl Code {
     }
 
     /// A pointer without any of its offsets.
-    pub fn root(&self, mut pointer: Value) -> Value {
-        while let Op::Element { base, .. } = self[pointer].op {
-            pointer = base;
-        }
-        pointer
+    pub fn root(&self, pointer: Value) -> Value {
+        ir::root(self, pointer)
     }
 
     pub fn offset(&mut self, pointer: Value, bytes: i64) -> Value {

@@ -11,22 +11,21 @@ mod memory;
 mod operations;
 mod products;
 mod questions;
+mod remarks;
 mod settled;
 mod watch;
 
 use std::collections::BTreeMap;
 
-use ir::fault::Operand;
 use ir::{Function, Intrinsic, Op, Register, Sync, Value};
 use opt::index;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use source::{Span, Unfollowed};
+use source::Unfollowed;
 
+pub use self::remarks::{Flaw, Remarks};
 pub use self::watch::Watch;
 use super::events::{Event, Kind, Trace};
-use super::facts::Chosen;
-use super::modes::Source;
 use super::plan::is_operation;
 use super::trial::{Kernel, Trial};
 use super::values::{Cell, Held, Values};
@@ -40,53 +39,6 @@ const ENOUGH_ROUNDS: u32 = 4;
 /// How often a loop goes round after its threads may all have left it.
 const UNSURE_ROUNDS: u32 = 2;
 
-/// What unfolding learnt besides the events, over all the blocks of a trial.
-#[derive(Default)]
-pub struct Remarks {
-    pub reached: FxHashSet<Value>,
-    pub chosen: Vec<Chosen>,
-    pub gaps: Vec<(Span, Unfollowed)>,
-    pub flaws: Vec<Flaw>,
-    /// The first bulk copy that leaves its variable.
-    pub overrun: Option<Event>,
-    /// The first tensor copy whose map is not known.
-    pub unknown_map: Option<Value>,
-    /// The most rounds that a loop with a pipeline's operation made, if there is one.
-    pub rounds: Option<u32>,
-    /// The first assertion that fails, or access that leaves its variable: the numbers do not fit this kernel.
-    pub misfit: Option<Value>,
-    /// Whether an assertion says that the data is never as the trial's answers have it.
-    pub is_ruled_out: bool,
-    /// Where each instruction that gives an unknown has it from.
-    pub sources: FxHashMap<Value, Source>,
-    /// Whether some thread took the first way of each branch that ran, and the second.
-    pub ways: FxHashMap<Value, [bool; 2]>,
-    /// Whether data decides at some branch if threads synchronise.
-    pub has_questions: bool,
-    /// For each such question that was answered, how many answers there are.
-    pub choices: Vec<u8>,
-    /// The highest rank of a block that an address names.
-    pub last_rank: usize,
-    pub is_over_budget: bool,
-    /// A loop was left for that reason, though something that matters comes after it.
-    pub is_cut_short: bool,
-    pub has_unseen_code: bool,
-    /// Some write to shared memory is not among the events, or not with its whole extent.
-    pub has_unknown_write: bool,
-    /// A `__syncwarp` may wait for lanes that are on another path.
-    pub has_split_warp_sync: bool,
-    /// Threads wait for each other through flags in shared memory.
-    pub has_flags: bool,
-    /// A word of shared memory that was taken to be written only once is written again.
-    pub has_messages: bool,
-}
-
-impl Remarks {
-    pub fn is_implausible(&self) -> bool {
-        self.misfit.is_some()
-    }
-}
-
 /// The trap that all who enter a block come to.
 fn trap_in(function: &Function, block: &[Value]) -> Option<Value> {
     let last = *block.last()?;
@@ -94,17 +46,6 @@ fn trap_in(function: &Function, block: &[Value]) -> Option<Value> {
         Op::Scope(inner) => trap_in(function, inner),
         op => matches!(op, Op::Intrinsic(Intrinsic::Trap, _)).then_some(last),
     }
-}
-
-/// An operand that is wrong by itself.
-#[derive(Clone, Copy)]
-pub struct Flaw {
-    pub inst: Value,
-    pub thread: usize,
-    pub operand: Operand,
-    pub value: u64,
-    pub is_shared: bool,
-    pub align: u32,
 }
 
 /// A scope or a loop that is running.
