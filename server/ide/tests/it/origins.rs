@@ -40,6 +40,10 @@ fn a_parameter_is_known_only_if_every_call_is_in_sight() {
     let warmed =
         "__global__ void warm(int) {}\nvoid api(int p) { int n = 32; if (p) warm<<<1, 1>>>(n); LAUNCH(n); }";
     all_judged(warmed, "safe");
+    all_judged(
+        "template <class T> void go(int p) { T q = T(p), n = 32; LAUNCH(n); }\nvoid api(int p) { go<int>(p); }",
+        "safe",
+    );
     all_judged("template <int N> void go(int) { LAUNCH(N); }\nvoid api(int p) { go<32>(p); }", "safe");
     all_judged("int main() { [](int n) { return n; }(1); int n = 32; LAUNCH(n); }", "safe");
     all_judged("int main() { auto go = [](int n) { LAUNCH(n); }; go(32); }", "may call `go`");
@@ -91,4 +95,15 @@ fn a_block_that_other_files_choose_is_not_taken_as_square() {
         + "\nvoid test(float *m, int n) { run(m, n, 16); }";
     let (fix, text) = fixes(&code).remove(0);
     assert!(fix.is_safe() && text.contains("thread_rank"), "{text}");
+}
+
+#[test]
+fn a_call_that_the_values_in_sight_leave_out_still_counts() {
+    let with = |more: &str| format!("{PRIVATE}static void other() {{ go(33); }}\n{more}");
+    all_judged(&with("void api(bool b) { if (b) other(); }\nvoid more() { api(false); }"), "another `b`");
+    all_judged(
+        &format!("{PRIVATE}void api() {{ try {{ test(); }} catch (...) {{ go(33); }} }}"),
+        "may call `go`",
+    );
+    all_judged(&format!("{PRIVATE}void again() {{ test(); go(32); }}"), "safe");
 }

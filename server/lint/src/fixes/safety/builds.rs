@@ -175,7 +175,9 @@ impl<'a> Builds<'a> {
 
     /// The mentions that may write a variable, from a definition to a use in the same function.
     fn changes(&self, written: &Written, definition: &Definition, (name, file, at): Use) -> Vec<usize> {
-        if written.file.id != file || !definition.scope.as_ref().is_some_and(|scope| scope.contains(&at)) {
+        let is_local =
+            written.file.id == file && definition.scope.as_ref().is_some_and(|it| it.contains(&at));
+        if !is_local || is_unchangeable(written, definition) {
             return Vec::new();
         }
         let is_followed = matches!(written.neighbours(at), [_, "->" | "["] | ["*", "," | ")" | ";" | ">>"]);
@@ -282,7 +284,17 @@ pub(super) fn names_in(written: &Written, range: Range<usize>) -> Vec<Use> {
     names.filter(|&(.., at)| !written.is_member(at)).collect()
 }
 
-/// The parts of some text between its commas. Those in a template's arguments count only if no `>` follows.
+/// Whether it names a type, a template's parameter, or a constant that is no pointer or reference.
+fn is_unchangeable(written: &Written, definition: &Definition) -> bool {
+    let before = written.words(definition.extent.clone()).take_while(|word| word.name != definition.name);
+    let before = Vec::from_iter(before.map(|word| word.name.as_str()));
+    let has = |words: &[&str]| before.iter().any(|word| words.contains(word));
+    let is_of_template = matches!(definition.kind, DefinitionKind::Parameter(_))
+        && definition.scope.clone().is_some_and(|scope| written.text(scope).starts_with("template"));
+    is_of_template || has(&["typedef", "using"]) || has(&["const", "constexpr"]) && !has(&["*", "&"])
+}
+
+/// The parts of some text between its commas. A `<` that a `>` follows is taken to open a template's arguments.
 pub(super) fn pieces(written: &Written, range: Range<usize>) -> Vec<Range<usize>> {
     let words = Vec::from_iter(written.words(range.clone()));
     let (mut pieces, mut start, mut depth, mut angles) = (Vec::new(), range.start, 0, 0);

@@ -171,13 +171,35 @@ impl Builds<'_> {
             // Where it is not called, its address is taken.
             let passed = arguments(caller, caller.whole_use(at))?;
             names.extend(passed.get(position).into_iter().flat_map(|it| names_in(caller, it.clone())));
-            // One of several calls may have been left out for the values in sight.
-            if calls.len() > 1 {
-                let earlier = caller.words(caller.item_start(at)?..at).filter(|word| word.name == "return");
-                for place in earlier.map(|word| word.span.range().start).chain([at]) {
-                    names.extend(
-                        caller.conditions_around(place)?.into_iter().flat_map(|it| names_in(caller, it)),
-                    );
+        }
+        // One of several calls may have been left out for the values in sight.
+        if calls.len() > 1 {
+            names.extend(self.deciding_calls(calls)?);
+        }
+        Some(names)
+    }
+
+    /// The names that decide whether some calls are made, and the calls that lead to them. None if one may be in a
+    /// `catch`, which the analysis never enters.
+    fn deciding_calls<'w>(&'w self, mut calls: Vec<(&'w Written, usize)>) -> Option<Vec<Use>> {
+        let (mut names, mut visited) = (Vec::new(), FxHashSet::default());
+        while let Some((caller, at)) = calls.pop() {
+            let mut places = vec![at];
+            for word in caller.words(caller.item_start(at)?..at) {
+                (word.name != "catch").then_some(())?;
+                places.extend((word.name == "return").then(|| word.span.range().start));
+            }
+            for place in places {
+                names
+                    .extend(caller.conditions_around(place)?.into_iter().flat_map(|it| names_in(caller, it)));
+            }
+            let around =
+                caller.definitions()?.iter().filter(|it| it.scope.is_none() && it.extent.contains(&at));
+            let function = around.min_by_key(|it| it.extent.len())?.name;
+            if visited.insert(function) {
+                for mention in self.texts.all_mentions(function.as_str()) {
+                    let (written, at) = (self.texts.file(mention.span.file)?, mention.span.range().start);
+                    calls.extend(written.is_in_expression(at).then_some((written, at)));
                 }
             }
         }
