@@ -101,6 +101,18 @@ fn data_may_let_a_warp_through_unless_two_values_must_be_equal() {
 }
 
 #[test]
+fn the_load_that_starts_both_sides_of_a_branch_is_made_once() {
+    check(
+        "__global__ void k(const float *in, float *out) {
+            int i = blockIdx.x * blockDim.x + threadIdx.x;
+            float sum = 0;
+            for (int round = 0; round < 256; ++round) sum += (round + i) % 2 ? in[i] : -in[i];
+            out[i] = sum;
+        }",
+    );
+}
+
+#[test]
 fn a_loaded_flag_may_be_zero_for_a_whole_warp() {
     check(
         "

@@ -1,5 +1,5 @@
-//! Turns the load or store that ends both sides of a branch into one after it. Lanes that took
-//! different sides then meet in one request.
+//! Turns the load or store that ends both sides of a branch into one after it, and the load that starts both
+//! into one before it. Lanes that take different sides then meet in one request.
 
 use ir::{Block, Builtin, Function, Inst, Op, Register, Scalar, Space, Value};
 
@@ -7,7 +7,7 @@ use super::Merged;
 use super::edit::{append, each_block};
 use super::effects::{Memory, Plain};
 
-/// Whether it sank any.
+/// Whether it joined any.
 pub fn run(memory: &mut Memory, function: &mut Function, merged: &mut Vec<Merged>) -> bool {
     let before = merged.len();
     each_block(function, &mut |function, block| {
@@ -21,6 +21,8 @@ pub fn run(memory: &mut Memory, function: &mut Function, merged: &mut Vec<Merged
             {
                 let mut sides = [then.clone(), otherwise.clone()];
                 let mut tail = Block::new();
+                let head = lift_first(memory, function, &mut sides, merged).unwrap_or_default();
+                block.splice(block.len() - 1..block.len() - 1, head);
                 while let Some(sunk) = sink_last(memory, function, &mut sides, merged) {
                     tail.splice(..0, sunk);
                 }
@@ -52,6 +54,30 @@ fn may_vary(memory: &Memory, function: &Function, value: Value, budget: &mut u32
 fn picks_callee(function: &Function, condition: Value) -> bool {
     let is_function = |value: Value| matches!(function[value].op, Op::FunctionAddress(_));
     matches!(function[condition].op, Op::Compare(_, a, b) if is_function(a) || is_function(b))
+}
+
+/// If both sides start by reading the same bytes, as in `odd ? a[i] : -a[i]`, gives the instructions that do
+/// so before the branch.
+fn lift_first(
+    memory: &mut Memory,
+    function: &mut Function,
+    sides: &mut [Block; 2],
+    merged: &mut Vec<Merged>,
+) -> Option<Block> {
+    let first = |side: &Block| {
+        let at = side.iter().position(|&value| !function[value].op.is_pure())?;
+        Some((at, Plain::of(function, side[at]).filter(|access| !access.is_store && access.count == 1)?))
+    };
+    let ((at, a), (_, b)) = (first(&sides[0])?, first(&sides[1])?);
+    if !memory.is_counted(a.address) || !memory.is_same(function, a, b) {
+        return None;
+    }
+    let (mut head, span) = (Block::from_iter(sides[0].drain(..=at)), function[a.value].span);
+    let register = function.registers.alloc(a.ty);
+    append(function, &mut head, Op::Set(register, a.value), Scalar::Void, span);
+    function[b.value].op = Op::Get(register);
+    merged.push((function[b.value].span, span));
+    Some(head)
 }
 
 /// The access that ends a side. For a load, also the one `Set` that takes its value out.
