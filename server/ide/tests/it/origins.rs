@@ -65,6 +65,45 @@ fn a_parameter_is_known_only_if_every_call_is_in_sight() {
 }
 
 #[test]
+fn a_value_that_the_code_in_sight_never_reaches_is_a_doubt() {
+    let public = |body: &str| format!("void api(bool big) {{ {body} }}\nvoid test() {{ api(false); }}");
+    let template = "template <int N> void go() { LAUNCH(N); }\n";
+    all_judged(&format!("{template}{}", public("if (big) go<65>(); else go<32>();")), "`big`");
+    all_judged(&public("for (int n = 32; n < 99; n += 33) { LAUNCH(n); if (!big) return; }"), "`big`");
+    all_judged(&public("int n = 32; int &r = n; if (big) r = 65; LAUNCH(n);"), "`big`");
+    for change in [
+        "auto grow = [&] { n += 33; }; if (big) grow();",
+        "int *p = &n; if (big) *p = 65;",
+        "if (big) GROW();",
+    ] {
+        all_judged(
+            &format!("#define GROW() n += 33\n{}", public(&format!("int n = 32; {change} LAUNCH(n);"))),
+            "`n`",
+        );
+    }
+    all_judged(
+        "void f();\nint main() { int n = 32; try { f(); } catch (...) { n = 65; } LAUNCH(n); }",
+        "`n`",
+    );
+    let go = "static void go(int n) { LAUNCH(n); }\n";
+    all_judged(
+        &format!("{go}#ifndef BIG\n#define BIG 0\n#endif\nint main() {{ go(32); if (BIG) go(65); }}"),
+        "`n`",
+    );
+    all_judged(&format!("{go}int main() {{ go(32);\n#ifndef BIG\nreturn 0;\n#endif\ngo(65); }}"), "`n`");
+    all_judged(&format!("int g = 32;\nstatic void go(int n = g);\n{go}int main() {{ go(); }}"), "`n`");
+    all_judged(
+        "int main() { for (int n = 32; n < 99; n += 33) { LAUNCH(n);\n#ifndef ALL\nbreak;\n#endif\n} }",
+        "`n`",
+    );
+    all_judged(
+        "int n = 32;\nint main() { for (int n = 0; n < 2; ++n) cudaDeviceSynchronize(); LAUNCH(n); }",
+        "`n`",
+    );
+    all_judged("int n = 65;\nint main() { for (int n = 32; n < 33; ++n) { LAUNCH(n); } }", "safe");
+}
+
+#[test]
 fn a_global_or_a_member_may_be_changed_elsewhere() {
     all_judged("const int n = 32;\nint main() { LAUNCH(n); }", "safe");
     all_judged("constexpr int half(int n) { return n / 2; }\nint main() { LAUNCH(half(64)); }", "safe");

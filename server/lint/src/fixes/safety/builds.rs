@@ -155,6 +155,11 @@ impl<'a> Builds<'a> {
     /// The names that have a say in a variable's value, from one of its definitions up to a use.
     pub(super) fn inputs(&self, written: &Written, definition: &Definition, used: Use) -> Option<Vec<Use>> {
         let (mut names, changes) = (own_names(written, definition), self.changes(written, definition, used));
+        if self.is_set_by_macro(written, definition)
+            || changes.iter().any(|&it| is_roundabout(written, definition, it))
+        {
+            return None;
+        }
         // `pick(&threads)` makes `threads` as open as `pick` is, and `int &t = threads` as open as `t`.
         for &place in changes.iter().filter(|it| !definition.extent.contains(it)) {
             let mut rest = written.words(place..written.file.text.len());
@@ -163,14 +168,37 @@ impl<'a> Builds<'a> {
             let is_plain = matches!(written.neighbours(place), ["++" | "--", _] | [_, "++" | "--" | "="]);
             let words = written.names(start..end).filter(|_| !is_plain);
             let words = words.map(|word| (word.name, word.span.file, word.span.range().start));
-            names
-                .extend(words.filter(|&(.., at)| !written.is_member(at) || written.neighbours(at)[1] == "("));
+            for (name, file, at) in
+                words.filter(|&(.., at)| !written.is_member(at) || written.neighbours(at)[1] == "(")
+            {
+                // All that is done to a reference counts, up to the use of what it names.
+                names.push((name, file, if written.neighbours(at) == ["&", "="] { used.2 } else { at }));
+            }
         }
         // `if (FAST) threads = 256;` makes `threads` as open as `FAST` is.
         let tests = deciding(written, definition, &changes, used.2)?;
         names.extend(tests.into_iter().flat_map(|test| names_in(written, test)));
         names.retain(|it| it.0 != definition.name);
         Some(names)
+    }
+
+    /// Whether its function uses a macro whose body may write it.
+    fn is_set_by_macro(&self, written: &Written, definition: &Definition) -> bool {
+        let is_step = |token: Name| matches!(token.as_str(), "++" | "--");
+        let is_assignment = |token: Name| {
+            token.as_str().ends_with('=') && !matches!(token.as_str(), "==" | "!=" | "<=" | ">=")
+        };
+        let writes = |pair: &[Name]| {
+            pair[0] == definition.name && (is_step(pair[1]) || is_assignment(pair[1]))
+                || pair[1] == definition.name && (is_step(pair[0]) || pair[0] == "&")
+        };
+        let Some(scope) = definition.scope.clone().filter(|_| !is_unchangeable(written, definition)) else {
+            return false;
+        };
+        let mentions =
+            || self.texts.local_mentions(definition.name.as_str(), span_in(written.file.id, scope));
+        self.texts.files().flat_map(|it| &it.defines).any(|define| define.body.windows(2).any(writes))
+            && mentions().iter().any(|mention| mention.is_hidden)
     }
 
     /// The mentions that may write a variable, from a definition to a use in the same function.
@@ -241,7 +269,7 @@ impl<'a> Builds<'a> {
         };
         let mut found: Vec<_> =
             written.definitions()?.iter().filter(is_local).map(|it| (written, it)).collect();
-        if found.iter().all(|(_, definition)| definition.kind == DefinitionKind::Assignment) {
+        if !found.iter().any(|(_, definition)| surely_declares(written, definition, from.range().start)) {
             found.extend(self.globals(name)?.iter());
         }
         Some(found)
@@ -282,6 +310,42 @@ pub(super) fn names_in(written: &Written, range: Range<usize>) -> Vec<Use> {
     let words = written.words(range).filter(|word| word.name.is_identifier() || word.name == "this");
     let names = words.map(|word| (word.name, word.span.file, word.span.range().start));
     names.filter(|&(.., at)| !written.is_member(at)).collect()
+}
+
+/// Whether a definition in a function is what its name means at `at`, and hides any global of that name.
+fn surely_declares(written: &Written, definition: &Definition, at: usize) -> bool {
+    let Range { start, end } = definition.extent;
+    match definition.kind {
+        DefinitionKind::Assignment => false,
+        DefinitionKind::Parameter(_) => !written.is_in_expression(start),
+        DefinitionKind::Declaration => {
+            let mut depth = 0;
+            let mut closes_block = |word: Name| {
+                depth += i32::from(word == "{") - i32::from(word == "}");
+                depth < 0
+            };
+            let is_in_its_loop = || {
+                let mut tests = written.conditions_around(at).into_iter().flatten();
+                at < end
+                    || tests.any(|test| {
+                        test.end > start && written.words(end..test.start.max(end)).nth(1).is_none()
+                    })
+            };
+            start <= at
+                && !written.words(start..at).any(|word| closes_block(word.name))
+                && (written.neighbours(start)[0] != "(" || is_in_its_loop())
+        }
+    }
+}
+
+/// Whether a change of a variable may be made at a time that the text around it does not tell: through a stored
+/// pointer, in a lambda, or in a `catch`.
+fn is_roundabout(written: &Written, definition: &Definition, change: usize) -> bool {
+    let before =
+        Vec::from_iter(written.words(definition.extent.start..change).map(|word| word.name.as_str()));
+    before.ends_with(&["=", "&"])
+        || before.contains(&"catch")
+        || before.windows(2).any(|pair| pair == ["[", "&"])
 }
 
 /// Whether it names a type, a template's parameter, or a constant that is no pointer or reference.
@@ -350,9 +414,17 @@ fn deciding(
         return Some(Vec::new());
     }
     let start = definition.extent.start;
-    let words = written.words(start..written.end_of_earlier(at));
-    let jumps = words.filter(|word| matches!(word.name.as_str(), "break" | "continue" | "goto"));
-    let places = jumps.map(|word| word.span.range().start).chain(changes.iter().copied());
+    let end = written.end_of_earlier(at);
+    // A `return` can only cut a loop's values short.
+    let is_jump =
+        |word: Name| matches!(word.as_str(), "break" | "continue" | "goto") || word == "return" && end > at;
+    let jumps = Vec::from_iter(
+        written.words(start..end).filter(|it| is_jump(it.name)).map(|it| it.span.range().start),
+    );
+    if jumps.iter().any(|&jump| written.is_conditional(jump, Some(at))) {
+        return None;
+    }
+    let places = jumps.into_iter().chain(changes.iter().copied());
     let tests: Option<Vec<_>> = places.map(|place| written.conditions_around(place)).collect();
     // What is around a declaration is around all its uses too.
     let counts = |test: &Range<usize>| test.end > start || definition.kind == DefinitionKind::Assignment;

@@ -142,7 +142,12 @@ impl Builds<'_> {
         let own = written.names(scope).find(|word| word.name == owner)?.span.range().start;
         // A template's argument is a constant, and whoever gives it has to include the template.
         if parameter.extent.end <= own {
-            return Some(Vec::new());
+            let mut uses = Vec::new();
+            for mention in self.texts.all_mentions(owner.as_str()) {
+                let (user, at) = (self.texts.file(mention.span.file)?, mention.span.range().start);
+                uses.extend((mention.is_hidden || user.is_in_expression(at)).then_some((user, at)));
+            }
+            return self.deciding_calls(uses);
         }
         let position = arguments(written, written.with_arguments(own))?
             .iter()
@@ -170,19 +175,25 @@ impl Builds<'_> {
         for &(caller, at) in &calls {
             // Where it is not called, its address is taken.
             let passed = arguments(caller, caller.whole_use(at))?;
-            names.extend(passed.get(position).into_iter().flat_map(|it| names_in(caller, it.clone())));
+            match passed.get(position).filter(|it| !caller.text((*it).clone()).trim().is_empty()) {
+                Some(argument) => names.extend(names_in(caller, argument.clone())),
+                // Its default stands in a prototype.
+                None if !written.text(parameter.extent.clone()).contains('=') => return None,
+                None => {}
+            }
         }
-        // One of several calls may have been left out for the values in sight.
-        if calls.len() > 1 {
-            names.extend(self.deciding_calls(calls)?);
-        }
+        names.extend(self.deciding_calls(calls)?);
         Some(names)
     }
 
-    /// The names that decide whether some calls are made, and the calls that lead to them. None if one may be in a
-    /// `catch`, which the analysis never enters.
+    /// One of several calls may have been left out for the values in sight. These are the names that decide whether
+    /// they are made, and the calls that lead to them. None if another build may decide otherwise, or if one may be
+    /// in a `catch`, which the analysis never enters.
     fn deciding_calls<'w>(&'w self, mut calls: Vec<(&'w Written, usize)>) -> Option<Vec<Use>> {
         let (mut names, mut visited) = (Vec::new(), FxHashSet::default());
+        if calls.len() < 2 {
+            return Some(names);
+        }
         while let Some((caller, at)) = calls.pop() {
             let mut places = vec![at];
             for word in caller.words(caller.item_start(at)?..at) {
@@ -190,8 +201,11 @@ impl Builds<'_> {
                 places.extend((word.name == "return").then(|| word.span.range().start));
             }
             for place in places {
-                names
-                    .extend(caller.conditions_around(place)?.into_iter().flat_map(|it| names_in(caller, it)));
+                (!caller.is_conditional(place, Some(at))).then_some(())?;
+                for test in caller.conditions_around(place)? {
+                    self.open_name(span_in(caller.file.id, test.clone()), |_| true).is_none().then_some(())?;
+                    names.extend(names_in(caller, test));
+                }
             }
             let around =
                 caller.definitions()?.iter().filter(|it| it.scope.is_none() && it.extent.contains(&at));
