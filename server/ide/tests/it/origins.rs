@@ -100,7 +100,7 @@ fn a_value_that_the_code_in_sight_never_reaches_is_a_doubt() {
         "int n = 32;\nint main() { for (int n = 0; n < 2; ++n) cudaDeviceSynchronize(); LAUNCH(n); }",
         "`n`",
     );
-    all_judged("int n = 65;\nint main() { for (int n = 32; n < 33; ++n) { LAUNCH(n); } }", "safe");
+    all_judged("int n = 65;\nint main() { { int n = 32; LAUNCH(n); } }", "safe");
 }
 
 #[test]

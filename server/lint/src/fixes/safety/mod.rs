@@ -7,6 +7,7 @@
 
 mod builds;
 mod callers;
+mod changes;
 mod kernel;
 mod layout;
 mod origins;
