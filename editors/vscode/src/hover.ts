@@ -1,6 +1,9 @@
 import * as vscode from "vscode";
 import { HoverRequest, type LanguageClient } from "vscode-languageclient/node";
 
+/** VS Code may ask a provider until it has heard of the next one, and one that is gone by then gives no hover. */
+const OVERLAP_MS = 3000;
+
 /**
  * Keeps our hover above those of other extensions, whose text would push a finding's cure out of view.
  *
@@ -9,9 +12,13 @@ import { HoverRequest, type LanguageClient } from "vscode-languageclient/node";
  */
 export class LeadingHover implements vscode.Disposable {
   private registration: vscode.Disposable;
+  private registered = 0;
+  /** The number of the newest provider that has been asked. Older ones keep silent. */
+  private asked = 0;
   private readonly listener = vscode.languages.onDidChangeDiagnostics(() => {
-    this.registration.dispose();
+    const old = this.registration;
     this.registration = this.register();
+    setTimeout(() => void old.dispose(), OVERLAP_MS);
   });
 
   constructor(
@@ -26,8 +33,11 @@ export class LeadingHover implements vscode.Disposable {
   }
 
   private register(): vscode.Disposable {
+    const number = ++this.registered;
     return vscode.languages.registerHoverProvider(this.selector, {
       provideHover: async (document, position, token) => {
+        if (number < this.asked) return undefined;
+        this.asked = number;
         const client = this.client();
         if (!client?.isRunning()) return undefined;
         const place = client.code2ProtocolConverter.asTextDocumentPositionParams(document, position);
